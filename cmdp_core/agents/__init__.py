@@ -1,0 +1,1 @@
+"""The learners, their oracles and their Gram matrices."""

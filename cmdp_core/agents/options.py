@@ -1,0 +1,33 @@
+"""The parameters that the three algorithms share."""
+
+from typing import Any
+
+from cmdp_core.common.params import param
+
+BONUSES = ("reward_bonus", "dynamics_bonus")
+LARGEST_MULTIPLIER = 1_000
+
+
+def bonus_param(which: str, default: float, symbol: str) -> Any:
+    """A multiplier on one of a paper's bonus coefficients."""
+    return param(
+        default,
+        f"{which.capitalize()} bonus",
+        f"Multiplies the paper's {which} coefficient, inside the min. 1 is the paper, 0 is none.",
+        symbol=symbol,
+        low=0,
+        high=LARGEST_MULTIPLIER,
+        log=True,
+    )
+
+
+def delta_param() -> Any:
+    """δ."""
+    text = "The guarantees may fail with about this probability."
+    return param(0.05, "Failure probability", text, symbol="δ", low=1e-12, high=0.999, log=True)
+
+
+def ridge_param(default: float) -> Any:
+    """Deng's γ₁ = γ₂."""
+    text = "Scales the regulariser λ = γ·d·log(2tH/δ). The paper's preset uses 1."
+    return param(default, "Ridge", text, symbol="γ", low=1e-6, high=1_000, log=True)

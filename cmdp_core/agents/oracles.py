@@ -1,0 +1,147 @@
+"""Offline regression oracles over finite classes.
+
+Agents only feed an oracle samples and ask for `best`, the best candidate so far at each step.
+Losses are running sums, [1, J] if pooled over steps and [H, J] if kept per step.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
+from cmdp_core.envs.prior import Models, Prior
+from cmdp_core.mdp.kernels import TIE, shared
+from cmdp_core.mdp.sampling import Samples
+
+
+@kernel
+def _best(losses: Floats, misses: Ints, order: Ints, horizon: int) -> Ints:
+    """Per step: the fewest misses, then the least loss, then the first in `order`."""
+    best = np.empty(horizon, np.int64)
+    for row in range(len(losses)):
+        fewest, least = misses[row, 0], losses[row, 0]
+        for j in range(len(order)):
+            if misses[row, j] < fewest or (misses[row, j] == fewest and losses[row, j] < least):
+                fewest, least = misses[row, j], losses[row, j]
+        for j in order:
+            if misses[row, j] == fewest and losses[row, j] <= least + TIE * max(1.0, abs(least)):
+                best[row] = j
+                break
+    for h in range(len(losses), horizon):
+        best[h] = best[0]
+    return best
+
+
+@kernel
+def _add_log_losses(
+    weights: Floats,
+    columns: Columns,
+    emission: Floats,
+    states: Ints,
+    actions: Ints,
+    next_states: Ints,
+    losses: Floats,
+    misses: Ints,
+    order: Ints,
+) -> Ints:
+    chance = np.empty(len(order))
+    for h in range(len(states)):
+        s, a, arrival = np.uint64(states[h]), np.uint64(actions[h]), np.uint64(next_states[h])
+        step, row = np.uint64(shared(h, weights.shape[1])), np.uint64(shared(h, len(losses)))
+        for j in range(len(order)):
+            chance[j] = 0.0
+        for i in range(columns.shape[2]):
+            column = columns[s, a, i]
+            if emission.shape[2] > 0:
+                layer = shared(h, emission.shape[1])
+                for j in range(len(order)):
+                    landing = emission[shared(j, len(emission)), layer, column, arrival]
+                    chance[j] += weights[shared(j, len(weights)), step, s, a, i] * landing
+            elif column == arrival:
+                for j in range(len(order)):
+                    chance[j] += weights[shared(j, len(weights)), step, s, a, i]
+        for j in range(len(order)):
+            if chance[j] > 0:
+                losses[row, j] -= math.log(chance[j])
+            else:
+                misses[row, j] += 1
+    return _best(losses, misses, order, len(states))
+
+
+@kernel
+def _add_reward_losses(
+    means: Floats,
+    states: Ints,
+    actions: Ints,
+    rewards: Floats,
+    bernoulli: bool,
+    losses: Floats,
+    misses: Ints,
+    order: Ints,
+) -> Ints:
+    for h in range(len(states)):
+        s, a = np.uint64(states[h]), np.uint64(actions[h])
+        step, row = np.uint64(shared(h, means.shape[1])), np.uint64(shared(h, len(losses)))
+        for j in range(len(order)):
+            error = abs(means[j, step, s, a] - rewards[h])
+            if not bernoulli:
+                losses[row, j] += error * error
+            elif error < 1:
+                losses[row, j] -= math.log1p(-error)
+            else:
+                misses[row, j] += 1
+    return _best(losses, misses, order, len(states))
+
+
+class Oracle:
+    """Running losses per candidate. Ties go by an order drawn once.
+
+    A miss is a sample to which a candidate gave probability 0. It puts the candidate out; if all
+    are out, those with the fewest misses remain.
+    """
+
+    def __init__(self, prior: Prior, rng: np.random.Generator, per_step: bool) -> None:
+        shape = (prior.horizon if per_step else 1, prior.n_candidates)
+        self.losses = np.zeros(shape)
+        self.misses = np.zeros(shape, np.int64)
+        self.order = rng.permutation(prior.n_candidates)
+        self.best: Ints = prior.whole[self.order[0]]
+
+    def details(self) -> dict[str, Any]:
+        """A copy of its state."""
+        return {
+            "losses": self.losses.copy(),
+            "misses": self.misses.copy(),
+            "best": self.best.copy(),
+            "order": self.order.copy(),
+        }
+
+
+class LogLossOracle(Oracle):
+    """The dynamics candidate of greatest likelihood."""
+
+    def add(self, models: Models, samples: Samples) -> None:
+        """Account for one episode, played in the context of `models`."""
+        states, actions, _, next_states = samples
+        self.best = _add_log_losses(
+            *models.dynamics, states, actions, next_states, self.losses, self.misses, self.order
+        )
+
+
+class LeastSquaresOracle(Oracle):
+    """The reward candidate of least squared error."""
+
+    bernoulli = False
+
+    def add(self, models: Models, samples: Samples) -> None:
+        """Account for one episode, played in the context of `models`."""
+        self.best = _add_reward_losses(
+            models.rewards, *samples[:3], self.bernoulli, self.losses, self.misses, self.order
+        )
+
+
+class BernoulliOracle(LeastSquaresOracle):
+    """The reward candidate of greatest likelihood, for rewards that are 0 or 1."""
+
+    bernoulli = True

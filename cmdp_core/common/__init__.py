@@ -1,0 +1,1 @@
+"""What every layer uses: errors, parameters, limits, caching and the kernel decorator."""

@@ -1,0 +1,36 @@
+"""Every size limit. docs/performance.md lists them for users."""
+
+from cmdp_core.common.errors import InputError
+
+HORIZON = 1_000
+STATES = 10_000
+ACTIONS = 64
+CONTEXTS = 10_000
+CANDIDATES = 4_096
+EPISODES = 10_000_000
+SEED = 2**32 - 1
+RUNS = 100_000  # in one experiment
+
+# Products, counted in numbers of 8 bytes.
+PLAN = 2_000_000  # horizon × states × actions
+STORED = 40_000_000  # an environment's class, a learner's tables, or one dense view
+
+FILE_BYTES = 30 * 2**20
+TABLE_ROWS = 500_000
+
+# The app shares one server among its viewers, so it allows less.
+LIVE_EPISODES = 200_000
+LIVE_SECONDS = 600  # estimated time of one run in Live
+PAGE_RUNS = 5_000
+PAGE_RUN_SECONDS = 20  # estimated time of one run of a comparison or sweep
+PAGE_SECONDS = 900  # estimated time of all its runs, on one core
+THEORY_SECONDS = 30
+
+
+def require(what: str, count: int, limit: int, reduce: str) -> None:
+    """Refuse a product of sizes past its limit, before anything is allocated."""
+    if count > limit:
+        raise InputError(
+            f"{what} would take {count:,} numbers, past the limit of {limit:,}. Reduce {reduce}.",
+            "size",
+        )

@@ -1,0 +1,130 @@
+"""Parameters, declared once. Widgets, links, configs, validation and docs all read these."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, Literal, Self, get_args, get_origin
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from cmdp_core.common.errors import InputError, shown, unknown
+
+
+@dataclass(frozen=True)
+class Spec:
+    """All that is known about one parameter."""
+
+    label: str = ""
+    help: str = ""
+    symbol: str = ""
+    low: float | None = None
+    high: float | None = None
+    log: bool = False  # best explored on a logarithmic scale
+    name: str = ""
+    default: Any = None
+    annotation: Any = float
+
+    @property
+    def kind(self) -> type:
+        """`int`, `float`, `bool` or `str`. A number that may also be a word counts as a number."""
+        options = (self.annotation, *get_args(self.annotation))
+        return next((kind for kind in (bool, int, float) if kind in options), str)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """The words that it accepts."""
+        options = (self.annotation, *get_args(self.annotation))
+        return tuple(w for o in options if get_origin(o) is Literal for w in get_args(o))
+
+    @property
+    def title(self) -> str:
+        """Plain words first, the symbol second."""
+        label = self.label or self.name.replace("_", " ").capitalize()
+        return f"{label}, {self.symbol}" if self.symbol else label
+
+    @property
+    def allowed(self) -> str:
+        """What may be given, in words."""
+        if self.kind is bool:
+            return "true or false"
+        options = [repr(word) for word in self.words]
+        if self.kind is not str:
+            text = "a whole number" if self.kind is int else "a number"
+            if self.low is not None:
+                text += f" from {self.low:,.12g}"
+            if self.high is not None:
+                text += f" {'to' if self.low is not None else 'up to'} {self.high:,.12g}"
+            options.insert(0, text)
+        return " or ".join(options) or "text"
+
+    def check(self, value: Any) -> Any:
+        """The value in its proper type. Text, as in a link, and NumPy scalars are converted."""
+        if isinstance(value, np.generic):
+            value = value.item()
+        try:
+            result = _adapter(self.annotation).validate_python(value)
+            valid = self.kind is bool or not isinstance(value, bool)
+            if valid and isinstance(result, int | float):
+                low = -math.inf if self.low is None else self.low
+                high = math.inf if self.high is None else self.high
+                valid = math.isfinite(result) and low <= result <= high
+        except (ValueError, OverflowError):
+            valid = False
+        if not valid:
+            raise InputError(
+                f"{self.name} = {shown(value)} is not allowed: give {self.allowed}.", self.name
+            )
+        return result
+
+
+@cache
+def _adapter(annotation: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(annotation)
+
+
+def param(
+    default: Any,
+    label: str = "",
+    help: str = "",
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    symbol: str = "",
+    log: bool = False,
+) -> Any:
+    """Declare a field of a `Params` class, with its range and the text that users see."""
+    field = Field(default)
+    field.metadata.append(Spec(label, help, symbol, low, high, log))
+    return field
+
+
+class Params(BaseModel):
+    """The parameters of an agent or environment. Every field has a default."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        """The parameters by name, in the order declared."""
+        specs = {}
+        for name, field in cls.model_fields.items():
+            spec = next((item for item in field.metadata if isinstance(item, Spec)), Spec())
+            specs[name] = replace(
+                spec, name=name, default=field.default, annotation=field.annotation
+            )
+        return specs
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], owner: str) -> Self:
+        """Validate `values`, and fill in the defaults."""
+        specs = cls.specs()
+        for name in values:
+            if name not in specs:
+                raise unknown(f"{owner} parameter", name, specs, field=str(name))
+        return cls.model_construct(**{name: specs[name].check(v) for name, v in values.items()})
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every parameter with its value."""
+        return {name: getattr(self, name) for name in type(self).model_fields}

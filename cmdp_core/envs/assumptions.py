@@ -1,0 +1,64 @@
+"""Which of the papers' assumptions an environment meets."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmdp_core.envs.environment import Environment
+from cmdp_core.mdp.model import MDP
+
+_WORK = 2e9  # multiplications that finding p_min and p_max may take
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Deng's Assumption 3: the least and greatest chance of a state, over steps 2…H.
+
+    The first step is left out, since no fixed start can meet the assumption.
+    """
+
+    p_min: float | None
+    p_max: float | None
+    obstacle: str = ""  # why Theorem 2 does not apply
+
+    @property
+    def constant(self) -> float | None:
+        """C = √(p_max/p_min), where it is finite."""
+        return math.sqrt(self.p_max / self.p_min) if self.p_min and self.p_max else None
+
+
+def coverage(env: Environment) -> Coverage:
+    """Over all contexts and policies. For a continuous space, over its sample and its corners."""
+    if env.horizon == 1:
+        return Coverage(None, None, "H = 1, so there is no step after the fixed start")
+    contexts = list(env.contexts)
+    if env.space.continuous:
+        contexts += list(np.eye(env.space.vectors.shape[1]))
+    unreachable = "p_min = 0: some policy never reaches some state"
+    passes = env.horizon if env.prior.stationary else env.horizon**2 / 2
+    if len(contexts) * (passes * env.n_states**3 * env.n_actions + 3e4 * passes) > _WORK:
+        second_step = env.mdp(contexts[0]).rows(0, np.array([env.start_state]))
+        if second_step.min() == 0:
+            return Coverage(0.0, None, unreachable)
+        return Coverage(None, None, "the instance is too large to find p_min")
+    extremes = np.array([_extremes(env.mdp(c), env.prior.stationary) for c in contexts])
+    p_min, p_max = float(extremes[:, 0].min()), float(extremes[:, 1].max())
+    return Coverage(p_min, p_max, "" if p_min > 0 else unreachable)
+
+
+def _extremes(mdp: MDP, stationary: bool) -> tuple[float, float]:
+    """Backward induction on the chance of being in each state at a target step, all at once."""
+    horizon, n_states, _ = mdp.shape
+    states = np.arange(n_states)
+    moves = [mdp.rows(h, states) for h in range(1 if stationary else horizon - 1)]
+    p_min, p_max = 1.0, 0.0
+    low = high = np.eye(n_states)
+    for target in range(1, horizon):
+        if not stationary:  # otherwise each target is one more step back from the last
+            low = high = np.eye(n_states)
+        for step in reversed(moves[:target]):
+            low, high = (step @ low).min(axis=1), (step @ high).max(axis=1)
+        p_min = min(p_min, low[mdp.start_state].min())
+        p_max = max(p_max, high[mdp.start_state].max())
+    return p_min, p_max

@@ -1,0 +1,1 @@
+"""The built-in environments. docs/environments.md defines each."""

@@ -1,0 +1,63 @@
+"""Gymnasium's FrozenLake with slipperiness as the context. It needs the `gymnasium` extra."""
+
+from functools import cache
+
+import numpy as np
+
+from cmdp_core.envs import contexts
+from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.builtin.shared import mixture_size
+from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.family import Family, Mixed
+from cmdp_core.envs.features import mixture_maps
+from cmdp_core.envs.options import MixtureParams, horizon_param
+from cmdp_core.envs.tables import decoys
+from cmdp_core.envs.tables.gym import gym_table
+from cmdp_core.envs.tables.table import Table
+
+SIDE = 4
+ACTIONS = ("left", "down", "right", "up")
+
+
+@cache
+def _lake() -> tuple[Table, list[str]]:
+    import gymnasium
+
+    lakes = [gymnasium.make("FrozenLake-v1", is_slippery=slips) for slips in (False, True)]
+    kinds = {b"S": "start", b"G": "goal", b"H": "hole {}", b"F": "ice {}"}
+    tiles = lakes[0].unwrapped.desc.flat  # type: ignore[attr-defined]
+    return gym_table(lakes), [kinds[tile].format(at) for at, tile in enumerate(tiles)]
+
+
+class LakeParams(MixtureParams):
+    horizon: int = horizon_param(20)
+
+
+class FrozenLake(Environment):
+    name = "frozenlake"
+    title = "Frozen lake"
+    story = (
+        "Gymnasium's FrozenLake: cross the ice to the goal, which pays 1 once, and avoid the holes. "
+        "The context is how slippery the ice is, from firm to Gymnasium's slippery lake, where two "
+        "moves in three go sideways."
+    )
+    decoys = decoys.DESCRIPTION
+    Params = LakeParams
+
+    @classmethod
+    def measure(cls, params: LakeParams, source: None) -> Size:
+        return mixture_size(params, 2, SIDE * SIDE, len(ACTIONS), width=5)
+
+    def build(self, params: LakeParams, rng: np.random.Generator) -> Blueprint:
+        table, states = _lake()
+        weights, rewards = decoys.with_decoys(
+            table.weights, table.columns, table.rewards, 0, params.models, rng
+        )
+        return Blueprint(
+            Family(Mixed(weights), table.columns, Mixed(rewards)),
+            contexts.line(params.contexts, params.skew, "firm", "slippery"),
+            mixture_maps(len(states), len(ACTIONS)),
+            states,
+            ACTIONS,
+            Drawing.grid(SIDE, SIDE),
+        )

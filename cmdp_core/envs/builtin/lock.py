@@ -1,0 +1,82 @@
+"""A combination lock whose code depends on the context."""
+
+import numpy as np
+
+from cmdp_core.envs import contexts
+from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.builtin.shared import prizes
+from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.family import Family, Indexed, Part
+from cmdp_core.envs.features import table_maps
+from cmdp_core.envs.options import (
+    EnvParams,
+    actions_param,
+    contexts_param,
+    horizon_param,
+    skew_param,
+)
+from cmdp_core.mdp.model import all_columns
+
+HOLD = 0.98  # the chance that the right key keeps the lock on track
+CONSOLATION = 0.02
+
+
+class LockParams(EnvParams):
+    horizon: int = horizon_param(8)
+    contexts: int = contexts_param("How many doors there are, each with its own code.")
+    skew: float = skew_param()
+    actions: int = actions_param(2, "Keys on the lock.")
+
+
+class Lock(Environment):
+    name = "lock"
+    title = "Combination lock"
+    story = (
+        "Each door has its own code, one key per step. The right key keeps the lock on track (98% "
+        "of the time); one wrong key loses it for good. Being on track at the last step pays 1, "
+        "while giving up pays 0.02 a step. Random presses almost never open it."
+    )
+    decoys = (
+        "Each decoy has other codes, and most say that the lock guards little or nothing. Only "
+        "opening it tells them apart."
+    )
+    Params = LockParams
+
+    @classmethod
+    def measure(cls, params: LockParams, source: None) -> Size:
+        pairs = 2 * params.actions
+        return Size(
+            params.horizon,
+            2,
+            params.actions,
+            params.contexts,
+            params.candidates,
+            width=2,
+            stored=(2 * params.contexts + 1) * params.models * params.horizon * pairs,
+            blocks={"linear-i": (params.contexts * pairs, 1), "linear-ii": (pairs, 1)},
+        )
+
+    def build(self, params: LockParams, rng: np.random.Generator) -> Blueprint:
+        doors, models, horizon, keys = (
+            params.contexts,
+            params.models,
+            params.horizon,
+            params.actions,
+        )
+        # One model after another, so that the true codes do not depend on the class size.
+        codes = np.stack([rng.integers(keys, size=(doors, horizon)) for _ in range(models)], axis=1)
+        moves = np.zeros((doors, models, horizon, 2, keys, 2))
+        moves[..., 0, :, 0] = HOLD * (codes[..., None] == np.arange(keys))
+        moves[..., 1] = 1 - moves[..., 0]
+        rewards = np.zeros((1, models, horizon, 2, keys))
+        rewards[..., 1, :] = CONSOLATION
+        rewards[:, :, -1, 0] = prizes(rng, 1, models)[..., None]
+        labels = [f"door {door + 1}" for door in range(doors)]
+        return Blueprint(
+            Family(Indexed(moves), all_columns(2, keys, 2), Part(rewards)),
+            contexts.indexed(labels, contexts.zipf(doors, params.skew)),
+            table_maps(2, keys, doors),
+            ["on track", "off track"],
+            [f"key {key + 1}" for key in range(keys)],
+            Drawing.line(2),
+        )

@@ -1,0 +1,82 @@
+"""A recommender: Deng's example of Model I, where features vary with the user."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cmdp_core.common.arrays import Floats
+from cmdp_core.envs import contexts
+from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.builtin.shared import chain_columns, mixture_size, prizes
+from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.family import Family, Mixed
+from cmdp_core.envs.features import block_features, mixture_maps
+from cmdp_core.envs.options import MixtureParams
+from cmdp_core.envs.prior import Features
+
+LEVELS = ("passing by", "curious", "regular", "keen", "devoted")
+ACTIONS = ("clickbait", "science", "history", "arts")
+CLICK_REWARD, SATISFIED_REWARD = 0.15, 0.05
+CLIMB, DECOY_CLIMB = 0.9, (0.3, 0.6, 0.9)
+
+
+def _reactions(taste: Floats) -> Floats:
+    """[action, (clicked, satisfied, bored)]."""
+    liked = 0.5 + 0.5 * taste
+    clickbait = np.arange(len(ACTIONS)) == 0
+    return np.stack([liked * clickbait, liked * ~clickbait, 1 - liked], axis=1)
+
+
+def _features(taste: Floats) -> tuple[Features, Features]:
+    values = np.broadcast_to(_reactions(taste), (1, len(LEVELS), len(ACTIONS), 3))
+    phi = block_features(values, np.arange(len(LEVELS))[:, None], len(LEVELS))
+    return phi, phi
+
+
+def _user(number: int, taste: Floats) -> str:
+    return f"user {number}: {ACTIONS[taste.argmax()]} {taste.max():.0%}"
+
+
+class Recommender(Environment):
+    name = "recommender"
+    title = "Recommender"
+    story = (
+        "A feed picks one item at a time for a user whose taste is the context. Clickbait pays 0.15 "
+        "at once and wears engagement down. An in-depth item that satisfies pays only 0.05, but "
+        "builds engagement, and pays 1 once the user is devoted. Users differ in how they react "
+        "(the features); what a reaction does is the same for all (the weights)."
+    )
+    decoys = (
+        "All candidates agree about clicks and boredom. They disagree about how fast engagement "
+        "builds, and most say that a devoted user is worth little."
+    )
+    Params = MixtureParams
+
+    @classmethod
+    def measure(cls, params: MixtureParams, source: None) -> Size:
+        size = mixture_size(params, len(ACTIONS), len(LEVELS), len(ACTIONS), width=3)
+        return replace(size, blocks={**size.blocks, "linear-i": (len(LEVELS), 3)})
+
+    def build(self, params: MixtureParams, rng: np.random.Generator) -> Blueprint:
+        users = contexts.simplex(params.contexts, params.skew, [0.5] * len(ACTIONS), rng, _user)
+        models, levels = params.models, len(LEVELS)
+        climb = rng.choice(DECOY_CLIMB, (models, levels))
+        climb[0] = CLIMB
+        mu = np.zeros((models, levels, 3, 3))  # reaction → (down, stay, up)
+        mu[:, :, 0, 0] = 1.0
+        mu[:, :, 1, 1], mu[:, :, 1, 2] = 1 - climb, climb
+        mu[:, :, 2, :2] = 0.5
+        eta = np.tile([CLICK_REWARD, SATISFIED_REWARD, 0.0], (models, levels, 1))
+        eta[:, -1, 1] = prizes(rng, 1, models)[0]
+        # Reactions are linear in the taste, so the pure tastes serve as base MDPs.
+        pure = np.stack([_reactions(taste) for taste in np.eye(len(ACTIONS))])
+        moves = np.einsum("bar,jsrk->bjsak", pure, mu)[:, :, None]
+        rewards = np.einsum("bar,jsr->bjsa", pure, eta)[:, :, None]
+        return Blueprint(
+            Family(Mixed(moves), chain_columns(levels, len(ACTIONS)), Mixed(rewards)),
+            users,
+            mixture_maps(levels, len(ACTIONS)) | {"linear-i": _features},
+            LEVELS,
+            ACTIONS,
+            Drawing.line(levels),
+        )

@@ -1,0 +1,65 @@
+"""RiverSwim with the current as the context."""
+
+import numpy as np
+
+from cmdp_core.common.arrays import Floats
+from cmdp_core.envs import contexts
+from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.builtin.shared import chain_columns, mixture_size, prizes
+from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.family import Family, Mixed
+from cmdp_core.envs.features import mixture_maps
+from cmdp_core.envs.options import MixtureParams, states_param
+
+ACTIONS = ("left", "right")
+SUCCESS = (0.8, 0.25)  # of a move to the right: calm, flood
+DECOY_SUCCESS = ((0.2, 0.5, 0.8), (0.1, 0.25, 0.5))
+BANK_REWARD = 0.05
+
+
+def river(rng: np.random.Generator, models: int, n_states: int) -> tuple[Floats, Floats]:
+    """Moves [calm/flood, model, 1, S, A, (back, stay, forward)] and rewards, without that axis."""
+    success = np.stack([rng.choice(options, (models, n_states)) for options in DECOY_SUCCESS])
+    success[:, 0] = np.array(SUCCESS)[:, None]
+    moves = np.zeros((2, models, 1, n_states, 2, 3))
+    moves[..., 0, 0] = 1.0
+    moves[:, :, 0, :, 1] = np.stack([(1 - success) / 4, (1 - success) * 3 / 4, success], axis=-1)
+    rewards = np.zeros(moves.shape[:-1])
+    rewards[..., 0, 0] = BANK_REWARD
+    rewards[:, :, 0, -1, 1] = prizes(rng, 2, models)
+    return moves, rewards
+
+
+class RiverParams(MixtureParams):
+    states: int = states_param(6, "Places from the bank to the prize.")
+
+
+class RiverSwim(Environment):
+    name = "riverswim"
+    title = "River swim"
+    story = (
+        "A swimmer starts at the bank, where resting pays 0.05 a step. Far upstream a prize pays 1 "
+        "a step, but every stroke against the current may fail. The context is the day's current, "
+        "from calm to flood: on bad days it is right to give up and drift home."
+    )
+    decoys = (
+        "All candidates agree about the bank. They disagree about the current at each place, and "
+        "most say that the prize is small or missing, which only a swim upstream can refute."
+    )
+    Params = RiverParams
+
+    @classmethod
+    def measure(cls, params: RiverParams, source: None) -> Size:
+        return mixture_size(params, bases=2, states=params.states, actions=2, width=3)
+
+    def build(self, params: RiverParams, rng: np.random.Generator) -> Blueprint:
+        count = params.states
+        moves, rewards = river(rng, params.models, count)
+        return Blueprint(
+            Family(Mixed(moves), chain_columns(count, 2), Mixed(rewards)),
+            contexts.line(params.contexts, params.skew, "calm", "flood"),
+            mixture_maps(count, 2),
+            ["bank", *(f"river {s}" for s in range(1, count - 1)), "prize"],
+            ACTIONS,
+            Drawing.line(count),
+        )

@@ -1,0 +1,37 @@
+"""Pieces that several built-in environments use."""
+
+import numpy as np
+
+from cmdp_core.common.arrays import Columns, Floats
+from cmdp_core.envs.environment import Size
+from cmdp_core.envs.options import MixtureParams
+
+DECOY_PRIZES = (0.0, 0.0, 0.0, 0.1, 0.5)
+
+
+def prizes(rng: np.random.Generator, bases: int, models: int) -> Floats:
+    """[bases, models]. The truth pays 1; most decoys say that there is nothing to find."""
+    drawn: Floats = rng.choice(DECOY_PRIZES, (bases, models))
+    drawn[:, 0] = 1.0
+    return drawn
+
+
+def chain_columns(n_states: int, n_actions: int) -> Columns:
+    """Columns (back, stay, forward) on a line of states. A move off either end stays put."""
+    targets = np.clip(np.arange(n_states)[:, None] + np.array([-1, 0, 1]), 0, n_states - 1)
+    return np.repeat(targets[:, None], n_actions, axis=1).astype(np.uint32)
+
+
+def mixture_size(params: MixtureParams, bases: int, states: int, actions: int, width: int) -> Size:
+    """The size of a mixture of tables that are the same at every step."""
+    pairs = states * actions
+    return Size(
+        params.horizon,
+        states,
+        actions,
+        params.contexts,
+        params.candidates,
+        width,
+        stored=bases * params.models * pairs * (width + 1),
+        blocks={"linear-i": (pairs, bases), "linear-ii": (pairs, 1)},
+    )

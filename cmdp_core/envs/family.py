@@ -1,0 +1,95 @@
+"""How the arrays of a class of models depend on the context.
+
+A part holds `bases[B, J, …]`: B base arrays for each of J candidates (J = 1 if they share it).
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from cmdp_core.common.arrays import Columns, Floats, Ints
+from cmdp_core.envs.prior import Models
+from cmdp_core.mdp.model import NO_EMISSION, Dynamics
+
+
+@dataclass
+class Part:
+    """One base array, the same in every context."""
+
+    bases: Floats
+
+    def __post_init__(self) -> None:
+        self.bases = np.require(self.bases, float, ["C", "W"])
+
+    def at(self, vector: Floats) -> Floats:
+        """The candidates' arrays in the context described by `vector`."""
+        return np.asarray(self.bases[0])
+
+    def select(self, candidates: Ints) -> Self:
+        """The same for some of the candidates."""
+        if self.bases.shape[1] == 1:
+            return self
+        return replace(self, bases=self.bases.take(candidates, axis=1))
+
+
+class Indexed(Part):
+    """One base per context. The context's vector holds its index."""
+
+    def at(self, vector: Floats) -> Floats:
+        return np.asarray(self.bases[int(vector[0])])
+
+
+class Mixed(Part):
+    """The bases, averaged with the context's vector as weights."""
+
+    def at(self, vector: Floats) -> Floats:
+        # Elementwise, so that candidates that agree in the bases agree to the last bit.
+        out: Floats = vector[0] * self.bases[0]
+        for weight, base in zip(vector[1:], self.bases[1:], strict=True):
+            out += weight * base
+        return out
+
+
+@dataclass
+class Gated(Mixed):
+    """Each candidate averages its bases by its own non-linear function, softmax(2·sin(G·w))."""
+
+    gates: Floats  # G, [B, J, length of the context vector]
+
+    def at(self, vector: Floats) -> Floats:
+        shares = np.exp(2 * np.sin((self.gates * vector).sum(axis=-1)))
+        shares /= shares.sum(axis=0)
+        return super().at(shares.reshape(shares.shape + (1,) * (self.bases.ndim - 2)))
+
+    def select(self, candidates: Ints) -> Self:
+        return replace(self, bases=self.bases[:, candidates], gates=self.gates[:, candidates])
+
+
+@dataclass
+class Family:
+    """Candidates for dynamics and rewards in every context. `mdp.kernels` defines the factors."""
+
+    weights: Part
+    columns: Columns
+    rewards: Part
+    emission: Part = field(default_factory=lambda: Part(NO_EMISSION[None]))
+
+    def __post_init__(self) -> None:
+        self.columns = np.require(self.columns, np.uint32, ["C", "W"])
+
+    def __len__(self) -> int:
+        return int(self.rewards.bases.shape[1])
+
+    def __call__(self, vector: Floats) -> Models:
+        dynamics = Dynamics(self.weights.at(vector), self.columns, self.emission.at(vector))
+        return Models(dynamics, self.rewards.at(vector))
+
+    def select(self, dynamics: Ints, rewards: Ints) -> "Family":
+        """The family of these dynamics candidates and these reward candidates."""
+        return Family(
+            self.weights.select(dynamics),
+            self.columns,
+            self.rewards.select(rewards),
+            self.emission.select(dynamics),
+        )

@@ -1,0 +1,69 @@
+"""The parameters that environments share."""
+
+from typing import Any, Literal
+
+from cmdp_core.common import limits
+from cmdp_core.common.params import Params, param
+
+
+def horizon_param(default: int) -> Any:
+    """The horizon, with an environment's own default."""
+    return param(default, "Horizon", "Steps in an episode.", symbol="H", low=1, high=limits.HORIZON)
+
+
+def contexts_param(help: str) -> Any:
+    """The number of contexts."""
+    return param(8, "Contexts", help, low=1, high=limits.CONTEXTS, log=True)
+
+
+def skew_param() -> Any:
+    """How unevenly contexts arrive."""
+    text = "0 makes contexts equally likely; larger values favour the first ones."
+    return param(0.0, "Context skew", text, low=0, high=10)
+
+
+def states_param(default: int, help: str, low: int = 2) -> Any:
+    """The number of states."""
+    return param(default, "States", help, symbol="S", low=low, high=limits.STATES, log=True)
+
+
+def actions_param(default: int, help: str) -> Any:
+    """The number of actions."""
+    return param(default, "Actions", help, symbol="A", low=1, high=limits.ACTIONS)
+
+
+class EnvParams(Params):
+    """The parameters of every environment."""
+
+    horizon: int = horizon_param(12)
+    candidates: int = param(
+        32,
+        "Class size",
+        "Candidate models that the learner chooses among.",
+        low=1,
+        high=limits.CANDIDATES,
+        log=True,
+    )
+    realizable: bool = param(
+        True, "Truth in the class", "If off, a decoy takes the true model's place in the class."
+    )
+    reward_noise: Literal["none", "bernoulli"] = param(
+        "none", "Reward noise", "Bernoulli rewards are 0 or 1, with the same mean."
+    )
+    seed: int = param(
+        0, "Instance seed", "Draws the instance and its class.", low=0, high=limits.SEED
+    )
+
+    @property
+    def models(self) -> int:
+        """How many models `build` makes: the truth first, then the decoys."""
+        return self.candidates + (not self.realizable)
+
+
+class MixtureParams(EnvParams):
+    """For environments whose context is a vector of weights."""
+
+    contexts: int | Literal["continuous"] = contexts_param(
+        "How many contexts there are. With 'continuous', none ever repeats."
+    )
+    skew: float = skew_param()

@@ -1,0 +1,57 @@
+"""Numbers as people type them: 0.25, 0,25, 1/4, 25%, 1,000.5 or (3)."""
+
+import math
+import re
+from collections.abc import Iterable
+
+_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1.234: a fraction, or a thousand?
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
+_DECIMAL = re.compile(r"[+-]?\d*([.,])\d+\s*%?")
+_SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u202f": " ", "\u2009": " ", "⁄": "/"})
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-. ]+[A-Za-z]{3}.*")
+
+
+def decimal_marks(cells: Iterable[str]) -> set[str]:
+    """The marks that some cell clearly uses as its decimal point."""
+    matches = (_DECIMAL.fullmatch(cell) for cell in cells if not _EITHER.fullmatch(cell))
+    return {match[1] for match in matches if match}
+
+
+def parse_number(cell: str, marks: set[str]) -> float:
+    """The value of a cell in a file whose decimal points are `marks`.
+
+    Raises ValueError with the end of a sentence that says what is wrong.
+    """
+    text = cell.translate(_SIGNS)
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    if text.endswith("%"):
+        value = _plain(text[:-1].strip(), marks) / 100
+    elif text.count("/") == 1:
+        top, bottom = (_plain(part.strip(), marks) for part in text.split("/"))
+        value = top / bottom if bottom else math.nan
+    else:
+        value = _plain(text, marks)
+    if not abs(value) < 1e100:
+        raise ValueError("is not a finite number of a usable size")
+    return value
+
+
+def _plain(text: str, marks: set[str]) -> float:
+    if either := _EITHER.fullmatch(text):
+        mark = either[1]
+        if mark == "," and not marks:
+            raise ValueError(
+                f"could be {text.replace(',', '.')} or {text.replace(',', '')}; write one of these"
+            )
+        if marks and mark not in marks:
+            text = text.replace(mark, "")
+    elif grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    text = text.replace(",", ".")
+    if _PLAIN.fullmatch(text):
+        return float(text)
+    if _DATE.fullmatch(text):
+        raise ValueError("is a date; a spreadsheet may have converted a fraction such as 1/3")
+    raise ValueError("is not a number" if text else "is empty")

@@ -1,0 +1,1 @@
+"""Running learners: one simulation, many seeds, sweeps, statistics and result files."""

@@ -1,0 +1,1 @@
+"""One finite-horizon MDP and its kernels: plan, occupancy, evaluate, sample."""

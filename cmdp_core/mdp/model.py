@@ -1,0 +1,110 @@
+"""One finite-horizon MDP, held as factors."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cmdp_core.common import limits
+from cmdp_core.common.arrays import Columns, Floats, Ints, frozen
+from cmdp_core.common.errors import InputError
+from cmdp_core.mdp import kernels
+
+NO_EMISSION: Floats = np.empty((1, 1, 0, 0))
+
+
+class Dynamics(NamedTuple):
+    """A stack of transition models. `kernels` defines the arrays."""
+
+    weights: Floats
+    columns: Columns
+    emission: Floats = NO_EMISSION
+
+
+class Solution(NamedTuple):
+    """An optimal policy with its values."""
+
+    value: float
+    policy: Floats
+    q: Floats
+
+
+def all_columns(n_states: int, n_actions: int, width: int) -> Columns:
+    """The columns of dense weights: 0…width−1 for every state and action."""
+    return np.tile(np.arange(width, dtype=np.uint32), (n_states, n_actions, 1))
+
+
+@cache
+def uncapped(horizon: int) -> Floats:
+    """Caps on Q that never bind."""
+    return np.full(horizon, np.inf)
+
+
+class MDP:
+    """Step h moves by model `pick[h]` of `dynamics` and pays `means[h]`, or `means[0]` if alone."""
+
+    __slots__ = ("dynamics", "means", "pick", "start_state")
+
+    def __init__(self, dynamics: Dynamics, pick: Ints, means: Floats, start_state: int) -> None:
+        self.dynamics = dynamics
+        self.pick = pick
+        self.means = means
+        self.start_state = start_state
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """(H, S, A)."""
+        return len(self.pick), self.means.shape[1], self.means.shape[2]
+
+    @property
+    def rewards(self) -> Floats:
+        """Mean rewards, [H, S, A]."""
+        return np.broadcast_to(self.means, self.shape)
+
+    @property
+    def transitions(self) -> Floats:
+        """The dense table [H, S, A, S], built on demand."""
+        horizon, n_states, n_actions = self.shape
+        size = horizon * n_states * n_actions * n_states
+        limits.require("The dense transition table", size, limits.STORED, "states or horizon")
+        return frozen(np.stack([self.rows(h, np.arange(n_states)) for h in range(horizon)]))
+
+    def rows(self, step: int, states: Ints) -> Floats:
+        """P(·|s,a) at one step for some states, [len(states), A, S]."""
+        weights, columns, emission = self.dynamics
+        model = self.pick[step]
+        chosen = weights[model % len(weights), step % weights.shape[1], states]
+        rows = np.zeros((*chosen.shape[:2], emission.shape[2] or len(columns)))
+        s, a, _ = np.indices(chosen.shape, sparse=True)
+        np.add.at(rows, (s, a, columns[states]), chosen)
+        if emission.size:
+            return np.asarray(rows @ emission[model % len(emission), step % emission.shape[1]])
+        return rows
+
+    def plan(
+        self, rewards: Floats, caps: Floats, key: int = 0, episode: int = 0
+    ) -> tuple[Floats, Floats]:
+        """(Q, policy) for these transitions with other `rewards`; see `kernels.plan`."""
+        shape = self.shape
+        q, policy = np.empty(shape), np.empty(shape)
+        kernels.plan(*self.dynamics, self.pick, rewards, caps, key, episode, q, policy)
+        return q, policy
+
+    def solve(self) -> Solution:
+        """An optimal policy, its Q and V* at the start state."""
+        q, policy = self.plan(self.means, uncapped(len(self.pick)))
+        return Solution(float(q[0, self.start_state].max()), policy, q)
+
+    def occupancy(self, policy: ArrayLike) -> Floats:
+        """The probability of each (step, state, action) under `policy`."""
+        table = np.array(policy, dtype=float, order="C")
+        if table.shape != self.shape:
+            raise InputError(f"policy has shape {table.shape}; it must be {self.shape}.", "policy")
+        out = np.zeros(self.shape)
+        kernels.add_occupancy(*self.dynamics, self.pick, table, self.start_state, out)
+        return out
+
+    def evaluate(self, policy: ArrayLike) -> float:
+        """The exact value of `policy` at the start state."""
+        return kernels.expectation(self.occupancy(policy), self.means)
