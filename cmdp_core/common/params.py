@@ -108,13 +108,7 @@ class Params(BaseModel):
     @classmethod
     def specs(cls) -> dict[str, Spec]:
         """The parameters by name, in the order declared."""
-        specs = {}
-        for name, field in cls.model_fields.items():
-            spec = next((item for item in field.metadata if isinstance(item, Spec)), Spec())
-            specs[name] = replace(
-                spec, name=name, default=field.default, annotation=field.annotation
-            )
-        return specs
+        return _specs(cls)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], owner: str) -> Self:
@@ -128,3 +122,12 @@ class Params(BaseModel):
     def as_dict(self) -> dict[str, Any]:
         """Every parameter with its value."""
         return {name: getattr(self, name) for name in type(self).model_fields}
+
+
+@cache
+def _specs(owner: type[Params]) -> dict[str, Spec]:
+    specs = {}
+    for name, field in owner.model_fields.items():
+        spec = next((item for item in field.metadata if isinstance(item, Spec)), Spec())
+        specs[name] = replace(spec, name=name, default=field.default, annotation=field.annotation)
+    return specs

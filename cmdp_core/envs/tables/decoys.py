@@ -7,7 +7,7 @@ from cmdp_core.envs.builtin.shared import prizes
 
 DESCRIPTION = (
     "The decoys are generated. They agree with the truth near the start. In the far half of the "
-    "states they blur what actions do, and most shrink or deny the rewards that beat the start's."
+    "states they blur what actions do, and most shrink or deny the largest rewards."
 )
 
 
@@ -51,6 +51,6 @@ def with_decoys(
     at_start = rewards[:, :, :1, start].max(axis=-1)[..., None, None]
     best = rewards.max(axis=axes, keepdims=True)
     least = rewards.min(axis=axes, keepdims=True)
-    prize = np.where(best > at_start, rewards > at_start, rewards == best)
+    prize = np.where(best > at_start, rewards > (at_start + best) / 2, rewards == best)
     kept = prizes(rng, 1, models)[:, :, None, None, None]
     return others, np.where(prize & (kept < 1), least + kept * (rewards - least), rewards)

@@ -1,0 +1,151 @@
+"""The contracts of agents and environments, as checks that say what is wrong."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.agents.base import Agent
+from cmdp_core.agents.registry import agent_class
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.errors import InputError
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.prior import Context
+from cmdp_core.envs.registry import make_env
+from cmdp_core.envs.tables.environment import TableEnv
+from cmdp_core.experiments.plugins import describe
+from cmdp_core.experiments.simulation import Simulation
+
+_EPISODES = 25
+_CONTEXTS = 8
+_TOLERANCE = 1e-8
+
+
+@contextmanager
+def _reported(what: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except NotImplementedError as error:
+        raise InputError(f"{what} must define plan(self, context, episode).") from error
+    except Exception as error:
+        raise InputError(f"{what}: {describe(error)}") from error
+
+
+def _require(holds: Any, message: str) -> None:
+    if not holds:
+        raise InputError(message)
+
+
+def check_agent(agent: str | type[Agent], env: Environment | None = None, **parameters: Any) -> None:
+    """Raise an `InputError` that says what is wrong with an agent, if anything is."""
+    kind = agent_class(agent)
+    world = env or make_env("random", horizon=3, states=4, actions=2, contexts=3, candidates=4)
+    name = kind.__name__
+
+    def policies(before: Callable[[Simulation], Simulation]) -> Floats:
+        sim, played = Simulation(world, kind, _EPISODES, 0, **parameters), []
+        for _ in range(_EPISODES):
+            sim = before(sim)
+            played.append(sim.step().plan.policy)
+        return np.array(played)
+
+    def peeking(sim: Simulation) -> Simulation:
+        for context in world.contexts[:_CONTEXTS]:
+            sim.peek(context)
+        return sim
+
+    def copied(sim: Simulation) -> Simulation:
+        checkpoint = sim.copy()
+        sim.step()
+        return checkpoint
+
+    with _reported(name):
+        plain = policies(lambda sim: sim)
+        _require(
+            np.array_equal(plain, policies(lambda sim: sim)),
+            f"{name} plays two runs of one seed differently. Take randomness from "
+            "self.rng(episode), and create its memory in setup(), not on the class.",
+        )
+        _require(
+            np.array_equal(plain, policies(peeking)),
+            f"{name}.plan changes the agent, so peek alters the run. Learn only in update(), and "
+            "take randomness from self.rng(episode).",
+        )
+        _require(
+            np.array_equal(plain, policies(copied)),
+            f"A copy of {name} shares memory with the original. Keep all of it on self.",
+        )
+
+
+def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> None:
+    """Raise an `InputError` that says what is wrong with an environment, if anything is.
+
+    It works on dense tables, so give it a small instance. Up to eight contexts are checked.
+    """
+    with _reported(getattr(env, "__name__", type(env).__name__)):
+        world = env if isinstance(env, Environment) else make_env(env, **parameters)
+        values = world.params.as_dict()
+        kind = type(world)
+        twin = TableEnv(world.table, **values) if isinstance(world, TableEnv) else kind(**values)
+        contexts = world.contexts[:_CONTEXTS]
+        # Candidate 0 is the truth here, then comes the class.
+        moves = np.array([[world.mdp(c).transitions, *world.prior.dynamics(c)] for c in contexts])
+        rewards = np.array([[world.mdp(c).rewards, *world.prior.rewards(c)] for c in contexts])
+        _require(
+            (moves >= 0).all() and np.allclose(moves.sum(axis=-1), 1, rtol=0, atol=_TOLERANCE),
+            "Some transitions are negative or do not sum to 1.",
+        )
+        _require(((rewards >= 0) & (rewards <= 1 + 1e-12)).all(), "Some rewards leave [0, 1].")
+        _require(
+            np.array_equal(moves[:, 1:], [twin.prior.dynamics(c) for c in contexts])
+            and np.array_equal(rewards[:, 1:], [twin.prior.rewards(c) for c in contexts])
+            and np.array_equal(moves[0, 0], twin.mdp(contexts[0]).transitions),
+            "Two builds with one seed differ. Draw only from the rng that build is given.",
+        )
+        _require(
+            world.prior.n_candidates == world.params.candidates,
+            f"The class has {world.prior.n_candidates} candidates where {world.params.candidates} "
+            "were asked for. build must make params.models of them, the truth first.",
+        )
+        if world.params.realizable:
+            for name, table in (("dynamics", moves), ("rewards", rewards)):
+                errors = abs(table[:, 1:] - table[:, :1]).swapaxes(0, 1)
+                closest = errors.reshape(len(errors), -1).max(axis=1).min()
+                _require(closest < 1e-12, f"The true {name} are not in the class.")
+        for model in world.prior.linear_models:
+            _check_linear(world, model, list(contexts), moves, rewards)
+
+
+def _check_linear(
+    env: Environment, model: str, contexts: list[Context], moves: Floats, rewards: Floats
+) -> None:
+    """Deng's Definitions 1 and 2: find the weights by least squares, and test them."""
+    phi, psi = np.array([env.prior.features(model, c) for c in contexts]).swapaxes(0, 1)
+    d = phi.shape[-1]
+    longest = max(np.linalg.norm(features, axis=-1).max() for features in (phi, psi))
+    _require(longest <= 1 + _TOLERANCE, f"A feature of {model} has norm {longest:.4g}, above 1.")
+    # Model I has one set of weights for all contexts; Model II has one for each.
+    everything = list(range(len(contexts)))
+    for group in [everything] if model == "linear-i" else [[c] for c in everything]:
+        for h in range(env.horizon):
+            for name, features, table in (
+                ("transitions", phi, moves),
+                ("rewards", psi, rewards[..., None]),
+            ):
+                x = features[group, h].reshape(-1, d)
+                y = np.moveaxis(table[group, :, h], 1, 3)  # [context, S, A, candidate, S or 1]
+                weights = np.linalg.lstsq(x, y.reshape(len(x), -1))[0]
+                _require(
+                    abs(x @ weights - y.reshape(len(x), -1)).max() < _TOLERANCE,
+                    f"The {name} at step {h} are not linear in the features of {model}.",
+                )
+                # ‖η‖, and ‖Σ μ(s)·g(s)‖ for g = 1 and for each single state.
+                weights = weights.reshape(d, *y.shape[-2:])
+                tested = np.concatenate([weights, weights.sum(axis=-1, keepdims=True)], axis=-1)
+                _require(
+                    np.linalg.norm(tested, axis=0).max() <= np.sqrt(d) + 1e-6,
+                    f"The weights of the {name} of {model} have a norm above √d.",
+                )

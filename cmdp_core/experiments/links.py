@@ -1,0 +1,237 @@
+"""Runs and experiments as the query of a link.
+
+Writing spells out every parameter. Reading never fails: each bad value gives a message, and its
+default is used.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl
+
+from cmdp_core.common import limits
+from cmdp_core.common.errors import InputError, shown, unknown
+from cmdp_core.common.params import Spec
+from cmdp_core.envs.tables.environment import TableEnv
+from cmdp_core.envs.tables.table import Table
+from cmdp_core.experiments.config import FORMAT, SEEDS, Experiment, check_format, labelled
+from cmdp_core.experiments.specs import EPISODES, SEED, AgentSpec, EnvSpec, RunSpec, duration
+
+Query = dict[str, str]
+Value = TypeVar("Value")
+
+DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"
+MOST_AGENTS = 24
+OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
+_TAKEN = {"seed", "env", "agent", "agents", "episodes", "seeds", "v", "episode", "context", "view"}
+_GAP = Spec(name="gap", default=False, annotation=bool)
+
+
+def text(value: Any) -> str:
+    """A value as a link holds it. Numbers come back exactly."""
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0")
+
+
+def query_of(link: str) -> Query:
+    """The query of a whole link, or of its part after the question mark."""
+    return dict(parse_qsl(link.rpartition("?")[2].partition("#")[0], keep_blank_values=True))
+
+
+def env_key(name: str) -> str:
+    """The key of an environment's parameter: `seed` is the run's, so its own is `env_seed`."""
+    return f"env_{name}" if name in _TAKEN else name
+
+
+def agent_key(name: str, env: EnvSpec) -> str:
+    """The key of an agent's parameter in the link of a run."""
+    return f"agent_{name}" if name in _TAKEN or name in env.kind.Params.model_fields else name
+
+
+def env_query(env: EnvSpec) -> Query:
+    """The link of an environment."""
+    values = {env_key(name): text(value) for name, value in env.params.as_dict().items()}
+    return {"v": str(FORMAT), "env": env.name} | values
+
+
+def run_query(run: RunSpec) -> Query:
+    """The link of a run."""
+    values = run.agent.params.as_dict()
+    return (
+        env_query(run.env)
+        | {"agent": run.agent.name, "episodes": str(run.episodes), "seed": str(run.seed)}
+        | {agent_key(name, run.env): text(value) for name, value in values.items()}
+    )
+
+
+def experiment_query(experiment: Experiment) -> Query:
+    """The link of a comparison or sweep. Agent n's parameters are `n.name`, from 1."""
+    query = env_query(experiment.env) | {
+        "episodes": str(experiment.episodes),
+        "seeds": str(len(experiment.seeds)),
+        "gap": text(experiment.gap),
+        "agents": ",".join(agent.name for agent in experiment.agents.values()),
+    }
+    plain = list(labelled([("", agent) for agent in experiment.agents.values()]))
+    for number, (label, agent) in enumerate(experiment.agents.items(), 1):
+        query |= {f"{number}.{name}": text(v) for name, v in agent.params.as_dict().items()}
+        if label != plain[number - 1]:
+            query[f"{number}.label"] = label
+    return query | {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()}
+
+
+def check_live(run: RunSpec) -> None:
+    """Refuse a run that a shared server should not play."""
+    size = run.env.size
+    run.agent.check(size)
+    if run.episodes > limits.LIVE_EPISODES:
+        raise InputError(
+            f"episodes = {run.episodes} is past the app's limit of {limits.LIVE_EPISODES:,}. "
+            f"{OFFLINE}",
+            "episodes",
+        )
+    if run.seconds > limits.LIVE_SECONDS:
+        raise InputError(
+            f"This run would take {duration(run.seconds)}, past the app's limit of "
+            f"{limits.LIVE_SECONDS // 60} minutes. Reduce episodes, contexts, states or horizon. "
+            f"{OFFLINE}",
+            "episodes",
+        )
+    contexts = size.contexts if isinstance(size.contexts, int) else 1
+    tallied = 2 * min(contexts, run.episodes) * min(size.cells, 2048 * size.actions)
+    limits.require("The heatmaps", tallied, limits.STORED, "contexts, states or horizon")
+
+
+class Reader:
+    """Reads one query, and collects what is wrong with it in `problems`."""
+
+    def __init__(self, query: Mapping[str, str], table: Table | None = None) -> None:
+        self.query, self.table = query, table
+        self.problems: list[str] = []
+        self._known: list[str] = ["v"]
+        self.attempt(lambda: check_format(query.get("v", FORMAT), "link"), lambda: None)
+
+    def attempt(self, read: Callable[[], Value], fallback: Callable[[], Value]) -> Value:
+        """What `read` gives or, with a note of its error, what `fallback` gives."""
+        try:
+            return read()
+        except InputError as error:
+            self.problems.append(str(error))
+            return fallback()
+
+    def raw(self, key: str, default: str) -> str:
+        """The text of a key."""
+        self._known.append(key)
+        return self.query.get(key, default)
+
+    def value(self, spec: Spec) -> Any:
+        """A single parameter."""
+        return self.values({spec.name: spec}, str).get(spec.name, spec.default)
+
+    def values(self, specs: Mapping[str, Spec], key_of: Callable[[str], str]) -> dict[str, Any]:
+        """Those of the parameters that the query gives validly."""
+        found = {}
+        for name, spec in specs.items():
+            key = key_of(name)
+            self._known.append(key)
+            if key in self.query:
+                try:
+                    found[name] = replace(spec, name=key).check(self.query[key])
+                except InputError as error:
+                    self.problems.append(str(error))
+        return found
+
+    def finish(self) -> list[str]:
+        """All problems, with the keys that nothing read."""
+        strange = [key for key in self.query if key not in self._known]
+        for key in strange[:3]:
+            hint = str(unknown("link parameter", key, self._known)).partition(" Allowed:")[0]
+            self.problems.append(hint)
+        return self.problems
+
+    def env(self, default: str = DEFAULT_ENV) -> EnvSpec:
+        """The environment."""
+        name = self.raw("env", default)
+
+        def plain() -> EnvSpec:
+            if name == TableEnv.name and self.table is None:
+                raise InputError(
+                    "env = 'table' means an uploaded table, which a link cannot carry. "
+                    "Upload it on the Environments page."
+                )
+            return _buildable(EnvSpec.of(self.table if name == TableEnv.name else name))
+
+        base = self.attempt(plain, lambda: EnvSpec.of(default))
+        values = self.values(base.kind.Params.specs(), env_key)
+        return self.attempt(lambda: _buildable(base.changed(values)), lambda: base)
+
+    def agent(self, name: str, env: EnvSpec, key_of: Callable[[str], str]) -> AgentSpec:
+        """An agent that can run in `env`."""
+
+        def read(name: str) -> AgentSpec:
+            base = AgentSpec.of(name, env.kind)
+            agent = base.changed(self.values(base.kind.Params.specs(), key_of))
+            agent.check(env.size)
+            return agent
+
+        def other() -> AgentSpec:  # greedy keeps no tables, so it fits anywhere
+            fallback = AgentSpec.of(DEFAULT_AGENT, env.kind)
+            try:
+                fallback.check(env.size)
+            except InputError:
+                return AgentSpec.of("greedy", env.kind)
+            return fallback
+
+        return self.attempt(lambda: read(name), other)
+
+    def run(self, check: Callable[[RunSpec], None] = check_live) -> RunSpec:
+        """The run. One that `check` refuses falls back on fewer episodes, then on the default."""
+        env = self.env()
+        agent = self.agent(self.raw("agent", DEFAULT_AGENT), env, lambda n: agent_key(n, env))
+        run = RunSpec(env, agent, self.value(EPISODES), self.value(SEED))
+        default = EnvSpec.of(DEFAULT_ENV)
+        last = RunSpec(default, AgentSpec.of(DEFAULT_AGENT, default.kind), EPISODES.default, run.seed)
+        for at, option in enumerate((run, replace(run, episodes=EPISODES.default))):
+            try:
+                check(option)
+            except InputError as error:
+                self.problems += [str(error)] * (at == 0)
+            else:
+                return option
+        return last
+
+    def experiment(self, agents: str, sweep: Mapping[str, str]) -> Experiment:
+        """The experiment. `agents` and `sweep` are the page's defaults; no sweep allows none."""
+        env = self.env()
+        names = self.raw("agents", agents).split(",")
+        if len(names) > MOST_AGENTS:
+            self.problems.append(f"agents lists {len(names)}; the app takes {MOST_AGENTS}.")
+        entries = [
+            (self.raw(f"{n}.label", ""), self.agent(name, env, f"{n}.{{}}".format))
+            for n, name in enumerate(names[:MOST_AGENTS], 1)
+        ]
+        by_label = self.attempt(
+            lambda: labelled(entries), lambda: labelled([("", agent) for _, agent in entries])
+        )
+        settings = self.value(EPISODES), range(self.value(SEEDS))
+        gap = self.value(_GAP)
+        keys = [key for key in self.query if key.startswith("sweep.") and sweep]
+        given = {key.removeprefix("sweep."): self.raw(key, "") for key in keys}
+
+        def make(swept: Mapping[str, str], plain: bool = False) -> Experiment:
+            if len(swept) > 2:
+                raise InputError(f"The page sweeps two parameters, not {shown(list(swept))}.")
+            lists = {key: values.split(",") for key, values in swept.items()}
+            if not plain:
+                return Experiment(env, by_label, *settings, lists, gap)
+            base = EnvSpec.of(DEFAULT_ENV)
+            usual = [("", AgentSpec.of(name, base.kind)) for name in agents.split(",")]
+            return Experiment(base, labelled(usual), sweep=lists)
+
+        return self.attempt(lambda: make(given or sweep), lambda: make(sweep, plain=True))
+
+
+def _buildable(env: EnvSpec) -> EnvSpec:
+    """Some faults, such as a class with no decoy to stand in for the truth, show only then."""
+    env.size.check()
+    env.build()
+    return env

@@ -1,0 +1,98 @@
+"""Statistics over paired seeds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cmdp_core.common.arrays import Floats
+from cmdp_core.experiments.results import Record, Results
+
+ONE_SEED = "One seed gives no band: a spread needs at least two runs."
+BAND = "Bands are 95% t-intervals for the mean over seeds."
+
+
+class Estimate(NamedTuple):
+    """A mean with its 95% interval, which one sample does not have."""
+
+    mean: Floats
+    low: Floats | None
+    high: Floats | None
+
+
+def estimate(samples: ArrayLike) -> Estimate:
+    """Student's t-interval over the first axis, cut off at 0 since regret is never negative."""
+    from scipy.special import stdtrit
+
+    values = np.asarray(samples, dtype=float)
+    mean, count = values.mean(axis=0), len(values)
+    if count < 2:
+        return Estimate(mean, None, None)
+    margin = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count)
+    return Estimate(mean, np.maximum(mean - margin, 0), mean + margin)
+
+
+def exponent(x: ArrayLike, y: ArrayLike) -> float | None:
+    """The least-squares slope of log y on log x, over the points where both are positive."""
+    xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    usable = (xs > 0) & (ys > 0)
+    log_x, log_y = np.log(xs[usable]), np.log(ys[usable])
+    if len(np.unique(log_x)) < 2:
+        return None
+    log_x -= log_x.mean()
+    return float(log_x @ (log_y - log_y.mean()) / (log_x @ log_x))
+
+
+def chance_to_beat(runs: Sequence[Record], baseline: Sequence[Record]) -> float | None:
+    """The share of common seeds on which `runs` has less regret. A tie counts half."""
+    theirs = {record.seed: record.regret[-1] for record in baseline}
+    pairs = np.array([(r.regret[-1], theirs[r.seed]) for r in runs if r.seed in theirs])
+    if not len(pairs):
+        return None
+    tied = np.isclose(pairs[:, 0], pairs[:, 1], rtol=1e-9, atol=1e-12)
+    return float(np.where(tied, 0.5, pairs[:, 0] < pairs[:, 1]).mean())
+
+
+def groups(results: Results) -> dict[tuple[Any, ...], dict[str, list[Record]]]:
+    """The runs by the values of their point, then by label in the config's order."""
+    found: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
+    for record in results.records:
+        found.setdefault(tuple(record.point.values()), {}).setdefault(record.label, []).append(record)
+    labels = results.labels
+    return {at: {k: runs[k] for k in labels if k in runs} for at, runs in found.items()}
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One agent's row in a comparison."""
+
+    label: str
+    seeds: int
+    total: Estimate
+    median: float
+    beats_baseline: float | None
+    exponent: float | None  # of mean cumulative regret, over the last nine tenths of the run
+    seconds: float
+
+
+def standings(runs: Mapping[str, Sequence[Record]], baseline: str | None) -> list[Standing]:
+    """A row per agent, for the runs of one point."""
+    rows = []
+    for label, records in runs.items():
+        curves, at = np.array([r.regret for r in records]), np.array(records[0].at)
+        late = at >= at[-1] / 10
+        rival = runs.get(baseline, ()) if baseline and baseline != label else ()
+        rows.append(
+            Standing(
+                label,
+                len(records),
+                estimate(curves[:, -1]),
+                float(np.median(curves[:, -1])),
+                chance_to_beat(records, rival),
+                exponent(at[late], curves.mean(axis=0)[late]),
+                float(np.mean([r.seconds for r in records])),
+            )
+        )
+    return rows

@@ -1,0 +1,100 @@
+"""Heatmaps of state × step, binned where there are too many of either."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.bins import state_bins, step_bins
+from cmdp_core.envs.environment import Environment
+from cmdp_core.mdp.kernels import TIE
+from cmdp_core.mdp.model import MDP
+from cmdp_core.plots import style
+from cmdp_core.plots.style import Json
+
+ANY_ACTION = -1
+
+
+def tied(q: Floats) -> Floats:
+    """[H, S]: how many actions share the best value."""
+    best = q.max(axis=2, keepdims=True)
+    return np.asarray((q >= best - TIE * np.maximum(1, abs(best))).sum(axis=2))
+
+
+def reachable(mdp: MDP) -> Floats:
+    """[H, S]: whether some policy can be there."""
+    uniform = np.full(mdp.shape, 1 / mdp.shape[2])
+    return np.asarray(mdp.occupancy(uniform).sum(axis=2) > 0)
+
+
+class Grid:
+    """Turns [H, S, …] arrays of an environment into [state bin, step bin] pictures."""
+
+    def __init__(self, env: Environment) -> None:
+        self.env = env
+        self.steps, self.states = step_bins(env.horizon), state_bins(env.n_states)
+        self.state_names = self.states.labels(env.states)
+        self._step_sizes = (self.steps.last - self.steps.first + 1.0)[:, None, None]
+
+    def total(self, table: Floats) -> Floats:
+        """Sums over bins, still as [step, state, action]."""
+        return self.steps.reduce(self.states.reduce(table, 1), 0)
+
+    def shares(self, sums: Floats) -> Floats:
+        """From binned sums to [all actions, then each; state; step], averaged within step bins."""
+        mean = sums / self._step_sizes
+        return np.concatenate([mean.sum(axis=2, keepdims=True), mean], axis=2).T
+
+    def sample(self, table: Floats) -> Floats:
+        """The entries at the middle of each bin, still as [step, state, …]."""
+        if self.steps.grouped or self.states.grouped:
+            return table[np.ix_(self.steps.middle, self.states.middle)]
+        return table
+
+    def choices(self, policy: Floats, where: Floats, free: Floats | None = None) -> Floats:
+        """[state, step]: the likeliest action; `ANY_ACTION` where `free` or uniform; else NaN."""
+        rows = self.sample(policy)
+        any_will_do = (rows.max(axis=2) == rows.min(axis=2)) & (rows.shape[2] > 1)
+        if free is not None:
+            any_will_do |= self.sample(free).astype(bool)
+        chosen = np.where(any_will_do, ANY_ACTION, rows.argmax(axis=2))
+        return np.asarray(np.where(self.sample(where), chosen, np.nan).T)
+
+    def heatmap(self, name: str, value: str = "%{z:.3g}", **trace: Any) -> Json:
+        """A figure without its `z`."""
+        gap = int(len(self.states) <= 20 and len(self.steps) <= 20)
+        data = {
+            "type": "heatmap",
+            "name": name,
+            "x": (self.steps.middle + 1).tolist(),
+            "y": [style.literal(state) for state in self.state_names],
+            "xgap": gap,
+            "ygap": gap,
+            "hoverongaps": False,
+            "hovertemplate": f"%{{y}}, step %{{x}}: {value}<extra></extra>",
+            "colorbar": style.colour_bar(),
+        }
+        ticks = {"dtick": 1} if self.env.horizon <= 6 else {}
+        steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
+        return style.figure([data | trace], steps, style.named_axis("State", self.state_names))
+
+    def action_map(self) -> Json:
+        """A heatmap for `choices`, with one colour per action."""
+        names = ["any", *self.env.actions]
+        colours = [style.faint(style.GREY, 0.3)]
+        colours += [style.PALETTE[at % len(style.PALETTE)] for at in range(self.env.n_actions)]
+        scale = [[(at + end) / len(names), c] for at, c in enumerate(colours) for end in (0, 1)]
+        every = -(-len(names) // 9)
+        bar = style.colour_bar(
+            tickvals=list(range(ANY_ACTION, self.env.n_actions))[::every],
+            ticktext=[style.short(name, 10) for name in names][::every],
+        )
+        top = self.env.n_actions - 0.5
+        return self.heatmap(
+            "action (from 0)", "action %{z}", colorscale=scale, zmin=-1.5, zmax=top, colorbar=bar
+        )
+
+
+def filled(figure: Json, z: Floats) -> Json:
+    """A heatmap with its values."""
+    return figure | {"data": [figure["data"][0] | {"z": style.plain(z)}]}

@@ -1,0 +1,149 @@
+"""Colours, axes and the chart record. A figure is a plain Plotly dictionary, which builds fast."""
+
+import html
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cmdp_core.agents.registry import AGENTS
+
+Json: TypeAlias = dict[str, Any]
+
+# After Okabe and Ito, which colour-blind viewers can tell apart; legible on light and dark.
+BLUE, GREEN, PINK, RED = "#1380D3", "#009E73", "#CC79A7", "#D55E00"
+ORANGE, SKY, VIOLET, OLIVE, GREY = "#E69F00", "#56B4E9", "#8F6BD8", "#A08A2C", "#8A8F98"
+PALETTE = (SKY, ORANGE, GREEN, PINK, BLUE, RED, VIOLET, OLIVE)
+REWARD_BONUS, DYNAMICS_BONUS = ORANGE, VIOLET
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+_AGENT_COLOURS = {
+    "uc3rl": BLUE,
+    "linear-i": GREEN,
+    "linear-ii": PINK,
+    "greedy": RED,
+    "uniform": GREY,
+    "epsilon-greedy": ORANGE,
+    "posterior-sampling": SKY,
+    "ucbvi-per-context": VIOLET,
+    "ucbvi-blind": OLIVE,
+}
+_OTHER_COLOURS = ("#17A5A5", "#B5487F", "#7C9A1E", "#B9774A")
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure with its title and the line that says how to read it. Both are plain text."""
+
+    title: str
+    figure: Json
+    caption: str
+    height: int = 280
+
+
+def agent_colour(name: str) -> str:
+    """An agent's colour, the same everywhere."""
+    return _AGENT_COLOURS.get(name) or _OTHER_COLOURS[zlib.crc32(name.encode()) % 4]
+
+
+def agent_title(label: str) -> str:
+    """A label for the screen, in which a leading agent name becomes its title."""
+    name, space, rest = label.partition(" ")
+    plain = name in AGENTS and (not rest or rest[0] in "(#")
+    return AGENTS[name].title + space + rest if plain else label
+
+
+def faint(colour: str, opacity: float) -> str:
+    """A colour that lets the page show through, so that it suits both themes."""
+    red, green, blue = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
+    return f"rgba({red},{green},{blue},{opacity})"
+
+
+def ramp(colour: str) -> list[list[Any]]:
+    """A colour scale from almost nothing to `colour`, steep at first so that little shows."""
+    stops = ((0, 0.05), (0.05, 0.2), (0.3, 0.55), (1, 1))
+    return [[place, faint(colour, opacity)] for place, opacity in stops]
+
+
+def literal(text: str) -> str:
+    """Text that Plotly shows as it is, not as HTML, TeX or a template."""
+    return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
+
+
+def short(text: str, most: int = 16) -> str:
+    """A label cut to fit, and made literal."""
+    return literal(text if len(text) <= most else text[: most - 1] + "…")
+
+
+def number(value: float) -> str:
+    """Three significant digits, without an exponent for everyday sizes."""
+    if value and not 1e-3 <= abs(value) < 1e7:
+        mantissa, power = f"{value:.2e}".split("e")
+        return f"{float(mantissa):g}e{int(power)}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def plain(values: ArrayLike) -> Any:
+    """Nested lists for JSON, with None for NaN and infinity."""
+    array = np.asarray(values)
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        array = np.where(np.isfinite(array), array, np.array(None))
+    return array.tolist()
+
+
+def axis(title: str, log: bool = False, **more: Any) -> Json:
+    """A labelled axis."""
+    scale: Json = {"type": "log", "exponentformat": "power"} if log else {}
+    return {"title": {"text": literal(title), "standoff": 6}, "automargin": True} | scale | more
+
+
+def log_axis(title: str, values: ArrayLike) -> Json:
+    """A logarithmic axis with a few readable ticks for these values."""
+    array = np.asarray(values, dtype=float)
+    positive = array[np.isfinite(array) & (array > 0)]
+    decades = math.log10(positive.max()) - math.log10(positive.min()) if positive.size else 0
+    if decades >= 2:
+        return axis(title, log=True, dtick=math.ceil(decades / 6))
+    ticks = {"dtick": "D2"} if decades > 0.6 else {}
+    return axis(title, log=True, minorloglabels="complete", exponentformat="none", **ticks)
+
+
+def named_axis(title: str, names: Sequence[str], most: int = 8) -> Json:
+    """An axis of categories, with at most `most` of them labelled."""
+    shown = names[:: math.ceil(len(names) / most)]
+    ticks = {"tickvals": [literal(n) for n in shown], "ticktext": [short(n) for n in shown]}
+    return axis(title, type="category", showgrid=False, **ticks)
+
+
+def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **style: Any) -> Json:
+    """A line. `style` holds its width, dash or shape."""
+    return {
+        "type": "scatter",
+        "mode": "lines" if np.size(x) != 1 else "markers",
+        "name": literal(name),
+        "x": plain(x),
+        "y": plain(y),
+        "line": {"color": colour, "width": 2.5} | style,
+    }
+
+
+def figure(traces: Sequence[Json], x: Json, y: Json, **layout: Any) -> Json:
+    """A figure with its legend above."""
+    legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
+    margin = {"l": 8, "r": 12, "t": 8, "b": 8}
+    base = {"xaxis": x, "yaxis": y, "legend": legend, "margin": margin, "hovermode": "closest"}
+    return {"data": list(traces), "layout": base | layout}
+
+
+def remark(text: str, x: float = 0.5, y: float = 0.5, **more: Any) -> Json:
+    """A note placed on the plot, by shares of its width and height."""
+    place = {"xref": "paper", "yref": "paper", "x": x, "y": y, "showarrow": False}
+    return {"text": literal(text)} | place | more
+
+
+def colour_bar(**more: Any) -> Json:
+    """A slim colour bar."""
+    return {"thickness": 9, "outlinewidth": 0, "xpad": 4, "ypad": 2} | more

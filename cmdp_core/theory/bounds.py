@@ -1,0 +1,81 @@
+"""The three theorems, each as a bound on the regret of a run planned for T episodes."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cmdp_core.agents.linear import regulariser
+from cmdp_core.agents.uc3rl import confidence_logs
+
+# The powers of H and T in each bound, without logarithms. Levy's H³·√|S| has |S| = S·H.
+EXPONENTS = {
+    "uc3rl": {"env.horizon": 3.5, "episodes": 0.5},
+    "linear-i": {"env.horizon": 2.0, "episodes": 0.5},
+    "linear-ii": {"env.horizon": 2.0, "episodes": 0.5},
+}
+THEOREMS = {"uc3rl": "Levy, Theorem 1", "linear-i": "Deng, Theorem 1", "linear-ii": "Deng, Theorem 2"}
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What the bounds depend on. `states` is per step."""
+
+    horizon: int
+    states: int
+    actions: int
+    candidates: int
+    delta: float = 0.05
+    dimension: int = 1
+    ridge: float = 1.0
+    coverage: float = 1.0
+
+    def regulariser(self, episode: float) -> float:
+        """λ_t = ξ_t."""
+        return regulariser(self.ridge, self.dimension, self.horizon, episode, self.delta)
+
+    def zeta(self, episodes: float) -> float:
+        """log(2HT|Ψ|/δ)."""
+        return math.log(2 * self.horizon * episodes * self.candidates / self.delta)
+
+
+def uc3rl_bound(p: Problem, episodes: float) -> float:
+    """Levy, proof of Theorem 1: 94·H³·√(T·|S|·A·log(T+1)·log(18T⁴H|F||𝒫|/δ²))."""
+    log, _ = confidence_logs(p.horizon, p.candidates, episodes, p.delta)
+    pairs = p.states * p.horizon * p.actions
+    return 94 * p.horizon**3 * math.sqrt(episodes * pairs * math.log(episodes + 1) * log)
+
+
+def linear_i_bound(p: Problem, episodes: float) -> float:
+    """T times the average gap of Deng's Theorem 1, as restated in Appendix A.2."""
+    h, d, last = p.horizon, p.dimension, p.regulariser(episodes)
+    width = 42 * h * math.sqrt(2 * d * last + 4 * p.zeta(episodes)) + 6 * math.sqrt(d * last)
+    potential = math.log1p(episodes / (d * p.regulariser(1)))
+    return width * h * math.sqrt(2 * d * episodes * potential)
+
+
+def linear_ii_bound(p: Problem, episodes: float) -> float:
+    """T times the average gap of Deng's Theorem 2, as restated in Appendix B.2."""
+    h, d, c, last = p.horizon, p.dimension, p.coverage, p.regulariser(episodes)
+    potential = math.log1p(episodes / (d * p.regulariser(1)))
+    first = 912 * c * h**2 * math.sqrt(d**3 * p.actions * episodes) * potential
+    errors = 6 * last * d + 9 * c**2 * p.zeta(episodes)  # ξ = λ and |Ψ₂| = |Ψ₃|
+    return first + h**2 / c * math.sqrt(p.actions * episodes / d) * errors
+
+
+BOUNDS = {"uc3rl": uc3rl_bound, "linear-i": linear_i_bound, "linear-ii": linear_ii_bound}
+
+
+def episodes_needed(agent: str, problem: Problem, gap: float) -> float:
+    """The T from which the theorem promises an average gap of at most `gap`.
+
+    With `gap` = H it is the T at which the bound stops being vacuous.
+    """
+    from scipy.optimize import brentq
+
+    def excess(log_t: float) -> float:
+        return math.log(BOUNDS[agent](problem, math.exp(log_t))) - log_t - math.log(gap)
+
+    grid = np.arange(0.0, 400.0)
+    above = [log_t for log_t in grid if excess(log_t) > 0]
+    return math.exp(brentq(excess, above[-1], above[-1] + 1)) if above else 1.0

@@ -1,0 +1,76 @@
+"""The two sides of the statements that involve no chance, as pure functions."""
+
+import math
+
+import numpy as np
+
+from cmdp_core.agents.gram import Gram
+from cmdp_core.common.arrays import Floats
+from cmdp_core.envs.prior import Features
+from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.sampling import Samples
+
+
+def holds(left: Floats | float, right: Floats | float) -> bool:
+    """left ≤ right everywhere, up to rounding."""
+    return bool(np.all(left <= right + 1e-9 * np.maximum(1, np.abs(right))))
+
+
+def hellinger(first: MDP, second: MDP, stationary: bool = False) -> Floats:
+    """D²_H = Σ (√P − √Q)² between two MDPs' transitions, [H or 1, S, A]. Levy's has no ½."""
+    horizon, n_states, _ = first.shape
+    states = np.arange(n_states)
+    return np.array(
+        [
+            ((np.sqrt(first.rows(h, states)) - np.sqrt(second.rows(h, states))) ** 2).sum(axis=-1)
+            for h in range(1 if stationary else horizon)
+        ]
+    )
+
+
+def change_of_measure(
+    true_occupancy: Floats, estimated_occupancy: Floats, rewards: Floats, distance: Floats
+) -> tuple[float, float]:
+    """Levy, Lemma 3: V under P̂, and 3·V + 9H²·E[Σ D²_H] under the truth. Rewards in [0, 1]."""
+    horizon = len(true_occupancy)
+    right = (true_occupancy * (3 * rewards + 9 * horizon**2 * distance)).sum()
+    return float((estimated_occupancy * rewards).sum()), float(right)
+
+
+def potential(occupancy: Floats, counts: Floats) -> float:
+    """Levy, Eq. 2, in one context: Σ q / (1 + n)."""
+    return float((occupancy / (1 + counts)).sum())
+
+
+def potential_bound(cells: int, episodes: Floats) -> Floats:
+    """Levy, Lemma 9, without its spare factor H: 2·|S|·A·log(T+1), where |S|·A = H·S·A."""
+    return np.asarray(2 * cells * np.log(episodes + 1))
+
+
+def tightest_reward_error(estimate: Floats, truth: Floats, bonus: Floats) -> tuple[float, float]:
+    """Deng, Lemma 5: |f̂ − r| and the reward bonus, where the error is largest against it."""
+    error = abs(estimate - truth)
+    at = np.unravel_index(np.argmax(error / (bonus + 1e-9)), error.shape)
+    return float(error[at]), float(bonus[at])
+
+
+class EllipticalPotential:
+    """Deng, Lemma 24, per step: Σ ‖φ_n‖² in the norm of M_{n−1}⁻¹, with M_0 = λ₀·I."""
+
+    def __init__(self, horizon: int, layout: Features, regulariser: float) -> None:
+        self._gram, self._regulariser = Gram(horizon, layout), regulariser
+        self._dimension, self._episodes = layout.dimension, 0
+        self._sums = np.zeros(horizon)
+
+    def add(self, features: Features, samples: Samples) -> None:
+        """Account for one episode."""
+        norms, _ = self._gram.solve(features, self._regulariser)
+        self._sums += norms[np.arange(len(norms)), samples.states, samples.actions]
+        self._gram.add(features, Samples(*map(np.array, samples)))
+        self._episodes += 1
+
+    def sides(self) -> tuple[float, float]:
+        """The largest sum of any step, and 2d·log(1 + N/(d·λ₀))."""
+        d = self._dimension
+        bound = 2 * d * math.log1p(self._episodes / (d * self._regulariser))
+        return float(self._sums.max()), bound

@@ -1,0 +1,163 @@
+"""The statements that a run can check, and our readings where the papers disagree with themselves."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A "sure" statement that fails is a bug. A "likely" one may fail in a share δ of runs."""
+
+    title: str
+    kind: Literal["sure", "likely"]
+    latex: str
+    meaning: str
+    left: str
+    right: str
+
+
+STATEMENTS = {
+    "change-of-measure": Statement(
+        "Levy, Lemma 3: change of measure",
+        "sure",
+        r"V^\pi_{\hat P}\le 3\,V^\pi_{P}+9H^2\,\mathbb E_{P,\pi}\sum_h D_H^2(\hat P,P)",
+        "Wrong dynamics can overstate a value only as far as they are wrong along the true path. "
+        "Checked with the estimated reward, without bonuses, in the context where it is tightest.",
+        "value under the estimate",
+        "its bound",
+    ),
+    "potential": Statement(
+        "Levy, Lemma 9: contextual potential",
+        "sure",
+        r"\sum_{t\le T}\mathbb E_c\sum_{h,s,a}\frac{q_h(s,a\mid\pi_t,\hat P_t)}"
+        r"{1+\sum_{i<t}q_h(s,a\mid\pi_i,\hat P_i)}\le 2\,|S|\,A\log(T+1)",
+        "A policy can be new only so often: each visit raises the count that divides the next. "
+        "The paper's bound has one more factor H, which the proof does not need.",
+        "summed potential",
+        "its bound",
+    ),
+    "reward-oracle": Statement(
+        "Levy, Corollary 4: reward oracle",
+        "likely",
+        r"\mathbb E_c\sum_{i<t}\mathbb E_{\pi_i,P}\sum_h(\hat f_t-f_\star)^2"
+        r"\le 68H\log(2T^3|\mathcal F|/\delta)",
+        "Today's reward estimate is accurate wherever past policies went.",
+        "squared error along past policies",
+        "its bound",
+    ),
+    "dynamics-oracle": Statement(
+        "Levy, Corollary 5: dynamics oracle",
+        "likely",
+        r"\mathbb E_c\sum_{i<t}\mathbb E_{\pi_i,P}\sum_h D_H^2(P,\hat P_t)"
+        r"\le 2H\log(TH|\mathcal P|/\delta)",
+        "Today's dynamics estimate is accurate wherever past policies went.",
+        "Hellinger error along past policies",
+        "its bound",
+    ),
+    "optimism": Statement(
+        "Levy, Lemma 10: optimism in expectation",
+        "likely",
+        r"\mathbb E_c V^*\le\mathbb E_c\hat V_t+\frac{157H^4}{\beta_P}\log\frac{3TH|\mathcal P|}"
+        r"{\delta}+\frac{112H^3}{\beta_r}\log\frac{18T^4H|\mathcal F||\mathcal P|}{\delta^2}",
+        "The optimistic value is high enough on average over contexts, up to a slack. "
+        "In a single context it may fall short.",
+        "optimal value",
+        "optimistic value + slack",
+    ),
+    "uc3rl": Statement(
+        "Levy, Theorem 1: regret",
+        "likely",
+        r"\mathrm{Regret}_T\le 94H^3\sqrt{T\,|S|\,A\,\log(T+1)\,"
+        r"\log(18T^4H|\mathcal F||\mathcal P|/\delta^2)}",
+        "Shown as the paper's claim: its proof draws on both counterfactual forms.",
+        "regret so far",
+        "bound for the planned T",
+    ),
+    "reward-bonus": Statement(
+        "Deng, Lemma 5: reward bonus",
+        "sure",
+        r"|\hat f_h-r_h|\le\min\{\beta_t\,\|\psi_h\|_{\Lambda_h^{-1}},\,1\}",
+        "Ridge regression errs by no more than the reward bonus. Shown where it is tightest.",
+        "reward error",
+        "reward bonus there",
+    ),
+    "elliptical": Statement(
+        "Deng, Lemma 24: elliptical potential",
+        "sure",
+        r"\sum_{t\le T}\|\phi_t\|^2_{M_{t-1}^{-1}}\le 2d\,\log\!\Big(1+\frac{T}{d\lambda_0}\Big)",
+        "Features can point in new directions only so often. Checked on Model I's samples, or "
+        "else Model II's, with λ₀ = max(1, λ₁), at the step where the sum is largest.",
+        "summed squared norms",
+        "its bound",
+    ),
+    "linear-i": Statement(
+        "Deng, Theorem 1: Model I",
+        "likely",
+        r"\sum_{t\le T}\mathbb E_w[V^*-V^{\pi_t}]\le\Big(42H\sqrt{2d\lambda_T+4\zeta}"
+        r"+6\sqrt{d\xi_T}\Big)H\sqrt{2dT\log\!\Big(1+\frac{T}{d\lambda_1}\Big)}",
+        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Stated for probability 1 − 3δ/2.",
+        "summed gap so far",
+        "bound for the planned T",
+    ),
+    "linear-ii": Statement(
+        "Deng, Theorem 2: Model II",
+        "likely",
+        r"\begin{aligned}\sum_{t\le T}\mathbb E_w[V^*-V^{\pi_t}]\le{}&912\,CH^2\sqrt{d^3AT}\,"
+        r"\log\!\Big(1+\frac{T}{d\lambda_1}\Big)\\&+\frac{H^2}{C}\sqrt{\frac{AT}{d}}\,"
+        r"\big(2\xi_Td+4\lambda_Td+9C^2\zeta\big)\end{aligned}",
+        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Stated for probability 1 − 3δ/2.",
+        "summed gap so far",
+        "bound for the planned T",
+    ),
+}
+
+# (where, what the paper prints, what CMDP Lab does)
+READINGS = (
+    (
+        "Levy, counterfactual counts",
+        "Algorithm 1 weighs each past policy by its own round's estimate. Eq. 1 and Lemmas 6–8, "
+        "10 and 11 weigh it by the current estimate, yet Lemma 9 telescopes only in the first form.",
+        "The box is the default, 'past'. Eq. 1 is the option 'current'.",
+    ),
+    (
+        "Levy, Lemma 3",
+        "Section 4 and the appendix exchange the true and the estimated MDP.",
+        "As in Section 4.",
+    ),
+    (
+        "Levy, Lemma 9",
+        "The bound is 2H|S||A|·log(T+1), although |S| already counts the states of all steps.",
+        "The check uses the tighter bound, without H. |S| is S·H throughout.",
+    ),
+    (
+        "Deng, Model I's α",
+        "Section 4.1 closes the square root before the logarithm; Lemma 4 closes it after.",
+        "As in Lemma 4.",
+    ),
+    (
+        "Deng, Model II's β̃",
+        "Section 5.1 defines α̃ twice and β̃ never.",
+        "The second definition is β̃, as in Lemma 15.",
+    ),
+    (
+        "Deng, the constant C",
+        "Section 5.1 has p_max/p_min; Theorem 2 has its square root.",
+        "The square root.",
+    ),
+    (
+        "Deng, Assumption 3",
+        "Every state must be likely at every step, but the first state is fixed.",
+        "p_min and p_max are taken over steps 2 to H.",
+    ),
+    (
+        "Deng, Model II's roll-ins",
+        "The text follows the policy for h steps and then acts uniformly; the box makes the "
+        "action of step h itself uniform.",
+        "As in the box: h − 1 steps of the policy.",
+    ),
+    (
+        "Deng, Theorem 2",
+        "Section 5.2 has δ² in its last logarithm; Appendix B.2 has δ.",
+        "As in the appendix.",
+    ),
+)
