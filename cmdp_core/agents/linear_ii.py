@@ -38,10 +38,7 @@ class LinearIIParams(Params):
 class LinearII(LinearAgent):
     name = "linear-ii"
     title = "Linear Model II"
-    summary = (
-        "The known features are shared; the context changes the unknown weights. It probes "
-        "every step with a uniform action, at H trajectories an episode."
-    )
+    summary = "The context changes the weights, not the features. It probes each step with a uniform action."
     equation = r"P=\langle\phi(s,a),\,\mu(s',w)\rangle"
     linear_model = "linear-ii"
     rolls_in = True

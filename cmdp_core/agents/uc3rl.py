@@ -116,10 +116,7 @@ class _Replay:
 class UC3RL(EstimatingAgent):
     name = "uc3rl"
     title = "UC³RL"
-    summary = (
-        "Any dependence on the context. It counts what past policies would have done in "
-        "today's context, and explores where that count is low."
-    )
+    summary = "Any class of models. It explores where its past policies would rarely have gone in this context."
     equation = r"P^c\in\mathcal P,\;\; r^c\in\mathcal F"
     Params = UC3RLParams
 

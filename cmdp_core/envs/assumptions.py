@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Coverage:
         return math.sqrt(self.p_max / self.p_min) if self.p_min and self.p_max else None
 
 
+@lru_cache(maxsize=1)  # a page asks several times in a row
 def coverage(env: Environment) -> Coverage:
     """Over all contexts and policies. For a continuous space, over its sample and its corners."""
     if env.horizon == 1:
@@ -45,6 +47,40 @@ def coverage(env: Environment) -> Coverage:
     extremes = np.array([_extremes(env.mdp(c), env.prior.stationary) for c in contexts])
     p_min, p_max = float(extremes[:, 0].min()), float(extremes[:, 1].max())
     return Coverage(p_min, p_max, "" if p_min > 0 else unreachable)
+
+
+def assumptions(env: Environment) -> list[dict[str, str]]:
+    """A table of the assumptions, whether each holds, and why."""
+    prior, cover = env.prior, coverage(env)
+
+    def row(name: str, holds: bool | None, detail: str) -> dict[str, str]:
+        verdict = "unknown" if holds is None else "✓ holds" if holds else "✗ fails"
+        return {"Assumption": name, "Here": verdict, "Details": detail}
+
+    def linear(model: str) -> tuple[bool, str]:
+        if model not in prior.linear_models:
+            return False, "it has no such features"
+        return True, f"d = {prior.feature_layout(model)[0].dimension:,}"
+
+    chances = cover.obstacle
+    if cover.constant:
+        chances = f"p_min = {cover.p_min:.3g}, p_max = {cover.p_max:.3g}, C = {cover.constant:.3g}"
+    elif cover.p_max:
+        chances += f"; p_max = {cover.p_max:.3g}, so C is infinite"
+    unknown = cover.p_min is None and env.horizon > 1
+    return [
+        row(
+            "The truth is in the class", env.params.realizable, f"{prior.n_candidates:,} candidates"
+        ),
+        row("Linear Model I", *linear("linear-i")),
+        row("Linear Model II", *linear("linear-ii")),
+        row("Deterministic rewards (Deng)", not prior.noisy, f"noise: {env.params.reward_noise}"),
+        row(
+            "Every state stays likely (Deng's Theorem 2)",
+            None if unknown else bool(cover.constant),
+            chances,
+        ),
+    ]
 
 
 def _extremes(mdp: MDP, stationary: bool) -> tuple[float, float]:

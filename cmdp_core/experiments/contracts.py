@@ -39,7 +39,9 @@ def _require(holds: Any, message: str) -> None:
         raise InputError(message)
 
 
-def check_agent(agent: str | type[Agent], env: Environment | None = None, **parameters: Any) -> None:
+def check_agent(
+    agent: str | type[Agent], env: Environment | None = None, **parameters: Any
+) -> None:
     """Raise an `InputError` that says what is wrong with an agent, if anything is."""
     kind = agent_class(agent)
     world = env or make_env("random", horizon=3, states=4, actions=2, contexts=3, candidates=4)

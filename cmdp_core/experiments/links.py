@@ -189,7 +189,9 @@ class Reader:
         agent = self.agent(self.raw("agent", DEFAULT_AGENT), env, lambda n: agent_key(n, env))
         run = RunSpec(env, agent, self.value(EPISODES), self.value(SEED))
         default = EnvSpec.of(DEFAULT_ENV)
-        last = RunSpec(default, AgentSpec.of(DEFAULT_AGENT, default.kind), EPISODES.default, run.seed)
+        last = RunSpec(
+            default, AgentSpec.of(DEFAULT_AGENT, default.kind), EPISODES.default, run.seed
+        )
         for at, option in enumerate((run, replace(run, episodes=EPISODES.default))):
             try:
                 check(option)

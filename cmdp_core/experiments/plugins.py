@@ -15,6 +15,7 @@ from cmdp_core.common.text import read_bytes
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.registry import ENVIRONMENTS
 
+PLUGINS_VARIABLE = "CMDP_LAB_PLUGINS"  # how `cmdp-lab app` tells the server its plug-in files
 _RESERVED = ("table", "frozenlake")
 
 
@@ -40,7 +41,9 @@ def load_plugin(path: str | Path) -> list[str]:
             continue
         registry: dict[str, Any] = AGENTS if issubclass(kind, Agent) else ENVIRONMENTS
         if not isinstance(kind.name, str) or not re.fullmatch(r"[\w-]+", kind.name):
-            raise InputError(f"name = {shown(kind.name)} must be letters, digits, - and _.", "plugin")
+            raise InputError(
+                f"name = {shown(kind.name)} must be letters, digits, - and _.", "plugin"
+            )
         taken = registry.get(kind.name)
         if kind.name in _RESERVED or (taken and vars(taken).get("digest") != digest):
             raise InputError(f"The plug-in's name {kind.name!r} is taken.", "plugin")
@@ -60,6 +63,8 @@ def describe(error: Exception, file: str | None = None) -> str:
     """An error in a researcher's code, with the last line of theirs that ran."""
     package = str(Path(__file__).parents[1])
     frames = traceback.extract_tb(error.__traceback__)
-    theirs = [f for f in frames if not (f.filename.startswith(package) or "site-packages" in f.filename)]
+    theirs = [
+        f for f in frames if not (f.filename.startswith(package) or "site-packages" in f.filename)
+    ]
     place = f"{theirs[-1].filename}, line {theirs[-1].lineno}," if theirs else file or "code"
     return f"{place} raised {type(error).__name__}: {error}"

@@ -104,7 +104,9 @@ class Results:
     def to_json(self) -> str:
         """The text of a results file."""
         runs = ",\n".join(record.model_dump_json() for record in self.records)
-        return f'{{"format": {FORMAT}, "config": {json.dumps(self.config)}, "runs": [\n{runs}\n]}}\n'
+        return (
+            f'{{"format": {FORMAT}, "config": {json.dumps(self.config)}, "runs": [\n{runs}\n]}}\n'
+        )
 
 
 def to_csv(table: "pd.DataFrame") -> str:
@@ -150,7 +152,9 @@ def parse_results(data: bytes) -> Results:
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))
-        raise InputError(f"The results file is damaged at {place}: {first['msg']}.", "file") from None
+        raise InputError(
+            f"The results file is damaged at {place}: {first['msg']}.", "file"
+        ) from None
     results = Results(raw["config"] | file.config.model_dump(exclude={"agents"}), file.runs)
     labels, sweep, marks = results.labels, results.sweep, {}  # type: ignore[var-annotated]
     for record in file.runs:
@@ -162,7 +166,9 @@ def parse_results(data: bytes) -> Results:
             and bool(record.gap) == file.config.gap
         )
         if not fits:
-            raise InputError(f"Run {record.index} of the results does not fit their config.", "file")
+            raise InputError(
+                f"Run {record.index} of the results does not fit their config.", "file"
+            )
     return results
 
 

@@ -59,7 +59,9 @@ def groups(results: Results) -> dict[tuple[Any, ...], dict[str, list[Record]]]:
     """The runs by the values of their point, then by label in the config's order."""
     found: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
     for record in results.records:
-        found.setdefault(tuple(record.point.values()), {}).setdefault(record.label, []).append(record)
+        found.setdefault(tuple(record.point.values()), {}).setdefault(record.label, []).append(
+            record
+        )
     labels = results.labels
     return {at: {k: runs[k] for k in labels if k in runs} for at, runs in found.items()}
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from cmdp_core.agents.registry import ALGORITHMS
 from cmdp_core.common.arrays import Ints
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.results import Record
 from cmdp_core.experiments.simulation import play_out, simulate, spent
+from cmdp_core.experiments.specs import AgentSpec, EnvSpec, RunSpec
 
 BATCH_SECONDS = 0.25
 _NOT_WORTH_WORKERS = 2.0  # seconds; starting them takes about as long
@@ -104,3 +106,10 @@ def run_on_cluster(tasks: Sequence[Task], scheduler: str) -> Iterator[Record]:
                 raise InputError(
                     "A run ended several workers in turn. Give them more memory.", "scheduler"
                 ) from None
+
+
+def warm_up() -> None:
+    """Compile the kernels of the three algorithms, or load them from the cache."""
+    env = EnvSpec.of("riverswim")
+    for agent in ALGORITHMS:
+        simulate(RunSpec(env, AgentSpec.of(agent, env.kind), 1, 0)).step()

@@ -46,7 +46,9 @@ def side_legend(labels: Sequence[str]) -> tuple[Json, int]:
     return {"legend": legend, "showlegend": True}, max(330, 17 * lines + 6 * len(labels) + 70)
 
 
-def banded(label: str, x: ArrayLike, band: statistics.Estimate, colour: str, dash: str) -> list[Json]:
+def banded(
+    label: str, x: ArrayLike, band: statistics.Estimate, colour: str, dash: str
+) -> list[Json]:
     """A mean, last, after the two edges of its interval if it has one."""
     group = {"legendgroup": label}
     mean = style.line(label, x, band.mean, colour, dash=dash) | group

@@ -68,7 +68,9 @@ class Canvas:
             showlegend=False,
         )
 
-    def with_arrows(self, figure: Json, flows: Mapping[tuple[int, int], float], colour: str, label: bool) -> Json:
+    def with_arrows(
+        self, figure: Json, flows: Mapping[tuple[int, int], float], colour: str, label: bool
+    ) -> Json:
         """The figure with an arrow between nodes for each flow, whose weight runs from 0 to 1."""
         moves = sorted(((w, a, b) for (a, b), w in flows.items() if a != b), reverse=True)
         span = np.array([np.ptp(self.x) or 1, 2 * (np.ptp(self.y) or 1)])
@@ -76,7 +78,9 @@ class Canvas:
         for weight, source, target in moves[:MOST_ARROWS]:
             tail, head = (np.array([self.x[at], self.y[at]]) for at in (source, target))
             along = (head - tail) / span
-            left = np.array([-along[1], along[0]]) / (np.hypot(*along) or 1)  # keeps opposites apart
+            left = np.array([-along[1], along[0]]) / (
+                np.hypot(*along) or 1
+            )  # keeps opposites apart
             notes.append(
                 {
                     "text": "",

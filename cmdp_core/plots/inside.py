@@ -35,7 +35,10 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
     """Q of each action at one step and state, split into its terms."""
     plan, parts = episode.plan, q_parts(episode, step, state)
     policy, q = plan.policy[step, state], plan.q[step, state]
-    names = [f"▶ {name}" if p > policy.min() else name for name, p in zip(env.actions, policy, strict=True)]
+    names = [
+        f"▶ {name}" if p > policy.min() else name
+        for name, p in zip(env.actions, policy, strict=True)
+    ]
     colours = (style.GREEN, style.REWARD_BONUS, style.DYNAMICS_BONUS, style.faint(style.GREY, 0.6))
     bars = [
         {
@@ -54,12 +57,25 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
         {"x": total, "y": at, "text": f" Q = {value:.4g}", "xanchor": "left", "showarrow": False}
         for at, (total, value) in enumerate(zip(totals.tolist(), q.tolist(), strict=True))
     ][:12]
-    caption, shapes = "▶ marks its choice, the longest bar. Future value includes later bonuses.", []
+    caption, shapes = (
+        "▶ marks its choice, the longest bar. Future value includes later bonuses.",
+        [],
+    )
     caps = plan.details.get("q_caps")
     if caps is not None and totals.max() > caps[step]:
         cap = float(caps[step])
         dashed = {"color": style.RED, "dash": "dash", "width": 2}
-        shapes = [{"type": "line", "x0": cap, "x1": cap, "yref": "paper", "y0": 0, "y1": 1, "line": dashed}]
+        shapes = [
+            {
+                "type": "line",
+                "x0": cap,
+                "x1": cap,
+                "yref": "paper",
+                "y0": 0,
+                "y1": 1,
+                "line": dashed,
+            }
+        ]
         caption = f"Q is cut off at the dashed cap, {cap:g}."
     if env.n_actions > 1 and np.ptp(policy) == 0:
         caption = "This episode plays every action with equal probability, whatever Q says."
@@ -68,7 +84,7 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
     x = style.axis("Value", range=[0, 1.25 * float(totals.max()) or 1])
     y = style.named_axis("Action", names, 16) | {"autorange": "reversed"}
     figure = style.figure(bars, x, y, barmode="stack", shapes=shapes, annotations=notes)
-    return Chart("Why this action?", figure, caption, 230)
+    return Chart(f"Why this action in “{env.states[state]}”?", figure, caption, 190)
 
 
 def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
@@ -91,11 +107,15 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
 
     traces = []
     for at, walk in list(enumerate(walks))[:: -(-len(walks) // MOST_WALKS)]:
-        lift = 0.5 * (at / len(walks) - 0.5) if probing else 0  # so that roll-ins do not hide each other
+        lift = (
+            0.5 * (at / len(walks) - 0.5) if probing else 0
+        )  # so that roll-ins do not hide each other
         path = node[np.append(walk.states, walk.next_states[-1])] + lift
         name = f"roll-in {at + 1}" if probing else "walk"
         shade = style.faint(colour, 0.45 if probing else 1)
-        trace = style.line(name, np.arange(1, len(path) + 1), path, shade, width=1.5 if probing else 2.5)
+        trace = style.line(
+            name, np.arange(1, len(path) + 1), path, shade, width=1.5 if probing else 2.5
+        )
         traces.append(trace | {"showlegend": False, "hoverinfo": "skip"})
     samples = episode.samples
     lifts = 0.5 * (np.arange(env.horizon) / len(walks) - 0.5) if probing else 0
@@ -108,7 +128,9 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
             "y": style.plain(stored + lifts),
             "marker": {"color": colour, "size": 10, "symbol": "diamond" if probing else "circle"},
             "hovertext": [
-                style.literal(f"{env.states[s]}: {env.actions[a]}, reward {r:.3g}, to {env.states[to]}")
+                style.literal(
+                    f"{env.states[s]}: {env.actions[a]}, reward {r:.3g}, to {env.states[to]}"
+                )
                 for s, a, r, to in zip(*samples, strict=True)
             ],
             "hovertemplate": "Step %{x}, %{hovertext}<extra></extra>",
@@ -126,7 +148,10 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
     if probing:
         caption = "One line per roll-in. A diamond is its uniform last action, the only one stored."
     steps = style.axis("Step", dtick=max(1, env.horizon // 12))
-    return [drawn, Chart("Step by step", style.figure(traces, steps, states, showlegend=False), caption)]
+    return [
+        drawn,
+        Chart("Step by step", style.figure(traces, steps, states, showlegend=False), caption),
+    ]
 
 
 def _ranges(steps: Ints) -> str:
@@ -177,7 +202,10 @@ def _oracle_chart(
 def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str) -> list[Chart]:
     """UC³RL's counterfactual counts beside the real visits, binned, in the episode's context."""
     grid = Grid(env)
-    counts, real = grid.shares(grid.total(episode.plan.details["counts"]))[0], grid.shares(visits)[0]
+    counts, real = (
+        grid.shares(grid.total(episode.plan.details["counts"]))[0],
+        grid.shares(visits)[0],
+    )
     scale = {"colorscale": style.ramp(colour), "zmin": 0, "zmax": max(1.0, float(counts.max()))}
     return [
         Chart(
@@ -200,7 +228,8 @@ def spectrum_chart(episode: Episode, step: int, colour: str) -> Chart:
     values = ridge + np.sort(seen)[::-1]
     ranks = np.arange(1, len(values) + 1)[:: -(-len(values) // MOST_EIGENVALUES)]
     traces = [
-        style.line("eigenvalue", ranks, values[ranks - 1], colour, width=1) | {"mode": "lines+markers"},
+        style.line("eigenvalue", ranks, values[ranks - 1], colour, width=1)
+        | {"mode": "lines+markers"},
         style.line("λ: never seen", [1, len(values)], [ridge, ridge], style.GREY, dash="dash"),
     ]
     return Chart(

@@ -29,7 +29,9 @@ def narrate(
     occupancy = mdp.occupancy(plan.policy)
     reward, dynamics = (number((occupancy * bonus).sum() / env.horizon) for bonus in plan.bonus)
     sizes = f"Along its policy they average {reward} for rewards and {dynamics} for dynamics."
-    constants = " and ".join(f"{k} = {number(v)}" for k, v in details.get("coefficients", {}).items())
+    constants = " and ".join(
+        f"{k} = {number(v)}" for k, v in details.get("coefficients", {}).items()
+    )
     if "counts" in details:
         first = number(details["counts"][0, env.start_state].max())
         steps += [
@@ -64,7 +66,9 @@ def narrate(
             "with a uniform action, and only that last sample is stored."
         )
     else:
-        walked = f"It walks once, collects {number(episode.samples.rewards.sum())}, and stores it all."
+        walked = (
+            f"It walks once, collects {number(episode.samples.rewards.sum())}, and stores it all."
+        )
     steps.append(("Act", walked))
     if show_truth:
         best = env.truth(env.prior.check(episode.context)).value

@@ -168,7 +168,7 @@ def _accumulated(tape: Tape, grid: Grid, colour: str, counterfactual: bool) -> J
 
 def _bonus_views(grid: Grid, largest: float) -> list[Json]:
     high = math.ceil(math.log10(max(largest, 1e-30))) if largest else 0
-    caption = "Dark is still tempting (for the action shown)."
+    caption = "Strong colour still tempts. Blank is out of reach."
     views = []
     for name, colour, top, source in (
         ("Both", style.DYNAMICS_BONUS, high, ("reward_bonus", "dynamics_bonus")),

@@ -8,7 +8,7 @@ for all actions (for a bonus, the policy's action), and slice a + 1 for action a
 import base64
 import hashlib
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -51,7 +51,12 @@ class Reel:
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._edges = spread(spec.episodes, CURVE_POINTS)
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
-        self._reachable: dict[Hashable, Floats] = {}
+        self._reachable: dict[int, Floats] = {}
+        start = tape.before(1)
+        assert start is not None
+        first = start.sim.peek(self.env.contexts[0])
+        self.coefficients: dict[str, float] = first.details.get("coefficients", {})
+        self._panels = panels(tape, first)
 
     @property
     def bytes(self) -> int:
@@ -61,10 +66,6 @@ class Reel:
     @cached_property
     def description(self) -> Json:
         """All that does not change while the run plays."""
-        with self.tape.lock:
-            start = self.tape.before(1)
-            assert start is not None
-            first = start.sim.peek(self.env.contexts[0])
         return {
             "id": self.id,
             "episodes": self.tape.spec.episodes,
@@ -72,7 +73,7 @@ class Reel:
             "rate": max(3, len(self.schedule) / SECONDS),
             "contexts": list(enumerate(self.env.context_labels)),
             "actions": self.env.actions,
-            "panels": panels(self.tape, first),
+            "panels": self._panels,
         }
 
     def reply(self, context: int, episodes: Sequence[int], points: int, seconds: float) -> Json:
@@ -122,7 +123,7 @@ class Reel:
         }
         policy = grid.sample(plan.policy)
         for name, table in zip(("reward_bonus", "dynamics_bonus"), plan.bonus, strict=True):
-            bonus = grid.sample(table)
+            bonus = np.where(grid.sample(self._where(context))[..., None], grid.sample(table), np.nan)
             played = (bonus * policy).sum(axis=2, keepdims=True)
             frame[name] = pack(np.concatenate([played, bonus], axis=2).T)
         tape.extend(episode)
@@ -139,7 +140,9 @@ class Reel:
             found = {
                 "optimal.note": f"V* = {best:.3g}",
                 "optimal.values": f"V* = {best:.3g}",
-                "optimal.actions": pack(self.grid.choices(policy, self._where(context), free)[None]),
+                "optimal.actions": pack(
+                    self.grid.choices(policy, self._where(context), free)[None]
+                ),
                 **self._whereabouts("optimal", mdp.occupancy(policy)),
             }
             self._frames.put((context, None), found, self._frame_bytes)

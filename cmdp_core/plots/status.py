@@ -20,13 +20,16 @@ def status(agent: type[Agent], plan: Plan, occupancy: Floats, episode: int) -> s
 
     if "bonus_caps" in details:
         reward, dynamics = (
-            share(bonus >= cap) for bonus, cap in zip(plan.bonus, details["bonus_caps"], strict=True)
+            share(bonus >= cap)
+            for bonus, cap in zip(plan.bonus, details["bonus_caps"], strict=True)
         )
         if min(reward, dynamics) >= NOTABLE:
             parts.append(f"Both bonuses are saturated on {min(reward, dynamics):.0%} of its steps.")
         elif max(reward, dynamics) >= NOTABLE:
             which = "reward" if reward > dynamics else "dynamics"
-            parts.append(f"The {which} bonus is saturated on {max(reward, dynamics):.0%} of its steps.")
+            parts.append(
+                f"The {which} bonus is saturated on {max(reward, dynamics):.0%} of its steps."
+            )
         elif plan.bonus.reward.any() or plan.bonus.dynamics.any():
             parts.append("The bonuses are below their caps on most steps.")
         else:
@@ -35,7 +38,9 @@ def status(agent: type[Agent], plan: Plan, occupancy: Floats, episode: int) -> s
         parts.append("It plays every action with equal probability.")
     elif plan.q.any() or plan.model is not None:
         ties = share((tied(plan.q) > 1)[..., None])
-        capped = "q_caps" in details and share(plan.q >= details["q_caps"][:, None, None]) >= NOTABLE
+        capped = (
+            "q_caps" in details and share(plan.q >= details["q_caps"][:, None, None]) >= NOTABLE
+        )
         if ties >= NOTABLE:
             parts.append(f"Ties decide {ties:.0%} of its actions{' (Q is capped)' * capped}.")
         else:

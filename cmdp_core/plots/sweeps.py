@@ -51,7 +51,9 @@ def _landmarks(env: EnvSpec, agents: Mapping[str, AgentSpec], keys: Sequence[str
     for label, agent in agents.items():
         tuned = AgentSpec.of(agent.kind, env.kind).params.as_dict()
         usual = {f"agent.{name}": value for name, value in tuned.items()}
-        usual |= {f"env.{k}": v for k, v in EnvSpec.of(env.table or env.kind).params.as_dict().items()}
+        usual |= {
+            f"env.{k}": v for k, v in EnvSpec.of(env.table or env.kind).params.as_dict().items()
+        }
         usual["episodes"] = EPISODES.default
         printed = {}
         if agent.has_bonuses:
@@ -81,7 +83,10 @@ class _Scale:
             return float(self.values.index(value)) if value in self.values else None
         if not self.values[0] <= value <= self.values[-1]:
             return None
-        raw = [(math.log10(v) if v > 0 else self.zero) if self.log else v for v in (value, *self.values)]
+        raw = [
+            (math.log10(v) if v > 0 else self.zero) if self.log else v
+            for v in (value, *self.values)
+        ]
         return float(np.interp(raw[0], raw[1:], range(len(raw) - 1)) if self.even else raw[0])
 
     def axis(self, title: str) -> Json:
@@ -121,14 +126,19 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
         x, mean = [scale.place(v) or 0.0 for v in runs], np.array([band.mean for band in bands])
         band = statistics.Estimate(mean, None, None)
         if any(b.low is not None for b in bands):
-            low, high = (np.array([b.mean if b[i] is None else b[i] for b in bands]) for i in (1, 2))
+            low, high = (
+                np.array([b.mean if b[i] is None else b[i] for b in bands]) for i in (1, 2)
+            )
             band = statistics.Estimate(mean, np.maximum(low, mean / 20), high)
         *edges, curve = banded(label, x, band, colour, dash)
         details = zip(runs.items(), bands, strict=True)
         curve |= {
             "mode": "lines+markers",
             "marker": {"size": 8, "symbol": symbol},
-            "customdata": [[r[0].index, style.literal(str(v)), *style.plain(_floats(b))] for (v, r), b in details],
+            "customdata": [
+                [r[0].index, style.literal(str(v)), *style.plain(_floats(b))]
+                for (v, r), b in details
+            ],
             "meta": {"label": label, "columns": [None, key, "mean", "95% low", "95% high"]},
             "hovertemplate": "%{customdata[1]}: %{y:.4g}",
         }
@@ -146,10 +156,16 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
             traces.append(trace | {"meta": {"columns": []}})
     log = min(means) > 0 and max(means) > 20 * min(means)
     title = marks.titles.get(key, key)
-    y = style.log_axis("Total regret", means) if log else style.axis("Total regret", rangemode="tozero")
+    y = (
+        style.log_axis("Total regret", means)
+        if log
+        else style.axis("Total regret", rangemode="tozero")
+    )
     legend, height = side_legend([*agents, *marked])
     figure = style.figure(traces, scale.axis(title), y, **legend)
-    return Chart(f"Regret against {title[0].lower()}{title[1:]}", figure, band_caption(seeds), height + 50)
+    return Chart(
+        f"Regret against {title[0].lower()}{title[1:]}", figure, band_caption(seeds), height + 50
+    )
 
 
 def _floats(band: statistics.Estimate) -> list[float]:
@@ -159,7 +175,9 @@ def _floats(band: statistics.Estimate) -> list[float]:
 def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
     keys, points = list(results.sweep), statistics.groups(results)
     across, up = (_Scale(results.sweep[key], even=True) for key in keys)
-    totals = [np.mean([r.regret[-1] for r in runs]) for at in points.values() for runs in at.values()]
+    totals = [
+        np.mean([r.regret[-1] for r in runs]) for at in points.values() for runs in at.values()
+    ]
     floor = min((total for total in totals if total > 0), default=1.0)
     low, high = math.floor(math.log10(floor)), math.floor(math.log10(max(*totals, floor))) + 1
     z, cells, seeds = np.full((len(up.values), len(across.values)), np.nan), [], []
@@ -187,7 +205,9 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         "ygap": 1,
         "hoverongaps": False,
         "colorscale": [[0, style.faint(style.RED, 0.04)], [1, style.faint(style.RED, 0.9)]],
-        "colorbar": style.colour_bar(tickvals=powers, ticktext=[style.number(10.0**p) for p in powers]),
+        "colorbar": style.colour_bar(
+            tickvals=powers, ticktext=[style.number(10.0**p) for p in powers]
+        ),
         "hovertemplate": "%{customdata[1]}, %{customdata[2]}: %{customdata[3]:.4g}<extra></extra>",
     }
     traces = [heat]
@@ -201,7 +221,8 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         if x is not None and y is not None and any((key, label) in table for key in keys):
             traces.append(_mark(name, symbol, style.BLUE, [x], [y]) | {"meta": {"columns": []}})
     axes = (
-        scale.axis(marks.titles.get(key, key)) | {"showgrid": False, "range": [-0.5, len(scale.values) - 0.5]}
+        scale.axis(marks.titles.get(key, key))
+        | {"showgrid": False, "range": [-0.5, len(scale.values) - 0.5]}
         for scale, key in zip((across, up), keys, strict=True)
     )
     spread = f"Mean total regret of {max(seeds)} seeds." if max(seeds) > 1 else statistics.ONE_SEED
@@ -224,7 +245,10 @@ def exponents_table(results: Results) -> list[dict[str, Any]]:
                     mean = float(np.mean([record.regret[-1] for record in records]))
                     lines.setdefault((label, rest), []).append((point[at], mean))
         for (label, rest), pairs in lines.items():
-            fitted, theorem = statistics.exponent(*np.array(pairs).T), EXPONENTS.get(names[label], {})
+            fitted, theorem = (
+                statistics.exponent(*np.array(pairs).T),
+                EXPONENTS.get(names[label], {}),
+            )
             rows.append(
                 {
                     "Agent": style.agent_title(label) + (f", {rest}" if rest else ""),

@@ -25,7 +25,10 @@ def sides_chart(statement: Statement, check: Check) -> Chart:
         y = style.log_axis("Value", check.sides)
     elif left.max() > 0 and right.max() > 30 * left.max():  # zeros, beside a far larger bound
         floor = float(left[left > 0].min()) / 10
-        traces[1] |= {"y": style.plain(np.maximum(left, floor)), "customdata": left[:, None].tolist()}
+        traces[1] |= {
+            "y": style.plain(np.maximum(left, floor)),
+            "customdata": left[:, None].tolist(),
+        }
         traces[1] |= {"hovertemplate": "%{x}: %{customdata[0]:.3g}", "meta": {"raw": True}}
         y = style.log_axis("Value", [floor, right.max()])
         caption += " Its lowest level stands for 0."
@@ -52,7 +55,9 @@ def optimism_chart(env: Environment, audit: Audit) -> Chart:
 
 def bounds_chart(env: Environment, audit: Audit) -> Chart:
     """Each bound as a function of the planned T, the trivial bound, and measured regret."""
-    crossings = {a: episodes_needed(a, problem, env.horizon) for a, problem in audit.problems.items()}
+    crossings = {
+        a: episodes_needed(a, problem, env.horizon) for a, problem in audit.problems.items()
+    }
     planned = np.geomspace(1, 1e3 * max(crossings.values(), default=1e3), 80)
     traces = [style.line("trivial bound H·T", planned, env.horizon * planned, style.GREY, width=2)]
     notes = []
@@ -61,14 +66,27 @@ def bounds_chart(env: Environment, audit: Audit) -> Chart:
         traces.append(style.line(f"{title}, measured", audit.episodes, regret, colour, width=3))
         if agent in crossings:
             bound = [BOUNDS[agent](audit.problems[agent], t) for t in planned]
-            traces.append(style.line(f"{title}, bound", planned, bound, colour, dash="dash", width=2))
+            traces.append(
+                style.line(f"{title}, bound", planned, bound, colour, dash="dash", width=2)
+            )
             at = crossings[agent]
             notes.append(
-                {"text": f"T = {style.number(at)}", "x": np.log10(at), "y": np.log10(at * env.horizon)}
-                | {"ax": 50, "ay": 24 + 20 * len(notes), "arrowcolor": colour, "font": {"color": colour}}
+                {
+                    "text": f"T = {style.number(at)}",
+                    "x": np.log10(at),
+                    "y": np.log10(at * env.horizon),
+                }
+                | {
+                    "ax": 50,
+                    "ay": 24 + 20 * len(notes),
+                    "arrowcolor": colour,
+                    "font": {"color": colour},
+                }
             )
     y = style.log_axis("Regret", [1, env.horizon * planned[-1]])
     legend = {"orientation": "v", "x": 1.01, "y": 1}
-    figure = style.figure(traces, style.log_axis("Episodes, T", planned), y, annotations=notes, legend=legend)
+    figure = style.figure(
+        traces, style.log_axis("Episodes, T", planned), y, annotations=notes, legend=legend
+    )
     caption = "A bound says nothing until it drops below the grey line, at the marked T."
     return Chart("The bounds beside measured regret", figure, caption, 380)

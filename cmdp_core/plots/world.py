@@ -66,7 +66,9 @@ def values_chart(env: Environment, context: int) -> Chart:
         "x": [style.literal(name) for name in names],
         "y": [env.truth(env.contexts[at]).value for at in shown],
         "customdata": [float(env.context_probabilities[at]) for at in shown],
-        "marker": {"color": [style.faint(style.GREEN, 1 if at == context else 0.4) for at in shown]},
+        "marker": {
+            "color": [style.faint(style.GREEN, 1 if at == context else 0.4) for at in shown]
+        },
         "hovertemplate": "%{x}: V* = %{y:.4g}, probability %{customdata:.3g}<extra></extra>",
     }
     some = f" {len(shown)} of {count:,} are shown." if len(shown) < count else ""

@@ -13,6 +13,7 @@ import numpy as np
 
 from cmdp_core.agents.uc3rl import UC3RL, confidence_logs
 from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.cache import weigh
 from cmdp_core.envs.assumptions import Coverage, coverage
 from cmdp_core.experiments.simulation import Simulation, simulate
 from cmdp_core.experiments.specs import RunSpec
@@ -52,6 +53,11 @@ class Audit:
     regret: dict[str, Floats] = field(default_factory=dict)
     problems: dict[str, Problem] = field(default_factory=dict)  # those whose theorem has a bound
     optimism: Floats | None = None
+
+    @property
+    def bytes(self) -> int:
+        """Roughly its memory."""
+        return weigh(self)
 
     def add(self, key: str, sides: Sides, obstacles: Sequence[str], note: str = "") -> None:
         """Record a statement. Empty obstacles are left out."""
@@ -178,7 +184,9 @@ def _deng(sim: Simulation, result: Audit) -> None:
         *prior.shape, prior.n_candidates, params.delta, layout.dimension, params.ridge,
         cover.constant or 1.0,
     )  # fmt: skip
-    elliptical = inequalities.EllipticalPotential(env.horizon, layout, max(1, problem.regulariser(1)))
+    elliptical = inequalities.EllipticalPotential(
+        env.horizon, layout, max(1, problem.regulariser(1))
+    )
     lemma_5: Sides = []
     lemma_24: Sides = []
     records, gap, regret = [], 0.0, 0.0

@@ -14,7 +14,11 @@ EXPONENTS = {
     "linear-i": {"env.horizon": 2.0, "episodes": 0.5},
     "linear-ii": {"env.horizon": 2.0, "episodes": 0.5},
 }
-THEOREMS = {"uc3rl": "Levy, Theorem 1", "linear-i": "Deng, Theorem 1", "linear-ii": "Deng, Theorem 2"}
+THEOREMS = {
+    "uc3rl": "Levy, Theorem 1",
+    "linear-i": "Deng, Theorem 1",
+    "linear-ii": "Deng, Theorem 2",
+}
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ function themed(layout, { dark, family, size }) {
   const color = dark ? "#e3e7ee" : "#222a35";
   const gridcolor = dark ? "rgba(255,255,255,0.10)" : "rgba(20,30,50,0.09)";
   for (const name of ["xaxis", "yaxis"]) {
-    copy[name] = { gridcolor, zerolinecolor: "rgba(138,143,152,0.5)", ...copy[name] };
+    const title = { ...copy[name]?.title, font: { size } };
+    copy[name] = { gridcolor, zerolinecolor: "rgba(138,143,152,0.5)", ticks: "", ...copy[name], title };
   }
   return Object.assign(copy, {
     font: { color, family, size },

@@ -47,13 +47,14 @@ class Player {
   }
 
   /** `start` is a link's episode and context. Each link is followed once. */
-  configure(options) {
+  configure(options, resumed = false) {
     const { start } = options;
-    if (start && start.token !== this.options.start?.token) {
+    const reconnected = resumed && start?.episode === null;
+    if (start && start.token !== this.options.start?.token && !reconnected) {
       this.context = start.context;
       this.playing = start.episode === null;
       this.episode = Math.min(start.episode ?? 1, this.run.episodes);
-      if (start.fresh) this.previous = null;
+      this.previous = null;
       this.controls.describe(this.run);
     }
     if (options.hideTruth !== this.options.hideTruth) this.shown = null;

@@ -63,7 +63,7 @@ function fieldFigure(view, frame, slice) {
     trace.z = Array.from({ length: rows }, (_, row) => flat.slice(row * columns, (row + 1) * columns));
     if (view.log) {
       trace.customdata = trace.z;
-      trace.z = trace.z.map((row) => row.map((value) => Math.max(trace.zmin, Math.log10(value))));
+      trace.z = trace.z.map((row) => row.map((value) => value === null ? null : Math.max(trace.zmin, Math.log10(value))));
     }
   }
   return { data: [trace], layout: view.figure.layout };

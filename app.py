@@ -1,0 +1,10 @@
+"""CMDP Lab. Start it with `streamlit run app.py`."""
+
+from pathlib import Path
+
+from cmdp_ui import shell
+
+shell.navigate(
+    Path(__file__).parent / "pages",
+    ["Live", "Environments", "Compare", "Sweep", "Theory", "Lessons"],
+)

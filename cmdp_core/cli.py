@@ -1,0 +1,140 @@
+"""The `cmdp-lab` command."""
+
+import os
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import MofNCompleteColumn, Progress
+
+from cmdp_core.batch import run_experiment
+from cmdp_core.common.errors import InputError
+from cmdp_core.common.params import Spec
+from cmdp_core.common.text import read_bytes
+from cmdp_core.envs.tables.reader import read_table
+from cmdp_core.experiments import statistics
+from cmdp_core.experiments.config import read_config
+from cmdp_core.experiments.folder import write_whole
+from cmdp_core.experiments.links import Reader, query_of
+from cmdp_core.experiments.plugins import PLUGINS_VARIABLE, load_plugin
+from cmdp_core.experiments.specs import duration
+from cmdp_core.plots.export import run_html
+from cmdp_core.plots.style import number
+
+cli = typer.Typer(
+    help="Watch and measure exploration in contextual MDPs.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", help="A Python file with your own agents or environments."),
+]
+
+
+def _load(plugins: list[Path] | None) -> list[str]:
+    for path in plugins or ():
+        load_plugin(path)
+    return [str(path.resolve()) for path in plugins or ()]
+
+
+@cli.command()
+def app(
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="0.0.0.0 serves your whole network.")] = "127.0.0.1",
+    headless: Annotated[bool, typer.Option("--headless", help="Open no browser.")] = False,
+    plugin: Plugins = None,
+) -> None:
+    """Serve the app."""
+    root = Path(__file__).resolve().parents[1]
+    installed = root / "cmdp_ui" / "site" / "app.py"
+    os.environ[PLUGINS_VARIABLE] = os.pathsep.join(_load(plugin))
+    options = {
+        "server.address": host,
+        "server.showEmailPrompt": "false",
+        "browser.gatherUsageStats": "false",
+        # With no address to print, Streamlit would ask another host for this machine's own.
+        "browser.serverAddress": socket.gethostname() if host in ("0.0.0.0", "::") else host,
+    }
+    options |= {"server.port": str(port)} if port else {}
+    options |= {"server.headless": "true"} if headless else {}
+    command = [sys.executable, "-P", "-m", "streamlit", "run"]
+    command += [str(installed if installed.exists() else root / "app.py")]
+    command += [f"--{name}={value}" for name, value in options.items()]
+    if os.name == "posix":
+        os.execv(sys.executable, command)  # so that a signal reaches the server itself
+    raise typer.Exit(subprocess.call(command))
+
+
+@cli.command()
+def run(
+    file: Annotated[Path, typer.Argument(help="The experiment's TOML config.")],
+    out: Annotated[Path, typer.Option(help="The folder for results. A killed run resumes there.")],
+    jobs: Annotated[int | None, typer.Option(help="Local processes. Default: every core.")] = None,
+    scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Run a comparison or a sweep."""
+    _load(plugin)
+    experiment = read_config(file)
+    for notice in experiment.env.build().notices if experiment.env.table else ():
+        print(notice)
+    print(f"{experiment.count:,} runs, {duration(experiment.seconds)} on one core.", flush=True)
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
+        task = bar.add_task("Running", total=experiment.count)
+        results = run_experiment(
+            experiment,
+            out,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=lambda done, _: bar.update(task, completed=done),
+        )
+    if not results.sweep:
+        for row in statistics.standings(statistics.groups(results)[()], None):
+            print(f"{row.label}: mean total regret {number(float(row.total.mean))}")
+    print(f"Wrote {out / 'summary.csv'} and {out / 'report.html'}.")
+
+
+@cli.command()
+def export(
+    link: Annotated[
+        str, typer.Argument(help="A link copied from Live, or its query: 'env=lock&seed=3'.")
+    ] = "",
+    out: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("run.html"),
+    table: Annotated[Path | None, typer.Option(help="Your own CMDP, as CSV, TSV or xlsx.")] = None,
+    plugin: Plugins = None,
+) -> None:
+    """Save a run as one HTML file that plays offline."""
+    _load(plugin)
+    query = ({"env": "table"} if table else {}) | query_of(link)
+    reader = Reader(query, read_table(read_bytes(table)) if table else None)
+    spec = reader.run(check=lambda run: run.agent.check(run.env.size))
+    last = len(spec.env.build().contexts) - 1
+    context = reader.value(Spec(name="context", default=0, annotation=int, low=0, high=last))
+    for key in ("episode", "view", "hide_truth", "embed"):  # these concern only the page
+        reader.raw(key, "")
+    if problems := reader.finish():
+        raise InputError(problems[0])
+    print(f"Simulating, {duration(spec.seconds)}.", flush=True)
+    write_whole(out, run_html(spec, context))
+    print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
+
+
+def main() -> None:
+    """Run the command. Bad input ends it with its message and status 2."""
+    try:
+        cli()
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

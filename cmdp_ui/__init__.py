@@ -1,0 +1,1 @@
+"""All that needs Streamlit: controls, link state, the charts' mount, and shared caches."""

@@ -1,0 +1,100 @@
+"""The sidebar that Compare and Sweep share."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import streamlit as st
+
+from cmdp_core.agents.registry import AGENTS
+from cmdp_core.common.errors import InputError
+from cmdp_core.experiments.config import SEEDS, Experiment
+from cmdp_core.experiments.links import MOST_AGENTS
+from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
+from cmdp_core.experiments.specs import EPISODES
+from cmdp_core.plots.style import agent_title
+from cmdp_ui import widgets
+from cmdp_ui.state import Link
+from cmdp_ui.text import markdown
+
+
+def main_controls(link: Link[Experiment]) -> None:
+    """The environment, the agents, and how much to run."""
+    experiment = link.value
+    env, agents = experiment.env, list(experiment.agents.values())
+    widgets.env_picker(link, env, agents, lambda key: not key.startswith("sweep.env."))
+    names = [agent.name for agent in agents]
+
+    def choose(chosen: list[str]) -> None:
+        if chosen:  # with none there would be nothing to show
+            kept = [at for at, name in enumerate(names) if name in chosen]
+            _arrange(link, kept, [name for name in chosen if name not in names])
+
+    st.multiselect(
+        "Agents",
+        [name for name, kind in AGENTS.items() if kind.linear_model in (None, *env.size.blocks)],
+        format_func=lambda name: AGENTS[name].title,
+        **link.bind("agents", list(dict.fromkeys(names)), choose),
+    )
+    episodes, seeds = st.columns(2)
+    episodes.number_input(EPISODES.title, step=500, **link.field("episodes", experiment.episodes))
+    count = len(experiment.seeds)
+    seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.field("seeds", count))
+
+
+def folded_controls(link: Link[Experiment]) -> None:
+    """Each agent's settings, and the environment's."""
+    experiment = link.value
+    labels, agents = list(experiment.agents), list(experiment.agents.values())
+    with st.expander("Agent settings"):
+        key = f"{link.page}:editing"
+        if st.session_state.get(key, 0) >= len(labels):
+            st.session_state[key] = len(labels) - 1
+        # The options' text stays the same while a setting changes, so the choice is kept.
+        titles = [f"{at + 1}. {agent.title}" for at, agent in enumerate(agents)]
+        at = st.selectbox(
+            "Settings of", range(len(labels)), format_func=titles.__getitem__, key=key
+        )
+        agent, everyone = agents[at], range(len(agents))
+        key_of = f"{at + 1}.{{}}".format
+        if agent.has_bonuses:
+            widgets.presets(link, agent, experiment.env, key_of)
+        widgets.agent_parameters(link, agent, key_of)
+        given = link.query.get(key_of("label"), "")
+        st.text_input(
+            "Label", placeholder=agent_title(labels[at]), **link.field(key_of("label"), given)
+        )
+
+        def duplicate() -> None:
+            _arrange(link, [*everyone, at])
+            st.session_state[key] = len(agents)
+
+        with st.container(horizontal=True):
+            st.button("Add a variant", on_click=duplicate, disabled=len(agents) >= MOST_AGENTS)
+            others = [other for other in everyone if other != at]
+            st.button("Remove", on_click=_arrange, args=(link, others), disabled=not others)
+    with st.expander("Environment settings"):
+        widgets.env_parameters(link, experiment.env, agents)
+
+
+def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] = ()) -> None:
+    """List these of the present agents, with their settings, and then new ones."""
+    agents, query = list(link.value.agents.values()), link.query
+    changes: dict[str, Any] = {"agents": ",".join([*(agents[at].name for at in kept), *added])}
+    for place, at in enumerate(kept):
+        changes |= {f"{place + 1}.{k}": v for k, v in agents[at].params.as_dict().items()}
+        if at not in kept[:place] and f"{at + 1}.label" in query:
+            changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
+    link.change(changes, lambda key: not key[0].isdigit())
+
+
+def opened_results() -> Results | None:
+    """An upload of saved results, which then stand in for the page's own."""
+    with st.expander("Open saved results"):
+        file = st.file_uploader(f"The {RESULTS_FILE} of a run", type="json")
+    if file is None:
+        return None
+    try:
+        return parse_results(file.getvalue())
+    except InputError as error:
+        st.error(markdown(str(error)))
+        return None

@@ -1,0 +1,87 @@
+"""The server's side of the player: it answers what the browser asks for."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+from pydantic import BaseModel, Field, ValidationError
+
+from cmdp_core.experiments.links import Query, run_query
+from cmdp_core.experiments.specs import RunSpec
+from cmdp_core.plots.reel import Reel
+from cmdp_ui import inside, mount, shared, text
+
+FIRST_FRAMES = 24
+FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
+
+
+class Ask(BaseModel):
+    """A request from `player.js`."""
+
+    id: int | None = None
+    run: str
+    context: int = Field(ge=0)
+    episodes: list[int]
+    paused: int | None = None
+    points: int = Field(0, ge=0)
+
+
+def reel_of(run: RunSpec) -> Reel:
+    """The run, shared by all who watch it."""
+    return shared.get(("run", run.key), lambda: Reel(run))
+
+
+@st.fragment
+def player(
+    slot: str,
+    run: RunSpec,
+    *,
+    token: str,
+    mode: str,
+    episode: int | None = None,
+    context: int = 0,
+    hide_truth: bool = False,
+    link_options: Query | None = None,
+    on_context: Callable[[int], None] | None = None,
+) -> None:
+    """Play `run`. A new `token` moves it to `episode` and `context`, paused if there is one."""
+    with text.no_traceback():
+        reel, key = reel_of(run), f"player-{slot}"
+        ask = _valid(st.session_state.get(key, {}).get("ask"), reel)
+        data: dict[str, Any] = {"slot": slot, "id": reel.id}
+        if ask is None:
+            data["run"] = reel.description
+            first = [min(episode, run.episodes)] if episode else reel.schedule[:FIRST_FRAMES]
+            ask = Ask(run=reel.id, context=context, episodes=first)
+        seconds = FIRST_SECONDS if ask.id is None else LATER_SECONDS
+        data["reply"] = reel.reply(ask.context, ask.episodes, ask.points, seconds) | {"id": ask.id}
+        data["options"] = {
+            "mode": mode,
+            "hideTruth": hide_truth,
+            "upload": run.env.table is not None,
+            "path": "./",
+            "query": urlencode(run_query(run) | (link_options or {})),
+            "start": {"token": token, "episode": episode, "context": context},
+        }
+        mount.mount(key, data)
+        if on_context:
+            on_context(ask.context)
+        if mode != "embed":
+            if ask.paused and ask.paused <= reel.tape.reached:
+                inside.show(reel, ask.paused, show_truth=not hide_truth)
+            else:
+                st.caption("Pause to look inside an episode here.")
+
+
+def _valid(raw: Any, reel: Reel) -> Ask | None:
+    """The request, if it is about this run."""
+    try:
+        ask = Ask.model_validate(raw)
+    except ValidationError:
+        return None
+    asked = [*ask.episodes, 1 if ask.paused is None else ask.paused]
+    inside_run = all(1 <= episode <= reel.tape.spec.episodes for episode in asked)
+    return (
+        ask if ask.run == reel.id and ask.context < len(reel.env.contexts) and inside_run else None
+    )

@@ -1,0 +1,79 @@
+"""The sidebar of Live: the controls of one run."""
+
+from functools import partial
+
+import streamlit as st
+
+from cmdp_core.agents.registry import AGENTS, ALGORITHMS
+from cmdp_core.experiments.links import agent_key
+from cmdp_core.experiments.specs import EPISODES, SEED, AgentSpec, RunSpec, duration
+from cmdp_core.plots.style import number
+from cmdp_ui import widgets
+from cmdp_ui.player import reel_of
+from cmdp_ui.state import Link
+from cmdp_ui.text import with_symbols
+
+_MODEL_TYPES = {"uc3rl": "General · UC³RL"}
+_LONG_SECONDS = 20  # a run slower than its playback
+
+
+def main_controls(link: Link[RunSpec]) -> None:
+    """The few controls that are always in view."""
+    run = link.value
+    env, agent = run.env, run.agent
+    key_of = partial(agent_key, env=env)
+    types = [name for name in _runnable(run) if name in (*ALGORITHMS, agent.name)]
+    st.radio(
+        "Model type",
+        types,
+        format_func=lambda name: _MODEL_TYPES.get(name, AGENTS[name].title),
+        captions=[f"${AGENTS[name].equation}$" if AGENTS[name].equation else "" for name in types],
+        **link.bind("agent", agent.name, partial(_switch_agent, link)),
+    )
+    # Tuned values belong to an environment, so a new one brings its own.
+    tuned = widgets.current_preset(agent, env) == "Tuned"
+    dropped = {"context", *(map(key_of, agent.preset("Tuned", env)) if tuned else ())}
+    widgets.env_picker(link, env, [agent], lambda key: key not in dropped)
+    horizon, episodes, seed = st.columns([1.05, 1.2, 0.8], gap="xsmall")
+    with horizon:
+        st.number_input("Horizon, H", step=1, **link.field("horizon", env.params.horizon))
+    with episodes:
+        st.number_input(EPISODES.title, step=500, **link.field("episodes", run.episodes))
+    with seed:
+        st.number_input(SEED.title, step=1, **link.field("seed", run.seed))
+    if agent.has_bonuses:
+        widgets.presets(link, agent, env, key_of)
+        widgets.bonus_sliders(link, agent, key_of)
+    if coefficients := reel_of(run).coefficients:
+        listed = ", ".join(f"{symbol} = {number(value)}" for symbol, value in coefficients.items())
+        st.caption(with_symbols(f"In episode 1: {listed}."))
+    if run.seconds > _LONG_SECONDS:
+        st.info(f"Simulating all of this run takes {duration(run.seconds)}.")
+
+
+def more_controls(link: Link[RunSpec]) -> None:
+    """All the others."""
+    run = link.value
+    st.selectbox(
+        "Any learner",
+        _runnable(run),
+        format_func=lambda name: AGENTS[name].title,
+        **link.bind("any-agent", run.agent.name, partial(_switch_agent, link)),
+    )
+    widgets.agent_parameters(link, run.agent, partial(agent_key, env=run.env))
+    widgets.env_parameters(link, run.env, [run.agent], without=["horizon"])
+
+
+def _runnable(run: RunSpec) -> list[str]:
+    blocks = run.env.size.blocks
+    return [name for name, kind in AGENTS.items() if kind.linear_model in (None, *blocks)]
+
+
+def _switch_agent(link: Link[RunSpec], name: str) -> None:
+    """The new agent starts from its own values of the preset in use."""
+    env, old = link.value.env, link.value.agent
+    new, preset = AgentSpec.of(name, env.kind), widgets.current_preset(old, env)
+    values = new.preset(preset, env) if preset and new.has_bonuses else {}
+    stale = {agent_key(parameter, env) for parameter in old.params.as_dict()}
+    changes = {agent_key(parameter, env): value for parameter, value in values.items()}
+    link.change({"agent": name, **changes}, lambda key: key not in stale)

@@ -1,0 +1,123 @@
+"""A page's settings live in its link. Widgets propose changes; the core's reader judges them."""
+
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import streamlit as st
+
+from cmdp_core.common.params import Spec
+from cmdp_core.envs.tables.table import Table
+from cmdp_core.experiments.links import Query, Reader
+from cmdp_core.experiments.links import text as as_text
+from cmdp_ui import text
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A visitor's table. It stays in their session."""
+
+    name: str
+    table: Table
+
+
+def upload() -> Upload | None:
+    """This visitor's table, if they have uploaded one."""
+    found: Upload | None = st.session_state.get("upload")
+    return found
+
+
+@dataclass
+class _Memory:
+    """What a page remembers between runs, and across visits to other pages."""
+
+    query: Query = field(default_factory=dict)
+    proposal: Query | None = None
+    token: str = ""  # changes whenever a link is opened
+
+
+class Link(Generic[Value]):
+    """`value` is what `read` makes of the page's link; `options` are the page's own switches.
+
+    An option stays out of the link while it has its default.
+    """
+
+    def __init__(
+        self,
+        page: str,
+        read: Callable[[Reader], Value],
+        write: Callable[[Value], Query],
+        options: tuple[Spec, ...] = (),
+    ) -> None:
+        self.page, self._read, self._specs = page, read, options
+        self._memory = memory = st.session_state.setdefault(f"link:{page}", _Memory())
+        url, proposal, memory.proposal = st.query_params.to_dict(), memory.proposal, None
+        if proposal is None and ((url and url != memory.query) or not memory.token):
+            memory.query, memory.token = url, uuid.uuid4().hex
+        refused = [] if proposal is None else self._parse(proposal)
+        faults = self._parse(memory.query) if proposal is None or refused else []
+        chosen = {
+            s.name: self.options[s.name] for s in options if self.options[s.name] != s.default
+        }
+        memory.query = write(self.value) | {name: as_text(v) for name, v in chosen.items()}
+        if url != memory.query:
+            st.query_params.from_dict(memory.query)
+        with st.container(key="problems"):
+            text.problems(refused, "The previous settings stay.")
+            text.problems(faults, "The default is used instead.")
+
+    def _parse(self, query: Query) -> list[str]:
+        table = upload()
+        reader = Reader(query, table.table if table else None)
+        self.value: Value = self._read(reader)
+        self.options: dict[str, Any] = {spec.name: reader.value(spec) for spec in self._specs}
+        return reader.finish()
+
+    @property
+    def query(self) -> Query:
+        """The link as it stands."""
+        return dict(self._memory.query)
+
+    @property
+    def token(self) -> str:
+        """Tells one opened link from the next."""
+        return str(self._memory.token)
+
+    def change(self, changes: Mapping[str, Any], keep: Callable[[str], bool] | None = None) -> None:
+        """Propose new values from a widget's callback. Keys that `keep` rejects are dropped."""
+        memory = self._memory
+        current = memory.query if memory.proposal is None else memory.proposal
+        kept = {k: v for k, v in current.items() if k != "episode" and (not keep or keep(k))}
+        memory.proposal = kept | {key: as_text(value) for key, value in changes.items()}
+
+    def current(self, key: str) -> str:
+        """An option's text, with any change that `note` has recorded since."""
+        return str(self._memory.query.get(key, as_text(self.options[key])))
+
+    def note(self, key: str, value: Any) -> None:
+        """Record an option that changed in the browser, without a rerun."""
+        if self.current(key) != as_text(value):
+            self._memory.query[key] = st.query_params[key] = as_text(value)
+
+    def bind(self, name: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
+        """The keywords that make a widget show `value` and report a new one to `changed`."""
+        key = f"{self.page}:{name}"
+        if key not in st.session_state or st.session_state[key] != value:
+            st.session_state[key] = value
+        return {"key": key, "on_change": lambda: changed(st.session_state[key])}
+
+    def field(self, key: str, value: Any) -> dict[str, Any]:
+        """`bind` for a widget that sets one key of the link."""
+        return self.bind(key, value, lambda new: self.change({key: new}))
+
+    def option(self, name: str) -> dict[str, Any]:
+        """`bind` for a widget that sets one of the options."""
+        return self.field(name, self.options[name])
+
+
+def option(name: str, default: Any, annotation: Any = None, **more: Any) -> Spec:
+    """Declare one of a page's own switches."""
+    return Spec(name=name, default=default, annotation=annotation or type(default), **more)

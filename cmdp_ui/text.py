@@ -1,0 +1,52 @@
+"""Showing text that may be a user's, and errors, so that neither is taken for markup."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import streamlit as st
+
+from cmdp_core.common.errors import InputError
+from cmdp_core.plots import pages
+
+_MARKUP = re.compile(r"[\\`*{}\[\]<>#$&|~]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]")
+# Emoji codes, links and arrows are found after escapes are resolved, so an invisible mark splits them.
+_SHORTCUT = re.compile(r":(?=\S)|@|www(?=\.)|[<-](?=-)|-(?=>)|[<>~](?==)")
+
+
+def markdown(text: str) -> str:
+    """Markdown that shows `text` as it is."""
+    return _MARKUP.sub(r"\\\g<0>", _SHORTCUT.sub("\\g<0>\u2060", " ".join(text.split())))
+
+
+def with_symbols(text: str) -> str:
+    """Markdown in which a symbol such as β_P has its subscript."""
+    return re.sub(r"([α-ω])_(\w)\b", r"$\1_\2$", markdown(text))
+
+
+def problems(messages: Sequence[str], ending: str) -> None:
+    """What was wrong with a link or a change, and what the page did about it."""
+    for message in messages[:5]:
+        st.warning(markdown(f"{message} {ending}"))
+
+
+def table(rows: Sequence[dict[str, Any]]) -> None:
+    """A small table of text."""
+    if rows:
+        st.html(pages.table(rows))
+
+
+@contextmanager
+def no_traceback() -> Iterator[None]:
+    """Turn an error into a message. Streamlit's own rerun and stop are no `Exception`s."""
+    try:
+        yield
+    except InputError as error:
+        st.error(markdown(str(error)))
+    except Exception as error:
+        logging.getLogger("cmdp_lab").exception("A page failed")
+        st.error(
+            markdown(f"This failed with {type(error).__name__}: {error}. The log has details.")
+        )

@@ -1,0 +1,59 @@
+"""Compare: several agents on one environment, over paired seeds."""
+
+from functools import partial
+from typing import Literal
+
+import streamlit as st
+
+from cmdp_core.experiments.links import experiment_query
+from cmdp_core.plots.comparison import X_AXES, Y_AXES, default_baseline
+from cmdp_core.plots.style import agent_title
+from cmdp_ui import experiment_controls, experiment_views, progress, shell
+from cmdp_ui.state import Link, option
+
+shell.guard(__file__)
+
+AGENTS = "uc3rl,linear-i,linear-ii,greedy,posterior-sampling"
+OPTIONS = (
+    option("x", "episodes", Literal["episodes", "trajectories", "steps"]),
+    option("log", True),
+    option("baseline", ""),
+)
+link = Link("compare", lambda reader: reader.experiment(AGENTS, {}), experiment_query, OPTIONS)
+experiment = link.value
+
+with st.sidebar:
+    experiment_controls.main_controls(link)
+    experiment_controls.folded_controls(link)
+    saved = experiment_controls.opened_results()
+
+labels = saved.labels if saved else list(experiment.agents)
+baseline = (
+    link.options["baseline"] if link.options["baseline"] in labels else default_baseline(labels)
+)
+y = "gap" if experiment.gap else "regret"
+
+heading, across, up, rival, scale = st.columns([2.3, 2, 2.7, 2, 1.5], vertical_alignment="bottom")
+heading.subheader("Which is better?")
+across.selectbox(
+    "Across",
+    X_AXES,
+    format_func=X_AXES.__getitem__,
+    help="An episode of Model II is H trajectories.",
+    **link.option("x"),
+)
+up.selectbox(
+    "Up",
+    Y_AXES,
+    format_func=Y_AXES.__getitem__,
+    help="Deng's gap plans for every context in every episode, so it takes longer.",
+    **link.bind("y", y, lambda new: link.change({"gap": new == "gap"})),
+)
+rival.selectbox("Baseline", labels, format_func=agent_title, **link.field("baseline", baseline))
+scale.toggle("Log axes", **link.option("log"))
+
+view = {"x": link.options["x"], "y": y, "log": link.options["log"], "baseline": baseline}
+if saved:
+    experiment_views.show_saved(saved, **view)
+else:
+    progress.run_and_draw(experiment, partial(experiment_views.show_comparison, **view))

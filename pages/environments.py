@@ -1,0 +1,63 @@
+"""Environments: each world's story, moves, optimal policy, class and assumptions."""
+
+import streamlit as st
+
+from cmdp_core.envs.assumptions import assumptions
+from cmdp_core.experiments.links import Reader, env_query
+from cmdp_core.plots import world
+from cmdp_ui import mount, shell, text, uploads, widgets
+from cmdp_ui.state import Link, option
+
+shell.guard(__file__)
+
+OPTIONS = (option("context", 0, low=0), option("step", 1, low=1), option("action", -1, low=-1))
+link = Link("environments", Reader.env, env_query, OPTIONS)
+spec, env = link.value, link.value.build()
+context = min(link.options["context"], len(env.contexts) - 1)
+step = min(link.options["step"], env.horizon)
+action = min(link.options["action"], env.n_actions - 1)
+
+with st.sidebar:
+    widgets.env_picker(link, spec, [], lambda key: False)
+    with st.expander("Settings"):
+        widgets.env_parameters(link, spec, [])
+    uploads.uploader(link)
+    uploads.template_buttons(env)
+
+with st.container(gap="xsmall"):
+    uploads.upload_error()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(text.markdown(env.title), width="stretch")
+        query = env_query(spec) | {"context": str(context)}
+        st.page_link(shell.page_path("Live"), label="**Open in Live →**", query_params=query)
+    st.markdown(text.markdown(env.story))
+    if env.notices:
+        st.info("  \n".join(map(text.markdown, env.notices)))
+
+first, second, third = st.columns([2, 2, 1])
+first.selectbox(
+    "Context",
+    range(len(env.contexts)),
+    format_func=env.context_labels.__getitem__,
+    **link.field("context", context),
+)
+second.selectbox(
+    "Draw the moves of",
+    range(-1, env.n_actions),
+    format_func=lambda at: "the optimal policy" if at < 0 else env.actions[at],
+    **link.field("action", action),
+)
+third.selectbox("At step", range(1, env.horizon + 1), **link.field("step", step))
+moves = world.moves_chart(env, context, step - 1, None if action < 0 else action)
+mount.charts("world", [moves, world.policy_chart(env, context)], (3, 2))
+
+values, table = st.columns(2, gap="medium")
+with values:
+    mount.charts("values", [world.values_chart(env, context)])
+with table:
+    st.markdown("#### The papers' assumptions")
+    text.table(assumptions(env))
+
+st.markdown("#### How the candidates differ")
+st.markdown(text.markdown(env.decoys))
+mount.charts("class", world.class_charts(env, context), (1, 1))
