@@ -29,9 +29,10 @@ def main_controls(link: Link[Experiment]) -> None:
             kept = [at for at, name in enumerate(names) if name in chosen]
             _arrange(link, kept, [name for name in chosen if name not in names])
 
-    st.multiselect(
+    st.pills(
         "Agents",
         [name for name, kind in AGENTS.items() if kind.linear_model in (None, *env.size.blocks)],
+        selection_mode="multi",
         format_func=lambda name: AGENTS[name].title,
         **link.bind("agents", list(dict.fromkeys(names)), choose),
     )

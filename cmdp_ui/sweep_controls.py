@@ -68,4 +68,4 @@ def sweep_controls(link: Link[Experiment]) -> None:
                 link.change({f"sweep.{key}": ",".join(values.replace(",", " ").split())})
 
             shown = swept[key].replace(",", ", ").replace("e-0", "e-")
-            st.text_input("Values", **link.bind(f"values-{slot}", shown, edit))
+            st.text_area("Values", height="content", **link.bind(f"values-{slot}", shown, edit))

@@ -33,9 +33,9 @@ def statements(study: Study) -> None:
     """Each statement, typeset, with its verdict and its two sides."""
     result = _audit(study)
     verdicts = [check.verdict for check in result.checks.values()]
-    counts = " ".join(f"{verdicts.count(v)} {badge}" for v, badge in _BADGES.items())
+    counts = ", ".join(f"{v}: **{verdicts.count(v)}**" for v in _BADGES).capitalize()
     st.markdown(
-        f"On this run: {counts}. A **sure** statement that fails is a bug; "
+        f"{counts}. A **sure** statement that fails is a bug; "
         "a **likely** one may fail in a share δ of runs."
     )
     for key, statement in STATEMENTS.items():

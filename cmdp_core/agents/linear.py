@@ -1,7 +1,7 @@
 """What the two algorithms of Deng, Cheng, Zou and Liang (2024) share. All of it is per step."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,19 +22,16 @@ def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delt
 class LinearAgent(Agent):
     """The Gram matrices Σ and Λ, the likelihood oracle for μ, and planning capped at 3H."""
 
+    linear_model: ClassVar[str]
+
     def setup(self) -> None:
         prior = self.prior
-        phi, psi = prior.feature_layout(self.name_of_model)
+        phi, psi = prior.feature_layout(self.linear_model)
         self.dimension = phi.dimension
         self.dynamics_oracle = LogLossOracle(prior, self.rng(0), per_step=True)
         self.sigma = Gram(prior.horizon, phi)
         self.lambda_ = self.sigma if psi is phi else Gram(prior.horizon, psi)
         self.caps = np.full(prior.horizon, 3.0 * prior.horizon)
-
-    @property
-    def name_of_model(self) -> str:
-        """Whose features it reads."""
-        return str(self.linear_model)
 
     def regulariser(self, episode: int) -> float:
         """λ_t = ξ_t."""
@@ -47,7 +44,7 @@ class LinearAgent(Agent):
 
     def regress(self, context: Context, episode: int) -> tuple[Floats, Floats, Floats]:
         """‖φ‖² in the norm of Σ⁻¹, ‖ψ‖² in that of Λ⁻¹, and the clipped ridge estimate of r."""
-        phi, psi = self.prior.block_features(self.name_of_model, context)
+        phi, psi = self.prior.block_features(self.linear_model, context)
         ridge = self.regulariser(episode)
         psi_norms, fitted = self.lambda_.solve(psi, ridge)
         phi_norms = psi_norms if self.sigma is self.lambda_ else self.sigma.solve(phi, ridge)[0]
@@ -65,7 +62,7 @@ class LinearAgent(Agent):
 
     def update(self, context: Context, samples: Samples) -> None:
         self.dynamics_oracle.add(self.prior.models(context), samples)
-        phi, psi = self.prior.block_features(self.name_of_model, context)
+        phi, psi = self.prior.block_features(self.linear_model, context)
         self.sigma.add(phi, samples)
         if self.lambda_ is not self.sigma:
             self.lambda_.add(psi, samples)

@@ -24,7 +24,7 @@ from cmdp_core.agents.options import bonus_param, delta_param
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.prior import RECENT_CONTEXTS, Context, context_key
-from cmdp_core.mdp.kernels import add_occupancy, plan, shared
+from cmdp_core.mdp.kernels import add_occupancy, plan
 from cmdp_core.mdp.model import uncapped
 from cmdp_core.mdp.sampling import Samples
 
@@ -88,17 +88,18 @@ def _rounds(
     Each round before `now` adds its occupancy under `weighers[i]` to `counts[i]`; the bonuses
     read `counts[own]`. The last round is left in `out`.
     """
-    policy, q, b_r, b_p, optimistic, n = out[0], out[1], out[2], out[3], out[4], counts[own]
-    horizon, n_states, n_actions = q.shape
+    policy, q, optimistic, horizon = out[0], out[1], out[4], len(p_hat)
+    # Flat views, so that the loop over (h, s, a) uses vector instructions.
+    b_r, b_p, r_hat, n = out[2].ravel(), out[3].ravel(), optimistic.ravel(), counts[own].ravel()
+    f, rewards = np.empty(len(n)), f_hat.ravel()
+    for h in range(len(n) // len(rewards)):  # f̂ may be shared by all steps
+        for i in range(len(rewards)):
+            f[h * len(rewards) + i] = rewards[i]
     for k in range(first, stop):
-        for h in range(horizon):  # line 7
-            step = np.uint64(shared(h, len(f_hat)))
-            for s in range(n_states):
-                for a in range(n_actions):
-                    decay = 0.5 / (1 + n[h, s, a])
-                    reward, dynamics = min(1.0, beta_r * decay), horizon * min(1.0, beta_p * decay)
-                    b_r[h, s, a], b_p[h, s, a] = reward, dynamics
-                    optimistic[h, s, a] = f_hat[step, s, a] + reward + dynamics
+        for i in range(len(n)):  # line 7
+            b_r[i] = min(1.0, beta_r / 2 / (1 + n[i]))
+            b_p[i] = horizon * min(1.0, beta_p / 2 / (1 + n[i]))
+            r_hat[i] = f[i] + b_r[i] + b_p[i]
         plan(weights, columns, emission, p_hat, optimistic, caps, key, k, q, policy)  # lines 8–9
         if k < now:
             for i in range(len(weighers)):

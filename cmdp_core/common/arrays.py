@@ -28,6 +28,11 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A kernel that is copied into its callers, which saves counting references to its arrays."""
+    return _compile(function, forceinline=True)
+
+
 def reordering_kernel(function: Function) -> Function:
     """A kernel whose sums may be reordered, which lets long ones use vector instructions."""
     return _compile(function, fastmath={"reassoc", "contract"})

@@ -54,7 +54,7 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
     prior, cover = env.prior, coverage(env)
 
     def row(name: str, holds: bool | None, detail: str) -> dict[str, str]:
-        verdict = "unknown" if holds is None else "✓ holds" if holds else "✗ fails"
+        verdict = "unknown" if holds is None else "✓\u00a0holds" if holds else "✗\u00a0fails"
         return {"Assumption": name, "Here": verdict, "Details": detail}
 
     def linear(model: str) -> tuple[bool, str]:

@@ -14,7 +14,7 @@ from cmdp_core.envs.prior import Context
 from cmdp_core.experiments import plans
 from cmdp_core.experiments.specs import EPISODES, SEED, AgentSpec, RunSpec
 from cmdp_core.mdp import sampling
-from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation
+from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation, largest
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 
@@ -61,21 +61,15 @@ def _score(
     row: Floats,
 ) -> None:
     """Fill `row` with the `COLUMNS`, and `occupancy` with that of the policy."""
-    horizon, n_states, n_actions = policy.shape
-    most_reward, most_dynamics = 0.0, 0.0
-    for h in range(horizon):
-        for s in range(n_states):
-            for a in range(n_actions):
-                occupancy[h, s, a] = 0.0
-                most_reward = max(most_reward, reward_bonus[h, s, a])
-                most_dynamics = max(most_dynamics, dynamics_bonus[h, s, a])
+    horizon = len(policy)
+    occupancy.fill(0.0)
     add_occupancy(weights, columns, emission, pick, policy, start, occupancy)
     value = expectation(occupancy, means)
     row[0] = best - value if best - value > TIE * max(1.0, best) else 0.0
     row[1] = value
     row[2] = expectation(occupancy, reward_bonus) / horizon
     row[3] = expectation(occupancy, dynamics_bonus) / horizon
-    row[4], row[5] = most_reward, most_dynamics
+    row[4], row[5] = largest(reward_bonus), largest(dynamics_bonus)
 
 
 class Simulation:

@@ -28,9 +28,9 @@ def run_task(task: Task) -> Record:
     """Run one task to its end."""
     sim = simulate(task.run)
     sim.copy().step()  # loads the kernels, which the time should not include
-    start = time.perf_counter()
+    start = time.thread_time()
     rows, gaps = play_out(sim, task.gap)
-    seconds = time.perf_counter() - start
+    seconds = time.thread_time() - start
     at = recorded_episodes(sim.episodes)
     trajectories, steps = spent(sim.agent.rolls_in, sim.env.horizon)
     return Record(

@@ -5,7 +5,7 @@ Nothing is used up, so any episode can be replayed, and a checkpoint holds no ge
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats, kernel
+from cmdp_core.common.arrays import Floats, inlined_kernel, kernel
 
 
 @kernel
@@ -20,7 +20,7 @@ def uniform(key: int, first: int, second: int, third: int) -> float:
     return float(x >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@inlined_kernel
 def choose(probabilities: Floats, draw: float) -> int:
     """Invert the distribution at `draw`. A row that sums short yields its last possible entry."""
     chosen = 0

@@ -131,13 +131,24 @@ def add_occupancy(
                 here[s], flow[s] = flow[s], 0.0
 
 
-@kernel
+@reordering_kernel
 def expectation(occupancy: Floats, values: Floats) -> float:
     """Σ occupancy · values, where `values` may be shared by all steps."""
+    weights, flat = occupancy.ravel(), values.ravel()
     total = 0.0
-    for h in range(occupancy.shape[0]):
-        step = np.uint64(shared(h, len(values)))
-        for s in range(occupancy.shape[1]):
-            for a in range(occupancy.shape[2]):
-                total += occupancy[h, s, a] * values[step, s, a]
+    for first in range(0, len(weights), len(flat)):
+        for i in range(len(flat)):
+            total += weights[np.uint64(first + i)] * flat[i]
     return total
+
+
+@kernel
+def largest(values: Floats) -> float:
+    """The maximum of numbers that are not negative."""
+    # Such doubles sort like their bits, and a maximum of integers uses vector instructions.
+    bits, at = values.ravel().view(np.int64), np.zeros(1, np.int64)
+    most = 0
+    for i in range(len(bits)):
+        most = max(most, bits[i])
+    at[0] = most
+    return float(at.view(np.float64)[0])

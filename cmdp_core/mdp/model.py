@@ -55,7 +55,8 @@ class MDP:
     @property
     def shape(self) -> tuple[int, int, int]:
         """(H, S, A)."""
-        return len(self.pick), self.means.shape[1], self.means.shape[2]
+        _, n_states, n_actions = self.means.shape
+        return len(self.pick), n_states, n_actions
 
     @property
     def rewards(self) -> Floats:

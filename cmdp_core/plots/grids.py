@@ -30,8 +30,8 @@ def reachable(mdp: MDP) -> Floats:
 class Grid:
     """Turns [H, S, …] arrays of an environment into [state bin, step bin] pictures."""
 
-    def __init__(self, env: Environment) -> None:
-        self.env = env
+    def __init__(self, env: Environment, most_labels: int = 8) -> None:
+        self.env, self._most_labels = env, most_labels
         self.steps, self.states = step_bins(env.horizon), state_bins(env.n_states)
         self.state_names = self.states.labels(env.states)
         self._step_sizes = (self.steps.last - self.steps.first + 1.0)[:, None, None]
@@ -76,7 +76,7 @@ class Grid:
         }
         ticks = {"dtick": 1} if self.env.horizon <= 6 else {}
         steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
-        return style.figure([data | trace], steps, style.named_axis("State", self.state_names))
+        return style.figure([data | trace], steps, style.named_axis("State", self.state_names, self._most_labels))
 
     def action_map(self) -> Json:
         """A heatmap for `choices`, with one colour per action."""

@@ -102,7 +102,7 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
     drawn = Chart(
         "The roll-ins on the map" if probing else "The walk on the map",
         canvas.with_arrows(figure, flows, colour, label=False),
-        "Arrows are the moves made. Under each state are the steps whose stored sample starts there.",
+        "Arrows are the moves made. Numbers are the steps of the stored samples.",
     )
 
     traces = []
@@ -201,7 +201,7 @@ def _oracle_chart(
 
 def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str) -> list[Chart]:
     """UC³RL's counterfactual counts beside the real visits, binned, in the episode's context."""
-    grid = Grid(env)
+    grid = Grid(env, 12)
     counts, real = (
         grid.shares(grid.total(episode.plan.details["counts"]))[0],
         grid.shares(visits)[0],

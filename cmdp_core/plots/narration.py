@@ -60,9 +60,9 @@ def narrate(
         steps.append(("Plan", f"It plans backwards in its estimate{cap} and hopes for V̂ = {hope}."))
 
     if agent.rolls_in:
-        walks, length = spent(True, env.horizon)
+        _, length = spent(True, env.horizon)
         walked = (
-            f"It makes {walks} roll-in(s), {length:,} steps in all. Each follows the policy, ends "
+            f"It makes one roll-in per step, {length:,} steps in all. Each follows the policy, ends "
             "with a uniform action, and only that last sample is stored."
         )
     else:
@@ -96,4 +96,4 @@ def _estimate(env: Environment, episode: Episode, show_truth: bool) -> str:
     if "reward_oracle" in episode.plan.details:
         rewards = f"The best fit to the rewards is {choice('reward_oracle', env.reward_origin)}."
     moves = choice("dynamics_oracle", env.dynamics_origin)
-    return f"From {episode.number - 1:,} episode(s), the likeliest dynamics is {moves}. {rewards}"
+    return f"Given the data so far, the likeliest dynamics is {moves}. {rewards}"

@@ -113,7 +113,9 @@ def log_axis(title: str, values: ArrayLike) -> Json:
 
 def named_axis(title: str, names: Sequence[str], most: int = 8) -> Json:
     """An axis of categories, with at most `most` of them labelled."""
-    shown = names[:: math.ceil(len(names) / most)]
+    stride = max(1, math.ceil((len(names) - 1) / (most - 1)))
+    last = len(names) - 1  # often the goal, so it keeps its label
+    shown = [*names[: max(last - stride + 1, 0) : stride], names[last]]
     ticks = {"tickvals": [literal(n) for n in shown], "ticktext": [short(n) for n in shown]}
     return axis(title, type="category", showgrid=False, **ticks)
 

@@ -44,7 +44,7 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
 
 def policy_chart(env: Environment, context: int) -> Chart:
     """The optimal action at each step and state."""
-    mdp, grid = env.mdp(env.contexts[context]), Grid(env)
+    mdp, grid = env.mdp(env.contexts[context]), Grid(env, 16)
     solution = mdp.solve()
     free = (tied(solution.q) == env.n_actions) & (env.n_actions > 1)
     return Chart(
@@ -103,7 +103,7 @@ def class_charts(env: Environment, context: int) -> list[Chart]:
         )
     ]
     disagreement = style.figure(
-        bars, style.named_axis("State", grid.state_names), style.axis("Mean error", range=[0, 1])
+        bars, style.named_axis("State", grid.state_names, 16), style.axis("Mean error", range=[0, 1])
     )
 
     solutions = [model.solve() for model in models]

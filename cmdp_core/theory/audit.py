@@ -171,7 +171,7 @@ def _optimism(sim: Simulation, agent: UC3RL, excess: Floats, result: Audit) -> N
         _unrealizable(sim),
     ]
     sides = [(best, best + above + slack) for above in excess] if finite else []
-    note = f"The slack is {slack:,.3g}, and no value exceeds H = {h}." if finite else ""
+    note = f"The slack is {slack:,.1f}, and no value exceeds H = {h}." if finite else ""
     result.add("optimism", sides, obstacles, note)
 
 

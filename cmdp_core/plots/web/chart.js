@@ -22,7 +22,8 @@ function themed(layout, { dark, family, size }) {
   const gridcolor = dark ? "rgba(255,255,255,0.10)" : "rgba(20,30,50,0.09)";
   for (const name of ["xaxis", "yaxis"]) {
     const title = { ...copy[name]?.title, font: { size } };
-    copy[name] = { gridcolor, zerolinecolor: "rgba(138,143,152,0.5)", ticks: "", ...copy[name], title };
+    const look = { gridcolor, zerolinecolor: "rgba(138,143,152,0.5)", ticks: "", ticklabelstandoff: 3 };
+    copy[name] = { ...look, ...copy[name], title };
   }
   return Object.assign(copy, {
     font: { color, family, size },
