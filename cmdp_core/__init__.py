@@ -17,6 +17,7 @@ from cmdp_core.envs.tables.gym import from_gymnasium
 from cmdp_core.experiments.contracts import check_agent, check_env
 from cmdp_core.experiments.results import load_results
 from cmdp_core.experiments.simulation import Simulation, run
+from cmdp_core.mdp.sampling import Samples
 
 __all__ = [
     "Agent",
@@ -27,6 +28,7 @@ __all__ = [
     "InputError",
     "Params",
     "Plan",
+    "Samples",
     "Simulation",
     "__version__",
     "check_agent",

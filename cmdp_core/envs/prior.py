@@ -88,6 +88,7 @@ class Prior:
         recent = RECENT_CONTEXTS if continuous else None
         self._models: ByteCache[Models] = ByteCache(CACHE_BYTES, recent)
         self._features: ByteCache[tuple[Features, Features]] = ByteCache(CACHE_BYTES, recent)
+        self._dense: ByteCache[Floats] = ByteCache(CACHE_BYTES, recent)
         models = family(vectors[0])
         arrays = (models.dynamics.weights, models.dynamics.emission, models.rewards)
         self.stationary = all(array.shape[1] == 1 for array in arrays)
@@ -155,8 +156,12 @@ class Prior:
         size = self.n_candidates * int(np.prod(self.shape)) * self.n_states
         limits.require("The dense dynamics class", size, limits.STORED, "states or candidates")
         context = self.check(context)
-        tables = [self.mdp(context, j, 0).transitions for j in range(self.n_candidates)]
-        return frozen(np.stack(tables))
+        key = context_key(context)
+        found = self._dense.get(key)
+        if found is None:
+            tables = [self.mdp(context, j, 0).transitions for j in range(self.n_candidates)]
+            found = self._dense.put(key, frozen(np.stack(tables)), 8 * size)
+        return found
 
     def rewards(self, context: Context) -> Floats:
         """The reward class, [K, H, S, A]."""

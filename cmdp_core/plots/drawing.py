@@ -62,7 +62,12 @@ class Canvas:
         hidden = {"visible": False, "fixedrange": True}
         return style.figure(
             [nodes],
-            hidden | {"range": _padded(self.x, *((0.07, 0.27) if self.env.drawing.streets else (0.12, 0.12)))},
+            hidden
+            | {
+                "range": _padded(
+                    self.x, *((0.07, 0.27) if self.env.drawing.streets else (0.12, 0.12))
+                )
+            },
             hidden | {"range": _padded(self.y, 0.3 if notes else 0.22, 0.12)},
             shapes=self._scenery(),
             showlegend=False,

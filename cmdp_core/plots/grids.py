@@ -76,7 +76,9 @@ class Grid:
         }
         ticks = {"dtick": 1} if self.env.horizon <= 6 else {}
         steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
-        return style.figure([data | trace], steps, style.named_axis("State", self.state_names, self._most_labels))
+        return style.figure(
+            [data | trace], steps, style.named_axis("State", self.state_names, self._most_labels)
+        )
 
     def action_map(self) -> Json:
         """A heatmap for `choices`, with one colour per action."""

@@ -123,7 +123,9 @@ class Reel:
         }
         policy = grid.sample(plan.policy)
         for name, table in zip(("reward_bonus", "dynamics_bonus"), plan.bonus, strict=True):
-            bonus = np.where(grid.sample(self._where(context))[..., None], grid.sample(table), np.nan)
+            bonus = np.where(
+                grid.sample(self._where(context))[..., None], grid.sample(table), np.nan
+            )
             played = (bonus * policy).sum(axis=2, keepdims=True)
             frame[name] = pack(np.concatenate([played, bonus], axis=2).T)
         tape.extend(episode)

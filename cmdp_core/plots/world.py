@@ -103,7 +103,9 @@ def class_charts(env: Environment, context: int) -> list[Chart]:
         )
     ]
     disagreement = style.figure(
-        bars, style.named_axis("State", grid.state_names, 16), style.axis("Mean error", range=[0, 1])
+        bars,
+        style.named_axis("State", grid.state_names, 16),
+        style.axis("Mean error", range=[0, 1]),
     )
 
     solutions = [model.solve() for model in models]

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from cmdp_core.agents.registry import AGENTS
+from cmdp_core.envs.registry import ENVIRONMENTS
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def registries():
+    """Undo whatever a test's plug-ins register."""
+    saved = [(registry, dict(registry)) for registry in (AGENTS, ENVIRONMENTS)]
+    yield
+    for registry, entries in saved:
+        registry.clear()
+        registry.update(entries)
