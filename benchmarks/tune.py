@@ -58,6 +58,7 @@ def tune(agent: str, envs: list[dict[str, Any]]) -> None:
     for at in np.argsort(scores)[:3]:
         regrets = " ".join(f"{row[at]:.0f}" for row in means)
         print(f"{agent}: score {scores[at]:.1f} for {settings[at]}; regrets {regrets}", flush=True)
+    print(f"{agent}: least regret of any setting", *(f"{row.min():.0f}" for row in means))
 
 
 def main() -> None:

@@ -22,9 +22,9 @@ class Greedy(EstimatingAgent):
 
 class EpsilonParams(Params):
     epsilon: float = param(
-        0.1, "Random share", "The chance of a uniform action.", symbol="ε", low=0, high=1, log=True
+        0.01, "Random share", "The chance of a uniform action.", symbol="ε", low=0, high=1, log=True
     )
-    decay: float = param(0.0, "Decay", "In episode t the chance is ε / t^decay.", low=0, high=2)
+    decay: float = param(0.5, "Decay", "In episode t the chance is ε / t^decay.", low=0, high=2)
 
 
 class EpsilonGreedy(Greedy):

@@ -20,8 +20,8 @@ from cmdp_core.mdp.sampling import Samples
 
 
 class LinearIIParams(Params):
-    reward_bonus: float = bonus_param("reward", 3e-5, "β̃")
-    dynamics_bonus: float = bonus_param("dynamics", 3e-5, "α̃")
+    reward_bonus: float = bonus_param("reward", 1e-5, "β̃")
+    dynamics_bonus: float = bonus_param("dynamics", 1e-5, "α̃")
     ridge: float = ridge_param(0.003)
     coverage: float = param(
         1.0,

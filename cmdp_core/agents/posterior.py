@@ -18,7 +18,7 @@ from cmdp_core.mdp.model import uncapped
 
 class PosteriorParams(Params):
     temperature: float = param(
-        1.0,
+        0.3,
         "Temperature",
         "Divides the log-likelihood. 1 is Bayes' rule; more keeps doubt for longer.",
         low=1e-3,

@@ -30,7 +30,7 @@ class PerContextParams(Params):
 
 
 class BlindParams(Params):
-    bonus: float = _scale_param(0.03)
+    bonus: float = _scale_param(0.06)
 
 
 @kernel

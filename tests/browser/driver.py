@@ -1,0 +1,135 @@
+"""A local server and a visitor, for the browser tests, the benchmarks and the docs' pictures."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+
+import psutil
+from playwright.sync_api import expect
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+
+def chromium():
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
+
+
+@contextmanager
+def serve(*arguments, port=None, env=None):
+    """`cmdp-lab app` on 127.0.0.1, from an empty folder. Yields its URL and its process."""
+    if port is None:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+    command = [sys.executable, "-m", "cmdp_core.cli", "app", "--headless", "--port", str(port)]
+    with tempfile.TemporaryDirectory() as folder:
+        process = psutil.Popen(
+            [*command, *map(str, arguments)],
+            cwd=folder,
+            env=os.environ | (env or {}),
+            stdout=subprocess.DEVNULL,
+        )
+        try:
+            for _ in range(3000):
+                assert process.poll() is None, "the server ended"
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port), 1):
+                    break
+                time.sleep(0.02)
+            yield f"http://127.0.0.1:{port}/", process
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                for started in (*process.children(recursive=True), process):
+                    with suppress(psutil.NoSuchProcess):
+                        started.kill()
+            process.wait()
+
+
+class Viewer:
+    """One visitor at 1366×768, who notes console errors and requests to other hosts."""
+
+    def __init__(self, browser, url, **options):
+        context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.page, self.errors = context.new_page(), []
+        self.page.set_default_timeout(60_000)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("console", self._note_message)
+        self.page.on("request", self._note_request)
+        self.player = self.page.locator(".cl-player")
+        self.page.goto(url)
+
+    def _note_message(self, message):
+        # On a deep link Streamlit finds its base path by trying the wrong one first.
+        if message.type == "error" and "/_stcore/" not in message.location["url"] + message.text:
+            self.errors.append(message.text)
+
+    def _note_request(self, request):
+        if not re.match(r"(http://127\.0\.0\.1:|data:|blob:|file:)", request.url):
+            self.errors.append(f"request to {request.url}")
+
+    def faults(self):
+        shown = self.page.locator("[data-testid=stException]").all_inner_texts()
+        return self.errors + shown + self.page.get_by_text("This failed with").all_inner_texts()
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name, exact=True).click()
+
+    def go_to(self, title):
+        self.page.get_by_role("link", name=title, exact=True).click()
+
+    def choose(self, label, option):
+        """Pick from one of Streamlit's select boxes."""
+        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("option", name=option, exact=True).click()
+
+    def enter(self, label, value):
+        field = self.page.get_by_label(label, exact=True)
+        field.fill(str(value))
+        field.press("Enter")
+
+    def sees(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+
+    def charts(self, count):
+        """Wait until at least this many charts are drawn."""
+        self.page.wait_for_function(
+            "n => document.querySelectorAll('.cl-plot .main-svg:first-child').length >= n",
+            arg=count,
+        )
+
+    @property
+    def episode(self):
+        return int(self.player.get_attribute("data-episode") or 0)
+
+    def reaches(self, episode):
+        self.page.wait_for_function(
+            "n => document.querySelector('.cl-player')?.dataset.episode >= n", arg=episode
+        )
+
+    def stands_at(self, episode):
+        expect(self.player).to_have_attribute("data-episode", str(episode))
+
+    def card(self, chart):
+        return self.page.locator(f"[data-chart='{chart}']").first
+
+    def plot(self, chart, expression="p.data"):
+        return self.card(chart).locator(".cl-plot").evaluate(f"p => {expression}")
+
+    def download(self, button):
+        with self.page.expect_download() as started:
+            button.click()
+        return started.value.path().read_bytes()
+
+    def save(self, chart, kind):
+        self.card(chart).get_by_text("Save").click()
+        return self.download(self.card(chart).get_by_role("button", name=kind))

@@ -1,0 +1,209 @@
+"""The Live page, driven as a user would."""
+
+import csv
+import io
+import re
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from cmdp_core import Simulation, make_env, run
+from tests.browser.driver import serve
+
+PANELS = ("regret", "decay", "current", "optimal", "bonus")
+TYPES = {"uc3rl": "General · UC³RL", "linear-i": "Linear Model I", "linear-ii": "Linear Model II"}
+WATCH = """() => {
+  window.plots = [...document.querySelectorAll('.cl-player .cl-plot')];
+  window.missing = 0;
+  const look = () => {
+    window.missing += !plots.every(p => p.isConnected && p.querySelector('.hm image, .trace'));
+    requestAnimationFrame(look);
+  };
+  look();
+}"""
+
+
+def learner(viewer):
+    return viewer.plot("regret", "p.data.at(-1).y")
+
+
+@pytest.mark.parametrize("agent", TYPES)
+def test_play_pause_step_scrub_and_change_a_bonus(server, visit, agent):
+    viewer = visit(server)
+    page = viewer.page
+    viewer.charts(5)
+    page.evaluate(WATCH)
+    page.get_by_text(TYPES[agent], exact=True).first.click()
+    expect(page).to_have_url(re.compile(f"agent={agent}&"))
+    viewer.sees(TYPES[agent].split(" · ")[-1] + " ")
+    viewer.reaches(20)
+    for panel in PANELS:
+        box = viewer.card(panel).bounding_box()
+        assert box["y"] + box["height"] <= 768
+
+    viewer.click("Pause")
+    paused = viewer.episode
+    viewer.sees(f"Inside episode {paused}")
+    before = viewer.plot("bonus", "p.data[0].z")
+    viewer.click("Step")
+    viewer.stands_at(paused + 1)
+
+    page.get_by_label("Scrubber").fill("777")
+    viewer.stands_at(777)
+    page.keyboard.press("ArrowRight")
+    viewer.stands_at(778)
+    viewer.sees("Inside episode 778")
+    assert viewer.plot("bonus", "p.data[0].z") != before
+    env = make_env("riverswim")
+    expected = run(env, agent).cumulative_regret[:778]
+    np.testing.assert_allclose(learner(viewer), expected, rtol=1e-5, atol=1e-9)
+
+    viewer.player.get_by_label("Context").select_option(label="flood")
+    expect(viewer.player).to_have_attribute("data-context", "7")
+    sim = Simulation(env, agent)
+    for _ in range(777):
+        sim.step()
+    occupancy = env.mdp(7).occupancy(sim.peek(7).policy).sum(axis=2).T
+    np.testing.assert_allclose(viewer.plot("current", "p.data[0].z"), occupancy, atol=1e-6)
+
+    shown = viewer.player.get_attribute("data-run")
+    page.get_by_role("slider", name="Dynamics bonus").press("ArrowRight")
+    expect(viewer.player).not_to_have_attribute("data-run", shown)
+    viewer.stands_at(778)
+    assert learner(viewer)[-1] != pytest.approx(expected.iloc[-1])
+    assert viewer.plot("regret", "p.data[0].y.at(-1)") == pytest.approx(expected.iloc[-1], rel=1e-5)
+
+    page.keyboard.press(" ")
+    viewer.reaches(790)
+    assert page.evaluate("window.missing") == 0
+
+
+def test_zoom_is_kept_and_every_view_draws(server, visit):
+    viewer = visit(server + "?env=traffic")
+    page = viewer.page
+    viewer.reaches(5)
+    box = viewer.card("regret").locator(".nsewdrag").bounding_box()
+    page.mouse.move(box["x"] + 50, box["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 250, box["y"] + 100, steps=4)
+    page.mouse.up()
+    viewer.sees("Reset zoom")
+    zoom = viewer.plot("regret", "p.layout.xaxis.range")
+    viewer.reaches(viewer.episode + 15)
+    assert viewer.plot("regret", "p.layout.xaxis.range") == zoom
+    viewer.click("Reset zoom")
+    assert viewer.plot("regret", "p.layout.xaxis.range[0]") == 0
+
+    viewer.click("Pause")
+    for label, chart in (("Show", "current"), ("Action", "bonus"), ("View of regret", "regret")):
+        picker, seen = viewer.player.get_by_label(label, exact=True), set()
+        options = picker.locator("option").all_inner_texts()
+        for option in options:
+            picker.select_option(label=option)
+            seen.add(viewer.plot(chart, "JSON.stringify([p.data, p.layout.yaxis.type])"))
+        assert len(seen) == len(options)
+
+
+def test_a_bad_link_or_entry_gets_a_message(server, visit):
+    viewer = visit(server + "?horizon=0&reward_bonus=nan&agent=uc3rl&seed=5")
+    viewer.sees("horizon = '0' is not allowed")
+    viewer.sees("reward_bonus = 'nan' is not allowed")
+    viewer.reaches(3)
+    viewer.enter("Horizon, H", 9)
+    expect(viewer.page).to_have_url(re.compile("horizon=9&.*&seed=5"))
+    viewer.enter("Horizon, H", 5000)
+    viewer.sees("The previous settings stay")
+    expect(viewer.page.get_by_label("Horizon, H")).to_have_value("9")
+    viewer.page.get_by_text("Paper", exact=True).click()
+    viewer.sees("saturated")
+    viewer.page.reload()
+    viewer.sees("saturated")
+    assert len(viewer.plot("current", "p.data[0].x")) == 9
+
+
+def test_a_pair_that_cannot_run_is_not_offered(server, visit):
+    viewer = visit(server + "?env=random&model=linear-i&agent=linear-ii")
+    viewer.sees("needs the features of linear-ii")
+    viewer.sees("Linear Model I")
+    expect(viewer.page.get_by_role("radio", name="Linear Model II")).to_have_count(0)
+
+
+def test_a_run_goes_on_after_a_visit_to_another_page(server, visit):
+    viewer = visit(server + "?env=lock&seed=2")
+    viewer.reaches(30)
+    viewer.go_to("Environments")
+    viewer.sees("Open in Live")
+    viewer.go_to("Live")
+    assert viewer.episode >= 30
+    viewer.reaches(viewer.episode + 10)
+    expect(viewer.page).to_have_url(re.compile("env=lock.*&seed=2"))
+
+
+def test_taking_it_away(server, visit, tmp_path):
+    viewer = visit(server + "?env=lock&episode=41&context=3")
+    page = viewer.page
+    viewer.stands_at(41)
+    viewer.click("Step")
+    viewer.stands_at(42)
+    viewer.click("Copy link")
+    viewer.sees("Copied")
+    other = visit(page.evaluate("navigator.clipboard.readText()"))
+    other.stands_at(42)
+    other.charts(5)
+    assert all(
+        other.plot(panel, "p.data.at(-1).z ?? p.data.at(-1).y")
+        == viewer.plot(panel, "p.data.at(-1).z ?? p.data.at(-1).y")
+        for panel in PANELS
+    )
+
+    assert viewer.save("current", "PNG").startswith(b"\x89PNG")
+    assert b"Uniform" in viewer.save("regret", "SVG")
+    rows = list(csv.DictReader(io.StringIO(viewer.save("regret", "CSV").decode("utf-8-sig"))))
+    assert float(rows[-1]["Cumulative regret"]) == pytest.approx(learner(viewer)[-1])
+
+    page.get_by_text("Take it away").click()
+    exported = tmp_path / "run.html"
+    exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
+    assert exported.stat().st_size < 8e6
+    offline = visit(exported.as_uri(), offline=True)
+    offline.reaches(10)
+    offline.page.get_by_label("Scrubber").fill("42")
+    offline.stands_at(42)
+    assert learner(offline) == learner(viewer)
+    assert offline.plot("bonus", "p.data[0].z") == viewer.plot("bonus", "p.data[0].z")
+
+    viewer.click("Show the code")
+    viewer.sees("from cmdp_core import")
+
+
+def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
+    viewer = visit(server + "?episode=9")
+    page = viewer.page
+    viewer.sees("truly worth")
+    page.get_by_text("Hide the truth").click()
+    expect(viewer.card("optimal").locator(".cl-plot")).to_be_hidden()
+    expect(page.get_by_text("truly worth")).to_have_count(0)
+    viewer.click("Present")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    expect(viewer.player).to_have_css("font-size", "18px")
+    viewer.stands_at(9)
+
+    course = tmp_path / "course.html"
+    course.write_text(f'<iframe src="{server}?env=lock&embed=true" width=1000 height=620></iframe>')
+    frame = visit(course.as_uri()).page.frame_locator("iframe")
+    expect(frame.locator(".cl-player[data-mode=embed] .hm image")).to_have_count(3)
+    expect(frame.get_by_test_id("stSidebar")).to_be_hidden()
+
+
+def test_a_run_comes_back_after_a_server_restart(visit):
+    with serve() as (url, _):
+        viewer = visit(url + "?env=lock&seed=6&episodes=20000")
+        viewer.reaches(10)
+        viewer.click("Pause")
+    with serve(port=int(url.split(":")[2].strip("/"))):
+        viewer.page.get_by_label("Scrubber").fill("1234")
+        viewer.stands_at(1234)
+        expected = run(make_env("lock"), "uc3rl", 20000, 6).cumulative_regret[1233]
+        assert learner(viewer)[-1] == pytest.approx(expected, rel=1e-5)
+        viewer.errors.clear()  # the browser rightly complained while the server was down
