@@ -46,7 +46,7 @@ def show_saved(results: Results, **view: Any) -> None:
         )
         progress.downloads(results)
     if not results.sweep:
-        view = {"x": "episodes", "y": "regret", "log": True} | view
+        view = {"x": "episodes", "y": "regret", "log": True, **view}
         view["y"] = view["y"] if results.config["gap"] else "regret"
         view.setdefault("baseline", comparison.default_baseline(results.labels))
         show_comparison(results, **view)

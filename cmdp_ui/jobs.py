@@ -40,7 +40,8 @@ def check_size(experiment: Experiment) -> None:
             f"has a run of {duration(longest)}; the page allows {limits.PAGE_RUN_SECONDS} seconds"
         )
     elif experiment.seconds > limits.PAGE_SECONDS:
-        problem = f"takes {duration(experiment.seconds)}; the page allows {limits.PAGE_SECONDS // 60} minutes"
+        minutes = limits.PAGE_SECONDS // 60
+        problem = f"takes {duration(experiment.seconds)}; the page allows {minutes} minutes"
     else:
         return
     raise InputError(f"This experiment {problem}. Reduce seeds, episodes or sizes. {OFFLINE}")

@@ -1,5 +1,7 @@
 """The three stages of a lesson."""
 
+from typing import Any
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -56,7 +58,7 @@ def watch(link: Link[int], lesson: Lesson, controls: DeltaGenerator) -> None:
     with controls:
         for control, key, at in zip(lesson.controls, _KEYS, _positions(link, lesson), strict=False):
             names = list(control.options)
-            widget = st.radio if len(names) <= 3 else st.select_slider
+            widget: Any = st.radio if len(names) <= 3 else st.select_slider
 
             def choose(name: str, key: str = key, names: list[str] = names) -> None:
                 link.change({key: names.index(name)})

@@ -24,7 +24,7 @@ class Ask(BaseModel):
     context: int = Field(ge=0)
     episodes: list[int]
     paused: int | None = None
-    points: int = Field(0, ge=0)
+    points: int = Field(default=0, ge=0)
 
 
 def reel_of(run: RunSpec) -> Reel:

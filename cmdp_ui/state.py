@@ -1,6 +1,8 @@
 """A page's settings live in its link. Widgets propose changes; the core's reader judges them."""
 
+import time
 import uuid
+from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -14,6 +16,8 @@ from cmdp_core.experiments.links import text as as_text
 from cmdp_ui import text
 
 Value = TypeVar("Value")
+
+_ECHO_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,25 @@ class _Memory:
     query: Query = field(default_factory=dict)
     proposal: Query | None = None
     token: str = ""  # changes whenever a link is opened
+    replaced: deque[tuple[float, Query]] = field(default_factory=lambda: deque(maxlen=20))
+
+    def write(self, query: Query) -> None:
+        """Make `query` the page's link."""
+        shown = st.query_params.to_dict()
+        if query != self.query:
+            self.replaced.append((time.monotonic(), self.query))
+            self.query = query
+        if shown != query:
+            st.query_params.from_dict(query)
+
+    def is_news(self, url: Query) -> bool:
+        """Whether the visitor has opened another link.
+
+        A request that the browser sent just before it learned of our last change still carries
+        the link before it, and must not undo that change.
+        """
+        recent = [old for at, old in self.replaced if time.monotonic() - at < _ECHO_SECONDS]
+        return not self.token or (bool(url) and url != self.query and url not in recent)
 
 
 class Link(Generic[Value]):
@@ -55,16 +78,14 @@ class Link(Generic[Value]):
         self.page, self._read, self._specs = page, read, options
         self._memory = memory = st.session_state.setdefault(f"link:{page}", _Memory())
         url, proposal, memory.proposal = st.query_params.to_dict(), memory.proposal, None
-        if proposal is None and ((url and url != memory.query) or not memory.token):
+        if proposal is None and memory.is_news(url):
             memory.query, memory.token = url, uuid.uuid4().hex
         refused = [] if proposal is None else self._parse(proposal)
         faults = self._parse(memory.query) if proposal is None or refused else []
         chosen = {
             s.name: self.options[s.name] for s in options if self.options[s.name] != s.default
         }
-        memory.query = write(self.value) | {name: as_text(v) for name, v in chosen.items()}
-        if url != memory.query:
-            st.query_params.from_dict(memory.query)
+        memory.write(write(self.value) | {name: as_text(v) for name, v in chosen.items()})
         with st.container(key="problems"):
             text.problems(refused, "The previous settings stay.")
             text.problems(faults, "The default is used instead.")
@@ -100,7 +121,7 @@ class Link(Generic[Value]):
     def note(self, key: str, value: Any) -> None:
         """Record an option that changed in the browser, without a rerun."""
         if self.current(key) != as_text(value):
-            self._memory.query[key] = st.query_params[key] = as_text(value)
+            self._memory.write(self._memory.query | {key: as_text(value)})
 
     def bind(self, name: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
         """The keywords that make a widget show `value` and report a new one to `changed`."""

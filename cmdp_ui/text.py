@@ -12,7 +12,7 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.plots import pages
 
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#$&|~]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]")
-# Emoji codes, links and arrows are found after escapes are resolved, so an invisible mark splits them.
+# Emoji codes, links and arrows survive escaping, so an invisible mark splits them.
 _SHORTCUT = re.compile(r":(?=\S)|@|www(?=\.)|[<-](?=-)|-(?=>)|[<>~](?==)")
 
 

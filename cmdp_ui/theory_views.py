@@ -32,7 +32,7 @@ def _audit(study: Study) -> Audit:
 def statements(study: Study) -> None:
     """Each statement, typeset, with its verdict and its two sides."""
     result = _audit(study)
-    verdicts = [check.verdict for check in result.checks.values()]
+    verdicts: list[str] = [check.verdict for check in result.checks.values()]
     counts = ", ".join(f"{v}: **{verdicts.count(v)}**" for v in _BADGES).capitalize()
     st.markdown(
         f"{counts}. A **sure** statement that fails is a bug; "
@@ -119,8 +119,8 @@ def calculator(study: Study) -> None:
             f"{agent_title(agent)} ({THEOREMS[agent]})", f"{needed} episodes", border=True
         )
     st.caption(
-        "Each figure solves the theorem's full bound, constants and logarithms included. An episode "
-        "of Model II is H trajectories."
+        "Each figure solves the theorem's full bound, constants and logarithms included. An "
+        "episode of Model II is H trajectories."
         + " This environment has no finite C, so C = 1 is only Theorem 2's best case."
         * (not constant)
     )

@@ -141,12 +141,57 @@ def test_a_bad_link_gets_a_message_and_the_default(query, message):
 
 
 KEYS = st.sampled_from(
-    "env agent agents horizon episodes seeds seed contexts candidates model states realizable skew "
-    "reward_bonus 1.ridge 2.label 1.label gap preset v sweep.episodes sweep.env.states sweep.x".split()
+    [
+        "env",
+        "agent",
+        "agents",
+        "horizon",
+        "episodes",
+        "seeds",
+        "seed",
+        "contexts",
+        "candidates",
+        "model",
+        "states",
+        "realizable",
+        "skew",
+        "reward_bonus",
+        "1.ridge",
+        "2.label",
+        "1.label",
+        "gap",
+        "preset",
+        "v",
+        "sweep.episodes",
+        "sweep.env.states",
+        "sweep.x",
+    ]
 )
 WORDS = st.sampled_from(
-    "0 1 3 -1 1e400 nan 1,2 , 1_0 ٣ true continuous general random lock table greedy uc3rl,linear-i "
-    "linear-ii ucbvi-blind 100000000000000000000 1000".split()
+    [
+        "0",
+        "1",
+        "3",
+        "-1",
+        "1e400",
+        "nan",
+        "1,2",
+        ",",
+        "1_0",
+        "٣",
+        "true",
+        "continuous",
+        "general",
+        "random",
+        "lock",
+        "table",
+        "greedy",
+        "uc3rl,linear-i",
+        "linear-ii",
+        "ucbvi-blind",
+        "100000000000000000000",
+        "1000",
+    ]
 )
 
 
@@ -159,7 +204,19 @@ def test_any_link_gives_something_to_show(query):
 
 
 NAMES = st.sampled_from(
-    "name file label horizon seed contexts reward_bonus env.horizon agent.bonus episodes env".split()
+    [
+        "name",
+        "file",
+        "label",
+        "horizon",
+        "seed",
+        "contexts",
+        "reward_bonus",
+        "env.horizon",
+        "agent.bonus",
+        "episodes",
+        "env",
+    ]
 )
 VALUES = st.recursive(
     WORDS | st.integers() | st.floats() | st.booleans() | st.dates() | st.text(max_size=4),
@@ -170,7 +227,9 @@ VALUES = st.recursive(
 
 @given(
     st.dictionaries(
-        st.sampled_from("format episodes seeds gap env agents sweep".split()), VALUES, max_size=2
+        st.sampled_from(["format", "episodes", "seeds", "gap", "env", "agents", "sweep"]),
+        VALUES,
+        max_size=2,
     ),
     st.dictionaries(NAMES, VALUES, max_size=1),
     st.dictionaries(NAMES, VALUES, max_size=1),

@@ -24,7 +24,10 @@ class LinearIParams(Params):
 class LinearI(LinearAgent):
     name = "linear-i"
     title = "Linear Model I"
-    summary = "The context changes the features, not the weights. It explores rarely seen feature directions."
+    summary = (
+        "The context changes the features, not the weights. "
+        "It explores rarely seen feature directions."
+    )
     equation = r"P=\langle\phi(s,a,w),\,\mu(s')\rangle"
     linear_model = "linear-i"
     Params = LinearIParams

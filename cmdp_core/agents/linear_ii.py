@@ -38,7 +38,10 @@ class LinearIIParams(Params):
 class LinearII(LinearAgent):
     name = "linear-ii"
     title = "Linear Model II"
-    summary = "The context changes the weights, not the features. It probes each step with a uniform action."
+    summary = (
+        "The context changes the weights, not the features. "
+        "It probes each step with a uniform action."
+    )
     equation = r"P=\langle\phi(s,a),\,\mu(s',w)\rangle"
     linear_model = "linear-ii"
     rolls_in = True

@@ -117,7 +117,10 @@ class _Replay:
 class UC3RL(EstimatingAgent):
     name = "uc3rl"
     title = "UC³RL"
-    summary = "Any class of models. It explores where its past policies would rarely have gone in this context."
+    summary = (
+        "Any class of models. "
+        "It explores where its past policies would rarely have gone in this context."
+    )
     equation = r"P^c\in\mathcal P,\;\; r^c\in\mathcal F"
     Params = UC3RLParams
 

@@ -7,7 +7,7 @@ every step, which is the stronger baseline.
 """
 
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class UCBVIPerContext(Agent):
     name = "ucbvi-per-context"
     title = "UCBVI per context"
     summary = "A separate learner with visit counts for each context. Nothing is shared."
-    Params: Any = PerContextParams
+    Params: ClassVar[Any] = PerContextParams
 
     def setup(self) -> None:
         horizon, n_states, n_actions = self.prior.shape

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
 Columns: TypeAlias = NDArray[np.uint32]  # unsigned, so kernels skip the test for negative indices
 
 Function = TypeVar("Function", bound=Callable[..., Any])

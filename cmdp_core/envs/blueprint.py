@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.contexts import ContextSpace, indexed, zipf
 from cmdp_core.envs.family import Family, Indexed
@@ -104,13 +104,13 @@ class Blueprint:
         )
 
 
-def _are_distributions(rows: Floats) -> Floats:
+def _are_distributions(rows: Floats) -> Flags:
     return np.asarray((rows >= 0).all(axis=-1) & (abs(rows.sum(axis=-1) - 1) < 1e-9))
 
 
 def _check_tables(transitions: Floats, rewards: Floats) -> None:
     place = "candidate {}, context {}, step {}, state {}, action {}"
-    for index in np.argwhere(np.logical_not(_are_distributions(transitions)))[:1]:
+    for index in np.argwhere(~_are_distributions(transitions))[:1]:
         row = transitions[tuple(index)]
         raise InputError(
             f"The transitions of {place.format(*index)} sum to {row.sum():.6g} and their least is "

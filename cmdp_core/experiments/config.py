@@ -141,7 +141,7 @@ class Experiment:
         """The config with every parameter spelled out, so that new defaults never change it."""
         table = self.env.table
         origin = {"file": self.table_file} if table else {"name": self.env.name}
-        kinds = [self.env.kind, *(agent.kind for agent in self.agents.values())]
+        kinds: list[Any] = [self.env.kind, *(agent.kind for agent in self.agents.values())]
         # What the numbers depend on besides the parameters.
         digests = {kind.name: vars(kind)["digest"] for kind in kinds if "digest" in vars(kind)}
         digests |= {"table": table.digest} if table else {}
@@ -279,7 +279,7 @@ def _seeds(value: Any) -> Sequence[int]:
 
 
 def _sweep(section: dict[str, Any]) -> dict[str, Sequence[Any]]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in section.items():  # without quotes, env.horizon is a nested table
         nested = isinstance(value, Mapping)
         flat |= {f"{key}.{inner}": v for inner, v in value.items()} if nested else {key: value}

@@ -47,7 +47,7 @@ def load_plugin(path: str | Path) -> list[str]:
         taken = registry.get(kind.name)
         if kind.name in _RESERVED or (taken and vars(taken).get("digest") != digest):
             raise InputError(f"The plug-in's name {kind.name!r} is taken.", "plugin")
-        kind.digest, kind.module = digest, Path(path).stem  # type: ignore[union-attr]
+        kind.digest, kind.module = digest, Path(path).stem
         if not vars(kind).get("title"):
             kind.title = kind.name
         registry.setdefault(kind.name, kind)

@@ -156,7 +156,8 @@ def parse_results(data: bytes) -> Results:
             f"The results file is damaged at {place}: {first['msg']}.", "file"
         ) from None
     results = Results(raw["config"] | file.config.model_dump(exclude={"agents"}), file.runs)
-    labels, sweep, marks = results.labels, results.sweep, {}  # type: ignore[var-annotated]
+    labels, sweep = results.labels, results.sweep
+    marks: dict[tuple[Any, ...], list[int]] = {}  # the runs of a point record the same episodes
     for record in file.runs:
         fits = (
             record.label in labels

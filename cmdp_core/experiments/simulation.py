@@ -121,12 +121,12 @@ class Simulation:
         plan = self._plan(context)
         shown_plan = plans.finished(plan, self.agent.details(context, number))
         row = np.empty(len(COLUMNS))
-        samples = Samples(*map(frozen, self._play(context, plan, row)))
+        samples = self._play(context, plan, row).mapped(frozen)
         walks: tuple[Samples, ...] = (samples,)
         if self.agent.rolls_in:
             mdp = self.env.truth(context).mdp
             walks = tuple(
-                Samples(*map(frozen, self._walk(mdp, plan.policy, number, probe)))
+                self._walk(mdp, plan.policy, number, probe).mapped(frozen)
                 for probe in range(self.env.horizon)
             )
         seen = context if isinstance(context, int) else frozen(context)
@@ -188,7 +188,8 @@ class Simulation:
             samples = Samples.empty(self.env.horizon)
             sampling.roll_ins(
                 *mdp.dynamics, mdp.pick, mdp.means, plan.policy, mdp.start_state,
-                self.env.prior.noisy, self._keys, number, *samples,
+                self.env.prior.noisy, self._keys, number,
+                samples.states, samples.actions, samples.rewards, samples.next_states,
             )  # fmt: skip
         else:
             samples = self._walk(mdp, plan.policy, number, -1)
@@ -200,7 +201,8 @@ class Simulation:
         samples = Samples.empty(self.env.horizon if probe < 0 else probe + 1)
         sampling.walk(
             *mdp.dynamics, mdp.pick, mdp.means, policy, mdp.start_state,
-            self.env.prior.noisy, self._keys, number, probe, *samples,
+            self.env.prior.noisy, self._keys, number, probe,
+            samples.states, samples.actions, samples.rewards, samples.next_states,
         )  # fmt: skip
         return samples
 

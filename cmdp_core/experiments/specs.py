@@ -1,6 +1,6 @@
 """A run is its config: environments and agents with every parameter spelled out."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -70,7 +70,7 @@ class EnvSpec:
         return self.kind.name or self.kind.__name__
 
     @cached_property
-    def key(self) -> Hashable:
+    def key(self) -> tuple[Any, ...]:
         """Equal for equal environments."""
         return self.kind, self.table and self.table.digest, tuple(self.params.as_dict().items())
 
@@ -177,7 +177,7 @@ class RunSpec:
     seed: int
 
     @cached_property
-    def key(self) -> Hashable:
+    def key(self) -> tuple[Any, ...]:
         """Equal for equal runs."""
         agent = self.agent.kind, tuple(self.agent.params.as_dict().items())
         return self.env.key, agent, self.episodes, self.seed

@@ -1,6 +1,7 @@
 """Walking through an MDP. The arrays are those of `kernels`."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,10 @@ class Samples(NamedTuple):
         return cls(
             np.empty(steps, whole), np.empty(steps, whole), np.empty(steps), np.empty(steps, whole)
         )
+
+    def mapped(self, change: Callable[[Any], Any]) -> "Samples":
+        """The same with each array changed."""
+        return Samples(*map(change, self))
 
 
 @kernel

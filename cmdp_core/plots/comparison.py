@@ -154,6 +154,6 @@ def default_baseline(labels: Sequence[str]) -> str:
 
 
 TABLE_CAPTION = (
-    "Beats the baseline: the share of paired seeds with less regret; ties count half. Exponent: the "
-    "slope of log regret on log episodes over the last nine tenths; 1 is never learning, ½ is √T."
+    "Beats the baseline: the share of paired seeds with less regret; ties count half. Exponent: "
+    "the slope of log regret on log episodes over the last 90%; 1 is never learning, ½ is √T."
 )

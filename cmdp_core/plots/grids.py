@@ -1,10 +1,10 @@
 """Heatmaps of state × step, binned where there are too many of either."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Array, Flags, Floats
 from cmdp_core.common.bins import state_bins, step_bins
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.kernels import TIE
@@ -21,7 +21,7 @@ def tied(q: Floats) -> Floats:
     return np.asarray((q >= best - TIE * np.maximum(1, abs(best))).sum(axis=2))
 
 
-def reachable(mdp: MDP) -> Floats:
+def reachable(mdp: MDP) -> Flags:
     """[H, S]: whether some policy can be there."""
     uniform = np.full(mdp.shape, 1 / mdp.shape[2])
     return np.asarray(mdp.occupancy(uniform).sum(axis=2) > 0)
@@ -45,18 +45,18 @@ class Grid:
         mean = sums / self._step_sizes
         return np.concatenate([mean.sum(axis=2, keepdims=True), mean], axis=2).T
 
-    def sample(self, table: Floats) -> Floats:
+    def sample(self, table: Array) -> Array:
         """The entries at the middle of each bin, still as [step, state, …]."""
         if self.steps.grouped or self.states.grouped:
-            return table[np.ix_(self.steps.middle, self.states.middle)]
+            return cast(Array, table[np.ix_(self.steps.middle, self.states.middle)])
         return table
 
-    def choices(self, policy: Floats, where: Floats, free: Floats | None = None) -> Floats:
+    def choices(self, policy: Floats, where: Flags, free: Flags | None = None) -> Floats:
         """[state, step]: the likeliest action; `ANY_ACTION` where `free` or uniform; else NaN."""
         rows = self.sample(policy)
         any_will_do = (rows.max(axis=2) == rows.min(axis=2)) & (rows.shape[2] > 1)
         if free is not None:
-            any_will_do |= self.sample(free).astype(bool)
+            any_will_do |= self.sample(free)
         chosen = np.where(any_will_do, ANY_ACTION, rows.argmax(axis=2))
         return np.asarray(np.where(self.sample(where), chosen, np.nan).T)
 
@@ -74,7 +74,7 @@ class Grid:
             "hovertemplate": f"%{{y}}, step %{{x}}: {value}<extra></extra>",
             "colorbar": style.colour_bar(),
         }
-        ticks = {"dtick": 1} if self.env.horizon <= 6 else {}
+        ticks: Json = {"dtick": 1} if self.env.horizon <= 6 else {}
         steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
         return style.figure(
             [data | trace], steps, style.named_axis("State", self.state_names, self._most_labels)

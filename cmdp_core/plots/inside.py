@@ -206,7 +206,11 @@ def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str
         grid.shares(grid.total(episode.plan.details["counts"]))[0],
         grid.shares(visits)[0],
     )
-    scale = {"colorscale": style.ramp(colour), "zmin": 0, "zmax": max(1.0, float(counts.max()))}
+    scale: Json = {
+        "colorscale": style.ramp(colour),
+        "zmin": 0,
+        "zmax": max(1.0, float(counts.max())),
+    }
     return [
         Chart(
             "Counterfactual counts",

@@ -38,7 +38,7 @@ def narrate(
             (
                 "Replay",
                 f"It asks what its {t - 1:,} earlier policies would have done in this context, and "
-                f"adds up their occupancies as counts n. The likeliest first action has n = {first}.",
+                f"adds up their occupancies as counts n. Its usual first action has n = {first}.",
             ),
             ("Add bonuses", f"They shrink as 1/(1 + n), with {constants}. {sizes}"),
         ]
@@ -62,8 +62,8 @@ def narrate(
     if agent.rolls_in:
         _, length = spent(True, env.horizon)
         walked = (
-            f"It makes one roll-in per step, {length:,} steps in all. Each follows the policy, ends "
-            "with a uniform action, and only that last sample is stored."
+            f"It makes one roll-in per step, {length:,} steps in all. Each follows the policy, "
+            "ends with a uniform action, and only that last sample is stored."
         )
     else:
         walked = (

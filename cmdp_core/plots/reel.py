@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.bins import spread
 from cmdp_core.common.cache import ByteCache
 from cmdp_core.experiments.simulation import COLUMNS
@@ -51,7 +51,7 @@ class Reel:
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._edges = spread(spec.episodes, CURVE_POINTS)
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
-        self._reachable: dict[int, Floats] = {}
+        self._reachable: dict[int, Flags] = {}
         start = tape.before(1)
         assert start is not None
         first = start.sim.peek(self.env.contexts[0])
@@ -186,7 +186,7 @@ class Reel:
         shares = self.grid.shares(self.grid.total(occupancy))
         return {f"{who}.occupancy": pack(shares), f"{who}.map": pack(shares.mean(axis=2))}
 
-    def _where(self, context: int) -> Floats:
+    def _where(self, context: int) -> Flags:
         if context not in self._reachable:
             self._reachable = {context: reachable(self.env.mdp(self.env.contexts[context]))}
         return self._reachable[context]

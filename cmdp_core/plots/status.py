@@ -3,7 +3,7 @@
 import numpy as np
 
 from cmdp_core.agents.base import Agent, Plan
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.experiments.simulation import spent
 from cmdp_core.plots.grids import tied
 
@@ -15,7 +15,7 @@ def status(agent: type[Agent], plan: Plan, occupancy: Floats, episode: int) -> s
     horizon, details = len(occupancy), plan.details
     parts = []
 
-    def share(where: Floats) -> float:
+    def share(where: Flags) -> float:
         return float((occupancy * where).sum() / horizon)
 
     if "bonus_caps" in details:

@@ -116,7 +116,7 @@ def named_axis(title: str, names: Sequence[str], most: int = 8) -> Json:
     stride = max(1, math.ceil((len(names) - 1) / (most - 1)))
     last = len(names) - 1  # often the goal, so it keeps its label
     shown = [*names[: max(last - stride + 1, 0) : stride], names[last]]
-    ticks = {"tickvals": [literal(n) for n in shown], "ticktext": [short(n) for n in shown]}
+    ticks: Json = {"tickvals": [literal(n) for n in shown], "ticktext": [short(n) for n in shown]}
     return axis(title, type="category", showgrid=False, **ticks)
 
 

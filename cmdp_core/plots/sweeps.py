@@ -12,6 +12,7 @@ from cmdp_core.agents.registry import AGENTS
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import BOTH_BONUSES, Experiment, sweepable
+from cmdp_core.experiments.links import text
 from cmdp_core.experiments.results import Results
 from cmdp_core.experiments.specs import EPISODES, AgentSpec, EnvSpec
 from cmdp_core.plots import style
@@ -47,7 +48,8 @@ def stored_landmarks(results: Results) -> Landmarks:
 def _landmarks(env: EnvSpec, agents: Mapping[str, AgentSpec], keys: Sequence[str]) -> Landmarks:
     specs = sweepable(env, list(agents.values()))
     keys = [key for key in keys if key in specs]
-    defaults, paper = {}, {}
+    defaults: dict[tuple[str, str], Any] = {}
+    paper: dict[tuple[str, str], Any] = {}
     for label, agent in agents.items():
         tuned = AgentSpec.of(agent.kind, env.kind).params.as_dict()
         usual = {f"agent.{name}": value for name, value in tuned.items()}
@@ -92,8 +94,12 @@ class _Scale:
     def axis(self, title: str) -> Json:
         """An axis labelled with the values."""
         shown = self.values[:: -(-len(self.values) // 12)]
-        text = [style.number(v) if self.numeric else style.short(str(v)) for v in shown]
-        ticks = {"tickvals": [self.place(v) for v in shown], "ticktext": text, "zeroline": False}
+        labels = [style.number(v) if self.numeric else style.short(str(v)) for v in shown]
+        ticks: Json = {
+            "tickvals": [self.place(v) for v in shown],
+            "ticktext": labels,
+            "zeroline": False,
+        }
         return style.axis(title + " (log scale)" * (self.log and not self.even), **ticks)
 
 
@@ -179,7 +185,7 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         np.mean([r.regret[-1] for r in runs]) for at in points.values() for runs in at.values()
     ]
     floor = min((total for total in totals if total > 0), default=1.0)
-    low, high = math.floor(math.log10(floor)), math.floor(math.log10(max(*totals, floor))) + 1
+    low, high = math.log10(floor), math.log10(max(*totals, 1.01 * floor))
     z, cells, seeds = np.full((len(up.values), len(across.values)), np.nan), [], []
     for row, y in enumerate(up.values):
         cells.append([[None] * 4 for _ in across.values])
@@ -190,7 +196,7 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
                 cell: Any = [records[0].index, style.literal(str(x)), style.literal(str(y)), mean]
                 cells[row][column] = cell
                 seeds.append(len(records))
-    powers = list(range(low, high + 1))
+    powers = np.linspace(low, high, 5).tolist()
     heat: Json = {
         "type": "heatmap",
         "name": style.literal(label),
@@ -204,7 +210,8 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         "xgap": 1,
         "ygap": 1,
         "hoverongaps": False,
-        "colorscale": [[0, style.faint(style.RED, 0.04)], [1, style.faint(style.RED, 0.9)]],
+        "colorscale": "Viridis",
+        "reversescale": True,
         "colorbar": style.colour_bar(
             tickvals=powers, ticktext=[style.number(10.0**p) for p in powers]
         ),
@@ -219,7 +226,7 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         values = [table.get((key, label), marks.defaults.get((key, label))) for key in keys]
         x, y = across.place(values[0]), up.place(values[1])
         if x is not None and y is not None and any((key, label) in table for key in keys):
-            traces.append(_mark(name, symbol, style.BLUE, [x], [y]) | {"meta": {"columns": []}})
+            traces.append(_mark(name, symbol, style.RED, [x], [y]) | {"meta": {"columns": []}})
     axes = (
         scale.axis(marks.titles.get(key, key))
         | {"showgrid": False, "range": [-0.5, len(scale.values) - 0.5]}
@@ -227,7 +234,9 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
     )
     spread = f"Mean total regret of {max(seeds)} seeds." if max(seeds) > 1 else statistics.ONE_SEED
     figure = style.figure(traces, *axes, showlegend=True)
-    return Chart(style.agent_title(label), figure, f"{spread} Paler is better.", 380)
+    return Chart(
+        style.agent_title(label), figure, f"{spread} Yellow is best; the scale is logarithmic.", 380
+    )
 
 
 def exponents_table(results: Results) -> list[dict[str, Any]]:
@@ -239,7 +248,11 @@ def exponents_table(results: Results) -> list[dict[str, Any]]:
             continue
         lines: dict[tuple[str, str], list[tuple[float, float]]] = {}
         for point, runs in statistics.groups(results).items():
-            rest = ", ".join(f"{k} = {v}" for k, v in zip(keys, point, strict=True) if k != key)
+            rest = ", ".join(
+                f"{k.rpartition('.')[2]} = {text(v)}"
+                for k, v in zip(keys, point, strict=True)
+                if k != key
+            )
             for label, records in runs.items():
                 if type(point[at]) is int:
                     mean = float(np.mean([record.regret[-1] for record in records]))

@@ -60,7 +60,7 @@ def bounds_chart(env: Environment, audit: Audit) -> Chart:
     }
     planned = np.geomspace(1, 1e3 * max(crossings.values(), default=1e3), 80)
     traces = [style.line("trivial bound H·T", planned, env.horizon * planned, style.GREY, width=2)]
-    notes = []
+    notes: list[style.Json] = []
     for agent, regret in audit.regret.items():
         title, colour = style.agent_title(agent), style.agent_colour(agent)
         traces.append(style.line(f"{title}, measured", audit.episodes, regret, colour, width=3))

@@ -74,7 +74,7 @@ def audit_seconds(runs: Mapping[str, RunSpec]) -> float:
 
 
 def audit(runs: Mapping[str, RunSpec]) -> Audit:
-    """Check every statement. `runs` has one environment and T, and the algorithms that it allows."""
+    """Check every statement. `runs` share one environment and T, and differ in the algorithm."""
     result = Audit(recorded_episodes(next(iter(runs.values())).episodes))
     for name, run in runs.items():
         (_levy if name == UC3RL.name else _deng)(simulate(run), result)

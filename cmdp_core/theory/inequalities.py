@@ -66,7 +66,7 @@ class EllipticalPotential:
         """Account for one episode."""
         norms, _ = self._gram.solve(features, self._regulariser)
         self._sums += norms[np.arange(len(norms)), samples.states, samples.actions]
-        self._gram.add(features, Samples(*map(np.array, samples)))
+        self._gram.add(features, samples.mapped(np.array))
         self._episodes += 1
 
     def sides(self) -> tuple[float, float]:

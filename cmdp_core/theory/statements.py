@@ -1,4 +1,4 @@
-"""The statements that a run can check, and our readings where the papers disagree with themselves."""
+"""The statements that a run can check, and our readings where a paper contradicts itself."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -95,7 +95,7 @@ STATEMENTS = {
         "likely",
         r"\sum_{t\le T}\mathbb E_w[V^*-V^{\pi_t}]\le\Big(42H\sqrt{2d\lambda_T+4\zeta}"
         r"+6\sqrt{d\xi_T}\Big)H\sqrt{2dT\log\!\Big(1+\frac{T}{d\lambda_1}\Big)}",
-        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Stated for probability 1 − 3δ/2.",
+        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Its probability is 1 − 3δ/2.",
         "summed gap so far",
         "bound for the planned T",
     ),
@@ -105,7 +105,7 @@ STATEMENTS = {
         r"\begin{aligned}\sum_{t\le T}\mathbb E_w[V^*-V^{\pi_t}]\le{}&912\,CH^2\sqrt{d^3AT}\,"
         r"\log\!\Big(1+\frac{T}{d\lambda_1}\Big)\\&+\frac{H^2}{C}\sqrt{\frac{AT}{d}}\,"
         r"\big(2\xi_Td+4\lambda_Td+9C^2\zeta\big)\end{aligned}",
-        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Stated for probability 1 − 3δ/2.",
+        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Its probability is 1 − 3δ/2.",
         "summed gap so far",
         "bound for the planned T",
     ),
@@ -116,7 +116,7 @@ READINGS = (
     (
         "Levy, counterfactual counts",
         "Algorithm 1 weighs each past policy by its own round's estimate. Eq. 1 and Lemmas 6–8, "
-        "10 and 11 weigh it by the current estimate, yet Lemma 9 telescopes only in the first form.",
+        "10 and 11 weigh it by the current estimate, yet Lemma 9 telescopes only for the box.",
         "The box is the default, 'past'. Eq. 1 is the option 'current'.",
     ),
     (

@@ -5,7 +5,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.driver import Viewer, chromium, launch, serve
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=25_000)
 
 
 @pytest.fixture(scope="session")

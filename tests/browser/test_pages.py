@@ -113,6 +113,8 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     ):
         viewer.go_to(title)
         expect(page).to_have_url(re.compile(title.lower() + ".*env=riverswim"))
+        viewer.enter("Episodes, T", 20)
+        expect(page).to_have_url(re.compile("episodes=20&"))
         viewer.choose("Environment", "Your table: mine.csv")
         expect(page).to_have_url(re.compile("env=table"))
         viewer.sees(done)

@@ -44,7 +44,7 @@ class Continuum(Environment):
     story = (
         "The river again, but the swimmer's position is a point between 0 and 1, on a grid as fine "
         "as you like. Six overlapping features describe a position, however many cells there are. "
-        "A learner that uses the features does not care about the grid; one that counts states does."
+        "A learner that uses them does not care about the grid; one that counts states does."
     )
     decoys = (
         "As on the river: the candidates disagree about the current near each of the six anchors, "

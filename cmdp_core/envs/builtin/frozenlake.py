@@ -37,7 +37,7 @@ class FrozenLake(Environment):
     name = "frozenlake"
     title = "Frozen lake"
     story = (
-        "Gymnasium's FrozenLake: cross the ice to the goal, which pays 1 once, and avoid the holes. "
+        "Gymnasium's FrozenLake: cross the ice to the goal, which pays 1 once. Avoid the holes. "
         "The context is how slippery the ice is, from firm to Gymnasium's slippery lake, where two "
         "moves in three go sideways."
     )

@@ -41,7 +41,7 @@ class Recommender(Environment):
     name = "recommender"
     title = "Recommender"
     story = (
-        "A feed picks one item at a time for a user whose taste is the context. Clickbait pays 0.15 "
+        "A feed picks item after item for a user whose taste is the context. Clickbait pays 0.15 "
         "at once and wears engagement down. An in-depth item that satisfies pays only 0.05, but "
         "builds engagement, and pays 1 once the user is devoted. Users differ in how they react "
         "(the features); what a reaction does is the same for all (the weights)."

@@ -13,7 +13,7 @@ DESCRIPTION = (
 
 def distances(weights: Floats, columns: Columns, start: int) -> Ints:
     """The fewest moves from the start to each state. Those out of reach come last."""
-    links = weights.reshape(-1, *columns.shape).any(axis=0)
+    links = weights.reshape(-1, *columns.shape).max(axis=0) > 0
     distance = np.full(len(columns), -1)
     frontier, moves = np.array([start]), 0
     while len(frontier):

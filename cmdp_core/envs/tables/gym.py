@@ -70,7 +70,9 @@ def gym_table(envs: Sequence[Any], start_state: int | None = None) -> Table:
         [str(action) for action in range(n_actions)],
     )
     table = assemble(rows, zipf(len(cores), 0), start)
-    grid = np.shape(cores[0].desc) if hasattr(cores[0], "desc") else getattr(cores[0], "shape", ())
+    grid: Any = (
+        np.shape(cores[0].desc) if hasattr(cores[0], "desc") else getattr(cores[0], "shape", ())
+    )
     if len(grid) == 2 and grid[0] * grid[1] == len(states):
         return replace(table, drawing=Drawing.grid(*grid))
     return table

@@ -136,7 +136,7 @@ def _workbook(data: bytes) -> Iterator[Iterator[Row]]:
         raise unreadable from None
     if unpacked > UNPACKED_BYTES:
         raise InputError(
-            f"The workbook unpacks to more than {UNPACKED_BYTES // 2**20} MB. Save the table as CSV.",
+            f"The workbook unpacks to more than {UNPACKED_BYTES // 2**20} MB. Save it as CSV.",
             "file",
         )
     try:

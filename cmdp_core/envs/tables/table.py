@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from cmdp_core.common import limits
-from cmdp_core.common.arrays import Columns, Floats, Ints
+from cmdp_core.common.arrays import Columns, Flags, Floats, Ints
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.envs.blueprint import Drawing
 
@@ -45,7 +45,7 @@ class Rows:
 
     def first_row(self, index: Sequence[int]) -> str:
         """'Row n: ' for the first row whose place starts with `index`, if there is one."""
-        matches = np.flatnonzero((self.where[: len(index)].T == index).all(axis=1))
+        matches = np.flatnonzero(np.equal(self.where[: len(index)].T, index).all(axis=1))
         return f"Row {self.number[matches[0]]}: " if self.number and len(matches) else ""
 
 
@@ -92,7 +92,6 @@ def assemble(
 ) -> Table:
     """Add up repeated rows, close terminal states, normalise, and rescale the rewards."""
     shape, notes = rows.shape, list(notices)
-    n_states, n_actions = shape[3:]
     reduce = "the table's contexts, candidates, steps or states"
     limits.require("The table", int(np.prod(shape, dtype=object)), limits.STORED, reduce)
     columns, slots = _support(rows)
@@ -108,11 +107,11 @@ def assemble(
     terminal = ~given.any(axis=(0, 1, 2, 4))
     idle = np.broadcast_to(terminal, shape[:4])
     if terminal.any():
-        names = [shown(rows.states[s]) for s in np.flatnonzero(terminal)]
+        names = [shown(rows.states[s]) for s in np.flatnonzero(terminal).tolist()]
         listed = ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
         notes.append(f"Terminal, because no row starts there: {listed}.")
     if rows.steps:
-        idle = idle | (~given.any(axis=-1) & ~_reachable(weights, columns, start_state))
+        idle = idle | ~(_reachable(weights, columns, start_state) | given.any(axis=-1))
     for index in np.argwhere(~given & ~idle[..., None])[:1]:
         raise InputError(
             f"{rows.first_row(index[:4])}There is no row for {rows.place(index)}. Every state "
@@ -179,7 +178,7 @@ def _support(rows: Rows) -> tuple[Columns, Ints]:
     return columns, slot[np.searchsorted(links, codes)]
 
 
-def _reachable(weights: Floats, columns: Columns, start: int) -> Floats:
+def _reachable(weights: Floats, columns: Columns, start: int) -> Flags:
     """[context, candidate, step, state]: whether some policy can be there."""
     reached = np.zeros(weights.shape[:4], bool)
     reached[:, :, 0, start] = True

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+KERNELS := $(wildcard cmdp_core/mdp/*.py) cmdp_core/common/arrays.py
+
+.PHONY: run test lint
+
+run: .venv/.installed .venv/.kernels  ## Serve the app. Options: make run ARGS="--port 9000"
+	$(BIN)/cmdp-lab app $(ARGS)
+
+test: .venv/.installed-dev .venv/.kernels
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CMDP Lab needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e '.[dev]'
+	@touch $@ .venv/.installed
+
+# Numba does not notice that a kernel's callee in another file has changed.
+.venv/.kernels: $(KERNELS) | $(BIN)/pip
+	@find cmdp_core -name '*.nb[ic]' -delete
+	@touch $@
