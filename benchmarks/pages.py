@@ -19,7 +19,8 @@ PLAYBACK = """seconds => new Promise(resolve => {
   const look = now => {
     painted += root.dataset.episode !== last;
     last = root.dataset.episode;
-    missing += [...root.querySelectorAll('.cl-plot')].filter(p => p.querySelector('.hm image, .trace')).length < 5;
+    const plots = [...root.querySelectorAll('.cl-plot')];
+    missing += plots.filter(p => p.querySelector('.hm image, .trace')).length < 5;
     const playing = root.querySelector('.cl-primary').textContent === 'Pause';
     if (playing && now - start < seconds * 1000) requestAnimationFrame(look);
     else resolve({fps: painted * 1000 / (now - start), missing, seconds: (now - start) / 1000});
@@ -34,7 +35,8 @@ LATENCY = """([event, test]) => {
     changed: () => root.dataset.run !== run,
   }[test];
   window.latency = new Promise(resolve => addEventListener(event, e => {
-    const look = () => done() ? resolve(performance.now() - e.timeStamp) : requestAnimationFrame(look);
+    const waited = () => performance.now() - e.timeStamp;
+    const look = () => done() || waited() > 9999 ? resolve(waited()) : requestAnimationFrame(look);
     requestAnimationFrame(look);
   }, {once: true, capture: true}));
 }"""

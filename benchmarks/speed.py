@@ -59,9 +59,7 @@ def growth() -> None:
             tracemalloc.stop()
         row = result.memory_usage().sum() / len(result)
         extra = (peaks[1] - peaks[0]) / 90_000
-        print(
-            f"{agent}: {long / short:.1f}× the time; {extra:.0f} B an episode, a row is {row:.0f}"
-        )
+        print(f"{agent}: {long / short:.1f}× the time; {extra:.0f} B an episode, rows {row:.0f}")
 
 
 def continuous() -> None:
@@ -103,8 +101,12 @@ def refusals() -> None:
     """How soon a size past the limits is refused."""
     header = b"context,state,action,next_state,probability,reward\n"
     many_states = b"".join(b"c,s%d,a,s0,1,0\n" % at for at in range(490_000))
-    sweep = {"env.states": list(range(2, 5000))}
-    config = {"env": {"name": "random"}, "agents": [{"name": "uc3rl"}], "sweep": sweep}
+    sweep = {"env.states": list(range(5002, 10_000))}
+    config = {
+        "env": {"name": "random", "model": "general"},
+        "agents": [{"name": "uc3rl"}],
+        "sweep": sweep,
+    }
     attempts = {
         "API": lambda: Simulation(make_env("riverswim", states=1000, contexts=10_000), "uc3rl"),
         "link": lambda: Reader(query_of("env=random&states=10000&candidates=4096")).run(),

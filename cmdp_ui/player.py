@@ -10,9 +10,9 @@ from pydantic import BaseModel, Field, ValidationError
 from cmdp_core.experiments.links import Query, run_query
 from cmdp_core.experiments.specs import RunSpec
 from cmdp_core.plots.reel import Reel
-from cmdp_ui import inside, mount, shared, text
+from cmdp_ui import inside, mount, shared, state, text
 
-FIRST_FRAMES = 24
+FIRST_FRAMES = 12
 FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
 
 
@@ -46,6 +46,7 @@ def player(
     on_context: Callable[[int], None] | None = None,
 ) -> None:
     """Play `run`. A new `token` moves it to `episode` and `context`, paused if there is one."""
+    state.rerun_if_changed()
     with text.no_traceback():
         reel, key = reel_of(run), f"player-{slot}"
         ask = _valid(st.session_state.get(key, {}).get("ask"), reel)

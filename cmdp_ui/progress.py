@@ -9,7 +9,7 @@ import streamlit as st
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.results import RESULTS_FILE, Results, to_csv
 from cmdp_core.experiments.specs import duration
-from cmdp_ui import jobs, shared, text
+from cmdp_ui import jobs, shared, state, text
 
 ASK_FIRST_SECONDS = 20
 POLL_SECONDS = 0.3
@@ -55,6 +55,7 @@ def run_and_draw(experiment: Experiment, draw: Draw, ask_first: bool = True) -> 
 
 
 def _view(viewing: _Viewing, draw: Draw, polling: bool, seconds: float) -> None:
+    state.rerun_if_changed()
     job, total = viewing.job, viewing.job.experiment.count
     active = viewing.stopped_at is None and not job.finished
     if active != polling:
@@ -69,12 +70,12 @@ def _view(viewing: _Viewing, draw: Draw, polling: bool, seconds: float) -> None:
                 st.button("Stop", on_click=viewing.stop)
             elif done < total and not job.error:
                 left = duration(seconds * (1 - done / total))
-                state = (
+                what = (
                     f"Stopped after {done:,} of {total:,} runs. The rest"
                     if done
                     else f"These {total:,} runs"
                 )
-                st.markdown(f"{state} will take {left}.", width="stretch")
+                st.markdown(f"{what} will take {left}.", width="stretch")
                 st.button("Resume" if done else "Start", type="primary", on_click=viewing.start)
             else:
                 st.markdown(f"{done:,} runs finished.", width="stretch")

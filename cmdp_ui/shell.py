@@ -1,22 +1,16 @@
-"""Around every page: navigation, styles, plug-ins and the first compilation."""
+"""Around every page: navigation, styles, and the wait for the first compilation."""
 
-import gc
-import os
 import runpy
 import threading
 from pathlib import Path
 
 import streamlit as st
 
-from cmdp_core.experiments.plugins import PLUGINS_VARIABLE, load_plugin
-from cmdp_core.experiments.workers import warm_up
 from cmdp_core.plots import pages
-from cmdp_ui import mount, text
+from cmdp_ui import mount, startup, text
 
 _HERE = Path(__file__).parent
 _local = threading.local()  # each run of the script has its own thread
-_starting = threading.Lock()
-_started = threading.Event()
 _paths: dict[str, Path] = {}
 
 
@@ -60,18 +54,10 @@ def bare(larger: bool) -> None:
 
 def _start() -> None:
     message = st.empty()  # always there, so that what follows keeps its place on later runs
-    if _started.is_set():
+    if startup.ready.is_set():
         return
     with message.container():
         mount.mount("preload", {})  # the browser fetches plotly.js meanwhile
         st.info("Starting. The very first start compiles the algorithms, which takes some seconds.")
-    with _starting:
-        if not _started.is_set():
-            for path in filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)):
-                load_plugin(path)
-            warm_up()
-            # Streamlit collects garbage after every run. What is frozen costs it no time.
-            gc.collect()
-            gc.freeze()
-            _started.set()
+    startup.prepare()
     message.empty()

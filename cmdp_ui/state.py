@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -18,6 +18,7 @@ from cmdp_ui import text
 Value = TypeVar("Value")
 
 _ECHO_SECONDS = 3
+_CHANGED = "link-changed"
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class _Memory:
     query: Query = field(default_factory=dict)
     proposal: Query | None = None
     token: str = ""  # changes whenever a link is opened
+    editions: Counter[str] = field(default_factory=Counter)  # of each widget
     replaced: deque[tuple[float, Query]] = field(default_factory=lambda: deque(maxlen=20))
 
     def write(self, query: Query) -> None:
@@ -77,6 +79,7 @@ class Link(Generic[Value]):
     ) -> None:
         self.page, self._read, self._specs = page, read, options
         self._memory = memory = st.session_state.setdefault(f"link:{page}", _Memory())
+        st.session_state[_CHANGED] = False
         url, proposal, memory.proposal = st.query_params.to_dict(), memory.proposal, None
         if proposal is None and memory.is_news(url):
             memory.query, memory.token = url, uuid.uuid4().hex
@@ -112,6 +115,7 @@ class Link(Generic[Value]):
         memory = self._memory
         current = memory.query if memory.proposal is None else memory.proposal
         kept = {k: v for k, v in current.items() if k != "episode" and (not keep or keep(k))}
+        st.session_state[_CHANGED] = True
         memory.proposal = kept | {key: as_text(value) for key, value in changes.items()}
 
     def current(self, key: str) -> str:
@@ -124,9 +128,17 @@ class Link(Generic[Value]):
             self._memory.write(self._memory.query | {key: as_text(value)})
 
     def bind(self, name: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
-        """The keywords that make a widget show `value` and report a new one to `changed`."""
-        key = f"{self.page}:{name}"
-        if key not in st.session_state or st.session_state[key] != value:
+        """The keywords that make a widget show `value` and report a new one to `changed`.
+
+        A widget that shows something else is replaced, not set. Otherwise a request of the player
+        that still carries its old value would pass for a change by the user.
+        """
+        editions = self._memory.editions
+        key = f"{self.page}:{name}:{editions[name]}"
+        if st.session_state.get(key, value) != value:
+            editions[name] += 1
+            key = f"{self.page}:{name}:{editions[name]}"
+        if key not in st.session_state:
             st.session_state[key] = value
         return {"key": key, "on_change": lambda: changed(st.session_state[key])}
 
@@ -137,6 +149,12 @@ class Link(Generic[Value]):
     def option(self, name: str) -> dict[str, Any]:
         """`bind` for a widget that sets one of the options."""
         return self.field(name, self.options[name])
+
+
+def rerun_if_changed() -> None:
+    """Call first in a fragment, whose request may have brought a widget's change along."""
+    if st.session_state.get(_CHANGED):
+        st.rerun()
 
 
 def option(name: str, default: Any, annotation: Any = None, **more: Any) -> Spec:

@@ -34,25 +34,7 @@ def show_code() -> None:
     st.code(run_code(run, table.name if table else ""), language="python")
 
 
-if view == "full":
-    with st.sidebar:
-        run_controls.main_controls(link)
-        with st.expander("More settings"):
-            run_controls.more_controls(link)
-        with st.expander("Take it away"):
-            chosen = partial(link.current, "context")
-            st.download_button(
-                "Download as one HTML file",
-                lambda: run_html(run, min(int(chosen()), len(run.env.build().contexts) - 1)),
-                "run.html",
-                help="The same player, with no server and no network.",
-                on_click="ignore",
-                width="stretch",
-            )
-            if st.button("Show the code", width="stretch"):
-                show_code()
-            st.caption("To embed a run in a course page, add `&embed=true` to its link.")
-else:
+if view != "full":
     shell.bare(larger=view == "present")
 
 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -75,3 +57,25 @@ player(
     link_options={k: v for k, v in link.query.items() if k in ("view", "hide_truth")},
     on_context=partial(link.note, "context"),
 )
+
+# After the player, whose first frame should not wait for the controls.
+if view == "full":
+    with st.sidebar:
+        run_controls.main_controls(link)
+        # Built only when open, which shortens every other change.
+        with (more := st.expander("More settings", key="more", on_change="rerun")):
+            if more.open:
+                run_controls.more_controls(link)
+        with st.expander("Take it away"):
+            chosen = partial(link.current, "context")
+            st.download_button(
+                "Download as one HTML file",
+                lambda: run_html(run, min(int(chosen()), len(run.env.build().contexts) - 1)),
+                "run.html",
+                help="The same player, with no server and no network.",
+                on_click="ignore",
+                width="stretch",
+            )
+            if st.button("Show the code", width="stretch"):
+                show_code()
+            st.caption("To embed a run in a course page, add `&embed=true` to its link.")

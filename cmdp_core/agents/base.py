@@ -54,7 +54,7 @@ class Dimensions(NamedTuple):
     @property
     def plan_seconds(self) -> float:
         """Roughly the time of one backward and one forward pass."""
-        return 1e-9 * self.cells * (8 + self.width)
+        return 1e-9 * self.cells * (4 + self.width)
 
 
 class Agent:
@@ -103,4 +103,4 @@ class Agent:
     def seconds(cls, size: Dimensions, params: Any, episodes: int) -> float:
         """Roughly the time that a run will take."""
         oracles = 1e-9 * size.horizon * size.candidates * (6 + size.width)
-        return episodes * (1.5e-5 + 2 * size.plan_seconds + oracles)
+        return episodes * (2e-5 + 2 * size.plan_seconds + oracles)

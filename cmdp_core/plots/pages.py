@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 WEB = Path(__file__).parent / "web"
-_SCRIPTS = ("save.js", "chart.js", "buffer.js", "views.js", "controls.js", "player.js")
+_SCRIPTS = ("save.js", "paint.js", "chart.js", "buffer.js", "views.js", "controls.js", "player.js")
 
 
 def plotly_folder() -> Path:

@@ -1,11 +1,9 @@
 import os
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import Viewer, chromium, launch, serve
-
-expect.set_options(timeout=25_000)
 
 
 @pytest.fixture(scope="session")

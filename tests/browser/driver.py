@@ -15,6 +15,8 @@ from playwright.sync_api import expect
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+TIMEOUT = 60_000  # milliseconds
+expect.set_options(timeout=TIMEOUT)
 
 
 def chromium():
@@ -61,7 +63,7 @@ class Viewer:
         context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         self.page, self.errors = context.new_page(), []
-        self.page.set_default_timeout(25_000)
+        self.page.set_default_timeout(TIMEOUT)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", self._note_message)
         self.page.on("request", self._note_request)

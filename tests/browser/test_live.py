@@ -207,3 +207,51 @@ def test_a_run_comes_back_after_a_server_restart(visit):
         expected = run(make_env("lock"), "uc3rl", 20000, 6).cumulative_regret[1233]
         assert learner(viewer)[-1] == pytest.approx(expected, rel=1e-5)
         viewer.errors.clear()  # the browser rightly complained while the server was down
+
+
+MARKS = """async () => {
+  const pixels = async image => {
+    const picture = await createImageBitmap(await (await fetch(image.href.baseVal)).blob());
+    const pen = new OffscreenCanvas(picture.width, picture.height).getContext('2d');
+    pen.drawImage(picture, 0, 0);
+    const { data } = pen.getImageData(0, 0, picture.width, picture.height);
+    return [...data.filter((_, i) => i % 4 == 3)];
+  };
+  const images = [...document.querySelectorAll('.cl-player .hm image')].map(pixels);
+  const ends = [...document.querySelectorAll('.cl-player .js-line')]
+    .map(path => path.getPointAtLength(path.getTotalLength())).map(end => [end.x, end.y]);
+  return [ends, await Promise.all(images)];
+}"""
+
+
+def test_marks_painted_during_playback_equal_plotlys(server, visit):
+    viewer = visit(server + "?env=random&episode=84&agent=linear-i")
+    viewer.stands_at(84)
+    viewer.click("Step")
+    viewer.stands_at(85)
+    (ends, images), painted, count = viewer.page.evaluate(
+        f"""async () => {{
+          const player = cmdpPlayers.live, cards = [...player.panels.values()].map(p => p.card);
+          cards.forEach(card => card.draw());
+          const drawn = await ({MARKS})();
+          player.seek(84);
+          player.seek(85);
+          const count = cards.filter(card => card.painted).length;
+          return [drawn, await ({MARKS})(), count];
+        }}"""
+    )
+    assert count >= 3
+    for ours, theirs in zip(painted[0], ends, strict=True):
+        assert theirs[1] < 0 or ours == pytest.approx(theirs, abs=0.2)  # Plotly clips above
+    assert len(images) == 3
+    for ours, theirs in zip(painted[1], images, strict=True):
+        assert abs(np.subtract(ours, theirs)).mean() < 1
+
+
+def test_no_change_is_lost_while_the_player_keeps_asking(server, visit):
+    viewer = visit(server)
+    viewer.reaches(3)
+    viewer.page.evaluate("P = cmdpPlayers.live; setInterval(() => { P.told = null; P.sync() }, 20)")
+    for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001")) * 4:
+        viewer.page.get_by_text(preset, exact=True).click()
+        expect(viewer.page).to_have_url(re.compile(f"reward_bonus={bonus}&dynamics_bonus={bonus}&"))

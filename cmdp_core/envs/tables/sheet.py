@@ -13,11 +13,13 @@ from itertools import islice
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.text import check_size, decode
+from cmdp_core.envs.tables.table import check_counts
 
 REQUIRED = ("context", "state", "action", "next_state", "probability", "reward")
 OPTIONAL = ("step", "context_probability", "candidate")
 _NAMES = {name.replace("_", ""): name for name in REQUIRED + OPTIONAL}
 HEADER_WITHIN = 50  # rows
+_CHECK_EVERY = 5_000  # rows
 UNPACKED_BYTES = 200 * 2**20
 
 Row = tuple[int, Sequence[str]]  # its number in the file, and its cells
@@ -65,6 +67,8 @@ def _collect(
             raise InputError(f"Row {number}: the column {name!r} appears twice.", "file")
     width = len(header)
     kept, numbers = [], []
+    counted = ("context", "state", "action", "candidate")
+    labels: dict[int, set[str]] = {at: set() for at, name in enumerate(names) if name in counted}
     for number, cells in rows:
         if not "".join(cells).strip() or cells == header:
             continue
@@ -76,7 +80,12 @@ def _collect(
             )
         kept.append(cells if len(cells) >= width else [*cells, *[""] * (width - len(cells))])
         numbers.append(number)
-        _check_rows(len(kept))
+        if len(kept) % _CHECK_EVERY == 0:  # so that a table far too large is refused at once
+            _check_rows(len(kept))
+            for at, seen in labels.items():
+                seen.update(map(tidy, {cells[at] for cells in kept[-_CHECK_EVERY:]}))
+            check_counts(**{f"{names[at]}s": len(seen) for at, seen in labels.items()})
+    _check_rows(len(kept))
     if not kept:
         raise InputError("The table has a header but no rows.", "file")
     columns = {name: [cells[at] for cells in kept] for at, name in enumerate(names) if name}

@@ -84,7 +84,7 @@ def check_counts(**counts: int) -> None:
     for name, count in counts.items():
         limit = limits.HORIZON if name == "steps" else getattr(limits, name.upper())
         if count > limit:
-            raise InputError(f"The table has {count:,} {name}; the limit is {limit:,}.", "file")
+            raise InputError(f"The table has more than {limit:,} {name}. Reduce them.", "file")
 
 
 def assemble(

@@ -61,6 +61,7 @@ class ChartCard {
     });
     this.observer.observe(this.frame);
     this.plot.addEventListener("pointerdown", () => this.hold(), true);
+    this.plot.addEventListener("pointerenter", () => this.settle());
   }
 
   /** A redraw would cancel a zoom that is being dragged out, so it waits for the release. */
@@ -94,11 +95,25 @@ class ChartCard {
     this.draw();
   }
 
+  /** The next frame of a playback. Under the pointer Plotly draws, so that hovering is right. */
+  advance(figure) {
+    const plain = !this.stale && !this.held && this.unzoom.hidden && !this.plot.matches(":hover");
+    const sameAxes = JSON.stringify(figure.layout) === JSON.stringify(this.figure?.layout);
+    if (plain && sameAxes && paintMarks(this.plot, figure.data)) {
+      Object.assign(this, { figure, painted: true });
+    } else this.draw(figure);
+  }
+
+  /** Lets Plotly catch up with marks that `advance` has painted. */
+  settle() {
+    if (this.painted) this.draw();
+  }
+
   draw(figure = this.figure) {
     this.figure = figure;
     this.stale = true;
     if (!figure || !this.size || !this.theme || this.held || !this.root.isConnected) return;
-    this.stale = false;
+    this.stale = this.painted = false;
     const layout = { ...themed(this.zoomed(), this.theme), ...this.size, uirevision: this.revision ?? 0 };
     if (this.showLegend === false) layout.showlegend = false;
     const first = !this.plot.on;

@@ -3,6 +3,7 @@
 const LOOKAHEAD = 120; // frames asked for at a time
 const LOW_WATER = 60; // ask when the first missing frame is this close
 const PATIENCE = 4000; // milliseconds before a request is made again
+const SETTLE = 400; // milliseconds without a new frame, after which Plotly redraws in full
 
 class Player {
   constructor() {
@@ -41,7 +42,7 @@ class Player {
         this.rows[row].append(panel.card.root);
         if (views.length > 1 && control !== "show") panel.card.tools.append(this.controls.view(control));
       }
-      this.panels.get(id).card.resetZoom(false);
+      this.panels.get(id).card.resetZoom();
     }
     this.controls.describe(run);
   }
@@ -143,6 +144,8 @@ class Player {
         const view = views[this.views[control] ?? 0];
         this.panels.get(id).show(view, frame, { buffer, previous, slice, hidden });
       }
+      clearTimeout(this.settling);
+      this.settling = setTimeout(() => this.panels.forEach(({ card }) => card.settle()), SETTLE);
       Object.assign(this.root.dataset, { episode: frame.episode, run: this.run.id, context });
     }
     const progress = `Simulating: ${buffer.reached.toLocaleString("en")} episodes so far…`;

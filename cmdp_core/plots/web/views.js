@@ -8,6 +8,12 @@ function shortNumber(value) {
   return value.toLocaleString("en", digits);
 }
 
+/** The next round number. Axes grow in such jumps, so that they stand still in between. */
+function roundUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return unit * ([1, 1.5, 2, 3, 4, 6, 8].find((digits) => digits * unit >= value) ?? 10);
+}
+
 /** The figure of a curves view, and the entries of its legend. */
 function curvesFigure(view, frame, buffer, previous) {
   const { episode } = frame;
@@ -33,9 +39,10 @@ function curvesFigure(view, frame, buffer, previous) {
     const peaks = data.map((trace) => Math.max(0, ...trace.y));
     const own = peaks[view.series.indexOf(view.follow)];
     const nearby = peaks.filter((peak) => peak <= NEARBY * own || !own);
-    top = Math.max(1.3 * own, 1.08 * Math.max(...nearby)) || 1;
+    top = roundUp(Math.max(1.15 * own, 1.02 * Math.max(...nearby)) || 1);
     layout.yaxis = { ...layout.yaxis, range: [-0.02 * top, top] };
-    layout.xaxis = { ...layout.xaxis, range: [0, Math.max(10, episode) * 1.01] };
+    const end = Math.min(roundUp(Math.max(10, episode)), buffer.run.episodes);
+    layout.xaxis = { ...layout.xaxis, range: [0, end * 1.01] };
   }
   const legend = data
     .filter((trace) => trace.x.length)
@@ -78,6 +85,9 @@ class Panel {
 
   show(view, frame, { buffer, previous, slice, hidden }) {
     const { card } = this;
+    // The next run's view is often the same picture.
+    const alike = view === this.view || JSON.stringify(view) === JSON.stringify(this.view);
+    const draw = (figure) => (alike ? card.advance(figure) : card.draw(figure));
     if (view.name !== this.view?.name) card.resetZoom(false);
     card.root.classList.toggle("cl-hidden", hidden);
     card.setText(view.title, hidden ? "Where would the best policy go?" : view.caption, hidden ? "" : frame[view.note]);
@@ -90,11 +100,10 @@ class Panel {
           return element("span", {}, swatch, text);
         }),
       );
-      card.draw(figure);
+      draw(figure);
     } else {
       const content = view.source.map((name) => frame[name].data).join() + slice;
-      const same = view === this.view && content === this.content;
-      if (!same) card.draw(fieldFigure(view, frame, slice));
+      if (!alike || content !== this.content) draw(fieldFigure(view, frame, slice));
       this.content = content;
     }
     this.view = view;

@@ -1,0 +1,28 @@
+"""What a server does once, before its first page."""
+
+import gc
+import os
+import threading
+
+from cmdp_core.experiments.links import Reader
+from cmdp_core.experiments.plugins import PLUGINS_VARIABLE, load_plugin
+from cmdp_core.experiments.workers import warm_up
+from cmdp_core.plots.reel import Reel
+
+_lock = threading.Lock()
+ready = threading.Event()
+
+
+def prepare() -> None:
+    """Load the plug-ins, and compile or load the kernels. Later calls wait for the first."""
+    with _lock:
+        if ready.is_set():
+            return
+        for path in filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)):
+            load_plugin(path)
+        warm_up()
+        Reel(Reader({}).run()).frame(0, 1)
+        # What the imports made lives for ever, so later collections need not look at it.
+        gc.collect()
+        gc.freeze()
+        ready.set()
