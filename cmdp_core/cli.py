@@ -1,5 +1,6 @@
 """The `cmdp-lab` command."""
 
+import io
 import os
 import socket
 import subprocess
@@ -129,6 +130,8 @@ def export(
 
 def main() -> None:
     """Run the command. Bad input ends it with its message and status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a label need not fit the terminal's encoding
     try:
         cli()
     except InputError as error:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
@@ -9,6 +10,7 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1.234: a fraction, or a
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+\s*%?")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u202f": " ", "\u2009": " ", "⁄": "/"})
+_WIDE = re.compile(r"[\uff01-\uff5e]|^[¼-¾⅐-⅞]$")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-. ]+[A-Za-z]{3}.*")
 
 
@@ -23,7 +25,8 @@ def parse_number(cell: str, marks: set[str]) -> float:
 
     Raises ValueError with the end of a sentence that says what is wrong.
     """
-    text = cell.translate(_SIGNS)
+    # Full-width digits and ½ become plain ones. A superscript would turn 10² into 102.
+    text = _WIDE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), cell).translate(_SIGNS)
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     if text.endswith("%"):

@@ -1,5 +1,6 @@
 """From a file's columns of text to a table: labels, numbers, steps and context probabilities."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -55,7 +56,21 @@ def read_table(data: bytes) -> Table:
         actions,
     )
     weights = _context_probabilities(cells, contexts, context, notices)
-    return replace(assemble(rows, weights, 0, notices), file=data)
+    twins = _lookalikes(contexts) + _lookalikes(states) + _lookalikes(actions)
+    try:
+        return replace(assemble(rows, weights, 0, notices + twins), file=data)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *twins]), error.field) from None
+
+
+def _lookalikes(labels: list[str]) -> list[str]:
+    """A warning about the first two labels that differ only in case, spaces or a full stop."""
+    seen: dict[str, str] = {}
+    for label in labels:
+        plain = "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+        if seen.setdefault(plain, label) != label:
+            return [f"{shown(seen[plain])} and {shown(label)} count as different labels."]
+    return []
 
 
 class _Cells:
