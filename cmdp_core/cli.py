@@ -115,6 +115,8 @@ def export(
     """Save a run as one HTML file that plays offline."""
     _load(plugin)
     query = ({"env": "table"} if table else {}) | query_of(link)
+    if table and query["env"] != "table":
+        raise InputError(f"The link names env = {query['env']!r}, so leave out --table.", "table")
     reader = Reader(query, read_table(read_bytes(table)) if table else None)
     spec = reader.run(check=lambda run: run.agent.check(run.env.size))
     last = len(spec.env.build().contexts) - 1

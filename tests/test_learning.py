@@ -1,6 +1,8 @@
 """Cases with known answers, and the promises of `Simulation`."""
 
+import copy
 import math
+import pickle
 import subprocess
 import sys
 
@@ -260,3 +262,12 @@ def test_a_learner_does_not_grow_with_the_episodes(agent):
             sim.step()
         sizes.append(weigh(sim.agent, (Environment, Prior)))
     assert sizes[0] == sizes[1]
+
+
+def test_simulations_and_episodes_can_be_copied_and_pickled():
+    sim = Simulation(make_env("lock"), "linear-ii", 9)
+    episode = pickle.loads(pickle.dumps(sim.step()))
+    assert len(episode.trajectories) == 8
+    twins = [copy.copy(sim), pickle.loads(pickle.dumps(sim)), sim]
+    first, *others = ([twin.step().regret for _ in range(8)] for twin in twins)
+    assert others == [first, first]

@@ -6,7 +6,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cmdp_core import Agent, Blueprint, Environment, InputError, Plan, check_agent, check_env, run
+from cmdp_core import (
+    Agent,
+    Blueprint,
+    Environment,
+    InputError,
+    Params,
+    Plan,
+    Simulation,
+    check_agent,
+    check_env,
+    run,
+)
 from cmdp_core.envs.builtin.riverswim import RiverSwim
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.experiments.plugins import load_plugin
@@ -112,3 +123,26 @@ def test_an_environment_may_bring_its_own_tuned_values():
     env = type("Mine", (RiverSwim,), {"tuned": {"uc3rl": {"dynamics_bonus": 0.5}}})()
     assert run(env, "uc3rl", 9).equals(run(RiverSwim(), "uc3rl", 9, dynamics_bonus=0.5))
     assert run(env, "uc3rl", 9, dynamics_bonus=1e-4).equals(run(RiverSwim(), "uc3rl", 9))
+
+
+def test_an_agent_that_writes_into_its_arguments_spoils_nothing():
+    class Careless(Agent):
+        def plan(self, context, episode):
+            context *= 3
+            return Plan(np.full(self.prior.shape, 0.5))
+
+        def update(self, context, samples):
+            context *= 3
+            samples.rewards[:] = 5
+
+    env = RiverSwim(contexts="continuous")
+    assert run(env, Careless, 5).equals(run(env, "uniform", 5))
+    assert Simulation(env, Careless).step().samples.rewards.max() <= 1
+
+
+def test_a_parameter_cannot_take_a_reserved_name():
+    class Clashing(Params):
+        seed: int = 1
+
+    with pytest.raises(InputError, match="rename its parameter 'seed'"):
+        check_agent(type("Mine", (Agent,), {"Params": Clashing}))

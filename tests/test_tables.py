@@ -2,6 +2,7 @@
 
 import io
 from contextlib import suppress
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -116,6 +117,7 @@ def three(*chances):
         (f"{HEADER},context_probability\nc,s,a,s,1,0,0.7\nd,s,a,s,1,0,0.7", "sum to 1.4"),
         (f"{HEADER},context_probability\nc,s,a,s,1,0,1\nc,s,b,s,1,0,0.5", "Row 3: .* differs"),
         (f"{HEADER},context_probability\nc,s,a,s,1,0,1\nd,s,a,s,1,0,", "Row 3: .* is missing"),
+        (f'{HEADER},note\nc,s,a,s,1,0,"best\nd,s,a,s,1,0,', "Row 2: .* quote left open"),
         (HEADER, "no rows"),
         ("", "No header"),
         (b"PK\x03\x04broken", "not a readable xlsx"),
@@ -154,6 +156,26 @@ def test_a_sum_near_one_is_normalised(chances, notice):
 def test_thousands_follow_the_files_decimal_mark(cell, other, value):
     env = load(f"{HEADER.replace(',', ';')}\nc;s;a;s;1;{cell}\nc;s;b;s;1;{other}", horizon=1)
     assert env.original_value(env.mdp(0).solve().value) == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("data", "rewards"),
+    [
+        (f"{HEADER}\nc,s,a,s,1,1.500\nc,s,b,s,1,2.000.000".replace(",", ";"), [1500, 2e6]),
+        (f'{HEADER}\nc,s,a,s,1,1.125\nc,s,b,s,1,"0,5"', [1.125, 0.5]),
+        (workbook([HEADER.split(","), ["c", "s", "a", "s", "1,0", 1.125]]), [1.125]),
+    ],
+    ids=["grouped", "comma-separated", "workbook"],
+)
+def test_a_dot_groups_thousands_only_where_the_file_shows_that(data, rewards):
+    env = load(data, horizon=1)
+    assert env.original_value(env.mdp(0).rewards[0, 0]) == pytest.approx(rewards)
+
+
+@pytest.mark.parametrize("outcome", [(1.0, 5, 0, True), (1.0, 0, 0), (-1.0, 0, 0, False)])
+def test_a_wrong_gymnasium_table_is_refused(outcome):
+    with pytest.raises(InputError, match=r"P\[0\] of envs\[0\]"):
+        from_gymnasium([SimpleNamespace(P={0: {0: [outcome]}})])
 
 
 def test_rescaling_keeps_terminal_states_free():

@@ -1,7 +1,6 @@
 """What an agent is: it plans for a context, and learns from an episode's samples."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -20,8 +19,7 @@ class Bonus(NamedTuple):
     dynamics: Floats
 
 
-@dataclass(slots=True)
-class Plan:
+class Plan(NamedTuple):
     """What an agent would do in one context. Only `policy` is required of an agent.
 
     A plan from `Simulation` always has `q` and `bonus`; they are zero if the agent gave none.
@@ -31,7 +29,7 @@ class Plan:
     q: Floats = None  # type: ignore[assignment]
     bonus: Bonus = None  # type: ignore[assignment]
     model: MDP | None = None  # the estimated MDP, without bonuses
-    details: Mapping[str, Any] = field(default_factory=dict)  # its keys are not promised
+    details: Mapping[str, Any] = {}  # its keys are not promised
 
 
 class Dimensions(NamedTuple):

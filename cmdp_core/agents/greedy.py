@@ -36,8 +36,7 @@ class EpsilonGreedy(Greedy):
     def plan(self, context: Context, episode: int) -> Plan:
         plan = super().plan(context, episode)
         epsilon = self.params.epsilon / episode**self.params.decay
-        plan.policy = (1 - epsilon) * plan.policy + epsilon / self.prior.n_actions
-        return plan
+        return plan._replace(policy=(1 - epsilon) * plan.policy + epsilon / self.prior.n_actions)
 
 
 class Uniform(Agent):

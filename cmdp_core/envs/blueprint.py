@@ -73,7 +73,10 @@ class Blueprint:
         the same without the last axis. The first candidate is the truth. Leave the step axis
         out, or give it length 1, if nothing changes with the step.
         """
-        p, r = np.array(transitions, dtype=float), np.array(rewards, dtype=float)
+        try:
+            p, r = np.array(transitions, dtype=float), np.array(rewards, dtype=float)
+        except (TypeError, ValueError):
+            raise InputError("transitions and rewards must be regular arrays of numbers.") from None
         if p.ndim == 5 and r.ndim == 4:
             p, r = p[:, :, None], r[:, :, None]
         if p.ndim != 6 or p.shape[:-1] != r.shape or p.shape[-1] != p.shape[3] or not p.size:

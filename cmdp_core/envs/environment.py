@@ -139,7 +139,7 @@ class Environment:
 
     def mdp(self, context: Context) -> MDP:
         """The true MDP of a context."""
-        return self.truth(self.prior.check(context)).mdp
+        return self.truth(self.prior.check(context)).mdp.detached()
 
     def truth(self, context: Context) -> Truth:
         """The true MDP of a valid context, with its optimal value."""

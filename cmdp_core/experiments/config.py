@@ -19,7 +19,7 @@ from cmdp_core.common.params import Spec
 from cmdp_core.common.text import decode, read_bytes
 from cmdp_core.common.version import VERSION
 from cmdp_core.envs.tables.reader import read_table
-from cmdp_core.experiments.specs import EPISODES, SEED, AgentSpec, EnvSpec, RunSpec
+from cmdp_core.experiments.specs import EPISODES, GAP, SEED, AgentSpec, EnvSpec, RunSpec
 
 FORMAT = 1
 BOTH_BONUSES = "agent.bonus"  # a sweep key that sets both multipliers
@@ -32,7 +32,6 @@ SEEDS = Spec(
     default=20,
     annotation=int,
 )
-_GAP = Spec(name="gap", default=False, annotation=bool)
 _KEYS = ("format", "episodes", "seeds", "gap", "env", "agents", "sweep", "written_by")
 _CONFIG_BYTES = 2**20
 
@@ -237,7 +236,7 @@ def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment
         EPISODES.check(config.get("episodes", EPISODES.default)),
         _seeds(config.get("seeds", SEEDS.default)),
         _sweep(_section(config.get("sweep", {}), "[sweep]")),
-        _GAP.check(config.get("gap", False)),
+        GAP.check(config.get("gap", False)),
     )
 
 

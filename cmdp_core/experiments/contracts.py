@@ -88,6 +88,8 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
     It works on dense tables, so give it a small instance. Up to eight contexts are checked.
     """
     with _reported(getattr(env, "__name__", type(env).__name__)):
+        if isinstance(env, Environment) and parameters:
+            raise InputError("Give parameters with a name or a class, not with an instance.")
         world = env if isinstance(env, Environment) else make_env(env, **parameters)
         values = world.params.as_dict()
         kind = type(world)
@@ -108,7 +110,7 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
             "Two builds with one seed differ. Draw only from the rng that build is given.",
         )
         _require(
-            world.prior.n_candidates == world.params.candidates,
+            world.prior.n_candidates == world.params.candidates or world.source is not None,
             f"The class has {world.prior.n_candidates} candidates where {world.params.candidates} "
             "were asked for. build must make params.models of them, the truth first.",
         )

@@ -16,6 +16,8 @@ OUTPUTS = ("runs", "summary.csv", "curves.csv", "report.html", RESULTS_FILE)
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Write beside the target, then rename."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {str(path)!r}: it is a folder.", "out")
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -15,7 +15,7 @@ from cmdp_core.common.params import Spec
 from cmdp_core.envs.tables.environment import TableEnv
 from cmdp_core.envs.tables.table import Table
 from cmdp_core.experiments.config import FORMAT, SEEDS, Experiment, check_format, labelled
-from cmdp_core.experiments.specs import EPISODES, SEED, AgentSpec, EnvSpec, RunSpec, duration
+from cmdp_core.experiments.specs import EPISODES, GAP, SEED, AgentSpec, EnvSpec, RunSpec, duration
 
 Query = dict[str, str]
 Value = TypeVar("Value")
@@ -24,7 +24,6 @@ DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"
 MOST_AGENTS = 24
 OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
 _TAKEN = {"seed", "env", "agent", "agents", "episodes", "seeds", "v", "episode", "context", "view"}
-_GAP = Spec(name="gap", default=False, annotation=bool)
 
 
 def text(value: Any) -> str:
@@ -215,7 +214,7 @@ class Reader:
             lambda: labelled(entries), lambda: labelled([("", agent) for _, agent in entries])
         )
         settings = self.value(EPISODES), range(self.value(SEEDS))
-        gap = self.value(_GAP)
+        gap = self.value(GAP)
         keys = [key for key in self.query if key.startswith("sweep.") and sweep]
         given = {key.removeprefix("sweep."): self.raw(key, "") for key in keys}
 

@@ -1,7 +1,6 @@
 """Plans on their way from an agent to a user: checked if foreign, completed, and frozen."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.common.arrays import Floats, frozen
 from cmdp_core.common.errors import InputError
+from cmdp_core.mdp.model import check_policy
 
 
 def checked(plan: Any, shape: tuple[int, int, int], owner: str) -> Plan:
@@ -24,17 +24,14 @@ def checked(plan: Any, shape: tuple[int, int, int], owner: str) -> Plan:
             raise InputError(f"{owner}'s {name} contains NaN or infinity.")
         return array
 
-    result = Plan(table("policy", plan.policy), model=plan.model, details=plan.details)
-    wrong = (result.policy < 0).any(axis=2) | (abs(result.policy.sum(axis=2) - 1) > 1e-9)
-    for step, state in np.argwhere(wrong)[:1]:
-        raise InputError(
-            f"{owner}'s policy at step {step}, state {state} is {result.policy[step, state]}; "
-            "it must be probabilities that sum to 1."
-        )
+    result = Plan(table("policy", plan.policy), model=plan.model, details=plan.details or {})
+    check_policy(result.policy, f"{owner}'s policy")
     if plan.q is not None:
-        result.q = table("q", plan.q)
+        result = result._replace(q=table("q", plan.q))
     if plan.bonus is not None:
-        result.bonus = Bonus(*(table("bonus", part) for part in plan.bonus))
+        result = result._replace(bonus=Bonus(*(table("bonus", part) for part in plan.bonus)))
+        if min(part.min() for part in result.bonus) < 0:
+            raise InputError(f"{owner}'s bonus is negative somewhere; it must not be.")
     return result
 
 
@@ -45,6 +42,6 @@ def finished(plan: Plan, details: Mapping[str, Any]) -> Plan:
         frozen(plan.policy),
         zeros if plan.q is None else frozen(plan.q),
         Bonus(zeros, zeros) if plan.bonus is None else Bonus(*map(frozen, plan.bonus)),
-        plan.model,
-        MappingProxyType({**plan.details, **details}),
+        plan.model and plan.model.detached(),
+        {**plan.details, **details},
     )

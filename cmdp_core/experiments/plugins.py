@@ -25,6 +25,7 @@ def load_plugin(path: str | Path) -> list[str]:
     digest = hashlib.sha256(source).hexdigest()[:16]
     module = types.ModuleType(f"cmdp_plugin_{digest}")
     module.__file__ = str(path)
+    sys.path.append(str(Path(path).resolve().parent))  # so that it can import its neighbours
     # Listed only while it runs. Workers then receive its classes by value, and need no file.
     sys.modules[module.__name__] = module
     try:

@@ -175,5 +175,7 @@ def parse_results(data: bytes) -> Results:
 
 def load_results(path: str | Path) -> Results:
     """The results that `run_experiment` or `cmdp-lab run` wrote: their folder, or its JSON file."""
-    file = Path(path) / RESULTS_FILE if Path(path).is_dir() else path
+    file = (
+        Path(path) / RESULTS_FILE if isinstance(path, str | Path) and Path(path).is_dir() else path
+    )
     return parse_results(read_bytes(file, _RESULTS_BYTES))

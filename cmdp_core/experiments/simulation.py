@@ -12,7 +12,7 @@ from cmdp_core.common.errors import InputError, shown
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Context
 from cmdp_core.experiments import plans
-from cmdp_core.experiments.specs import EPISODES, SEED, AgentSpec, RunSpec
+from cmdp_core.experiments.specs import EPISODES, GAP, SEED, AgentSpec, RunSpec
 from cmdp_core.mdp import sampling
 from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation, largest
 from cmdp_core.mdp.model import MDP
@@ -143,6 +143,8 @@ class Simulation:
         shared: dict[int, Any] = {id(self._block): self._block, id(self._zeros): self._zeros}
         return copy.deepcopy(self, shared)
 
+    __copy__ = copy
+
     def context_of(self, episode: int) -> Context:
         """The context of any episode, counted from 1."""
         block, place = divmod(episode - 1, _CONTEXT_BLOCK)
@@ -168,10 +170,10 @@ class Simulation:
         return total
 
     def _plan(self, context: Context) -> Plan:
-        plan = self.agent.plan(context, self.episode + 1)
-        if self._foreign:
-            return plans.checked(plan, self.env.prior.shape, type(self.agent).__name__)
-        return plan
+        if not self._foreign:
+            return self.agent.plan(context, self.episode + 1)
+        plan = self.agent.plan(copy.copy(context), self.episode + 1)
+        return plans.checked(plan, self.env.prior.shape, type(self.agent).__name__)
 
     def _evaluate(self, context: Context, plan: Plan, row: Floats) -> MDP:
         mdp, best = self.env.truth(context)
@@ -193,7 +195,10 @@ class Simulation:
             )  # fmt: skip
         else:
             samples = self._walk(mdp, plan.policy, number, -1)
-        self.agent.update(context, samples)
+        if self._foreign:  # it may write into what it is given
+            self.agent.update(copy.copy(context), samples.mapped(np.array))
+        else:
+            self.agent.update(context, samples)
         self.episode = number
         return samples
 
@@ -247,7 +252,7 @@ def run(
     import pandas as pd
 
     sim = Simulation(env, agent, episodes, seed, **parameters)
-    rows, gaps = play_out(sim, gap)
+    rows, gaps = play_out(sim, GAP.check(gap))
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
     columns["cumulative_regret"] = np.cumsum(rows[:, 0])

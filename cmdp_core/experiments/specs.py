@@ -38,6 +38,7 @@ SEED = Spec(
     default=0,
     annotation=int,
 )
+GAP = Spec(name="gap", default=False, annotation=bool)
 PRESETS = ("Tuned", "Paper", "No bonus")
 
 _built: ByteCache[Environment] = ByteCache(128 * 2**20, max_entries=16)
@@ -46,6 +47,11 @@ _built: ByteCache[Environment] = ByteCache(128 * 2**20, max_entries=16)
 def forget_environments() -> None:
     """Give back the memory of the environments that `EnvSpec.build` keeps."""
     _built.clear()
+
+
+def _check_names(kind: type[Agent] | type[Environment], reserved: set[str]) -> None:
+    for name in sorted(reserved & kind.Params.specs().keys()):
+        raise InputError(f"{kind.__name__} must rename its parameter {name!r}, which is taken.")
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class EnvSpec:
         """From a name, a class or a table, with validated parameters."""
         table = env if isinstance(env, Table) else None
         kind = TableEnv if table else env_class(env)
+        _check_names(kind, {"name", "file"})
         given = kind.defaults(table) | dict(values or {})
         return cls(kind, kind.Params.parse(given, kind.name or kind.__name__), table)
 
@@ -107,6 +114,7 @@ class AgentSpec:
     ) -> "AgentSpec":
         """From a name or class. What `values` leave out takes the value tuned for `env`."""
         kind = agent_class(agent)
+        _check_names(kind, {"env", "agent", "episodes", "seed", "gap", "name", "label"})
         given = {**env.tuned.get(kind.name, {}), **(values or {})}
         return cls(kind, kind.Params.parse(given, kind.name or kind.__name__))
 

@@ -41,6 +41,18 @@ def uncapped(horizon: int) -> Floats:
     return np.full(horizon, np.inf)
 
 
+def check_policy(policy: Floats, name: str = "policy") -> None:
+    """Refuse a table [H, S, A] whose rows are not distributions."""
+    valid = (policy.min(axis=2) >= 0) & (abs(policy.sum(axis=2) - 1) <= 1e-9)
+    if not valid.all():
+        step, state = np.argwhere(~valid)[0]
+        raise InputError(
+            f"{name} at step {step}, state {state} is {policy[step, state]}; "
+            "it must be probabilities that sum to 1.",
+            "policy",
+        )
+
+
 class MDP:
     """Step h moves by model `pick[h]` of `dynamics` and pays `means[h]`, or `means[0]` if alone."""
 
@@ -70,6 +82,10 @@ class MDP:
         size = horizon * n_states * n_actions * n_states
         limits.require("The dense transition table", size, limits.STORED, "states or horizon")
         return frozen(np.stack([self.rows(h, np.arange(n_states)) for h in range(horizon)]))
+
+    def detached(self) -> "MDP":
+        """The same with its own picks and rewards, to hand to a user."""
+        return MDP(self.dynamics, self.pick.copy(), self.means.copy(), self.start_state)
 
     def rows(self, step: int, states: Ints) -> Floats:
         """P(·|s,a) at one step for some states, [len(states), A, S]."""
@@ -102,6 +118,7 @@ class MDP:
         table = np.array(policy, dtype=float, order="C")
         if table.shape != self.shape:
             raise InputError(f"policy has shape {table.shape}; it must be {self.shape}.", "policy")
+        check_policy(table)
         out = np.zeros(self.shape)
         kernels.add_occupancy(*self.dynamics, self.pick, table, self.start_state, out)
         return out

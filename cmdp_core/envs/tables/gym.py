@@ -42,6 +42,8 @@ def gym_table(envs: Sequence[Any], start_state: int | None = None) -> Table:
         raise InputError(f"envs must agree in (states, actions), but have {sizes}.", "envs")
     n_states, n_actions = sizes[0]
     check_counts(contexts=len(cores), states=n_states, actions=n_actions)
+    for at, core in enumerate(cores):
+        _check_moves(at, core.P, n_states, n_actions)
     start = _start(cores, n_states, start_state)
 
     records = [
@@ -53,8 +55,6 @@ def gym_table(envs: Sequence[Any], start_state: int | None = None) -> Table:
     if any(record[3] == n_states for record in records):
         states.append("done")
     context, state, action, arrival, probability, reward = np.array(records, dtype=float).T
-    if not (np.isfinite(reward).all() and (probability >= 0).all()):
-        raise InputError("envs have a negative probability, or a reward that is no number.", "envs")
     zeros = np.zeros(len(records))
     names = [getattr(getattr(env, "spec", None), "id", "environment") for env in envs]
     rows = Rows(
@@ -76,6 +76,24 @@ def gym_table(envs: Sequence[Any], start_state: int | None = None) -> Table:
     if len(grid) == 2 and grid[0] * grid[1] == len(states):
         return replace(table, drawing=Drawing.grid(*grid))
     return table
+
+
+def _check_moves(at: int, moves: Any, n_states: int, n_actions: int) -> None:
+    for state in range(n_states):
+        try:
+            valid = len(moves[state]) == n_actions and all(
+                0 <= p <= 2 and int(arrival) in range(n_states) and np.isfinite(reward)
+                for action in range(n_actions)
+                for p, arrival, reward, _ in moves[state][action]
+            )
+        except (LookupError, TypeError, ValueError):
+            valid = False
+        if not valid:
+            raise InputError(
+                f"P[{state}] of envs[{at}] must list, for each of {n_actions} actions, tuples "
+                f"(probability, next state below {n_states}, finite reward, done).",
+                "envs",
+            )
 
 
 def _start(cores: Sequence[Any], n_states: int, given: int | None) -> int:

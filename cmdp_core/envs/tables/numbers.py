@@ -15,9 +15,16 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-. ]+[A-Za-z]{3}.*")
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell clearly uses as its decimal point."""
-    matches = (_DECIMAL.fullmatch(cell) for cell in cells if not _EITHER.fullmatch(cell))
-    return {match[1] for match in matches if match}
+    """The marks that some cell shows to be a decimal point."""
+    marks = set()
+    for cell in cells:
+        if _EITHER.fullmatch(cell):
+            continue
+        if decimal := _DECIMAL.fullmatch(cell):
+            marks.add(decimal[1])
+        elif (grouped := _GROUPED.fullmatch(cell)) and grouped[1] in ".,":
+            marks.add("," if grouped[1] == "." else ".")
+    return marks
 
 
 def parse_number(cell: str, marks: set[str]) -> float:

@@ -89,6 +89,8 @@ class _Cells:
         self.marks = decimal_marks(
             text for name in numeric for text in self.distinct.get(name, {}).values()
         )
+        if self.marks == {","} and not sheet.continental:
+            self.marks.add(".")  # in a workbook or a comma-separated file, 1.125 is a fraction
 
     def error(self, name: str, row: int, problem: str) -> InputError:
         text = tidy(self.sheet.columns[name][row])

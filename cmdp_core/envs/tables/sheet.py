@@ -32,6 +32,7 @@ class Sheet:
     columns: dict[str, list[str]]
     rows: list[int]
     ignored: list[str]
+    continental: bool  # semicolon-separated, where a dot may group thousands
 
 
 def read_sheet(data: bytes) -> Sheet:
@@ -40,11 +41,12 @@ def read_sheet(data: bytes) -> Sheet:
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old or protected Excel file. Save it as xlsx or CSV.", "file")
     nearest: list[str | None] = []
-    for rows in _workbook(data) if data.startswith(b"PK\x03\x04") else _delimited(decode(data)):
+    readings = _workbook(data) if data.startswith(b"PK\x03\x04") else _delimited(decode(data))
+    for separator, rows in readings:
         for number, cells in islice(rows, HEADER_WITHIN):
             names = [_NAMES.get(re.sub(r"[\W_]", "", cell).lower()) for cell in cells]
             if set(REQUIRED) <= set(names):
-                return _collect(number, cells, names, rows)
+                return Sheet(*_collect(number, cells, names, rows), continental=separator == ";")
             nearest = max(nearest, names, key=lambda found: len(set(found) & set(REQUIRED)))
     missing = [name for name in REQUIRED if name not in nearest]
     if len(missing) == len(REQUIRED):
@@ -61,7 +63,7 @@ def tidy(cell: str) -> str:
 
 def _collect(
     number: int, header: Sequence[str], names: list[str | None], rows: Iterable[Row]
-) -> Sheet:
+) -> tuple[dict[str, list[str]], list[int], list[str]]:
     for name in names:
         if name and names.count(name) > 1:
             raise InputError(f"Row {number}: the column {name!r} appears twice.", "file")
@@ -90,7 +92,7 @@ def _collect(
         raise InputError("The table has a header but no rows.", "file")
     columns = {name: [cells[at] for cells in kept] for at, name in enumerate(names) if name}
     ignored = [tidy(cell) for cell, name in zip(header, names, strict=True) if not name]
-    return Sheet(columns, numbers, [cell for cell in ignored if cell])
+    return columns, numbers, [cell for cell in ignored if cell]
 
 
 def _check_rows(count: int) -> None:
@@ -102,26 +104,33 @@ def _check_rows(count: int) -> None:
         )
 
 
-def _delimited(text: str) -> Iterator[Iterator[Row]]:
+def _delimited(text: str) -> Iterator[tuple[str, Iterator[Row]]]:
     """The rows under each separator in turn. Only the right one yields the header."""
     if max(text.count("\n"), text.count("\r")) > limits.TABLE_ROWS:
         _check_rows(sum(1 for line in text.splitlines() if line.strip(",; \t")) - HEADER_WITHIN)
     for separator in ",;\t|":
-        yield _csv_rows(text, separator)
+        yield separator, _csv_rows(text, separator)
 
 
 def _csv_rows(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    start = 1
     try:
         for cells in reader:
-            yield reader.line_num, cells
+            # An open quote swallows the following rows into one cell.
+            if reader.line_num > start and any(
+                line.count(separator) >= len(REQUIRED) - 1
+                for cell in cells
+                for line in cell.splitlines()[1:]
+            ):
+                raise csv.Error
+            yield start, cells
+            start = reader.line_num + 1
     except csv.Error:
-        raise InputError(
-            f"Row {reader.line_num}: a cell is far too long. Is a quote left open?", "file"
-        ) from None
+        raise InputError(f"Row {start}: a cell runs on. Is a quote left open?", "file") from None
 
 
-def _workbook(data: bytes) -> Iterator[Iterator[Row]]:
+def _workbook(data: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
     """The rows of each worksheet in turn."""
     import openpyxl
 
@@ -155,4 +164,4 @@ def _workbook(data: bytes) -> Iterator[Iterator[Row]]:
         raise unreadable from None
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs record them wrongly
-        yield rows(sheet.iter_rows(values_only=True))
+        yield "", rows(sheet.iter_rows(values_only=True))

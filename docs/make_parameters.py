@@ -1,0 +1,39 @@
+"""Write docs/parameters.md from the parameters' declarations: python -m docs.make_parameters"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from cmdp_core.agents.registry import AGENTS
+from cmdp_core.common.params import Spec
+from cmdp_core.envs.options import EnvParams
+from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.experiments.specs import EPISODES, SEED
+
+FILE = Path(__file__).with_name("parameters.md")
+
+
+def section(heading: str, specs: Iterable[Spec]) -> str:
+    """A heading and its table."""
+    rows = [f"| `{s.name}` | `{s.default}` | {s.allowed} | {s.title}. {s.help} |\n" for s in specs]
+    table = "| name | default | allowed | meaning |\n|---|---|---|---|\n" + "".join(rows)
+    return f"\n## {heading}\n\n{table}" if rows else ""
+
+
+def text() -> str:
+    """The whole page."""
+    shared = EnvParams.specs()
+    parts = [
+        "# Parameters\n\nThe names are the same in Python, configs and links. "
+        "`python -m docs.make_parameters` writes this page.\n",
+        section("Every run", (EPISODES, SEED)),
+        section("Every environment", shared.values()),
+    ]
+    for name, env in ENVIRONMENTS.items():
+        own = [spec for key, spec in env.Params.specs().items() if spec != shared.get(key)]
+        parts.append(section(f"Environment `{name}`", own))
+    parts += [section(f"Agent `{name}`", a.Params.specs().values()) for name, a in AGENTS.items()]
+    return "".join(parts)
+
+
+if __name__ == "__main__":
+    FILE.write_text(text(), "utf-8")

@@ -1,0 +1,35 @@
+"""The docs say what the code does."""
+
+import re
+
+import pytest
+
+from cmdp_core.experiments.config import parse_toml
+from docs import make_parameters
+from tests.conftest import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+
+
+def test_the_parameter_tables_are_current():
+    assert make_parameters.FILE.read_text("utf-8") == make_parameters.text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_the_python_examples_run(page, capsys):
+    exec("\n".join(blocks(page, "python")), {})
+    assert capsys.readouterr().out
+
+
+def test_the_config_example_is_valid():
+    assert parse_toml(blocks("docs/experiments.md", "toml")[0].encode(), ROOT).count == 80
