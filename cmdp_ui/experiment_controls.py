@@ -1,11 +1,11 @@
 """The sidebar that Compare and Sweep share."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.errors import InputError
 from cmdp_core.experiments.config import SEEDS, Experiment
 from cmdp_core.experiments.links import MOST_AGENTS
@@ -31,15 +31,15 @@ def main_controls(link: Link[Experiment]) -> None:
 
     st.pills(
         "Agents",
-        [name for name, kind in AGENTS.items() if kind.linear_model in (None, *env.size.blocks)],
         selection_mode="multi",
-        format_func=lambda name: AGENTS[name].title,
-        **link.bind("agents", list(dict.fromkeys(names)), choose),
+        **link.choice(
+            "agents", list(dict.fromkeys(names)), widgets.runnable(env), choose, "default"
+        ),
     )
     episodes, seeds = st.columns(2)
-    episodes.number_input(EPISODES.title, step=500, **link.field("episodes", experiment.episodes))
+    episodes.number_input(EPISODES.title, step=500, **link.bind("episodes", experiment.episodes))
     count = len(experiment.seeds)
-    seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.field("seeds", count))
+    seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.bind("seeds", count))
 
 
 def folded_controls(link: Link[Experiment]) -> None:
@@ -47,14 +47,11 @@ def folded_controls(link: Link[Experiment]) -> None:
     experiment = link.value
     labels, agents = list(experiment.agents), list(experiment.agents.values())
     with st.expander("Agent settings"):
-        key = f"{link.page}:editing"
-        if st.session_state.get(key, 0) >= len(labels):
-            st.session_state[key] = len(labels) - 1
-        # The options' text stays the same while a setting changes, so the choice is kept.
-        titles = [f"{at + 1}. {agent.title}" for at, agent in enumerate(agents)]
-        at = st.selectbox(
-            "Settings of", range(len(labels)), format_func=titles.__getitem__, key=key
-        )
+        key = f"editing:{link.page}"
+        at = min(st.session_state.get(key, 0), len(agents) - 1)
+        titles = {place: f"{place + 1}. {agent.title}" for place, agent in enumerate(agents)}
+        edit = partial(st.session_state.__setitem__, key)
+        st.selectbox("Settings of", **link.choice("editing", at, titles, edit))
         agent, everyone = agents[at], range(len(agents))
         key_of = f"{at + 1}.{{}}".format
         if agent.has_bonuses:
@@ -62,12 +59,12 @@ def folded_controls(link: Link[Experiment]) -> None:
         widgets.agent_parameters(link, agent, key_of)
         given = link.query.get(key_of("label"), "")
         st.text_input(
-            "Label", placeholder=agent_title(labels[at]), **link.field(key_of("label"), given)
+            "Label", placeholder=agent_title(labels[at]), **link.bind(key_of("label"), given)
         )
 
         def duplicate() -> None:
             _arrange(link, [*everyone, at])
-            st.session_state[key] = len(agents)
+            edit(len(agents))
 
         with st.container(horizontal=True):
             st.button("Add a variant", on_click=duplicate, disabled=len(agents) >= MOST_AGENTS)

@@ -1,6 +1,7 @@
 """The panel under a paused player: what happened inside that episode."""
 
 import html
+import re
 
 import streamlit as st
 
@@ -25,6 +26,7 @@ def show(reel: Reel, number: int, show_truth: bool) -> None:
     story, decision = st.columns(2, gap="medium")
     steps = narrate(env, tape.agent, episode, show_truth)
     items = "".join(f"<li><b>{heading}.</b> {html.escape(words)}</li>" for heading, words in steps)
+    items = re.sub(r"β_(\w)", r"β<sub>\1</sub>", items)
     story.html(f'<ol class="cl-steps">{items}</ol>')
     with decision:
         left, right = st.columns(2)

@@ -1,6 +1,7 @@
 """The three stages of a lesson."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -38,17 +39,9 @@ def predict(link: Link[int], lesson: Lesson) -> None:
     """The question and its choices, over a drawing of the world."""
     guesses = _guesses()
     st.markdown(f"##### {' '.join(lesson.question.split())}")
-    st.radio(
-        "Your prediction",
-        range(len(lesson.choices)),
-        index=None,
-        format_func=lesson.choices.__getitem__,
-        **link.bind(
-            f"guess-{link.value}",
-            guesses.get(link.value),
-            lambda at: guesses.update({link.value: at}),
-        ),
-    )
+    choices, guess = dict(enumerate(lesson.choices)), guesses.get(link.value)
+    remember = partial(guesses.__setitem__, link.value)
+    st.radio("Your prediction", **link.choice("guess", guess, choices, remember))
     st.button("Run it", type="primary", on_click=link.change, args=({"stage": "watch"},))
     mount.charts("lesson-world", [world.moves_chart(_run(link, lesson).env.build(), 0, 0, None)])
 
@@ -57,13 +50,11 @@ def watch(link: Link[int], lesson: Lesson, controls: DeltaGenerator) -> None:
     """The player, with only the lesson's controls."""
     with controls:
         for control, key, at in zip(lesson.controls, _KEYS, _positions(link, lesson), strict=False):
-            names = list(control.options)
-            widget: Any = st.radio if len(names) <= 3 else st.select_slider
-
-            def choose(name: str, key: str = key, names: list[str] = names) -> None:
-                link.change({key: names.index(name)})
-
-            widget(control.label, names, **link.bind(f"{key}-{link.value}", names[at], choose))
+            names = dict(enumerate(control.options))
+            if len(names) <= 3:
+                st.radio(control.label, **link.choice(key, at, names))
+            else:
+                st.select_slider(control.label, **link.choice(key, at, names, keyword="value"))
         st.button("Explain it", type="primary", on_click=link.change, args=({"stage": "explain"},))
         st.divider()
     st.markdown(lesson.watch)
@@ -73,6 +64,7 @@ def watch(link: Link[int], lesson: Lesson, controls: DeltaGenerator) -> None:
 def explain(link: Link[int], lesson: Lesson) -> None:
     """The answer and its reason, with the claims measured afresh over many seeds."""
     guess, answer = _guesses().get(link.value), lesson.choices[lesson.answer]
+    st.markdown(" ".join(lesson.question.split()))
     if guess is None or guess == lesson.answer:
         st.success(f"{'The answer' if guess is None else 'You were right'}: **{answer}**.")
     else:
@@ -91,7 +83,8 @@ def explain(link: Link[int], lesson: Lesson) -> None:
             charts += [comparison.seeds_chart(runs)] * (len(charts) == 1)
         complete = len(results.records) == experiment.count
         claims = [c.text.format(ratio=number(c.ratio(results))) for c in lesson.claims if complete]
-        st.markdown(f"**Measured just now.** {' '.join(claims) or '…'}")
+        st.markdown(f"**Measured just now.** {' '.join(claims)}" if complete else "Measuring…")
+        charts = [replace(chart, height=240) for chart in charts]
         mount.charts("evidence", charts, (1, 1)[: len(charts)])
 
     progress.run_and_draw(experiment, draw, ask_first=False)

@@ -22,13 +22,15 @@ def main_controls(link: Link[RunSpec]) -> None:
     run = link.value
     env, agent = run.env, run.agent
     key_of = partial(agent_key, env=env)
-    types = [name for name in _runnable(run) if name in (*ALGORITHMS, agent.name)]
+    types = {
+        name: _MODEL_TYPES.get(name, title)
+        for name, title in widgets.runnable(env).items()
+        if name in (*ALGORITHMS, agent.name)
+    }
     st.radio(
         "Model type",
-        types,
-        format_func=lambda name: _MODEL_TYPES.get(name, AGENTS[name].title),
         captions=[f"${AGENTS[name].equation}$" if AGENTS[name].equation else "" for name in types],
-        **link.bind("agent", agent.name, partial(_switch_agent, link)),
+        **link.choice("agent", agent.name, types, partial(_switch_agent, link)),
     )
     # Tuned values belong to an environment, so a new one brings its own.
     tuned = widgets.current_preset(agent, env) == "Tuned"
@@ -36,11 +38,11 @@ def main_controls(link: Link[RunSpec]) -> None:
     widgets.env_picker(link, env, [agent], lambda key: key not in dropped)
     horizon, episodes, seed = st.columns([1.05, 1.2, 0.8], gap="xsmall")
     with horizon:
-        st.number_input("Horizon, H", step=1, **link.field("horizon", env.params.horizon))
+        st.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))
     with episodes:
-        st.number_input(EPISODES.title, step=500, **link.field("episodes", run.episodes))
+        st.number_input(EPISODES.title, step=500, **link.bind("episodes", run.episodes))
     with seed:
-        st.number_input(SEED.title, step=1, **link.field("seed", run.seed))
+        st.number_input(SEED.title, step=1, **link.bind("seed", run.seed))
     if agent.has_bonuses:
         widgets.presets(link, agent, env, key_of)
         widgets.bonus_sliders(link, agent, key_of)
@@ -56,17 +58,12 @@ def more_controls(link: Link[RunSpec]) -> None:
     run = link.value
     st.selectbox(
         "Any learner",
-        _runnable(run),
-        format_func=lambda name: AGENTS[name].title,
-        **link.bind("any-agent", run.agent.name, partial(_switch_agent, link)),
+        **link.choice(
+            "any-agent", run.agent.name, widgets.runnable(run.env), partial(_switch_agent, link)
+        ),
     )
     widgets.agent_parameters(link, run.agent, partial(agent_key, env=run.env))
     widgets.env_parameters(link, run.env, [run.agent], without=["horizon"])
-
-
-def _runnable(run: RunSpec) -> list[str]:
-    blocks = run.env.size.blocks
-    return [name for name, kind in AGENTS.items() if kind.linear_model in (None, *blocks)]
 
 
 def _switch_agent(link: Link[RunSpec], name: str) -> None:

@@ -3,9 +3,9 @@
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import streamlit as st
 
@@ -16,6 +16,7 @@ from cmdp_core.experiments.links import text as as_text
 from cmdp_ui import text
 
 Value = TypeVar("Value")
+Changed = Callable[[Any], None]
 
 _ECHO_SECONDS = 3
 _CHANGED = "link-changed"
@@ -67,7 +68,7 @@ class _Memory:
 class Link(Generic[Value]):
     """`value` is what `read` makes of the page's link; `options` are the page's own switches.
 
-    An option stays out of the link while it has its default.
+    An option stays out of the link while it has its default. `start` stands in for an empty link.
     """
 
     def __init__(
@@ -76,13 +77,14 @@ class Link(Generic[Value]):
         read: Callable[[Reader], Value],
         write: Callable[[Value], Query],
         options: tuple[Spec, ...] = (),
+        start: Query | None = None,
     ) -> None:
         self.page, self._read, self._specs = page, read, options
         self._memory = memory = st.session_state.setdefault(f"link:{page}", _Memory())
         st.session_state[_CHANGED] = False
         url, proposal, memory.proposal = st.query_params.to_dict(), memory.proposal, None
         if proposal is None and memory.is_news(url):
-            memory.query, memory.token = url, uuid.uuid4().hex
+            memory.query, memory.token = url or start or {}, uuid.uuid4().hex
         refused = [] if proposal is None else self._parse(proposal)
         faults = self._parse(memory.query) if proposal is None or refused else []
         chosen = {
@@ -127,28 +129,40 @@ class Link(Generic[Value]):
         if self.current(key) != as_text(value):
             self._memory.write(self._memory.query | {key: as_text(value)})
 
-    def bind(self, name: str, value: Any, changed: Callable[[Any], None]) -> dict[str, Any]:
-        """The keywords that make a widget show `value` and report a new one to `changed`.
+    def bind(self, key: str, value: Any, changed: Changed | None = None) -> dict[str, Any]:
+        """The keywords that make a widget show `value`. A new one goes to `changed`, or to `key`.
 
         A widget that shows something else is replaced, not set. Otherwise a request of the player
         that still carries its old value would pass for a change by the user.
         """
         editions = self._memory.editions
-        key = f"{self.page}:{name}:{editions[name]}"
-        if st.session_state.get(key, value) != value:
-            editions[name] += 1
-            key = f"{self.page}:{name}:{editions[name]}"
-        if key not in st.session_state:
-            st.session_state[key] = value
-        return {"key": key, "on_change": lambda: changed(st.session_state[key])}
+        if st.session_state.get(f"{self.page}:{key}:{editions[key]}", value) != value:
+            editions[key] += 1
+        name = f"{self.page}:{key}:{editions[key]}"
+        report = changed or self.setter(key)
+        return {"key": name, "value": value, "on_change": lambda: report(st.session_state[name])}
 
-    def field(self, key: str, value: Any) -> dict[str, Any]:
-        """`bind` for a widget that sets one key of the link."""
-        return self.bind(key, value, lambda new: self.change({key: new}))
+    def choice(
+        self,
+        key: str,
+        value: Any,
+        options: Mapping[Any, str] | Sequence[Any],
+        changed: Changed | None = None,
+        keyword: Literal["index", "default", "value"] = "index",
+    ) -> dict[str, Any]:
+        """`bind` for a widget with options, which takes its value by `keyword`."""
+        labels = options if isinstance(options, Mapping) else {one: str(one) for one in options}
+        # The browser remembers a choice by its label, so other labels need another widget.
+        bound = self.bind(
+            f"{key}:{hash(tuple(labels.values()))}", value, changed or self.setter(key)
+        )
+        del bound["value"]
+        start = list(labels).index(value) if keyword == "index" and value is not None else value
+        return bound | {"options": list(labels), "format_func": labels.__getitem__, keyword: start}
 
-    def option(self, name: str) -> dict[str, Any]:
-        """`bind` for a widget that sets one of the options."""
-        return self.field(name, self.options[name])
+    def setter(self, key: str) -> Changed:
+        """A callback that sets one key of the link."""
+        return lambda value: self.change({key: value})
 
 
 def rerun_if_changed() -> None:

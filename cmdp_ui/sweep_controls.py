@@ -47,21 +47,16 @@ def sweep_controls(link: Link[Experiment]) -> None:
     for slot, label in enumerate(("Sweep", "And also")):
 
         def choose(new: str, slot: int = slot) -> None:
+            wanted = [*keys[:slot], new, *keys[slot + 1 :]]
             chosen = {}
-            for key in filter(None, [*keys[:slot], new, *keys[slot + 1 :]]):
-                fresh = suggested(
-                    specs[key], now.get(key), few=all([*keys[:slot], new, *keys[slot + 1 :]])
-                )
+            for key in filter(None, wanted):
+                fresh = suggested(specs[key], now.get(key), few=all(wanted))
                 chosen[f"sweep.{key}"] = swept.get(key) or ",".join(map(as_text, fresh))
             link.change(chosen, lambda key: not key.startswith("sweep."))
 
-        options = [""] * slot + [key for key in titles if key != keys[1 - slot]]
-        st.selectbox(
-            label,
-            options,
-            format_func=lambda key: titles.get(key, "nothing else"),
-            **link.bind(f"swept-{slot}", keys[slot], choose),
-        )
+        options = {"": "nothing else"} if slot else {}
+        options |= {key: title for key, title in titles.items() if key != keys[1 - slot]}
+        st.selectbox(label, **link.choice(f"swept-{slot}", keys[slot], options, choose))
         if key := keys[slot]:
 
             def edit(values: str, key: str = key) -> None:

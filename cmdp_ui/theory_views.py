@@ -1,6 +1,8 @@
 """The sections of the Theory page."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -13,6 +15,7 @@ from cmdp_core.theory.bounds import THEOREMS, Problem, episodes_needed
 from cmdp_core.theory.statements import STATEMENTS
 from cmdp_core.theory.study import Study
 from cmdp_ui import mount, shared, text
+from cmdp_ui.state import Link
 
 _BADGES = {
     "holds": ":green-badge[✓ holds]",
@@ -63,36 +66,41 @@ def bounds(study: Study) -> None:
     rows = []
     for agent, theorem in THEOREMS.items():
         check, problem = result.checks[agent], result.problems.get(agent)
+        regret = number(result.regret[agent][-1]) if agent in result.regret else "–"
+        bound = number(check.sides[-1, 1]) if problem else "–"
+        crossing = number(episodes_needed(agent, problem, env.horizon)) if problem else "–"
+        applies = "no: " + "; ".join(check.obstacles) if check.obstacles else "yes"
         rows.append(
             {
                 "Theorem": f"{theorem} ({agent_title(agent)})",
-                "Measured regret": number(result.regret[agent][-1])
-                if agent in result.regret
-                else "–",
-                f"Bound at T = {study.episodes:,}": number(check.sides[-1, 1]) if problem else "–",
-                "Vacuous until T =": number(episodes_needed(agent, problem, env.horizon))
-                if problem
-                else "–",
-                "Applies to this run": "no: " + "; ".join(check.obstacles)
-                if check.obstacles
-                else "yes",
+                "Measured regret": regret,
+                f"Bound at T = {study.episodes:,}": bound,
+                "Vacuous until T =": crossing,
+                "Applies to this run": applies,
             }
         )
     text.table(rows)
     st.caption(f"The trivial bound at this T is H·T = {env.horizon * study.episodes:,}.")
 
 
-def calculator(study: Study) -> None:
+def calculator(link: Link[Study]) -> None:
     """The episodes that each theorem needs for a gap ε. It starts from the chosen environment."""
-    env = study.env.build()
+    env = link.value.env.build()
     prior = env.prior
+    entered: dict[str, Any] = st.session_state.setdefault("calculator", {})
     st.markdown("How many episodes until each theorem promises an average gap of at most ε?")
 
+    def entry(label: str, usual: Any, **more: Any) -> Any:
+        key = f"{label}:{usual}"  # so that another environment brings its own sizes
+        bound = link.bind(key, entered.get(key, usual), partial(entered.__setitem__, key))
+        return st.number_input(label, **more, **bound)
+
     def whole(label: str, value: int) -> int:
-        return st.number_input(label, 1, 10**9, value, key=f"{label}:{value}")
+        return int(entry(label, value, min_value=1, max_value=10**9))
 
     def real(label: str, low: float, high: float, value: float) -> float:
-        return st.number_input(label, low, high, value, value / 10, "%g", key=f"{label}:{value}")
+        limits = {"min_value": low, "max_value": high}
+        return float(entry(label, value, step=value / 10, format="%g", **limits))
 
     def dimension(model: str) -> int:
         return prior.feature_layout(model)[0].dimension if model in prior.linear_models else 1

@@ -6,13 +6,13 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.agents.options import BONUSES
+from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.envs.tables.environment import TableEnv
 from cmdp_core.experiments.links import env_key
 from cmdp_core.experiments.specs import PRESETS, AgentSpec, EnvSpec
-from cmdp_core.plots.style import number
 from cmdp_ui.state import Link, upload
 from cmdp_ui.text import with_symbols
 
@@ -28,16 +28,16 @@ def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence
     """The widget for one parameter. `words` narrows the choices that it offers."""
     label, help = with_symbols(spec.title), spec.help or None
     if spec.kind is bool:
-        st.toggle(label, help=help, **link.field(key, value))
+        st.toggle(label, help=help, **link.bind(key, value))
     elif spec.kind is str and spec.words:
-        st.selectbox(label, words or spec.words, help=help, **link.field(key, value))
+        st.selectbox(label, help=help, **link.choice(key, value, words or spec.words))
     elif spec.kind is str:
-        st.text_input(label, help=help, **link.field(key, value))
+        st.text_input(label, help=help, **link.bind(key, value))
     else:
         if not isinstance(value, str):
             # No bounds here: the reader refuses a value with a message that says why.
             step, shape = (1, "%d") if spec.kind is int else (abs(value) / 10 or 0.1, "%g")
-            st.number_input(label, step=step, format=shape, help=help, **link.field(key, value))
+            st.number_input(label, step=step, format=shape, help=help, **link.bind(key, value))
         for word in spec.words:
 
             def switch(on: bool, word: str = word) -> None:
@@ -60,12 +60,13 @@ def env_picker(
     def choose(name: str) -> None:
         link.change({"env": name}, lambda key: key not in own and keep(key))
 
-    st.selectbox(
-        "Environment",
-        offered,
-        format_func=offered.__getitem__,
-        **link.bind("env", env.name, choose),
-    )
+    st.selectbox("Environment", **link.choice("env", env.name, offered, choose))
+
+
+def runnable(env: EnvSpec) -> dict[str, str]:
+    """The titles of the agents whose structure an environment has."""
+    models = (None, *env.size.blocks)
+    return {name: kind.title for name, kind in AGENTS.items() if kind.linear_model in models}
 
 
 def fits(agents: Sequence[AgentSpec], env: object, values: Mapping[str, Any]) -> bool:
@@ -126,29 +127,21 @@ def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[s
 
     st.segmented_control(
         "Bonus preset",
-        PRESETS,
         width="stretch",
         label_visibility="collapsed",
-        **link.bind(key_of("preset"), current_preset(agent, env), choose),
+        **link.choice(key_of("preset"), current_preset(agent, env), PRESETS, choose, "default"),
     )
 
 
 def bonus_sliders(link: Link[Any], agent: AgentSpec, key_of: Callable[[str], str]) -> None:
     """The two multipliers, on a logarithmic scale."""
     for name in BONUSES:
-        spec, value, key = (
-            agent.kind.Params.specs()[name],
-            getattr(agent.params, name),
-            key_of(name),
-        )
-
-        def slide(new: float, key: str = key) -> None:
-            link.change({key: new})
-
+        spec, value = agent.kind.Params.specs()[name], getattr(agent.params, name)
+        values = sorted({*(x for x in _MULTIPLIERS if f"{x:g}" != f"{value:g}"), value})
+        stops = {x: f"{x:g} × paper" if x else "none" for x in values}
+        stops = {x: label.replace("e-0", "e-") for x, label in stops.items()}
         st.select_slider(
-            with_symbols(spec.title),
-            sorted({*_MULTIPLIERS, value}),
-            format_func=lambda x: f"{number(x)} × paper" if x else "none",
+            with_symbols(f"{spec.label}, {spec.symbol}"),
             help=spec.help,
-            **link.bind(f"{key}:slider", value, slide),
+            **link.choice(key_of(name), value, stops, keyword="value"),
         )

@@ -37,20 +37,18 @@ heading, across, up, rival, scale = st.columns([2.3, 2, 2.7, 2, 1.5], vertical_a
 heading.subheader("Which is better?")
 across.selectbox(
     "Across",
-    X_AXES,
-    format_func=X_AXES.__getitem__,
     help="An episode of Model II is H trajectories.",
-    **link.option("x"),
+    **link.choice("x", link.options["x"], X_AXES),
 )
 up.selectbox(
     "Up",
-    Y_AXES,
-    format_func=Y_AXES.__getitem__,
     help="Deng's gap plans for every context in every episode, so it takes longer.",
-    **link.bind("y", y, lambda new: link.change({"gap": new == "gap"})),
+    **link.choice("y", y, Y_AXES, lambda new: link.change({"gap": new == "gap"})),
 )
-rival.selectbox("Baseline", labels, format_func=agent_title, **link.field("baseline", baseline))
-scale.toggle("Log axes", **link.option("log"))
+rival.selectbox(
+    "Baseline", **link.choice("baseline", baseline, {k: agent_title(k) for k in labels})
+)
+scale.toggle("Log axes", **link.bind("log", link.options["log"]))
 
 view = {"x": link.options["x"], "y": y, "log": link.options["log"], "baseline": baseline}
 if saved:

@@ -35,19 +35,10 @@ with st.container(gap="xsmall"):
         st.info("  \n".join(map(text.markdown, env.notices)))
 
 first, second, third = st.columns([2, 2, 1])
-first.selectbox(
-    "Context",
-    range(len(env.contexts)),
-    format_func=env.context_labels.__getitem__,
-    **link.field("context", context),
-)
-second.selectbox(
-    "Draw the moves of",
-    range(-1, env.n_actions),
-    format_func=lambda at: "the optimal policy" if at < 0 else env.actions[at],
-    **link.field("action", action),
-)
-third.selectbox("At step", range(1, env.horizon + 1), **link.field("step", step))
+first.selectbox("Context", **link.choice("context", context, dict(enumerate(env.context_labels))))
+movers = {-1: "the optimal policy"} | {at: f"always {name}" for at, name in enumerate(env.actions)}
+second.selectbox("Draw the moves of", **link.choice("action", action, movers))
+third.selectbox("At step", **link.choice("step", step, range(1, env.horizon + 1)))
 moves = world.moves_chart(env, context, step - 1, None if action < 0 else action)
 mount.charts("world", [moves, world.policy_chart(env, context)], (3, 2))
 

@@ -31,22 +31,16 @@ def open_lesson(new: int) -> None:
 
 with st.sidebar:
     controls = st.container()
-    st.radio(
-        "Lessons",
-        range(1, len(lessons()) + 1),
-        format_func=lambda n: rf"{n}\. {lessons()[n - 1].title}",
-        **link.bind("lesson", number, open_lesson),
-    )
+    titles = {n: rf"{n}\. {one.title}" for n, one in enumerate(lessons(), 1)}
+    st.radio("Lessons", **link.choice("lesson", number, titles, open_lesson))
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.subheader(lesson.title, width="stretch")
     st.segmented_control(
         "Stage",
-        STAGES,
-        format_func=STAGES.__getitem__,
         required=True,
         label_visibility="collapsed",
-        **link.option("stage"),
+        **link.choice("stage", stage, STAGES, keyword="default"),
     )
 
 if stage == "predict":

@@ -42,7 +42,7 @@ with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         where = markdown(run.env.kind.title)
         about = f"on {where}" if view == "present" else markdown(run.agent.kind.summary)
         st.markdown(f"**{markdown(run.agent.title)}** &nbsp;{about}", width="stretch")
-        st.toggle("Hide the truth", **link.option("hide_truth"))
+        st.toggle("Hide the truth", **link.bind("hide_truth", hide_truth))
         label, other = ("Present", "present") if view == "full" else ("Leave", "full")
         st.button(label, on_click=link.change, args=({"view": other},))
 

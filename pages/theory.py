@@ -16,15 +16,16 @@ TABS = {
     "statements": "Statements",
     "bounds": "Bounds",
     "calculator": "Calculator",
-    "readings": "Where the papers disagree",
+    "readings": "Slips in the papers",
 }
 OPTIONS = (option("tab", "statements", Literal["statements", "bounds", "calculator", "readings"]),)
-link = Link("theory", Study.read, Study.query, OPTIONS)
+# Here every statement applies: p_min > 0, and H > 10.
+link = Link("theory", Study.read, Study.query, OPTIONS, start={"env": "traffic", "horizon": "12"})
 study, tab = link.value, link.options["tab"]
 
 with st.sidebar:
     widgets.env_picker(link, study.env, [], lambda key: True)
-    st.radio("Bonuses", PRESETS, horizontal=True, **link.field("preset", study.preset))
+    st.radio("Bonuses", horizontal=True, **link.choice("preset", study.preset, PRESETS))
     for spec, value in (
         (Study.COUNTERFACTUAL, study.counterfactual),
         (EPISODES, study.episodes),
@@ -36,18 +37,16 @@ with st.sidebar:
 
 st.segmented_control(
     "Section",
-    TABS,
-    format_func=TABS.__getitem__,
     required=True,
     label_visibility="collapsed",
-    **link.option("tab"),
+    **link.choice("tab", tab, TABS, keyword="default"),
 )
 if tab == "statements":
     theory_views.statements(study)
 elif tab == "bounds":
     theory_views.bounds(study)
 elif tab == "calculator":
-    theory_views.calculator(study)
+    theory_views.calculator(link)
 else:
     headings = ("Where", "What the paper prints", "Our reading")
     text.table([dict(zip(headings, reading, strict=True)) for reading in READINGS])

@@ -11,6 +11,7 @@ from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.links import Reader, query_of
 from cmdp_core.plots import comparison, inside, sweeps, theory, world
+from cmdp_core.plots.grids import prompt_policy
 from cmdp_core.plots.narration import narrate
 from cmdp_core.plots.reel import Reel
 from cmdp_core.theory.audit import audit
@@ -76,7 +77,7 @@ def test_the_truth_is_marked_unless_hidden():
         marked = [trace["x"][0] for trace in traces if trace["name"] == "truth"]
         assert len(marked) == show
         assert all(np.array_equal(env.prior.dynamics(1)[j], env.mdp(1).transitions) for j in marked)
-        assert ("truth" in str(narrate(env, type(sim.agent), episode, show))) == show
+        assert ("true one" in str(narrate(env, type(sim.agent), episode, show))) == show
 
 
 def experiment(**config):
@@ -132,3 +133,9 @@ def test_theory_charts(query):
     assert_valid(theory.bounds_chart(env, result), theory.optimism_chart(env, result))
     drawn = [key for key, check in result.checks.items() if len(check.sides)]
     assert_valid(*(theory.sides_chart(STATEMENTS[key], result.checks[key]) for key in drawn))
+
+
+def test_the_optimal_policy_shown_does_not_dawdle():
+    mdp = make_env("frozenlake").mdp(0)  # on firm ice, waiting costs nothing at first
+    occupancy = mdp.occupancy(prompt_policy(mdp.solve().q))
+    assert (occupancy * mdp.rewards).sum(axis=(1, 2)).tolist() == [0] * 5 + [1] + [0] * 14

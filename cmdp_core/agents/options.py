@@ -17,6 +17,7 @@ def bonus_param(which: str, default: float, symbol: str) -> Any:
         symbol=symbol,
         low=0,
         high=LARGEST_MULTIPLIER,
+        unit="× paper",
         log=True,
     )
 

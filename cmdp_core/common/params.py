@@ -25,6 +25,7 @@ class Spec:
     name: str = ""
     default: Any = None
     annotation: Any = float
+    unit: str = ""  # of a multiplier, whose value is not that of its symbol
 
     @property
     def kind(self) -> type:
@@ -42,6 +43,8 @@ class Spec:
     def title(self) -> str:
         """Plain words first, the symbol second."""
         label = self.label or self.name.replace("_", " ").capitalize()
+        if self.unit:
+            return f"{label}, {self.unit}"
         return f"{label}, {self.symbol}" if self.symbol else label
 
     @property
@@ -93,10 +96,11 @@ def param(
     high: float | None = None,
     symbol: str = "",
     log: bool = False,
+    unit: str = "",
 ) -> Any:
     """Declare a field of a `Params` class, with its range and the text that users see."""
     field = Field(default)
-    field.metadata.append(Spec(label, help, symbol, low, high, log))
+    field.metadata.append(Spec(label, help, symbol, low, high, log, unit=unit))
     return field
 
 

@@ -82,7 +82,7 @@ def curves_chart(runs: Runs, x: str = "episodes", y: str = "regret", log: bool =
         xs += [cost * episode for episode in records[0].at]
         ys += band.mean.tolist()
         if log and band.low is not None:  # a log axis cannot reach 0
-            band = band._replace(low=np.maximum(band.low, band.mean / 100))
+            band = band._replace(low=np.maximum(band.low, band.mean / 20))
         traces += banded(label, cost * np.array(records[0].at), band, colour, dash)
     if log:
         axes = style.log_axis(X_AXES[x], xs), style.log_axis(Y_AXES[y], ys)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cmdp_core.common.arrays import Floats
-from cmdp_core.common.bins import state_bins
+from cmdp_core.common.bins import Bins, state_bins
 from cmdp_core.envs.environment import Environment
 from cmdp_core.plots import style
 from cmdp_core.plots.style import Json
@@ -17,9 +17,14 @@ MOST_ARROWS = 150
 class Canvas:
     """Node positions, and figures drawn on them. Trace 0 of a figure holds the nodes."""
 
-    def __init__(self, env: Environment, small: bool = False) -> None:
+    def __init__(self, env: Environment, small: bool = False, coarse: bool = False) -> None:
         self.env, self.bins = env, state_bins(env.n_states)
         self.names = self.bins.labels(env.states)
+        if coarse and self.bins.grouped:  # few enough for labels and arrows
+            self.bins = Bins(env.n_states, 8)
+            self.names = [f"near {env.states[middle]}" for middle in self.bins.middle]
+        # On a grid arrows run straight down, so labels go to the side.
+        self.on_grid = bool(np.ptp(env.drawing.y) and np.all(env.drawing.y % 1 == 0))
         self.x, self.y = env.drawing.x[self.bins.middle], env.drawing.y[self.bins.middle]
         self.labelled = len(self.names) <= (12 if small else MOST_LABELS)
         self.size = (20 if small else 30) if self.labelled else 12
@@ -45,7 +50,7 @@ class Canvas:
             "y": style.plain(self.y),
             "text": names,
             "hovertext": [style.literal(state) for state in self.names],
-            "textposition": "bottom right" if self.env.drawing.streets else "bottom center",
+            "textposition": "bottom right" if self.on_grid else "bottom center",
             "cliponaxis": False,
             "hovertemplate": "%{hovertext}: %{marker.color:.3g}<extra></extra>",
             "marker": {
@@ -62,12 +67,7 @@ class Canvas:
         hidden = {"visible": False, "fixedrange": True}
         return style.figure(
             [nodes],
-            hidden
-            | {
-                "range": _padded(
-                    self.x, *((0.07, 0.27) if self.env.drawing.streets else (0.12, 0.12))
-                )
-            },
+            hidden | {"range": _padded(self.x, *((0.07, 0.27) if self.on_grid else (0.12, 0.12)))},
             hidden | {"range": _padded(self.y, 0.3 if notes else 0.22, 0.12)},
             shapes=self._scenery(),
             showlegend=False,
@@ -102,13 +102,17 @@ class Canvas:
                     "arrowhead": 2,
                     "arrowsize": 0.9,
                     "arrowwidth": 1 + 2 * weight,
-                    "arrowcolor": style.faint(colour, 0.35 + 0.65 * weight),
+                    "arrowcolor": style.faint(colour, 0.55 + 0.45 * weight),
                 }
             )
-            if label and len(moves) <= MOST_LABELS:
+            if label and len(moves) <= MOST_LABELS and weight < 0.995:
                 x, y = (head + tail) / 2
                 shift = {"xshift": 24 * left[0], "yshift": 17 * left[1]}
                 notes.append({"text": f"{weight:.0%}", "x": x, "y": y, "showarrow": False} | shift)
+        for (source, target), weight in flows.items():
+            if source == target and label and self.labelled and not self.on_grid:
+                at = {"x": self.x[source], "y": self.y[source], "yshift": self.size / 2 + 12}
+                notes.append({"text": f"↻ {weight:.0%}", "showarrow": False} | at)
         return figure | {"layout": figure["layout"] | {"annotations": notes}}
 
     def _scenery(self) -> list[Json]:
@@ -126,5 +130,7 @@ class Canvas:
 
 
 def _padded(values: Floats, before: float, after: float) -> list[float]:
-    span = float(np.ptp(values)) or 2.0
+    span = float(np.ptp(values))
+    if not span:
+        return [float(values[0]) - 1, float(values[0]) + 1]
     return [float(values.min()) - before * span, float(values.max()) + after * span]

@@ -15,10 +15,26 @@ from cmdp_core.plots.style import Json
 ANY_ACTION = -1
 
 
+def _best(q: Floats) -> Flags:
+    top = q.max(axis=2, keepdims=True)
+    return np.asarray(q >= top - TIE * np.maximum(1, abs(top)))
+
+
 def tied(q: Floats) -> Floats:
     """[H, S]: how many actions share the best value."""
-    best = q.max(axis=2, keepdims=True)
-    return np.asarray((q >= best - TIE * np.maximum(1, abs(best))).sum(axis=2))
+    return np.asarray(_best(q).sum(axis=2))
+
+
+def prompt_policy(q: Floats) -> Floats:
+    """An optimal policy that does not dawdle: of tied actions, the best with fewer steps left."""
+    later = np.cumsum(q[::-1], axis=0)[::-1]
+    chosen = np.where(_best(q), later, -np.inf).argmax(axis=2)
+    return np.asarray(np.eye(q.shape[2])[chosen])
+
+
+def indifferent(q: Floats) -> Flags:
+    """[H, S]: where there are several actions, and all are equally good."""
+    return np.asarray((tied(q) == q.shape[2]) & (q.shape[2] > 1))
 
 
 def reachable(mdp: MDP) -> Flags:
@@ -51,6 +67,10 @@ class Grid:
             return cast(Array, table[np.ix_(self.steps.middle, self.states.middle)])
         return table
 
+    def anywhere(self, flags: Flags) -> Flags:
+        """[step, state]: whether any entry of a bin is set."""
+        return np.asarray(self.total(flags.astype(float)) > 0)
+
     def choices(self, policy: Floats, where: Flags, free: Flags | None = None) -> Floats:
         """[state, step]: the likeliest action; `ANY_ACTION` where `free` or uniform; else NaN."""
         rows = self.sample(policy)
@@ -58,7 +78,7 @@ class Grid:
         if free is not None:
             any_will_do |= self.sample(free)
         chosen = np.where(any_will_do, ANY_ACTION, rows.argmax(axis=2))
-        return np.asarray(np.where(self.sample(where), chosen, np.nan).T)
+        return np.asarray(np.where(self.anywhere(where), chosen, np.nan).T)
 
     def heatmap(self, name: str, value: str = "%{z:.3g}", **trace: Any) -> Json:
         """A figure without its `z`."""

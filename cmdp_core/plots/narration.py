@@ -1,8 +1,7 @@
 """An algorithm's steps in one episode, in words and with that episode's numbers."""
 
-import numpy as np
-
 from cmdp_core.agents.base import Agent
+from cmdp_core.common.arrays import Ints
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Context
 from cmdp_core.experiments.simulation import Episode, spent
@@ -83,17 +82,17 @@ def narrate(
 
 
 def _estimate(env: Environment, episode: Episode, show_truth: bool) -> str:
-    def choice(key: str, origin: np.ndarray) -> str:
-        best = episode.plan.details[key]["best"]
+    def choice(kind: str, origin: Ints) -> str:
+        oracle = episode.plan.details[f"{kind}_oracle"]
+        best = oracle["best"]
         right = int((origin[best] == 0).sum())
-        if len(episode.plan.details[key]["losses"]) > 1:
-            truth = f" (the truth at {right} of {len(best)} steps)" if show_truth else ""
-            return f"a candidate for each step{truth}"
-        truth = (" (the truth)" if right else " (a decoy)") if show_truth else ""
-        return f"candidate {best[0]}{truth}"
+        if len(oracle["losses"]) > 1:
+            truth = f", the true one at {right} of {len(best)} steps" * show_truth
+            return f"For each step it picks the {kind} candidate that fits best{truth}."
+        truth = (", which is the true one" if right else ", which is a decoy") * show_truth
+        return f"Of the {kind} candidates, number {best[0]} fits best{truth}."
 
     rewards = "Ridge regression estimates the rewards."
     if "reward_oracle" in episode.plan.details:
-        rewards = f"The best fit to the rewards is {choice('reward_oracle', env.reward_origin)}."
-    moves = choice("dynamics_oracle", env.dynamics_origin)
-    return f"Given the data so far, the likeliest dynamics is {moves}. {rewards}"
+        rewards = choice("reward", env.reward_origin)
+    return f"{choice('dynamics', env.dynamics_origin)} {rewards}"

@@ -20,7 +20,7 @@ from cmdp_core.common.cache import ByteCache
 from cmdp_core.experiments.simulation import COLUMNS
 from cmdp_core.experiments.specs import RunSpec
 from cmdp_core.experiments.tape import Tape
-from cmdp_core.plots.grids import Grid, reachable, tied
+from cmdp_core.plots.grids import Grid, indifferent, prompt_policy, reachable
 from cmdp_core.plots.panels import panels
 from cmdp_core.plots.status import status
 from cmdp_core.plots.style import Json
@@ -124,7 +124,7 @@ class Reel:
         policy = grid.sample(plan.policy)
         for name, table in zip(("reward_bonus", "dynamics_bonus"), plan.bonus, strict=True):
             bonus = np.where(
-                grid.sample(self._where(context))[..., None], grid.sample(table), np.nan
+                grid.anywhere(self._where(context))[..., None], grid.sample(table), np.nan
             )
             played = (bonus * policy).sum(axis=2, keepdims=True)
             frame[name] = pack(np.concatenate([played, bonus], axis=2).T)
@@ -137,8 +137,8 @@ class Reel:
         found = self._frames.get((context, None))
         if found is None:
             mdp = self.env.mdp(self.env.contexts[context])
-            best, policy, q = mdp.solve()
-            free = (tied(q) == self.env.n_actions) & (self.env.n_actions > 1)
+            best, _, q = mdp.solve()
+            policy, free = prompt_policy(q), indifferent(q)
             found = {
                 "optimal.note": f"V* = {best:.3g}",
                 "optimal.values": f"V* = {best:.3g}",

@@ -107,8 +107,11 @@ def log_axis(title: str, values: ArrayLike) -> Json:
     decades = math.log10(positive.max()) - math.log10(positive.min()) if positive.size else 0
     if decades >= 2:
         return axis(title, log=True, dtick=math.ceil(decades / 6))
-    ticks = {"dtick": "D2"} if decades > 0.6 else {}
-    return axis(title, log=True, minorloglabels="complete", exponentformat="none", **ticks)
+    if decades < 0.7:
+        return axis(title, log=True, minorloglabels="complete", exponentformat="none")
+    power = math.floor(math.log10(positive.min()))
+    ticks = [digit * 10.0**p for p in range(power - 1, power + 4) for digit in (1, 2, 5)]
+    return axis(title, log=True, tickvals=ticks, ticktext=[number(tick) for tick in ticks])
 
 
 def named_axis(title: str, names: Sequence[str], most: int = 8) -> Json:
@@ -148,4 +151,4 @@ def remark(text: str, x: float = 0.5, y: float = 0.5, **more: Any) -> Json:
 
 def colour_bar(**more: Any) -> Json:
     """A slim colour bar."""
-    return {"thickness": 9, "outlinewidth": 0, "xpad": 4, "ypad": 2} | more
+    return {"thickness": 9, "outlinewidth": 0, "xpad": 4, "ypad": 6} | more

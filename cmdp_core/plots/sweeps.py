@@ -170,7 +170,10 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
     legend, height = side_legend([*agents, *marked])
     figure = style.figure(traces, scale.axis(title), y, **legend)
     return Chart(
-        f"Regret against {title[0].lower()}{title[1:]}", figure, band_caption(seeds), height + 50
+        f"Regret against {title[0].lower()}{title[1:].partition(',')[0]}",
+        figure,
+        band_caption(seeds),
+        height + 50,
     )
 
 
@@ -233,6 +236,11 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         for scale, key in zip((across, up), keys, strict=True)
     )
     spread = f"Mean total regret of {max(seeds)} seeds." if max(seeds) > 1 else statistics.ONE_SEED
+    agent = next(agent for agent in results.config["agents"] if agent["label"] == label)
+    for key in keys:
+        name = key.removeprefix("agent.")
+        if name != key and name not in agent and not (key == BOTH_BONUSES and BONUSES[0] in agent):
+            spread += f" It has no {name}, so that changes nothing."
     figure = style.figure(traces, *axes, showlegend=True)
     return Chart(
         style.agent_title(label), figure, f"{spread} Yellow is best; the scale is logarithmic.", 380

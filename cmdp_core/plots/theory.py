@@ -16,10 +16,10 @@ def sides_chart(statement: Statement, check: Check) -> Chart:
     """Both sides over the run."""
     left, right = check.sides.T
     traces = [
-        style.line(statement.right, check.episodes, right, style.RED, dash="dash"),
+        style.line(statement.right, check.episodes, right, style.RED, dash="dash", width=5),
         style.line(statement.left, check.episodes, left, style.BLUE),
     ]
-    caption = "The statement says that the solid line stays below the dashed one."
+    caption = "The statement says that the solid line never passes the dashed one."
     y = style.axis("Value", rangemode="tozero")
     if left.min() > 0 and right.max() > 30 * left.min():
         y = style.log_axis("Value", check.sides)
@@ -61,9 +61,10 @@ def bounds_chart(env: Environment, audit: Audit) -> Chart:
     planned = np.geomspace(1, 1e3 * max(crossings.values(), default=1e3), 80)
     traces = [style.line("trivial bound H·T", planned, env.horizon * planned, style.GREY, width=2)]
     notes: list[style.Json] = []
-    for agent, regret in audit.regret.items():
+    # Ever thinner, since they may lie on top of each other.
+    for width, (agent, regret) in zip((7, 4.5, 2), audit.regret.items(), strict=False):
         title, colour = style.agent_title(agent), style.agent_colour(agent)
-        traces.append(style.line(f"{title}, measured", audit.episodes, regret, colour, width=3))
+        traces.append(style.line(f"{title}, measured", audit.episodes, regret, colour, width=width))
         if agent in crossings:
             bound = [BOUNDS[agent](audit.problems[agent], t) for t in planned]
             traces.append(

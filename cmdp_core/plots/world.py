@@ -5,30 +5,32 @@ import numpy as np
 from cmdp_core.envs.environment import Environment
 from cmdp_core.plots import style
 from cmdp_core.plots.drawing import Canvas
-from cmdp_core.plots.grids import Grid, filled, reachable, tied
+from cmdp_core.plots.grids import Grid, filled, indifferent, prompt_policy, reachable
 from cmdp_core.plots.style import Chart
 
-LEAST_ARROW = 0.03
+LEAST_ARROW = 0.015
 MOST_CONTEXTS, MOST_CANDIDATES = 32, 256  # beyond these a chart shows some of them
 
 
 def moves_chart(env: Environment, context: int, step: int, action: int | None) -> Chart:
     """Where one action, or else the optimal one, leads from each state."""
-    mdp, canvas = env.mdp(env.contexts[context]), Canvas(env)
+    mdp, canvas = env.mdp(env.contexts[context]), Canvas(env, coarse=True)
     solution, states = mdp.solve(), canvas.bins.middle
-    actions = solution.policy[step, states].argmax(axis=1)
+    actions = prompt_policy(solution.q)[step, states].argmax(axis=1)
     if action is not None:
         actions[:] = action
     rows = canvas.bins.reduce(mdp.rows(step, states)[np.arange(len(states)), actions], 1)
     if canvas.bins.grouped:  # one arrow each, to the middle of where it lands
         middle = (rows.cumsum(axis=1) >= 0.5).argmax(axis=1)
-        flows = {(at, int(to)): 0.3 for at, to in enumerate(middle) if at % 4 == 0}
+        flows = {(at, int(to)): 0.7 for at, to in enumerate(middle)}
     else:
         flows = {(a, b): float(rows[a, b]) for a, b in np.argwhere(rows >= LEAST_ARROW).tolist()}
     paid = mdp.rewards[step, states, actions]
+    free = indifferent(solution.q)[step, states] & (rows.diagonal() == 1)
+    chosen = ["any" if f else env.actions[a][:10] for a, f in zip(actions, free, strict=True)]
     notes = [
-        (env.actions[a][:10] if action is None else "") + (f" +{r:.2g}" if r > 0 else "")
-        for a, r in zip(actions, paid, strict=True)
+        name * (action is None) + f" +{reward:.2g}" * (reward >= 0.005)
+        for name, reward in zip(chosen, paid.tolist(), strict=True)
     ]
     values = solution.q[step, states].max(axis=1)
     figure = canvas.figure("optimal value", style.GREEN, values, float(values.max()), notes)
@@ -36,8 +38,7 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
     return Chart(
         f"Where {subject} leads at step {step + 1}",
         canvas.with_arrows(figure, flows, style.BLUE, label=not canvas.bins.grouped),
-        "Arrows are moves (the rest mostly stays put), + is the reward, shade is the optimal "
-        "value from there. The square is the start.",
+        "Arrows are moves, ↻ is staying, + the reward, and shade the optimal value. ■ is the start.",
         330,
     )
 
@@ -46,10 +47,10 @@ def policy_chart(env: Environment, context: int) -> Chart:
     """The optimal action at each step and state."""
     mdp, grid = env.mdp(env.contexts[context]), Grid(env, 16)
     solution = mdp.solve()
-    free = (tied(solution.q) == env.n_actions) & (env.n_actions > 1)
+    policy, free = prompt_policy(solution.q), indifferent(solution.q)
     return Chart(
         f"Optimal policy, V* = {solution.value:.3g}",
-        filled(grid.action_map(), grid.choices(solution.policy, reachable(mdp), free)),
+        filled(grid.action_map(), grid.choices(policy, reachable(mdp), free)),
         "The best action by step and state. Blank cells cannot be reached.",
         330,
     )

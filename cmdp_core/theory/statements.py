@@ -116,8 +116,9 @@ READINGS = (
     (
         "Levy, counterfactual counts",
         "Algorithm 1 weighs each past policy by its own round's estimate. Eq. 1 and Lemmas 6–8, "
-        "10 and 11 weigh it by the current estimate, yet Lemma 9 telescopes only for the box.",
-        "The box is the default, 'past'. Eq. 1 is the option 'current'.",
+        "10 and 11 weigh it by the current estimate, yet Lemma 9 telescopes only for the former.",
+        "Algorithm 1's form is 'past', the default; Eq. 1's is 'current'. This page starts on "
+        "'current', so that Lemma 10 applies.",
     ),
     (
         "Levy, Lemma 3",
@@ -151,9 +152,9 @@ READINGS = (
     ),
     (
         "Deng, Model II's roll-ins",
-        "The text follows the policy for h steps and then acts uniformly; the box makes the "
+        "The text follows the policy for h steps and then acts uniformly; Algorithm 2 makes the "
         "action of step h itself uniform.",
-        "As in the box: h − 1 steps of the policy.",
+        "As in Algorithm 2: h − 1 steps of the policy.",
     ),
     (
         "Deng, Theorem 2",

@@ -44,6 +44,7 @@ def test_environments(server, visit):
     viewer.charts(5)
     viewer.choose("Environment", "Traffic")
     viewer.sees("C = 15.1")
+    expect(viewer.page.get_by_role("combobox", name="Context")).to_have_value("night")
     viewer.choose("Context", "rush hour")
     expect(viewer.page).to_have_url(re.compile("context=7"))
     table = viewer.download(viewer.page.get_by_role("button", name="Download as a table"))
@@ -112,7 +113,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
         ("Sweep", "runs finished"),
     ):
         viewer.go_to(title)
-        expect(page).to_have_url(re.compile(title.lower() + ".*env=riverswim"))
+        expect(page).to_have_url(re.compile(title.lower() + ".*env="))
         viewer.enter("Episodes, T", 20)
         expect(page).to_have_url(re.compile("episodes=20&"))
         viewer.choose("Environment", "Your table: mine.csv")
@@ -204,7 +205,9 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
 
 
 def test_theory(server, visit):
-    viewer = visit(server + "theory?episodes=50")
+    viewer = visit(server + "theory")
+    viewer.sees("Holds: 10, violated: 0, not applicable: 0")
+    viewer.choose("Environment", "River swim")
     viewer.sees("Holds: 9, violated: 0, not applicable: 1")
     viewer.sees("p_min = 0")
     viewer.charts(10)
@@ -212,7 +215,7 @@ def test_theory(server, visit):
     for tab, words in (
         ("Bounds", "Vacuous until"),
         ("Calculator", "Each figure solves"),
-        ("Where the papers disagree", "Our reading"),
+        ("Slips in the papers", "Our reading"),
     ):
         viewer.page.get_by_text(tab, exact=True).click()
         viewer.sees(words)

@@ -34,7 +34,7 @@ def _features(taste: Floats) -> tuple[Features, Features]:
 
 
 def _user(number: int, taste: Floats) -> str:
-    return f"user {number}: {ACTIONS[taste.argmax()]} {taste.max():.0%}"
+    return f"user {number}, likes {ACTIONS[taste.argmax()]}"
 
 
 class Recommender(Environment):

@@ -45,7 +45,7 @@ function curvesFigure(view, frame, buffer, previous) {
     layout.xaxis = { ...layout.xaxis, range: [0, end * 1.01] };
   }
   const legend = data
-    .filter((trace) => trace.x.length)
+    .filter((trace) => (view.follow ? trace.x.length : trace.y.some((value) => value > 0)))
     .reverse()
     .map(({ name, line, x, y }) => {
       const shown = view.follow && x.at(-1) >= 0.98 * episode;
