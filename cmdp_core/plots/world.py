@@ -38,7 +38,7 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
     return Chart(
         f"Where {subject} leads at step {step + 1}",
         canvas.with_arrows(figure, flows, style.BLUE, label=not canvas.bins.grouped),
-        "Arrows are moves, ↻ is staying, + the reward, and shade the optimal value. ■ is the start.",
+        "Arrows are moves, ↻ is staying, + the reward, shade the optimal value. ■ is the start.",
         330,
     )
 
