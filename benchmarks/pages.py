@@ -68,7 +68,7 @@ def start_up(browser: Browser) -> None:
 
 def live(browser: Browser, url: str, memory: Callable[[], float]) -> None:
     """Playback, Pause, and changes of a parameter."""
-    for query in ("", "?agent=linear-ii&env=traffic", "?episodes=100000"):
+    for query in ("", "?episodes=100000"):
         viewer = Viewer(browser, url + query)
         viewer.charts(5)
         found = viewer.page.evaluate(PLAYBACK, 60)

@@ -3,21 +3,26 @@
 What is exported here is the public API; docs/api.md describes it. Nothing imports Streamlit.
 """
 
-from cmdp_core.agents.base import Agent, Bonus, Plan
-from cmdp_core.batch import run_experiment
-from cmdp_core.common.errors import InputError
-from cmdp_core.common.params import Params, param
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from cmdp_core.common.version import VERSION as __version__
-from cmdp_core.envs.blueprint import Blueprint
-from cmdp_core.envs.environment import Environment
-from cmdp_core.envs.options import EnvParams
-from cmdp_core.envs.registry import make_env
-from cmdp_core.envs.tables.environment import load_env
-from cmdp_core.envs.tables.gym import from_gymnasium
-from cmdp_core.experiments.contracts import check_agent, check_env
-from cmdp_core.experiments.results import load_results
-from cmdp_core.experiments.simulation import Simulation, run
-from cmdp_core.mdp.sampling import Samples
+
+if TYPE_CHECKING:
+    from cmdp_core.agents.base import Agent, Bonus, Plan
+    from cmdp_core.batch import run_experiment
+    from cmdp_core.common.errors import InputError
+    from cmdp_core.common.params import Params, param
+    from cmdp_core.envs.blueprint import Blueprint
+    from cmdp_core.envs.environment import Environment
+    from cmdp_core.envs.options import EnvParams
+    from cmdp_core.envs.registry import make_env
+    from cmdp_core.envs.tables.environment import load_env
+    from cmdp_core.envs.tables.gym import from_gymnasium
+    from cmdp_core.experiments.contracts import check_agent, check_env
+    from cmdp_core.experiments.results import load_results
+    from cmdp_core.experiments.simulation import Simulation, run
+    from cmdp_core.mdp.sampling import Samples
 
 __all__ = [
     "Agent",
@@ -41,3 +46,36 @@ __all__ = [
     "run",
     "run_experiment",
 ]
+
+# Imported on first use, so that `cmdp-lab app` starts its server without waiting for Numba.
+_HOMES = {
+    "Agent": "agents.base",
+    "Bonus": "agents.base",
+    "Plan": "agents.base",
+    "run_experiment": "batch",
+    "InputError": "common.errors",
+    "Params": "common.params",
+    "param": "common.params",
+    "Blueprint": "envs.blueprint",
+    "Environment": "envs.environment",
+    "EnvParams": "envs.options",
+    "make_env": "envs.registry",
+    "load_env": "envs.tables.environment",
+    "from_gymnasium": "envs.tables.gym",
+    "check_agent": "experiments.contracts",
+    "check_env": "experiments.contracts",
+    "load_results": "experiments.results",
+    "Simulation": "experiments.simulation",
+    "run": "experiments.simulation",
+    "Samples": "mdp.sampling",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

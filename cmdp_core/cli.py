@@ -1,4 +1,4 @@
-"""The `cmdp-lab` command."""
+"""The `cmdp-lab` command. Each subcommand imports what it needs, so that `app` starts soon."""
 
 import io
 import os
@@ -9,21 +9,8 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.progress import MofNCompleteColumn, Progress
 
-from cmdp_core.batch import run_experiment
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.params import Spec
-from cmdp_core.common.text import read_bytes
-from cmdp_core.envs.tables.reader import read_table
-from cmdp_core.experiments import statistics
-from cmdp_core.experiments.config import read_config
-from cmdp_core.experiments.folder import write_whole
-from cmdp_core.experiments.links import Reader, query_of
-from cmdp_core.experiments.plugins import PLUGINS_VARIABLE, load_plugin
-from cmdp_core.experiments.specs import duration
-from cmdp_core.plots.export import run_html
-from cmdp_core.plots.style import number
 
 cli = typer.Typer(
     help="Watch and measure exploration in contextual MDPs.",
@@ -40,6 +27,8 @@ Plugins = Annotated[
 
 def _load(plugins: list[Path] | None) -> list[str]:
     for path in plugins or ():
+        from cmdp_core.experiments.plugins import load_plugin
+
         load_plugin(path)
     return [str(path.resolve()) for path in plugins or ()]
 
@@ -56,7 +45,7 @@ def app(
     """Serve the app."""
     root = Path(__file__).resolve().parents[1]
     installed = root / "cmdp_ui" / "site" / "app.py"
-    os.environ[PLUGINS_VARIABLE] = os.pathsep.join(_load(plugin))
+    os.environ["CMDP_LAB_PLUGINS"] = os.pathsep.join(_load(plugin))
     options = {
         "server.address": host,
         "server.showEmailPrompt": "false",
@@ -83,6 +72,14 @@ def run(
     plugin: Plugins = None,
 ) -> None:
     """Run a comparison or a sweep."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from cmdp_core.batch import run_experiment
+    from cmdp_core.experiments import statistics
+    from cmdp_core.experiments.config import read_config
+    from cmdp_core.experiments.specs import duration
+    from cmdp_core.plots.style import number
+
     _load(plugin)
     experiment = read_config(file)
     for notice in experiment.env.build().notices if experiment.env.table else ():
@@ -113,6 +110,14 @@ def export(
     plugin: Plugins = None,
 ) -> None:
     """Save a run as one HTML file that plays offline."""
+    from cmdp_core.common.params import Spec
+    from cmdp_core.common.text import read_bytes
+    from cmdp_core.envs.tables.reader import read_table
+    from cmdp_core.experiments.folder import write_whole
+    from cmdp_core.experiments.links import Reader, query_of
+    from cmdp_core.experiments.specs import duration
+    from cmdp_core.plots.export import run_html
+
     _load(plugin)
     query = ({"env": "table"} if table else {}) | query_of(link)
     if table and query["env"] != "table":

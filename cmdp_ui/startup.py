@@ -3,9 +3,10 @@
 import gc
 import os
 import threading
+from importlib import import_module
 
 from cmdp_core.experiments.links import Reader
-from cmdp_core.experiments.plugins import PLUGINS_VARIABLE, load_plugin
+from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.experiments.workers import warm_up
 from cmdp_core.plots.reel import Reel
 
@@ -18,10 +19,12 @@ def prepare() -> None:
     with _lock:
         if ready.is_set():
             return
-        for path in filter(None, os.environ.get(PLUGINS_VARIABLE, "").split(os.pathsep)):
+        plugins = os.environ.get("CMDP_LAB_PLUGINS", "")  # set by `cmdp-lab app`
+        for path in filter(None, plugins.split(os.pathsep)):
             load_plugin(path)
         warm_up()
         Reel(Reader({}).run()).frame(0, 1)
+        import_module("pandas")  # Streamlit's first widget would wait for it
         # What the imports made lives for ever, so later collections need not look at it.
         gc.collect()
         gc.freeze()

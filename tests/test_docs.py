@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import cmdp_core
 from cmdp_core.experiments.config import parse_toml
 from docs import make_parameters
 from tests.conftest import ROOT
@@ -33,3 +34,7 @@ def test_the_python_examples_run(page, capsys):
 
 def test_the_config_example_is_valid():
     assert parse_toml(blocks("docs/experiments.md", "toml")[0].encode(), ROOT).count == 80
+
+
+def test_every_public_name_exists():
+    assert all(getattr(cmdp_core, name) for name in cmdp_core.__all__)

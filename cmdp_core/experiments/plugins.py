@@ -15,7 +15,6 @@ from cmdp_core.common.text import read_bytes
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.registry import ENVIRONMENTS
 
-PLUGINS_VARIABLE = "CMDP_LAB_PLUGINS"  # how `cmdp-lab app` tells the server its plug-in files
 _RESERVED = ("table", "frozenlake")
 
 
