@@ -10,6 +10,8 @@ from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.experiments.workers import warm_up
 from cmdp_core.plots.reel import Reel
 
+_FIRST_PAGE_SECONDS = 4
+
 _lock = threading.Lock()
 ready = threading.Event()
 
@@ -22,10 +24,12 @@ def prepare() -> None:
         plugins = os.environ.get("CMDP_LAB_PLUGINS", "")  # set by `cmdp-lab app`
         for path in filter(None, plugins.split(os.pathsep)):
             load_plugin(path)
-        warm_up()
         Reel(Reader({}).run()).frame(0, 1)
         import_module("pandas")  # Streamlit's first widget would wait for it
         # What the imports made lives for ever, so later collections need not look at it.
         gc.collect()
         gc.freeze()
         ready.set()
+        later = threading.Timer(_FIRST_PAGE_SECONDS, warm_up)  # the other algorithms can wait
+        later.daemon = True
+        later.start()
