@@ -19,7 +19,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from tests.browser.driver import serve
 
 VIEWERS, JOIN_SECONDS = 30, 3
-LOOKAHEAD, LOW_WATER = 120, 60  # as in player.js
+LOOKAHEAD, LOW_WATER = 45, 60  # as in player.js
 AGENTS = ("uc3rl", "linear-i", "linear-ii")
 LARGEST_SWEEP = "agents=uc3rl&seeds=500&episodes=4000"  # 5,000 runs, near the limit of time
 
@@ -78,7 +78,7 @@ async def watch(url: str, seed: int, delay: float) -> tuple[float, float]:
             if have == len(schedule):
                 break
             await asyncio.sleep(began + stalled + (have - LOW_WATER) / rate - time.monotonic())
-            ask = {"id": request, "run": data["id"], "context": 0, "paused": None, "points": 1}
+            ask = {"id": request, "run": data["id"], "context": 0, "paused": None, "points": have}
             ask["episodes"] = schedule[have : have + LOOKAHEAD]
             await session.rerun(
                 session.fragment, id=component.id, json_value=json.dumps({"ask": ask})
@@ -141,8 +141,8 @@ async def main(url: str, server: psutil.Process) -> None:
     await asyncio.sleep(5)
     used = sum(sum(process.cpu_times()[:2]) for process in family(server)) - before
     print(f"5 s after its viewer left: {used / 5:.0%} of a core", flush=True)
-    await asyncio.sleep(150)
-    print(f"160 s after everyone left: {megabytes(server):.0f} MB")
+    await asyncio.sleep(130)
+    print(f"140 s after everyone left: {megabytes(server):.0f} MB")
 
 
 if __name__ == "__main__":

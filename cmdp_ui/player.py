@@ -12,7 +12,7 @@ from cmdp_core.experiments.specs import RunSpec
 from cmdp_core.plots.reel import Reel
 from cmdp_ui import inside, mount, shared, state, text
 
-FIRST_FRAMES = 12
+FIRST_FRAMES = 36  # two seconds, for the next request to be answered in
 FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
 
 

@@ -17,7 +17,8 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy"}
+    # No `nogil`: a kernel takes microseconds, less than handing the lock among a server's threads.
+    options["error_model"] = "numpy"
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # no writable cache folder: compile in every process

@@ -50,7 +50,10 @@ class Moment:
 
 
 class Tape:
-    """A learner beside the baselines. Hold `lock` while using it, since viewers share it."""
+    """A learner beside the baselines. Hold `lock` while using it, since viewers share it.
+
+    A deadline is in `time.thread_time`, so that a busy server does not cut its replies short.
+    """
 
     def __init__(self, spec: RunSpec) -> None:
         self.spec, self.lock = spec, threading.RLock()
@@ -94,7 +97,7 @@ class Tape:
                 self.rival_regret[name][index] = self._scratch[0]
             if index == 0 or (index + 1) % self._interval == 0:
                 self._keep_checkpoint()
-            if time.monotonic() > deadline:
+            if time.thread_time() > deadline:
                 break
         return head.sim.episode >= episodes
 
@@ -113,7 +116,7 @@ class Tape:
             cursor = self._cursor = nearest.copy()
         while cursor.sim.episode < played:
             self._play(cursor, self._scratch)
-            if time.monotonic() > deadline:
+            if time.thread_time() > deadline:
                 break
         return cursor if cursor.sim.episode == played else None
 

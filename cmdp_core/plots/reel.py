@@ -29,7 +29,7 @@ FRAMES, SECONDS = 360, 20  # a run plays in this many frames and about this long
 CURVE_POINTS = 1200
 FRAME_BYTES = 12 * 2**20  # of one context's frames; larger frames mean fewer
 REPLY_BYTES = 2**20
-QUICK_SECONDS = 0.5  # a run this short has its curves finished ahead of the cursor
+QUICK_SECONDS = 0.5  # on a quiet server, a run this short has its curves finished ahead
 
 
 def pack(values: ArrayLike) -> Json:
@@ -80,14 +80,16 @@ class Reel:
         """Frames of `episodes`, as many as fit the time, and the curves from point `points` on."""
         tape = self.tape
         with tape.lock:
-            deadline, frames = time.monotonic() + seconds, []
+            began = time.monotonic()
+            deadline, frames = time.thread_time() + seconds, []
             for episode in episodes[: max(1, REPLY_BYTES // self._frame_bytes)]:
                 frame = self.frame(context, episode, deadline)
                 if frame is not None:
                     frames.append(frame)
-                if frame is None or time.monotonic() > deadline:
+                if frame is None or time.thread_time() > deadline:
                     break
-            if points and tape.spec.seconds < QUICK_SECONDS:
+            quiet = time.monotonic() - began < 1.5 * (time.thread_time() - deadline + seconds)
+            if points and quiet and tape.spec.seconds < QUICK_SECONDS:
                 tape.extend(tape.spec.episodes, deadline)  # a whole line for the next run to recall
             return {
                 "context": context,
