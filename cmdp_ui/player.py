@@ -12,7 +12,8 @@ from cmdp_core.experiments.specs import RunSpec
 from cmdp_core.plots.reel import Reel
 from cmdp_ui import inside, mount, shared, state, text
 
-FIRST_FRAMES = 36  # two seconds, for the next request to be answered in
+# Frames sent unasked. A new visitor gets more, since a whole class may be arriving with them.
+FIRST_FRAMES, WELCOME_FRAMES = 24, 90
 FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
 
 
@@ -49,13 +50,14 @@ def player(
     state.rerun_if_changed()
     with text.no_traceback():
         reel, key = reel_of(run), f"player-{slot}"
-        ask = _valid(st.session_state.get(key, {}).get("ask"), reel)
+        raw = st.session_state.get(key, {}).get("ask")
+        ask, count = _valid(raw, reel), FIRST_FRAMES if raw else WELCOME_FRAMES
         data: dict[str, Any] = {"slot": slot, "id": reel.id}
         if ask is None:
             data["run"] = reel.description
-            first = [min(episode, run.episodes)] if episode else reel.schedule[:FIRST_FRAMES]
+            first = [min(episode, run.episodes)] if episode else reel.schedule[:count]
             ask = Ask(run=reel.id, context=context, episodes=first)
-        seconds = FIRST_SECONDS if ask.id is None else LATER_SECONDS
+        seconds = FIRST_SECONDS if raw and ask.id is None else LATER_SECONDS
         data["reply"] = reel.reply(ask.context, ask.episodes, ask.points, seconds) | {"id": ask.id}
         data["options"] = {
             "mode": mode,
