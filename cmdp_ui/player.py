@@ -13,7 +13,7 @@ from cmdp_core.plots.reel import Reel
 from cmdp_ui import inside, mount, shared, state, text
 
 # Frames sent unasked. A new visitor gets more, since a whole class may be arriving with them.
-FIRST_FRAMES, WELCOME_FRAMES = 24, 90
+FIRST_FRAMES, WELCOME_FRAMES = 12, 90
 FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
 
 

@@ -22,6 +22,7 @@ def main() -> None:
         for episode in spread(1000, 48).tolist():
             viewer.page.get_by_label("Scrubber").fill(str(episode))
             viewer.stands_at(episode)
+            viewer.page.get_by_label("Scrubber").blur()
             frames.append(Image.open(io.BytesIO(viewer.page.screenshot())).convert("RGB"))
         viewer.page.goto(url + "?env=traffic&agent=linear-ii&episode=30")
         viewer.charts(10)
