@@ -11,7 +11,6 @@ from cmdp_core.common.arrays import Floats
 from cmdp_core.experiments.results import Record, Results
 
 ONE_SEED = "One seed gives no band: a spread needs at least two runs."
-BAND = "Bands are 95% t-intervals for the mean over seeds."
 
 
 class Estimate(NamedTuple):
