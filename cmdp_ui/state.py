@@ -44,6 +44,7 @@ class _Memory:
     proposal: Query | None = None
     token: str = ""  # changes whenever a link is opened
     editions: Counter[str] = field(default_factory=Counter)  # of each widget
+    shown: dict[str, Any] = field(default_factory=dict)  # by each edition, when last heard of
     replaced: deque[tuple[float, Query]] = field(default_factory=lambda: deque(maxlen=20))
 
     def write(self, query: Query) -> None:
@@ -132,15 +133,23 @@ class Link(Generic[Value]):
     def bind(self, key: str, value: Any, changed: Changed | None = None) -> dict[str, Any]:
         """The keywords that make a widget show `value`. A new one goes to `changed`, or to `key`.
 
-        A widget that shows something else is replaced, not set. Otherwise a request of the player
-        that still carries its old value would pass for a change by the user.
+        Every request of the player carries all widgets' values as the browser last knew them, and
+        Streamlit takes an old one for a change. So a widget that shows something else is replaced,
+        not set, and a value counts only if that edition did not show it already.
         """
-        editions = self._memory.editions
+        editions, shown = self._memory.editions, self._memory.shown
         if st.session_state.get(f"{self.page}:{key}:{editions[key]}", value) != value:
             editions[key] += 1
         name = f"{self.page}:{key}:{editions[key]}"
-        report = changed or self.setter(key)
-        return {"key": name, "value": value, "on_change": lambda: report(st.session_state[name])}
+        shown[name] = value
+
+        def report() -> None:
+            new = st.session_state.get(name, shown[name])
+            if new != shown[name]:
+                shown[name] = new
+                (changed or self.setter(key))(new)
+
+        return {"key": name, "value": value, "on_change": report}
 
     def choice(
         self,

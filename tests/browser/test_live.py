@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from cmdp_core import Simulation, make_env, run
 from tests.browser.driver import serve
+from tests.browser.line import Line
 
 PANELS = ("regret", "decay", "current", "optimal", "bonus")
 TYPES = {"uc3rl": "General · UC³RL", "linear-i": "Linear Model I", "linear-ii": "Linear Model II"}
@@ -255,3 +256,34 @@ def test_no_change_is_lost_while_the_player_keeps_asking(server, visit):
     for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001")) * 4:
         viewer.page.get_by_text(preset, exact=True).click()
         expect(viewer.page).to_have_url(re.compile(f"reward_bonus={bonus}&dynamics_bonus={bonus}&"))
+
+
+def test_a_late_request_does_not_undo_a_change(server, visit):
+    """The player asks before the browser has heard that the preset no longer holds."""
+    viewer = visit("about:blank")
+    line = Line(viewer.page)
+    viewer.page.goto(server + "?episode=5")
+    viewer.sees("Inside episode 5")
+    viewer.sees("In episode 1:")
+    with line.holding_replies():
+        viewer.page.get_by_role("slider", name="Dynamics bonus").press("ArrowRight")
+        line.await_reply(b"In episode 1:")
+        viewer.page.wait_for_timeout(300)
+        viewer.click("Step")
+        viewer.page.wait_for_timeout(1000)
+    viewer.sees("Inside episode 6")
+    expect(viewer.page).to_have_url(re.compile("dynamics_bonus=0.0003&"))
+
+
+def test_a_run_goes_on_after_a_dropped_connection(server, visit):
+    viewer = visit("about:blank")
+    line = Line(viewer.page)
+    viewer.page.goto(server + "?env=lock&seed=6&episodes=5000&episode=7")
+    viewer.sees("Inside episode 7")
+    line.drop()
+    viewer.page.get_by_label("Scrubber").fill("1234")
+    viewer.sees("Inside episode 1,234")
+    assert line.connections == 2
+    expected = run(make_env("lock"), "uc3rl", 5000, 6).cumulative_regret[1233]
+    assert learner(viewer)[-1] == pytest.approx(expected, rel=1e-5)
+    viewer.errors.clear()  # Streamlit rightly complained while the line was down
