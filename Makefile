@@ -25,7 +25,7 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install -e '.[dev]'
+	$(BIN)/pip install --no-compile -e '.[dev]'
 	@touch $@ .venv/.installed
 
 # Numba does not notice that a kernel's callee in another file has changed.

@@ -13,9 +13,13 @@ each_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: le
 
 @each_lesson
 def test_claims(lesson):
-    experiment = lesson.experiment()
-    check_size(experiment)
-    results = run_experiment(experiment, jobs=1)
+    check_size(lesson.experiment())
+    points = [side.point for claim in lesson.claims for side in (claim.top, claim.bottom)]
+    claimed = {
+        key: [value for value in values if any(point[at] == value for point in points)]
+        for at, (key, values) in enumerate(lesson.evidence.get("sweep", {}).items())
+    }
+    results = run_experiment(lesson.evidence | {"sweep": claimed}, jobs=1)
     assert lesson.claims
     for claim in lesson.claims:
         assert claim.at_least <= claim.ratio(results) <= claim.at_most, claim.text

@@ -236,5 +236,6 @@ def test_a_lesson(server, visit, number):
     expect(viewer.player).not_to_have_attribute("data-run", shown)
     viewer.click("Explain it")
     viewer.sees("You were right")
-    viewer.sees("Measured just now")
     viewer.charts(1)
+    if lesson.experiment().seconds < 3:  # test_lessons.py measures the longer ones
+        viewer.sees("Measured just now")
