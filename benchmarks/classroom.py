@@ -71,7 +71,7 @@ async def watch(url: str, seed: int, delay: float) -> tuple[float, float]:
         )
         await session.rerun()
         began, component = time.monotonic(), session.elements["charts"]
-        data = json.loads(component.json)
+        data = json.loads(component.bytes)
         schedule, rate = data["run"]["schedule"], data["run"]["rate"]
         have, stalled = len(data["reply"]["frames"]), 0.0
         for request in range(1, 1000):
@@ -84,7 +84,7 @@ async def watch(url: str, seed: int, delay: float) -> tuple[float, float]:
                 session.fragment, id=component.id, json_value=json.dumps({"ask": ask})
             )
             stalled = max(stalled, time.monotonic() - began - have / rate)
-            reply = json.loads(session.elements["charts"].json)["reply"]
+            reply = json.loads(session.elements["charts"].bytes)["reply"]
             assert reply["id"] == request
             have += len(reply["frames"])
         await asyncio.sleep(began + stalled + have / rate - time.monotonic())

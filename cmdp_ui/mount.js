@@ -42,7 +42,8 @@ function mountCharts({ data, parentElement, setTriggerValue }) {
   parentElement.grid.show(data.charts, data.columns);
 }
 
-export default function (component) {
+export default function (given) {
+  const component = { ...given, data: JSON.parse(new TextDecoder().decode(given.data)) };
   const { data, parentElement } = component;
   loadPlotly(data.plotly).then(
     () => data.charts ? mountCharts(component) : data.slot && mountPlayer(component),

@@ -3,6 +3,7 @@
 `st.plotly_chart` remounts on every change, which flickers and loses the zoom.
 """
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -30,7 +31,8 @@ def mount(key: str, data: Json) -> Any:
     served = declare_component("plotlyjs", path=pages.plotly_folder())
     component = st.components.v2.component("cmdp_charts", js=_script(), isolate_styles=False)
     data = data | {"plotly": f"component/{served.name}/plotly.min.js"}
-    return component(key=key, data=data, on_ask_change=_ignore, on_clicked_change=_ignore)
+    encoded = json.dumps(data, allow_nan=False).encode()  # Streamlit would encode a dict twice
+    return component(key=key, data=encoded, on_ask_change=_ignore, on_clicked_change=_ignore)
 
 
 def charts(

@@ -15,6 +15,7 @@ from cmdp_ui import inside, mount, shared, state, text
 # Frames sent unasked. A new visitor gets more, since a whole class may be arriving with them.
 FIRST_FRAMES, WELCOME_FRAMES = 12, 90
 FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
+QUICK_SECONDS, FEW_VIEWERS = 0.5, 8
 
 
 class Ask(BaseModel):
@@ -58,7 +59,11 @@ def player(
             first = [min(episode, run.episodes)] if episode else reel.schedule[:count]
             ask = Ask(run=reel.id, context=context, episodes=first)
         seconds = FIRST_SECONDS if raw and ask.id is None else LATER_SECONDS
-        data["reply"] = reel.reply(ask.context, ask.episodes, ask.points, seconds) | {"id": ask.id}
+        # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
+        finish = bool(ask.points) and run.seconds < QUICK_SECONDS
+        finish &= shared.attend(token) <= FEW_VIEWERS
+        reply = reel.reply(ask.context, ask.episodes, ask.points, seconds, finish)
+        data["reply"] = reply | {"id": ask.id}
         data["options"] = {
             "mode": mode,
             "hideTruth": hide_truth,

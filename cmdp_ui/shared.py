@@ -30,6 +30,14 @@ _lock = threading.Lock()
 _items: TTLCache[Hashable, Any] = TTLCache(
     MAX_BYTES, IDLE_SECONDS, getsizeof=lambda item: min(item.bytes, MAX_BYTES // 2)
 )
+_viewers: TTLCache[str, bool] = TTLCache(1000, 10)
+
+
+def attend(viewer: str) -> int:
+    """Note a viewer's request. Returns how many have made one in the last ten seconds."""
+    with _lock:
+        _viewers[viewer] = True
+        return len(_viewers)
 
 
 def get(key: Hashable, make: Callable[[], Value]) -> Value:

@@ -24,7 +24,7 @@ def prepare() -> None:
         plugins = os.environ.get("CMDP_LAB_PLUGINS", "")  # set by `cmdp-lab app`
         for path in filter(None, plugins.split(os.pathsep)):
             load_plugin(path)
-        Reel(Reader({}).run()).frame(0, 1)
+        Reel(Reader({}).run()).frames(0, [1])
         import_module("pandas")  # Streamlit's first widget would wait for it
         # What the imports made lives for ever, so later collections need not look at it.
         gc.collect()

@@ -35,7 +35,7 @@ def test_any_episode_is_rebuilt_exactly(agent):
         sim.step()
     reel, result = Reel(described), run(sim.env, agent, 300)
     for number in (250, 1, 300, 37, 38, 36, 120):
-        frame, plan = reel.frame(5, number), plans[number]
+        frame, plan = reel.frames(5, [number])[0], plans[number]
         occupancy = sim.env.mdp(5).occupancy(plan.policy)
         np.testing.assert_allclose(unpack(frame["current.occupancy"])[1:], occupancy.T, rtol=1e-6)
         np.testing.assert_allclose(
@@ -78,7 +78,10 @@ def test_checkpoints_stay_within_their_bytes(monkeypatch):
     reel = Reel(spec("episodes=2000"))
     reel.tape.extend(2000)
     assert 2 <= len(reel.tape._checkpoints) <= 8
-    assert reel.frame(0, 1234)["accumulated"] == Reel(reel.tape.spec).frame(0, 1234)["accumulated"]
+    assert (
+        reel.frames(0, [1234])[0]["accumulated"]
+        == Reel(reel.tape.spec).frames(0, [1234])[0]["accumulated"]
+    )
 
 
 @given(st.integers(1, 200_000))
@@ -108,7 +111,7 @@ def test_the_status_line(query, words):
 def test_the_code_shown_reproduces_the_run(capsys):
     described = spec("env=lock&agent=linear-i&episodes=80&seed=3&env_seed=2&ridge=0.01&skew=1")
     exec(run_code(described), {})
-    shown = Reel(described).frame(0, 80)["tip"]["learner.cumulative"]
+    shown = Reel(described).frames(0, [80])[0]["tip"]["learner.cumulative"]
     assert float(capsys.readouterr().out) == pytest.approx(shown, rel=1e-12)
 
 

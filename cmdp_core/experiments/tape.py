@@ -70,7 +70,7 @@ class Tape:
         }
         self.rival_regret = {name: np.zeros(spec.episodes) for name in self._rivals}
         self._checkpoints = [self._head.copy()]
-        self._interval = max(20, spec.episodes // 100)
+        self._interval = max(50, spec.episodes // 100)
         self._checkpoint_bytes = 0
         self._cursor: Moment | None = None
         self._scratch = np.empty(len(COLUMNS))

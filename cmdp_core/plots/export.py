@@ -19,7 +19,7 @@ def run_html(spec: RunSpec, context: int = 0) -> str:
     spaced = np.linspace(0, count - 1, min(count, MOST_CONTEXTS)).round().astype(int).tolist()
     spaced.remove(min(spaced, key=lambda other: abs(other - context)))
     contexts, schedule = [context, *spaced], reel.schedule
-    frames = {(c, e): reel.frame(c, e) for e in schedule for c in contexts}
+    frames = {(c, frame["episode"]): frame for c in contexts for frame in reel.frames(c, schedule)}
     values = spec.env.params.as_dict() | spec.agent.params.as_dict()
     values |= {"env_seed": spec.env.params.seed, "seed": spec.seed, "episodes": spec.episodes}
     settings = ", ".join(f"{name} = {value}" for name, value in values.items())

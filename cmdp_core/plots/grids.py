@@ -16,13 +16,13 @@ ANY_ACTION = -1
 
 
 def _best(q: Floats) -> Flags:
-    top = q.max(axis=2, keepdims=True)
+    top = q.max(axis=-1, keepdims=True)
     return np.asarray(q >= top - TIE * np.maximum(1, abs(top)))
 
 
 def tied(q: Floats) -> Floats:
     """[H, S]: how many actions share the best value."""
-    return np.asarray(_best(q).sum(axis=2))
+    return np.asarray(_best(q).sum(axis=-1))
 
 
 def prompt_policy(q: Floats) -> Floats:
@@ -43,8 +43,12 @@ def reachable(mdp: MDP) -> Flags:
     return np.asarray(mdp.occupancy(uniform).sum(axis=2) > 0)
 
 
+def _slices(first: Floats, each: Floats) -> Floats:
+    return np.concatenate([first, each], axis=-1).swapaxes(-1, -3)
+
+
 class Grid:
-    """Turns [H, S, …] arrays of an environment into [state bin, step bin] pictures."""
+    """Turns [H, S, A] tables, or stacks of them, into [state bin, step bin] pictures."""
 
     def __init__(self, env: Environment, most_labels: int = 8) -> None:
         self.env, self._most_labels = env, most_labels
@@ -54,31 +58,36 @@ class Grid:
 
     def total(self, table: Floats) -> Floats:
         """Sums over bins, still as [step, state, action]."""
-        return self.steps.reduce(self.states.reduce(table, 1), 0)
+        return self.steps.reduce(self.states.reduce(table, -2), -3)
 
     def shares(self, sums: Floats) -> Floats:
         """From binned sums to [all actions, then each; state; step], averaged within step bins."""
         mean = sums / self._step_sizes
-        return np.concatenate([mean.sum(axis=2, keepdims=True), mean], axis=2).T
+        return _slices(mean.sum(axis=-1, keepdims=True), mean)
 
-    def sample(self, table: Array) -> Array:
-        """The entries at the middle of each bin, still as [step, state, …]."""
-        if self.steps.grouped or self.states.grouped:
-            return cast(Array, table[np.ix_(self.steps.middle, self.states.middle)])
-        return table
-
-    def anywhere(self, flags: Flags) -> Flags:
-        """[step, state]: whether any entry of a bin is set."""
-        return np.asarray(self.total(flags.astype(float)) > 0)
+    def bonuses(self, bonus: Floats, policy: Floats, where: Flags) -> Floats:
+        """[the policy's action, then each; state; step], with NaN outside `where`."""
+        shown = np.where(self._anywhere(where)[..., None], self._sample(bonus), np.nan)
+        return _slices((shown * self._sample(policy)).sum(axis=-1, keepdims=True), shown)
 
     def choices(self, policy: Floats, where: Flags, free: Flags | None = None) -> Floats:
         """[state, step]: the likeliest action; `ANY_ACTION` where `free` or uniform; else NaN."""
-        rows = self.sample(policy)
-        any_will_do = (rows.max(axis=2) == rows.min(axis=2)) & (rows.shape[2] > 1)
+        rows = self._sample(policy)
+        any_will_do = (rows.max(axis=-1) == rows.min(axis=-1)) & (rows.shape[-1] > 1)
         if free is not None:
-            any_will_do |= self.sample(free)
-        chosen = np.where(any_will_do, ANY_ACTION, rows.argmax(axis=2))
-        return np.asarray(np.where(self.anywhere(where), chosen, np.nan).T)
+            any_will_do |= self._sample(free[..., None])[..., 0]
+        chosen = np.where(any_will_do, ANY_ACTION, rows.argmax(axis=-1))
+        return np.asarray(np.where(self._anywhere(where), chosen, np.nan).swapaxes(-1, -2))
+
+    def _sample(self, table: Array) -> Array:
+        """The entries at the middle of each bin."""
+        if self.steps.grouped or self.states.grouped:
+            return cast(Array, table[..., self.steps.middle[:, None], self.states.middle, :])
+        return table
+
+    def _anywhere(self, flags: Flags) -> Flags:
+        """[step, state]: whether any entry of a bin is set."""
+        return np.asarray(self.total(flags.astype(float)[..., None])[..., 0] > 0)
 
     def heatmap(self, name: str, value: str = "%{z:.3g}", **trace: Any) -> Json:
         """A figure without its `z`."""

@@ -220,7 +220,7 @@ def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str
         Chart(
             "Real visits in this context",
             filled(grid.heatmap("visits", **scale), real),
-            f"Only {real[:, 0].sum():,.0f} earlier episode(s) had this context. Same colour scale.",
+            f"Only {real[:, 0].sum():,.0f} of them had this context. Same colour scale.",
         ),
     ]
 

@@ -8,13 +8,15 @@ for all actions (for a bonus, the policy's action), and slice a + 1 for action a
 import base64
 import hashlib
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cmdp_core.common.arrays import Flags, Floats
+from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.common.bins import spread
 from cmdp_core.common.cache import ByteCache
 from cmdp_core.experiments.simulation import COLUMNS
@@ -22,14 +24,15 @@ from cmdp_core.experiments.specs import RunSpec
 from cmdp_core.experiments.tape import Tape
 from cmdp_core.plots.grids import Grid, indifferent, prompt_policy, reachable
 from cmdp_core.plots.panels import panels
-from cmdp_core.plots.status import status
+from cmdp_core.plots.status import statuses
+from cmdp_core.plots.stills import Still, stacked, still
 from cmdp_core.plots.style import Json
 
 FRAMES, SECONDS = 360, 20  # a run plays in this many frames and about this long
 CURVE_POINTS = 1200
 FRAME_BYTES = 12 * 2**20  # of one context's frames; larger frames mean fewer
 REPLY_BYTES = 2**20
-QUICK_SECONDS = 0.5  # on a quiet server, a run this short has its curves finished ahead
+STACK_CELLS = 50_000  # of the plans that become frames together
 
 
 def pack(values: ArrayLike) -> Json:
@@ -38,8 +41,16 @@ def pack(values: ArrayLike) -> Json:
     return {"shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}
 
 
+def _pack_each(stack: Floats) -> list[Json]:
+    return [pack(values) for values in np.ascontiguousarray(stack, dtype="<f4")]
+
+
+def _rows(columns: dict[str, list[Any]]) -> list[Json]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
 class Reel:
-    """A tape with its frames. Its methods take the tape's lock."""
+    """A tape with its frames. `reply` takes the tape's lock."""
 
     def __init__(self, spec: RunSpec) -> None:
         self.tape = tape = Tape(spec)
@@ -76,21 +87,25 @@ class Reel:
             "panels": self._panels,
         }
 
-    def reply(self, context: int, episodes: Sequence[int], points: int, seconds: float) -> Json:
-        """Frames of `episodes`, as many as fit the time, and the curves from point `points` on."""
+    def reply(
+        self,
+        context: int,
+        episodes: Sequence[int],
+        points: int,
+        seconds: float,
+        finish: bool = False,
+    ) -> Json:
+        """Frames of `episodes`, as many as fit the time, and the curves from point `points` on.
+
+        With `finish`, any time that is left goes into the rest of the curves.
+        """
         tape = self.tape
         with tape.lock:
-            began = time.monotonic()
-            deadline, frames = time.thread_time() + seconds, []
-            for episode in episodes[: max(1, REPLY_BYTES // self._frame_bytes)]:
-                frame = self.frame(context, episode, deadline)
-                if frame is not None:
-                    frames.append(frame)
-                if frame is None or time.thread_time() > deadline:
-                    break
-            quiet = time.monotonic() - began < 1.5 * (time.thread_time() - deadline + seconds)
-            if points and quiet and tape.spec.seconds < QUICK_SECONDS:
-                tape.extend(tape.spec.episodes, deadline)  # a whole line for the next run to recall
+            deadline = time.thread_time() + seconds
+            most = max(1, REPLY_BYTES // self._frame_bytes)
+            frames = self.frames(context, episodes[:most], deadline)
+            if finish:
+                tape.extend(tape.spec.episodes, deadline)
             return {
                 "context": context,
                 "optimal": self.optimal(context),
@@ -99,40 +114,15 @@ class Reel:
                 "reached": tape.reached,
             }
 
-    def frame(self, context: int, episode: int, deadline: float = np.inf) -> Json | None:
-        """One frame, or None if the clock passed `deadline` on the way to it."""
-        cached = self._frames.get((context, episode))
-        if cached is not None:
-            return cached
-        tape, env, grid = self.tape, self.env, self.grid
-        moment = tape.before(episode, deadline)
-        if moment is None:
-            return None
-        vector = env.contexts[context]
-        plan, mdp = moment.sim.peek(vector), env.mdp(vector)
-        occupancy = mdp.occupancy(plan.policy)
-        counts = plan.details.get("counts")
-        sums = tape.tally(moment, vector)[0] if counts is None else grid.total(counts)
-        value, hope = (occupancy * mdp.means).sum(), plan.q[0, env.start_state].max()
-        frame: Json = {
-            "episode": episode,
-            "status": status(tape.agent, plan, occupancy, episode),
-            "current.note": f"V = {value:.3g}",
-            "current.values": f"V̂ = {hope:.3g}, V = {value:.3g}",
-            "current.actions": pack(grid.choices(plan.policy, self._where(context))[None]),
-            **self._whereabouts("current", occupancy),
-            "accumulated": pack(grid.shares(sums)),
-        }
-        policy = grid.sample(plan.policy)
-        for name, table in zip(("reward_bonus", "dynamics_bonus"), plan.bonus, strict=True):
-            bonus = np.where(
-                grid.anywhere(self._where(context))[..., None], grid.sample(table), np.nan
-            )
-            played = (bonus * policy).sum(axis=2, keepdims=True)
-            frame[name] = pack(np.concatenate([played, bonus], axis=2).T)
-        tape.extend(episode)
-        frame["tip"] = self._tip(episode)
-        return self._frames.put((context, episode), frame, self._frame_bytes)
+    def frames(self, context: int, episodes: Sequence[int], deadline: float = np.inf) -> list[Json]:
+        """The frames of `episodes`, up to where the clock passes `deadline`."""
+        found = {episode: self._frames.get((context, episode)) for episode in episodes}
+        stills = self._stills(context, [e for e, frame in found.items() if not frame], deadline)
+        while stack := list(islice(stills, max(1, STACK_CELLS // self.env.size.cells))):
+            for frame in self._develop(context, stacked(stack)):
+                episode = frame["episode"]
+                found[episode] = self._frames.put((context, episode), frame, self._frame_bytes)
+        return [frame for frame in found.values() if frame]
 
     def optimal(self, context: int) -> Json:
         """The part of a frame that is the same in every episode."""
@@ -147,8 +137,9 @@ class Reel:
                 "optimal.actions": pack(
                     self.grid.choices(policy, self._where(context), free)[None]
                 ),
-                **self._whereabouts("optimal", mdp.occupancy(policy)),
             }
+            pictures = self._whereabouts("optimal", mdp.occupancy(policy))
+            found |= {name: pack(picture) for name, picture in pictures.items()}
             self._frames.put((context, None), found, self._frame_bytes)
         return found
 
@@ -175,18 +166,55 @@ class Reel:
         everyone = {"learner": self.tape.rows[:, 0], **self.tape.rival_regret}
         return {who: regret[:episodes] for who, regret in everyone.items()}
 
-    def _tip(self, episode: int) -> dict[str, float]:
-        """The exact end of each curve at an episode."""
-        tip = dict(zip(COLUMNS[2:], self.tape.rows[episode - 1, 2:].tolist(), strict=True))
-        for who, regret in self._regrets(episode).items():
-            total = float(regret.sum())
-            tip[f"{who}.cumulative"], tip[f"{who}.average"] = total, total / episode
-            tip[f"{who}.regret"] = float(regret[-1])
-        return tip
+    def _stills(self, context: int, episodes: Sequence[int], deadline: float) -> Iterator[Still]:
+        tape, vector = self.tape, self.env.contexts[context]
+        truth = self.env.truth(vector).mdp
+        for episode in episodes:
+            moment = tape.before(episode, deadline)
+            if moment is None:
+                return
+            plan = moment.sim.peek(vector)
+            counts = plan.details.get("counts")
+            sums = tape.tally(moment, vector)[0] if counts is None else self.grid.total(counts)
+            yield still(episode, plan, truth, sums)
+            if time.thread_time() > deadline:
+                return
 
-    def _whereabouts(self, who: str, occupancy: Floats) -> Json:
+    def _develop(self, context: int, stack: Still) -> list[Json]:
+        """The frames of a stack."""
+        env, grid, where = self.env, self.grid, self._where(context)
+        means = env.truth(env.contexts[context]).mdp.means
+        values = (stack.occupancy * means).sum(axis=(1, 2, 3))
+        hopes = stack.q[:, 0, env.start_state].max(axis=1)
+        pictures = {
+            "current.actions": grid.choices(stack.policy, where)[:, None],
+            **self._whereabouts("current", stack.occupancy),
+            "accumulated": grid.shares(stack.sums),
+            "reward_bonus": grid.bonuses(stack.bonus[:, 0], stack.policy, where),
+            "dynamics_bonus": grid.bonuses(stack.bonus[:, 1], stack.policy, where),
+        }
+        fields: dict[str, list[Any]] = {
+            "episode": stack.episode.tolist(),
+            "status": statuses(stack, self.tape.agent.rolls_in),
+            "current.note": [f"V = {value:.3g}" for value in values],
+            "current.values": list(map("V̂ = {:.3g}, V = {:.3g}".format, hopes, values)),
+            "tip": self._tips(stack.episode),
+        }
+        return _rows(fields | {name: _pack_each(each) for name, each in pictures.items()})
+
+    def _tips(self, episodes: Ints) -> list[Json]:
+        """The exact end of each curve at some episodes."""
+        last, at = int(episodes.max()), episodes - 1
+        self.tape.extend(last)
+        tips = dict(zip(COLUMNS[2:], self.tape.rows[at, 2:].T, strict=True))
+        for who, regret in self._regrets(last).items():
+            tips[f"{who}.cumulative"] = total = np.cumsum(regret)[at]
+            tips[f"{who}.average"], tips[f"{who}.regret"] = total / episodes, regret[at]
+        return _rows({name: values.tolist() for name, values in tips.items()})
+
+    def _whereabouts(self, who: str, occupancy: Floats) -> dict[str, Floats]:
         shares = self.grid.shares(self.grid.total(occupancy))
-        return {f"{who}.occupancy": pack(shares), f"{who}.map": pack(shares.mean(axis=2))}
+        return {f"{who}.occupancy": shares, f"{who}.map": shares.mean(axis=-1)}
 
     def _where(self, context: int) -> Flags:
         if context not in self._reachable:

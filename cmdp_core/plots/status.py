@@ -2,53 +2,58 @@
 
 import numpy as np
 
-from cmdp_core.agents.base import Agent, Plan
-from cmdp_core.common.arrays import Flags, Floats
+from cmdp_core.common.arrays import Flags
 from cmdp_core.experiments.simulation import spent
 from cmdp_core.plots.grids import tied
+from cmdp_core.plots.stills import Still
 
 NOTABLE = 0.25  # share of the policy's steps
 
 
-def status(agent: type[Agent], plan: Plan, occupancy: Floats, episode: int) -> str:
-    """For the plan of `episode` and its true occupancy."""
-    horizon, details = len(occupancy), plan.details
-    parts = []
+def statuses(stack: Still, rolls_in: bool) -> list[str]:
+    """A line for each episode of a stack."""
+    count, horizon, _, n_actions = stack.policy.shape
 
-    def share(where: Flags) -> float:
-        return float((occupancy * where).sum() / horizon)
+    def share(where: Flags) -> list[float]:
+        return list((stack.occupancy * where).reshape(count, -1).sum(axis=1) / horizon)
 
-    if "bonus_caps" in details:
-        reward, dynamics = (
-            share(bonus >= cap)
-            for bonus, cap in zip(plan.bonus, details["bonus_caps"], strict=True)
-        )
-        if min(reward, dynamics) >= NOTABLE:
-            parts.append(f"Both bonuses are saturated on {min(reward, dynamics):.0%} of its steps.")
-        elif max(reward, dynamics) >= NOTABLE:
-            which = "reward" if reward > dynamics else "dynamics"
-            parts.append(
-                f"The {which} bonus is saturated on {max(reward, dynamics):.0%} of its steps."
-            )
-        elif plan.bonus.reward.any() or plan.bonus.dynamics.any():
-            parts.append("The bonuses are below their caps on most steps.")
-        else:
-            parts.append("No bonus: it trusts its estimate.")
-    if occupancy.shape[2] > 1 and np.ptp(plan.policy) == 0:
-        parts.append("It plays every action with equal probability.")
-    elif plan.q.any() or plan.model is not None:
-        ties = share((tied(plan.q) > 1)[..., None])
-        capped = (
-            "q_caps" in details and share(plan.q >= details["q_caps"][:, None, None]) >= NOTABLE
-        )
-        if ties >= NOTABLE:
-            parts.append(f"Ties decide {ties:.0%} of its actions{' (Q is capped)' * capped}.")
-        else:
-            parts.append("Values, not ties, decide most actions.")
-    oracle = details.get("dynamics_oracle")
-    if oracle is not None and oracle["misses"].min(axis=1).any():
-        parts.append("The data rule out every candidate; it uses the least contradicted.")
-    if agent.rolls_in:
-        trajectories, steps = spent(True, horizon)
-        parts.append(f"{episode * trajectories:,} trajectories spent ({episode * steps:,} steps).")
-    return " ".join(parts)
+    saturated = stack.bonus >= stack.bonus_caps[..., None, None, None]
+    reward, dynamics = share(saturated[:, 0]), share(saturated[:, 1])
+    has_caps = ~np.isnan(stack.bonus_caps[:, 0])
+    has_bonus = stack.bonus.reshape(count, -1).any(axis=1)
+    spread = np.ptp(stack.policy.reshape(count, -1), axis=1).tolist()
+    has_values = stack.q.reshape(count, -1).any(axis=1) | stack.has_model
+    ties = share((tied(stack.q) > 1)[..., None])
+    capped = share(stack.q >= stack.q_caps[..., None, None])
+
+    lines = []
+    for at, episode in enumerate(stack.episode.tolist()):
+        parts = [_bonuses(reward[at], dynamics[at], has_bonus[at])] if has_caps[at] else []
+        if spread[at] == 0 and n_actions > 1:
+            parts.append("It plays every action with equal probability.")
+        elif has_values[at]:
+            parts.append(_ties(ties[at], capped[at]))
+        if stack.refuted[at]:
+            parts.append("The data rule out every candidate; it uses the least contradicted.")
+        if rolls_in:
+            walks, steps = spent(True, horizon)
+            parts.append(f"{episode * walks:,} trajectories spent ({episode * steps:,} steps).")
+        lines.append(" ".join(parts))
+    return lines
+
+
+def _bonuses(reward: float, dynamics: float, any_bonus: bool) -> str:
+    if min(reward, dynamics) >= NOTABLE:
+        return f"Both bonuses are saturated on {min(reward, dynamics):.0%} of its steps."
+    if max(reward, dynamics) >= NOTABLE:
+        which = "reward" if reward > dynamics else "dynamics"
+        return f"The {which} bonus is saturated on {max(reward, dynamics):.0%} of its steps."
+    if any_bonus:
+        return "The bonuses are below their caps on most steps."
+    return "No bonus: it trusts its estimate."
+
+
+def _ties(ties: float, capped: float) -> str:
+    if ties < NOTABLE:
+        return "Values, not ties, decide most actions."
+    return f"Ties decide {ties:.0%} of its actions{' (Q is capped)' if capped >= NOTABLE else ''}."
