@@ -20,8 +20,8 @@ def statuses(stack: Still, rolls_in: bool) -> list[str]:
     saturated = stack.bonus >= stack.bonus_caps[..., None, None, None]
     reward, dynamics = share(saturated[:, 0]), share(saturated[:, 1])
     has_caps = ~np.isnan(stack.bonus_caps[:, 0])
-    has_bonus = stack.bonus.reshape(count, -1).any(axis=1)
-    spread = np.ptp(stack.policy.reshape(count, -1), axis=1).tolist()
+    has_bonus = np.asarray(stack.bonus.reshape(count, -1).any(axis=1))
+    uniform = np.ptp(stack.policy.reshape(count, -1), axis=1) == 0
     has_values = stack.q.reshape(count, -1).any(axis=1) | stack.has_model
     ties = share((tied(stack.q) > 1)[..., None])
     capped = share(stack.q >= stack.q_caps[..., None, None])
@@ -29,7 +29,7 @@ def statuses(stack: Still, rolls_in: bool) -> list[str]:
     lines = []
     for at, episode in enumerate(stack.episode.tolist()):
         parts = [_bonuses(reward[at], dynamics[at], has_bonus[at])] if has_caps[at] else []
-        if spread[at] == 0 and n_actions > 1:
+        if uniform[at] and n_actions > 1:
             parts.append("It plays every action with equal probability.")
         elif has_values[at]:
             parts.append(_ties(ties[at], capped[at]))
