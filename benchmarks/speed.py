@@ -132,6 +132,7 @@ def estimates() -> None:
         "env=traffic&agent=linear-i&contexts=continuous",
         "env=random&agent=linear-i&dimension=16",
         "env=random&model=general&states=50&episodes=200",
+        "states=300&candidates=512&contexts=64&episodes=200",
         "env=continuum&states=10000&episodes=50",
         "env=continuum&states=10000&episodes=50&agent=linear-ii",
     ):

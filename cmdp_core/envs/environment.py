@@ -11,6 +11,7 @@ from cmdp_core.common.arrays import Floats, frozen
 from cmdp_core.common.cache import ByteCache, weigh
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.family import Mixed
 from cmdp_core.envs.options import EnvParams
 from cmdp_core.envs.prior import CACHE_BYTES, RECENT_CONTEXTS, Context, Prior, context_key
 from cmdp_core.mdp.model import MDP
@@ -28,11 +29,19 @@ class Size:
     width: int  # numbers that planning reads per state and action
     stored: int  # numbers in the class
     blocks: Mapping[str, tuple[int, int]]  # per linear model: its Gram blocks, and their size
+    mixed: int = 0  # of the stored numbers, those that are averaged for each context
 
     @property
     def cells(self) -> int:
         """Horizon × states × actions."""
         return self.horizon * self.states * self.actions
+
+    def mixing_seconds(self, episodes: int) -> float:
+        """Roughly the time spent on averaging the class for contexts that are not in the cache."""
+        if not isinstance(self.contexts, int):
+            return episodes * (6e-5 + 2e-9 * self.mixed)
+        cached = CACHE_BYTES / (3 * self.mixed + 1)  # an average has about a third of the numbers
+        return episodes * max(0, 1 - cached / self.contexts) * 2e-9 * self.mixed
 
     def check(self) -> Self:
         """Refuse an instance past the limits."""
@@ -182,11 +191,13 @@ class Environment:
     def _measure_built(self, blueprint: Blueprint) -> Size:
         family, prior = blueprint.family, self.prior
         layouts = {model: prior.feature_layout(model)[0] for model in prior.linear_models}
+        parts = (family.weights, family.emission, family.rewards)
         return Size(
             *prior.shape,
             contexts=prior.n_contexts or "continuous",
             candidates=prior.n_candidates,
             width=family.columns.shape[2] + family.emission.bases.shape[3] // self.n_actions,
-            stored=sum(p.bases.size for p in (family.weights, family.emission, family.rewards)),
+            stored=sum(part.bases.size for part in parts),
             blocks={model: (phi.blocks, phi.size) for model, phi in layouts.items()},
+            mixed=sum(part.bases.size for part in parts if isinstance(part, Mixed)),
         )

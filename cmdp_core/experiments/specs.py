@@ -194,10 +194,9 @@ class RunSpec:
     def seconds(self) -> float:
         """Roughly how long it takes, on one core of a recent machine."""
         size = self.env.size
-        mixing = self.episodes * (6e-5 + 1e-9 * size.stored) if size.contexts == "continuous" else 0
-        return mixing + self.agent.kind.seconds(
-            self.agent.dimensions(size), self.agent.params, self.episodes
-        )
+        agent = self.agent
+        learning = agent.kind.seconds(agent.dimensions(size), agent.params, self.episodes)
+        return learning + size.mixing_seconds(self.episodes)
 
 
 def duration(seconds: float) -> str:

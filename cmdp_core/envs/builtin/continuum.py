@@ -63,6 +63,7 @@ class Continuum(Environment):
             width=8,
             stored=params.models * params.states * (4 * ANCHORS + 4),
             blocks={"linear-i": (2, 2 * ANCHORS), "linear-ii": (2, ANCHORS)},
+            mixed=4 * params.models * params.states,
         )
 
     def build(self, params: ContinuumParams, rng: np.random.Generator) -> Blueprint:

@@ -25,6 +25,7 @@ def chain_columns(n_states: int, n_actions: int) -> Columns:
 def mixture_size(params: MixtureParams, bases: int, states: int, actions: int, width: int) -> Size:
     """The size of a mixture of tables that are the same at every step."""
     pairs = states * actions
+    stored = bases * params.models * pairs * (width + 1)
     return Size(
         params.horizon,
         states,
@@ -32,6 +33,7 @@ def mixture_size(params: MixtureParams, bases: int, states: int, actions: int, w
         params.contexts,
         params.candidates,
         width,
-        stored=bases * params.models * pairs * (width + 1),
+        stored,
         blocks={"linear-i": (pairs, bases), "linear-ii": (pairs, 1)},
+        mixed=stored,
     )
