@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(wildcard cmdp_core/mdp/*.py) cmdp_core/common/arrays.py
 
-.PHONY: run test lint
+.PHONY: run test lint kernels
 
 run: .venv/.installed .venv/.kernels  ## Serve the app. Options: make run ARGS="--port 9000"
 	$(BIN)/cmdp-lab app $(ARGS)
 
-test: .venv/.installed-dev .venv/.kernels
+test: kernels
 	$(BIN)/pytest -n 2 $(ARGS)
 
 lint: .venv/.installed-dev
@@ -15,6 +15,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+kernels: .venv/.installed-dev .venv/.kernels  ## Compile once, not in each of the tests' processes.
+	$(BIN)/python -c 'from cmdp_core.experiments.workers import warm_up; warm_up()'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CMDP Lab needs Python 3.11 or later. Try: make PYTHON=python3.12")'

@@ -33,12 +33,17 @@ CONFIG = {
     "agents": [{"name": "linear-ii", "label": "=1+1"}, {"name": "greedy"}],
     "sweep": {"env.horizon": [8, 12]},
 }
-LONG = {"episodes": 4000, "seeds": 16, "env": {"name": "riverswim"}, "agents": [{"name": "uc3rl"}]}
+LONG = {"episodes": 3000, "seeds": 16, "env": {"name": "riverswim"}, "agents": [{"name": "uc3rl"}]}
 
 
 def same(first, second):
     pd.testing.assert_frame_equal(first.summary, second.summary, check_exact=True)
     pd.testing.assert_frame_equal(first.curves, second.curves, check_exact=True)
+
+
+@pytest.fixture(scope="module")
+def long_results():
+    return run_experiment(LONG, jobs=1)
 
 
 def wait_until(condition):
@@ -90,7 +95,7 @@ def test_a_job_stops_when_its_viewer_leaves_and_resumes():
     assert [record.seed for record in job.results(job.done).records] == list(range(16))
 
 
-def test_a_killed_run_resumes(tmp_path):
+def test_a_killed_run_resumes(long_results, tmp_path):
     (tmp_path / "c.toml").write_text(from_mapping(LONG).toml())
     arguments, runs = ["run", "c.toml", "--out", "out", "--jobs", "1"], tmp_path / "out/runs"
     with subprocess.Popen([*CLI, *arguments], cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
@@ -102,7 +107,7 @@ def test_a_killed_run_resumes(tmp_path):
     stamps = [file.stat().st_mtime_ns for file in kept]
     assert command(*arguments, cwd=tmp_path).returncode == 0
     assert [file.stat().st_mtime_ns for file in kept] == stamps
-    same(load_results(tmp_path / "out"), run_experiment(LONG, jobs=1))
+    same(load_results(tmp_path / "out"), long_results)
 
 
 def test_other_results_are_never_overwritten(tmp_path):
@@ -125,7 +130,7 @@ def test_other_results_are_never_overwritten(tmp_path):
         run_experiment(config, table)
 
 
-def test_a_dask_cluster_survives_a_killed_worker():
+def test_a_dask_cluster_survives_a_killed_worker(long_results):
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
@@ -141,7 +146,7 @@ def test_a_dask_cluster_survives_a_killed_worker():
 
         results = run_experiment(LONG, scheduler=cluster.scheduler_address, progress=kill_midway)
         assert cluster.workers[0].pid != victim
-    same(results, run_experiment(LONG, jobs=1))
+    same(results, long_results)
 
 
 def test_the_command_reports_bad_input_without_a_traceback(tmp_path):

@@ -31,7 +31,7 @@ def visit(browser):
         return viewers[-1]
 
     yield open_page
-    faults = [fault for viewer in viewers for fault in viewer.faults()]
     for viewer in viewers:
-        viewer.page.context.close()
-    assert faults == []
+        if not viewer.page.is_closed():
+            viewer.leave()
+    assert [fault for viewer in viewers for fault in viewer.errors] == []

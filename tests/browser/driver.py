@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 import psutil
 from playwright.sync_api import expect
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 TIMEOUT = 60_000  # milliseconds
 expect.set_options(timeout=TIMEOUT)
@@ -82,6 +82,11 @@ class Viewer:
     def faults(self):
         shown = self.page.locator("[data-testid=stException]").all_inner_texts()
         return self.errors + shown + self.page.get_by_text("This failed with").all_inner_texts()
+
+    def leave(self):
+        """A page left open goes on playing, which takes a core."""
+        self.errors = self.faults()
+        self.page.context.close()
 
     def click(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()

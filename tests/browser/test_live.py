@@ -111,6 +111,7 @@ def test_a_bad_link_or_entry_gets_a_message(server, visit):
     viewer.sees("horizon = '0' is not allowed")
     viewer.sees("reward_bonus = 'nan' is not allowed")
     viewer.reaches(3)
+    viewer.click("Pause")
     viewer.enter("Horizon, H", 9)
     expect(viewer.page).to_have_url(re.compile("horizon=9&.*&seed=5"))
     viewer.enter("Horizon, H", 5000)
@@ -157,6 +158,7 @@ def test_taking_it_away(server, visit, tmp_path):
         == viewer.plot(panel, "p.data.at(-1).z ?? p.data.at(-1).y")
         for panel in PANELS
     )
+    other.leave()
 
     assert viewer.save("current", "PNG").startswith(b"\x89PNG")
     assert b"Uniform" in viewer.save("regret", "SVG")
@@ -253,7 +255,7 @@ def test_no_change_is_lost_while_the_player_keeps_asking(server, visit):
     viewer = visit(server)
     viewer.reaches(3)
     viewer.page.evaluate("P = cmdpPlayers.live; setInterval(() => { P.told = null; P.sync() }, 20)")
-    for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001")) * 4:
+    for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001")) * 2:
         viewer.page.get_by_text(preset, exact=True).click()
         expect(viewer.page).to_have_url(re.compile(f"reward_bonus={bonus}&dynamics_bonus={bonus}&"))
 

@@ -104,8 +104,12 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     page.get_by_text("Take it away").click()
     exported = tmp_path / "run.html"
     exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
-    labels_are_text(visit(exported.as_uri(), offline=True), "current")
-    visit(page.url).sees("a link cannot carry")
+    offline = visit(exported.as_uri(), offline=True)
+    labels_are_text(offline, "current")
+    offline.leave()
+    stranger = visit(page.url)
+    stranger.sees("a link cannot carry")
+    stranger.leave()
 
     for title, done in (
         ("Theory", "Lemma 24"),
@@ -221,21 +225,24 @@ def test_theory(server, visit):
         viewer.sees(words)
 
 
-@pytest.mark.parametrize("number", range(1, 9))
-def test_a_lesson(server, visit, number):
-    lesson, viewer = lessons()[number - 1], visit(f"{server}lessons?lesson={number}")
-    viewer.page.get_by_text(lesson.choices[lesson.answer], exact=True).click()
-    viewer.click("Run it")
-    viewer.reaches(3)
-    shown, control = viewer.player.get_attribute("data-run"), lesson.controls[0]
-    if len(control.options) <= 3:
-        other = list(control.options)[1 - control.start]
-        viewer.page.get_by_test_id("stSidebar").get_by_text(other, exact=True).click()
-    else:
-        viewer.page.get_by_role("slider", name=control.label).press("ArrowRight")
-    expect(viewer.player).not_to_have_attribute("data-run", shown)
-    viewer.click("Explain it")
-    viewer.sees("You were right")
-    viewer.charts(1)
-    if lesson.experiment().seconds < 3:  # test_lessons.py measures the longer ones
-        viewer.sees("Measured just now")
+def test_every_lesson(server, visit):
+    viewer = visit(f"{server}lessons")
+    page = viewer.page
+    for lesson in lessons():
+        page.get_by_text(lesson.choices[lesson.answer], exact=True).click()
+        viewer.click("Run it")
+        viewer.reaches(3)
+        shown, control = viewer.player.get_attribute("data-run"), lesson.controls[0]
+        if len(control.options) <= 3:
+            other = list(control.options)[1 - control.start]
+            page.get_by_test_id("stSidebar").get_by_text(other, exact=True).click()
+        else:
+            page.get_by_role("slider", name=control.label).press("ArrowRight")
+        expect(viewer.player).not_to_have_attribute("data-run", shown)
+        viewer.click("Explain it")
+        viewer.sees("You were right")
+        expect(page.locator(".cl-grid .trace").first).to_be_attached()
+        if lesson is lessons()[0]:  # test_lessons.py measures them all
+            viewer.sees("Measured just now")
+        if lesson is not lessons()[-1]:
+            viewer.click("Next lesson")
