@@ -229,7 +229,9 @@ def test_every_lesson(server, visit):
     viewer = visit(f"{server}lessons")
     page = viewer.page
     for lesson in lessons():
-        page.get_by_text(lesson.choices[lesson.answer], exact=True).click()
+        expect(page.get_by_role("heading", name=lesson.title)).to_be_visible()
+        choices = page.get_by_role("radiogroup", name="Your prediction")
+        choices.get_by_text(lesson.choices[lesson.answer], exact=True).click()
         viewer.click("Run it")
         viewer.reaches(3)
         shown, control = viewer.player.get_attribute("data-run"), lesson.controls[0]
