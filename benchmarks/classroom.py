@@ -142,7 +142,8 @@ async def main(url: str, server: psutil.Process) -> None:
     used = sum(sum(process.cpu_times()[:2]) for process in family(server)) - before
     print(f"5 s after its viewer left: {used / 5:.0%} of a core", flush=True)
     await asyncio.sleep(130)
-    print(f"140 s after everyone left: {megabytes(server):.0f} MB")
+    sizes = " + ".join(f"{process.memory_info().rss / 2**20:.0f}" for process in family(server))
+    print(f"140 s after everyone left: {sizes} MB")
 
 
 if __name__ == "__main__":

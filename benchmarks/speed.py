@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 
 from cmdp_core import InputError, Simulation, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
@@ -72,8 +73,10 @@ def workers() -> None:
     """A sweep of 1,200 runs, with the start of the workers."""
     config = {"env": {"name": "riverswim"}, "agents": [{"name": name} for name in ALGORITHMS]}
     config |= {"seeds": 80, "sweep": {"agent.bonus": [0, 1e-5, 1e-4, 1e-3, 1]}}
-    one, two = (seconds(run_experiment, config, jobs=jobs) for jobs in (1, 2))
-    print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}×")
+    for _ in range(3):  # a shared machine's speed drifts, so one pair says little
+        one, two = (seconds(run_experiment, config, jobs=jobs) for jobs in (1, 2))
+        print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}×", flush=True)
+        get_reusable_executor().shutdown()
 
 
 def _large(agent: str) -> str:

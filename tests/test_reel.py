@@ -125,3 +125,15 @@ def test_the_command_writes_the_same_file(tmp_path):
     assert command("export", link, "--out", tmp_path / "run.html").returncode == 0
     assert (tmp_path / "run.html").read_text("utf-8") == run_html(spec("env=lock&episodes=30"), 2)
     assert "horizon = '0'" in command("export", "horizon=0", cwd=tmp_path).stderr
+
+
+def test_frames_made_together_equal_those_made_alone():
+    described = spec("env=continuum&states=90&horizon=33&agent=linear-ii&episodes=30")
+    alone = [Reel(described).frames(1, [episode])[0] for episode in (1, 2, 17, 5)]
+    assert Reel(described).frames(1, [1, 2, 17, 5]) == alone
+
+
+def test_binned_states_have_short_ticks_and_full_names():
+    axis = Reel(spec("env=continuum&states=1001")).grid.state_axis()
+    assert axis["tickvals"][0] == "0.0000–0.0250"
+    assert (axis["ticktext"][0], axis["ticktext"][-1]) == ("0.0000", "1.0000")

@@ -105,9 +105,12 @@ class Grid:
         }
         ticks: Json = {"dtick": 1} if self.env.horizon <= 6 else {}
         steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
-        return style.figure(
-            [data | trace], steps, style.named_axis("State", self.state_names, self._most_labels)
-        )
+        return style.figure([data | trace], steps, self.state_axis())
+
+    def state_axis(self) -> Json:
+        """The rows. A bin is ticked with its first state, the last with its last, to save room."""
+        ends = [self.env.states[at] for at in (*self.states.first[:-1], -1)]
+        return style.named_axis("State", self.state_names, self._most_labels, ends)
 
     def action_map(self) -> Json:
         """A heatmap for `choices`, with one colour per action."""

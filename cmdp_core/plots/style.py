@@ -114,12 +114,15 @@ def log_axis(title: str, values: ArrayLike) -> Json:
     return axis(title, log=True, tickvals=ticks, ticktext=[number(tick) for tick in ticks])
 
 
-def named_axis(title: str, names: Sequence[str], most: int = 8) -> Json:
-    """An axis of categories, with at most `most` of them labelled."""
+def named_axis(title: str, names: Sequence[str], most: int = 8, texts: Sequence[str] = ()) -> Json:
+    """An axis of categories, with at most `most` of them labelled: by name, or by `texts`."""
     stride = max(1, math.ceil((len(names) - 1) / (most - 1)))
     last = len(names) - 1  # often the goal, so it keeps its label
-    shown = [*names[: max(last - stride + 1, 0) : stride], names[last]]
-    ticks: Json = {"tickvals": [literal(n) for n in shown], "ticktext": [short(n) for n in shown]}
+    shown = [*range(0, last - stride + 1, stride), last]
+    ticks: Json = {
+        "tickvals": [literal(names[at]) for at in shown],
+        "ticktext": [short((texts or names)[at]) for at in shown],
+    }
     return axis(title, type="category", showgrid=False, **ticks)
 
 

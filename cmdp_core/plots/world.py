@@ -82,7 +82,7 @@ def values_chart(env: Environment, context: int) -> Chart:
 
 def class_charts(env: Environment, context: int) -> list[Chart]:
     """Where the candidates disagree with the truth, and what each of them promises."""
-    vector, prior, grid = env.contexts[context], env.prior, Grid(env)
+    vector, prior, grid = env.contexts[context], env.prior, Grid(env, 16)
     truth, states = env.mdp(vector), grid.states.middle
     numbers = np.arange(min(prior.n_candidates, MOST_CANDIDATES))
     # Candidates in the order they were built in, so that dynamics and rewards pair up.
@@ -105,7 +105,7 @@ def class_charts(env: Environment, context: int) -> list[Chart]:
     ]
     disagreement = style.figure(
         bars,
-        style.named_axis("State", grid.state_names, 16),
+        grid.state_axis(),
         style.axis("Mean error", range=[0, 1]),
     )
 

@@ -49,7 +49,7 @@ function curvesFigure(view, frame, buffer, previous) {
     .reverse()
     .map(({ name, line, x, y }) => {
       const shown = view.follow && x.at(-1) >= 0.98 * episode;
-      const value = shown ? ` ${shortNumber(y.at(-1))}${y.at(-1) > top ? " ↑" : ""}` : "";
+      const value = shown ? `: ${shortNumber(y.at(-1))}${y.at(-1) > top ? " ↑" : ""}` : "";
       return { text: unescaped(name) + value, color: line.color, dotted: line.dash === "dot" };
     });
   return { figure: { data, layout }, legend };
