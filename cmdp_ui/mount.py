@@ -18,7 +18,8 @@ from cmdp_core.plots.style import Chart, Json
 
 @cache
 def _script() -> str:
-    return pages.script() + (Path(__file__).parent / "mount.js").read_text("utf-8")
+    own = (Path(__file__).with_name(name).read_text("utf-8") for name in ("history.js", "mount.js"))
+    return "\n".join([pages.script(), *own])
 
 
 def _ignore() -> None:

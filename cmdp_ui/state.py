@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.tables.table import Table
@@ -60,8 +61,10 @@ class _Memory:
         """Whether the visitor has opened another link.
 
         A request that the browser sent just before it learned of our last change still carries
-        the link before it, and must not undo that change.
+        the link before it, and must not undo that change. The Back button must.
         """
+        if getattr(get_script_run_ctx(), "is_history_navigation", False):
+            self.replaced.clear()
         recent = [old for at, old in self.replaced if time.monotonic() - at < _ECHO_SECONDS]
         return not self.token or (bool(url) and url != self.query and url not in recent)
 
