@@ -126,12 +126,13 @@ def export(
     spec = reader.run(check=lambda run: run.agent.check(run.env.size))
     last = len(spec.env.build().contexts) - 1
     context = reader.value(Spec(name="context", default=0, annotation=int, low=0, high=last))
-    for key in ("episode", "view", "hide_truth", "embed"):  # these concern only the page
+    hide_truth = reader.value(Spec(name="hide_truth", default=False, annotation=bool))
+    for key in ("episode", "view", "embed"):  # these concern only the page
         reader.raw(key, "")
     if problems := reader.finish():
         raise InputError(problems[0])
     print(f"Simulating, {duration(spec.seconds)}.", flush=True)
-    write_whole(out, run_html(spec, context))
+    write_whole(out, run_html(spec, context, hide_truth))
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
 
 

@@ -24,7 +24,8 @@ OPTIONS = (
 link = Link("live", Reader.run, run_query, OPTIONS)
 run, hide_truth = link.value, link.options["hide_truth"]
 view = "embed" if st.context.is_embedded else link.options["view"]
-context = min(link.options["context"], len(run.env.build().contexts) - 1)
+last_context = len(run.env.build().contexts) - 1
+context = min(link.options["context"], last_context)
 
 
 @st.dialog("The code of this run", width="medium")
@@ -70,7 +71,7 @@ if view == "full":
             chosen = partial(link.current, "context")
             st.download_button(
                 "Download as one HTML file",
-                lambda: run_html(run, min(int(chosen()), len(run.env.build().contexts) - 1)),
+                lambda: run_html(run, min(int(chosen()), last_context), hide_truth),
                 "run.html",
                 help="The same player, with no server and no network.",
                 on_click="ignore",

@@ -13,7 +13,7 @@ MOST_BYTES = 7_900_000
 MOST_CONTEXTS = 4
 
 
-def run_html(spec: RunSpec, context: int = 0) -> str:
+def run_html(spec: RunSpec, context: int = 0, hide_truth: bool = False) -> str:
     """The player with its frames, for `context` and up to three others, in under 8 MB."""
     reel, count = Reel(spec), len(spec.env.build().contexts)
     spaced = np.linspace(0, count - 1, min(count, MOST_CONTEXTS)).round().astype(int).tolist()
@@ -35,7 +35,7 @@ def run_html(spec: RunSpec, context: int = 0) -> str:
             for c in contexts
         ]
         replies[0]["curves"] = reel.curves(0)
-        data = {"run": description, "replies": replies, "context": context}
+        data = {"run": description, "replies": replies, "context": context, "hide": hide_truth}
         title = f"{spec.agent.title} on {spec.env.kind.title or spec.env.name}"
         text = pages.page(title, body, data)
         if len(text.encode()) <= MOST_BYTES or len(schedule) <= 2:

@@ -1,4 +1,4 @@
-// Starts a self-contained page. Its data is {charts} or, for a run, {run, replies, context}.
+// Starts a self-contained page. Its data is {charts} or, for a run, {run, replies, context, hide}.
 
 async function inflate(id) {
   const packed = atob(document.getElementById(id).textContent);
@@ -12,7 +12,16 @@ if (content.run) {
   const player = new Player();
   document.getElementById("player").append(player.root);
   player.load(content.run);
-  player.configure({ mode: "offline", start: { token: 1, episode: null, context: content.context } });
+  const start = { token: 1, episode: null, context: content.context };
+  const hide = element("input", { type: "checkbox", checked: content.hide });
+  const configure = () => player.configure({ mode: "offline", start, hideTruth: hide.checked });
+  hide.onchange = () => {
+    configure();
+    player.refresh();
+    hide.blur(); // so that Space reaches the player
+  };
+  player.controls.pickers.append(element("label", {}, hide, "Hide the truth"));
+  configure();
   for (const reply of content.replies) player.buffer.add(reply);
   player.refresh();
 } else {
