@@ -1,27 +1,28 @@
 """The sidebar that Compare and Sweep share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from cmdp_core.agents.options import BONUSES
 from cmdp_core.common.errors import InputError
-from cmdp_core.experiments.config import SEEDS, Experiment
+from cmdp_core.experiments.config import BOTH_BONUSES, SEEDS, Experiment, sweepable
 from cmdp_core.experiments.links import MOST_AGENTS
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
-from cmdp_core.experiments.specs import EPISODES
+from cmdp_core.experiments.specs import EPISODES, AgentSpec
 from cmdp_core.plots.style import agent_title
 from cmdp_ui import widgets
 from cmdp_ui.state import Link
 from cmdp_ui.text import markdown
 
 
-def main_controls(link: Link[Experiment]) -> None:
+def _main_controls(link: Link[Experiment]) -> None:
     """The environment, the agents, and how much to run."""
     experiment = link.value
     env, agents = experiment.env, list(experiment.agents.values())
-    widgets.env_picker(link, env, agents, lambda key: not key.startswith("sweep.env."))
+    widgets.env_picker(link, env, agents, lambda at, name, _: f"{at + 1}.{name}")
     names = [agent.name for agent in agents]
 
     def choose(chosen: list[str]) -> None:
@@ -37,12 +38,16 @@ def main_controls(link: Link[Experiment]) -> None:
         ),
     )
     episodes, seeds = st.columns(2)
-    episodes.number_input(EPISODES.title, step=500, **link.bind("episodes", experiment.episodes))
+    if "episodes" not in experiment.sweep:
+        bound = link.bind("episodes", experiment.episodes)
+        episodes.number_input(EPISODES.title, step=500, **bound)
+    else:
+        episodes.text_input(EPISODES.title, "swept", disabled=True)
     count = len(experiment.seeds)
     seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.bind("seeds", count))
 
 
-def folded_controls(link: Link[Experiment]) -> None:
+def _folded_controls(link: Link[Experiment]) -> None:
     """Each agent's settings, and the environment's."""
     experiment = link.value
     labels, agents = list(experiment.agents), list(experiment.agents.values())
@@ -54,9 +59,11 @@ def folded_controls(link: Link[Experiment]) -> None:
         st.selectbox("Settings of", **link.choice("editing", at, titles, edit))
         agent, everyone = agents[at], range(len(agents))
         key_of = f"{at + 1}.{{}}".format
+        swept = _swept(experiment, "agent.")
+        swept += BONUSES if BOTH_BONUSES in experiment.sweep else ()
         if agent.has_bonuses:
             widgets.presets(link, agent, experiment.env, key_of)
-        widgets.agent_parameters(link, agent, key_of)
+        widgets.agent_parameters(link, agent, key_of, without=swept)
         given = link.query.get(key_of("label"), "")
         st.text_input(
             "Label", placeholder=agent_title(labels[at]), **link.bind(key_of("label"), given)
@@ -71,7 +78,11 @@ def folded_controls(link: Link[Experiment]) -> None:
             others = [other for other in everyone if other != at]
             st.button("Remove", on_click=_arrange, args=(link, others), disabled=not others)
     with st.expander("Environment settings"):
-        widgets.env_parameters(link, experiment.env, agents)
+        widgets.env_parameters(link, experiment.env, agents, without=_swept(experiment, "env."))
+
+
+def _swept(experiment: Experiment, prefix: str) -> list[str]:
+    return [key.removeprefix(prefix) for key in experiment.sweep if key.startswith(prefix)]
 
 
 def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] = ()) -> None:
@@ -82,11 +93,28 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
         changes |= {f"{place + 1}.{k}": v for k, v in agents[at].params.as_dict().items()}
         if at not in kept[:place] and f"{at + 1}.label" in query:
             changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
-    link.change(changes, lambda key: not key[0].isdigit())
+    env = link.value.env
+    staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env.kind) for name in added)]
+    lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}
+    link.change(changes, lambda key: not key[0].isdigit() and key not in lost)
 
 
-def opened_results() -> Results | None:
-    """An upload of saved results, which then stand in for the page's own."""
+def sidebar(
+    link: Link[Experiment], first: Callable[[Link[Experiment]], None] | None = None
+) -> Results | None:
+    """All the controls, after the page's own. Returns opened results, which replace them."""
+    with st.sidebar:
+        controls, saved = st.container(), _opened_results()
+    if saved is None:
+        with controls:
+            if first:
+                first(link)
+            _main_controls(link)
+            _folded_controls(link)
+    return saved
+
+
+def _opened_results() -> Results | None:
     with st.expander("Open saved results"):
         file = st.file_uploader(f"The {RESULTS_FILE} of a run", type="json")
     if file is None:

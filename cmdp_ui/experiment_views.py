@@ -45,9 +45,12 @@ def show_saved(results: Results, **view: Any) -> None:
             f"{len(results.records):,} saved runs. Remove the file to go back.", width="stretch"
         )
         progress.downloads(results)
+    swept = {key.removeprefix("env.") for key in results.sweep}
+    settings = results.config["env"] | {"episodes": results.config["episodes"]}
+    fixed = ", ".join(f"{name} = {value}" for name, value in settings.items() if name not in swept)
+    st.caption(text.markdown(f"Their environment: {fixed}."))
     if not results.sweep:
         view = {"x": "episodes", "y": "regret", "log": True, **view}
-        view["y"] = view["y"] if results.config["gap"] else "regret"
         view.setdefault("baseline", comparison.default_baseline(results.labels))
         show_comparison(results, **view)
     elif len(results.sweep) <= 2:

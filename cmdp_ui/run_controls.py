@@ -32,10 +32,7 @@ def main_controls(link: Link[RunSpec]) -> None:
         captions=[f"${AGENTS[name].equation}$" if AGENTS[name].equation else "" for name in types],
         **link.choice("agent", agent.name, types, partial(_switch_agent, link)),
     )
-    # Tuned values belong to an environment, so a new one brings its own.
-    tuned = widgets.current_preset(agent, env) == "Tuned"
-    dropped = {"context", *(map(key_of, agent.preset("Tuned", env)) if tuned else ())}
-    widgets.env_picker(link, env, [agent], lambda key: key not in dropped)
+    widgets.env_picker(link, env, [agent], lambda _, name, new: agent_key(name, new), ["context"])
     horizon, episodes, seed = st.columns([1.05, 1.2, 0.8], gap="xsmall")
     with horizon:
         st.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))

@@ -1,6 +1,7 @@
 """Widgets made from the parameters' declarations."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -48,17 +49,33 @@ def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence
 
 
 def env_picker(
-    link: Link[Any], env: EnvSpec, agents: Sequence[AgentSpec], keep: Callable[[str], bool]
+    link: Link[Any],
+    env: EnvSpec,
+    agents: Sequence[AgentSpec] = (),
+    key_of: Callable[[int, str, EnvSpec], str] | None = None,
+    forget: Collection[str] = (),
 ) -> None:
-    """The environments that `agents` can run on. A new one keeps the keys that `keep` accepts."""
+    """The environments that `agents` can run on.
+
+    A new one brings its own values of their presets, under `key_of(agent's place, name, env)`.
+    The link's keys in `forget` are dropped.
+    """
     titles = {name: kind.title or name for name, kind in ENVIRONMENTS.items()}
     offered = {n: t for n, t in titles.items() if n == env.name or fits(agents, n, {})}
     if table := upload():
         offered[TableEnv.name] = f"Your table: {table.name}"
-    own = {env_key(name) for name in env.kind.Params.specs()}
 
     def choose(name: str) -> None:
-        link.change({"env": name}, lambda key: key not in own and keep(key))
+        new = EnvSpec.of(table.table if table and name == TableEnv.name else name)
+        old, changes = env.params.as_dict(), dict[str, Any](env=name)
+        dropped = {*forget, *map(env_key, old)}
+        dropped |= {f"sweep.env.{key}" for key in old if key not in new.params.as_dict()}
+        for at, agent in enumerate(agents):
+            if key_of and (preset := current_preset(agent, env)):
+                with suppress(InputError):  # it cannot be built, which the reader will say
+                    values = agent.preset(preset, new)
+                    changes |= {key_of(at, key, new): value for key, value in values.items()}
+        link.change(changes, lambda key: key not in dropped)
 
     st.selectbox("Environment", **link.choice("env", env.name, offered, choose))
 

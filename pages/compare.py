@@ -21,17 +21,14 @@ OPTIONS = (
 )
 link = Link("compare", lambda reader: reader.experiment(AGENTS, {}), experiment_query, OPTIONS)
 experiment = link.value
-
-with st.sidebar:
-    experiment_controls.main_controls(link)
-    experiment_controls.folded_controls(link)
-    saved = experiment_controls.opened_results()
+saved = experiment_controls.sidebar(link)
 
 labels = saved.labels if saved else list(experiment.agents)
 baseline = (
     link.options["baseline"] if link.options["baseline"] in labels else default_baseline(labels)
 )
-y = "gap" if experiment.gap else "regret"
+lacks_gap = saved is not None and not saved.config["gap"]
+y = "gap" if experiment.gap and not lacks_gap else "regret"
 
 heading, across, up, rival, scale = st.columns([2.3, 2, 2.7, 2, 1.5], vertical_alignment="bottom")
 heading.subheader("Which is better?")
@@ -43,6 +40,7 @@ across.selectbox(
 up.selectbox(
     "Up",
     help="Deng's gap plans for every context in every episode, so it takes longer.",
+    disabled=lacks_gap,
     **link.choice("y", y, Y_AXES, lambda new: link.change({"gap": new == "gap"})),
 )
 rival.selectbox(

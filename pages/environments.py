@@ -18,7 +18,7 @@ step = min(link.options["step"], env.horizon)
 action = min(link.options["action"], env.n_actions - 1)
 
 with st.sidebar:
-    widgets.env_picker(link, spec, [], lambda key: False)
+    widgets.env_picker(link, spec, forget=[one.name for one in OPTIONS])
     with st.expander("Settings"):
         widgets.env_parameters(link, spec, [])
     uploads.uploader(link)

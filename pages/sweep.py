@@ -12,14 +12,9 @@ from cmdp_ui.sweep_controls import BONUS_VALUES, sweep_controls
 
 shell.guard(__file__)
 
-SWEEP = {BOTH_BONUSES: ",".join(map(str, BONUS_VALUES))}
-link = Link("sweep", lambda reader: reader.experiment("uc3rl", SWEEP), experiment_query)
-
-with st.sidebar:
-    sweep_controls(link)
-    experiment_controls.main_controls(link)
-    experiment_controls.folded_controls(link)
-    saved = experiment_controls.opened_results()
+SWEEPS = {BOTH_BONUSES: ",".join(map(str, BONUS_VALUES)), "episodes": "250,500,1000,2000"}
+link = Link("sweep", lambda reader: reader.experiment("uc3rl", SWEEPS), experiment_query)
+saved = experiment_controls.sidebar(link, sweep_controls)
 
 st.subheader("What does this knob do?")
 if saved:

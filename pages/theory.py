@@ -24,7 +24,7 @@ link = Link("theory", Study.read, Study.query, OPTIONS, start={"env": "traffic",
 study, tab = link.value, link.options["tab"]
 
 with st.sidebar:
-    widgets.env_picker(link, study.env, [], lambda key: True)
+    widgets.env_picker(link, study.env)
     st.radio("Bonuses", horizontal=True, **link.choice("preset", study.preset, PRESETS))
     for spec, value in (
         (Study.COUNTERFACTUAL, study.counterfactual),

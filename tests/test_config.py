@@ -244,3 +244,12 @@ def test_any_config_gives_an_experiment_or_our_error(top, env, agent):
 def test_any_bytes_give_our_error(data):
     with pytest.raises(InputError):
         parse_toml(data, Path())
+
+
+def test_a_sweep_link_falls_back_on_a_sweep_that_fits_and_keeps_the_rest():
+    sweeps = {"agent.bonus": "0,1", "episodes": "10,20"}
+    for extra, problems in (({}, 0), ({"sweep.agent.ridge": "1,2"}, 1)):
+        reader = Reader({"env": "lock", "agents": "greedy", "seeds": "2"} | extra)
+        experiment = reader.experiment("uc3rl", sweeps)
+        assert (experiment.env.name, experiment.count) == ("lock", 4)
+        assert (experiment.sweep, len(reader.finish())) == ({"episodes": (10, 20)}, problems)

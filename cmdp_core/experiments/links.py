@@ -5,6 +5,7 @@ default is used.
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 from urllib.parse import parse_qsl
@@ -14,7 +15,14 @@ from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.tables.environment import TableEnv
 from cmdp_core.envs.tables.table import Table
-from cmdp_core.experiments.config import FORMAT, SEEDS, Experiment, check_format, labelled
+from cmdp_core.experiments.config import (
+    FORMAT,
+    SEEDS,
+    Experiment,
+    check_format,
+    labelled,
+    sweepable,
+)
 from cmdp_core.experiments.specs import EPISODES, GAP, SEED, AgentSpec, EnvSpec, RunSpec, duration
 
 Query = dict[str, str]
@@ -200,8 +208,11 @@ class Reader:
                 return option
         return last
 
-    def experiment(self, agents: str, sweep: Mapping[str, str]) -> Experiment:
-        """The experiment. `agents` and `sweep` are the page's defaults; no sweep allows none."""
+    def experiment(self, agents: str, sweeps: Mapping[str, str]) -> Experiment:
+        """The experiment. The page's defaults are `agents`, and the first of `sweeps` that fits.
+
+        A page without `sweeps` allows none.
+        """
         env = self.env()
         names = self.raw("agents", agents).split(",")
         if len(names) > MOST_AGENTS:
@@ -215,20 +226,26 @@ class Reader:
         )
         settings = self.value(EPISODES), range(self.value(SEEDS))
         gap = self.value(GAP)
-        keys = [key for key in self.query if key.startswith("sweep.") and sweep]
-        given = {key.removeprefix("sweep."): self.raw(key, "") for key in keys}
+        keys = [key for key in self.query if key.startswith("sweep.") and sweeps]
+        given = {key.removeprefix("sweep."): self.raw(key, "").split(",") for key in keys}
 
-        def make(swept: Mapping[str, str], plain: bool = False) -> Experiment:
+        def usual(env: EnvSpec, agents: Mapping[str, AgentSpec]) -> dict[str, list[str]]:
+            fitting = [key for key in sweeps if key in sweepable(env, list(agents.values()))]
+            return {key: sweeps[key].split(",") for key in fitting[:1]}
+
+        def make(swept: Mapping[str, list[str]]) -> Experiment:
             if len(swept) > 2:
                 raise InputError(f"The page sweeps two parameters, not {shown(list(swept))}.")
-            lists = {key: values.split(",") for key, values in swept.items()}
-            if not plain:
-                return Experiment(env, by_label, *settings, lists, gap)
-            base = EnvSpec.of(DEFAULT_ENV)
-            usual = [("", AgentSpec.of(name, base.kind)) for name in agents.split(",")]
-            return Experiment(base, labelled(usual), sweep=lists)
+            return Experiment(env, by_label, *settings, swept or usual(env, by_label), gap)
 
-        return self.attempt(lambda: make(given or sweep), lambda: make(sweep, plain=True))
+        def fallback() -> Experiment:
+            with suppress(InputError):
+                return make({})
+            base = EnvSpec.of(DEFAULT_ENV)
+            plain = labelled([("", AgentSpec.of(name, base.kind)) for name in agents.split(",")])
+            return Experiment(base, plain, sweep=usual(base, plain))
+
+        return self.attempt(lambda: make(given), fallback)
 
 
 def _buildable(env: EnvSpec) -> EnvSpec:

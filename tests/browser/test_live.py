@@ -131,7 +131,15 @@ def test_a_pair_that_cannot_run_is_not_offered(server, visit):
     expect(viewer.page.get_by_role("radio", name="Linear Model II")).to_have_count(0)
 
 
-def test_a_run_goes_on_after_a_visit_to_another_page(server, visit):
+def test_a_preset_follows_the_environment(server, visit):
+    viewer = visit(server + "?env=traffic&agent=linear-ii&episode=2")
+    viewer.page.get_by_text("Paper", exact=True).click()
+    expect(viewer.page).to_have_url(re.compile(r"coverage=15\.1"))
+    viewer.choose("Environment", "River swim")
+    expect(viewer.page).to_have_url(re.compile("riverswim.*dynamics_bonus=1&.*coverage=1&"))
+
+
+def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visit):
     viewer = visit(server + "?env=lock&seed=2")
     viewer.reaches(30)
     viewer.go_to("Environments")
@@ -140,6 +148,17 @@ def test_a_run_goes_on_after_a_visit_to_another_page(server, visit):
     assert viewer.episode >= 30
     viewer.reaches(viewer.episode + 10)
     expect(viewer.page).to_have_url(re.compile("env=lock.*&seed=2"))
+
+    viewer.click("Pause")
+    viewer.enter("Seed", 3)
+    expect(viewer.page).to_have_url(re.compile("&seed=3"))
+    viewer.page.go_back()
+    expect(viewer.page.get_by_label("Seed", exact=True)).to_have_value("2")
+    viewer.page.go_back()
+    expect(viewer.page.get_by_role("heading", name="River swim")).to_be_visible()
+    viewer.page.go_back()
+    viewer.sees("Bonus decay")
+    expect(viewer.page).to_have_url(re.compile(r"/\?v=1&env=lock.*&seed=2"))
 
 
 def test_taking_it_away(server, visit, tmp_path):
@@ -187,6 +206,14 @@ def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
     page.get_by_text("Hide the truth").click()
     expect(viewer.card("optimal").locator(".cl-plot")).to_be_hidden()
     expect(page.get_by_text("truly worth")).to_have_count(0)
+    page.get_by_text("Take it away").click()
+    exported = tmp_path / "run.html"
+    exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
+    offline = visit(exported.as_uri(), offline=True)
+    offline.sees("Where would the best policy go?")
+    offline.page.get_by_label("Hide the truth").click()
+    offline.sees("V* = 5.18")
+    offline.leave()
     viewer.click("Present")
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
     expect(viewer.player).to_have_css("font-size", "18px")

@@ -159,6 +159,9 @@ def test_compare_downloads_and_reopens(server, visit):
     )
     viewer.sees("6 saved runs")
     viewer.sees("Means of 3 seeds")
+    viewer.sees("name = riverswim")
+    expect(page.get_by_label("Seeds", exact=True)).to_have_count(0)
+    expect(page.get_by_role("combobox", name="Up")).to_be_disabled()
 
 
 def test_long_work_asks_first_and_can_be_stopped(server, visit):
@@ -206,6 +209,18 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     viewer.reaches(2)
     expect(page).to_have_url(re.compile(r"episodes=40.*reward_bonus=0\.01&dynamics_bonus=0\.01"))
+    page.go_back()
+    viewer.sees("20 runs finished")
+
+    page.get_by_text("Greedy", exact=True).click()
+    viewer.sees("40 runs finished")
+    page.get_by_test_id("stSidebar").get_by_text("UC³RL", exact=True).first.click()
+    expect(page).to_have_url(re.compile("agents=greedy&sweep.episodes="))
+    expect(page.get_by_label("Episodes, T", exact=True)).to_be_disabled()
+    viewer.choose("Sweep", "Horizon, H")
+    viewer.sees("10 runs finished")
+    viewer.choose("Environment", "Traffic")
+    expect(page).to_have_url(re.compile("env=traffic.*sweep.env.horizon=6"))
 
 
 def test_theory(server, visit):
