@@ -139,3 +139,11 @@ def test_the_optimal_policy_shown_does_not_dawdle():
     mdp = make_env("frozenlake").mdp(0)  # on firm ice, waiting costs nothing at first
     occupancy = mdp.occupancy(prompt_policy(mdp.solve().q))
     assert (occupancy * mdp.rewards).sum(axis=(1, 2)).tolist() == [0] * 5 + [1] + [0] * 14
+
+
+def test_no_regret_at_all_is_drawn_at_zero():
+    config = {"env": {"name": "lock", "horizon": 1}, "agents": [{"name": "uniform"}], "seeds": 2}
+    runs = statistics.groups(run_experiment(config | {"episodes": 5}))[()]
+    curves, seeds = comparison.curves_chart(runs, log=True), comparison.seeds_chart(runs, log=True)
+    assert "type" not in curves.figure["layout"]["yaxis"] | seeds.figure["layout"]["xaxis"]
+    assert seeds.figure["data"][0]["x"] == [0, 0]

@@ -137,3 +137,8 @@ def test_binned_states_have_short_ticks_and_full_names():
     axis = Reel(spec("env=continuum&states=1001")).grid.state_axis()
     assert axis["tickvals"][0] == "0.0000–0.0250"
     assert (axis["ticktext"][0], axis["ticktext"][-1]) == ("0.0000", "1.0000")
+
+
+def test_an_agent_without_values_is_given_none():
+    (frame,) = Reel(spec("agent=uniform")).frames(0, [3])
+    assert frame["current.values"] == frame["current.note"]

@@ -75,6 +75,8 @@ def curves_chart(runs: Runs, x: str = "episodes", y: str = "regret", log: bool =
     """Mean curves with their bands."""
     traces: list[Json] = []
     xs, ys = [], []
+    ends = [max(getattr(record, y)[-1] for record in records) for records in runs.values()]
+    log = log and any(ends)
     for label, (colour, dash, _) in looks({k: v[0].agent for k, v in runs.items()}).items():
         records = runs[label]
         cost = 1 if x == "episodes" else getattr(records[0], x)
@@ -90,13 +92,16 @@ def curves_chart(runs: Runs, x: str = "episodes", y: str = "regret", log: bool =
         axes = style.axis(X_AXES[x]), style.axis(Y_AXES[y], rangemode="tozero")
     legend, height = side_legend(list(runs))
     caption = band_caption([len(records) for records in runs.values()]) + " Lower is better."
+    if log and not all(ends):
+        caption += " A curve that stays at 0 cannot show on log axes."
     return Chart(Y_AXES[y], style.figure(traces, *axes, **legend), caption, height)
 
 
 def seeds_chart(runs: Runs, log: bool = False) -> Chart:
     """The final regret of every seed."""
     totals = [record.regret[-1] for records in runs.values() for record in records]
-    floor = min((total for total in totals if total > 0), default=1.0) / 2 if log else 0.0
+    log = log and any(totals)
+    floor = min(total for total in totals if total > 0) / 2 if log else 0.0
     traces = []
     styles = looks({k: v[0].agent for k, v in runs.items()})
     for row, (label, (colour, _, symbol)) in enumerate(styles.items()):

@@ -26,6 +26,9 @@ class Canvas:
         # On a grid arrows run straight down, so labels go to the side.
         self.on_grid = bool(np.ptp(env.drawing.y) and np.all(env.drawing.y % 1 == 0))
         self.x, self.y = env.drawing.x[self.bins.middle], env.drawing.y[self.bins.middle]
+        # On a ring they cross the middle, so the upper half has its labels above.
+        self.on_ring = bool(np.ptp(env.drawing.y)) and not self.on_grid
+        self.above = self.on_ring & (self.y > self.y.mean() + 1e-9)
         self.labelled = len(self.names) <= (12 if small else MOST_LABELS)
         self.size = (20 if small else 30) if self.labelled else 12
 
@@ -42,6 +45,8 @@ class Canvas:
         names = [style.short(state, 12) for state in self.names]
         if notes:
             names = [f"{a}<br>{style.short(b, 22)}" for a, b in zip(names, notes, strict=True)]
+        below = "bottom right" if self.on_grid else "bottom center"
+        places = ["top center" if above else below for above in self.above]
         nodes = {
             "type": "scatter",
             "name": name,
@@ -50,7 +55,7 @@ class Canvas:
             "y": style.plain(self.y),
             "text": names,
             "hovertext": [style.literal(state) for state in self.names],
-            "textposition": "bottom right" if self.on_grid else "bottom center",
+            "textposition": places,
             "cliponaxis": False,
             "hovertemplate": "%{hovertext}: %{marker.color:.3g}<extra></extra>",
             "marker": {
@@ -64,11 +69,12 @@ class Canvas:
                 "line": {"color": style.GREY, "width": 1.5},
             },
         }
+        room = 0.3 if notes else 0.22
         hidden = {"visible": False, "fixedrange": True}
         return style.figure(
             [nodes],
             hidden | {"range": _padded(self.x, *((0.07, 0.27) if self.on_grid else (0.12, 0.12)))},
-            hidden | {"range": _padded(self.y, 0.3 if notes else 0.22, 0.12)},
+            hidden | {"range": _padded(self.y, room, room if self.on_ring else 0.12)},
             shapes=self._scenery(),
             showlegend=False,
         )
@@ -78,6 +84,7 @@ class Canvas:
     ) -> Json:
         """The figure with an arrow between nodes for each flow, whose weight runs from 0 to 1."""
         moves = sorted(((w, a, b) for (a, b), w in flows.items() if a != b), reverse=True)
+        label = label and len(moves) <= MOST_LABELS
         span = np.array([np.ptp(self.x) or 1, 2 * (np.ptp(self.y) or 1)])
         notes: list[Json] = []
         for weight, source, target in moves[:MOST_ARROWS]:
@@ -105,13 +112,14 @@ class Canvas:
                     "arrowcolor": style.faint(colour, 0.55 + 0.45 * weight),
                 }
             )
-            if label and len(moves) <= MOST_LABELS and weight < 0.995:
+            if label and weight < 0.995:
                 x, y = (head + tail) / 2
                 shift = {"xshift": 24 * left[0], "yshift": 17 * left[1]}
                 notes.append({"text": f"{weight:.0%}", "x": x, "y": y, "showarrow": False} | shift)
         for (source, target), weight in flows.items():
             if source == target and label and self.labelled and not self.on_grid:
-                at = {"x": self.x[source], "y": self.y[source], "yshift": self.size / 2 + 12}
+                lift = (self.size / 2 + 10) * (-1 if self.above[source] else 1)
+                at = {"x": self.x[source], "y": self.y[source], "yshift": lift}
                 notes.append({"text": f"↻ {weight:.0%}", "showarrow": False} | at)
         return figure | {"layout": figure["layout"] | {"annotations": notes}}
 

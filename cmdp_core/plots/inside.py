@@ -206,6 +206,7 @@ def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str
         grid.shares(grid.total(episode.plan.details["counts"]))[0],
         grid.shares(visits)[0],
     )
+    met = round(real[:, 0].sum())
     scale: Json = {
         "colorscale": style.ramp(colour),
         "zmin": 0,
@@ -220,7 +221,7 @@ def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str
         Chart(
             "Real visits in this context",
             filled(grid.heatmap("visits", **scale), real),
-            f"Only {real[:, 0].sum():,.0f} of them had this context. Same colour scale.",
+            f"{f'Only {met:,}' if met else 'None'} of them had this context. Same colour scale.",
         ),
     ]
 

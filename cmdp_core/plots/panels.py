@@ -126,7 +126,7 @@ def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json
         _field(
             "Actions",
             title,
-            "Its choices. V̂ is its own hope, with bonuses."
+            "Its choices. Any V̂ is its hope, with bonuses."
             if who == "current"
             else "The best choices. Blank cannot be reached.",
             grid.action_map(),

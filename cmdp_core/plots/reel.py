@@ -197,7 +197,10 @@ class Reel:
             "episode": stack.episode.tolist(),
             "status": statuses(stack, self.tape.agent.rolls_in),
             "current.note": [f"V = {value:.3g}" for value in values],
-            "current.values": list(map("V̂ = {:.3g}, V = {:.3g}".format, hopes, values)),
+            "current.values": [
+                f"V̂ = {hope:.3g}, " * known + f"V = {value:.3g}"
+                for hope, known, value in zip(hopes, stack.has_values.tolist(), values, strict=True)
+            ],
             "tip": self._tips(stack.episode),
         }
         return _rows(fields | {name: _pack_each(each) for name, each in pictures.items()})

@@ -22,7 +22,6 @@ def statuses(stack: Still, rolls_in: bool) -> list[str]:
     has_caps = ~np.isnan(stack.bonus_caps[:, 0])
     has_bonus = np.asarray(stack.bonus.reshape(count, -1).any(axis=1))
     uniform = np.ptp(stack.policy.reshape(count, -1), axis=1) == 0
-    has_values = stack.q.reshape(count, -1).any(axis=1) | stack.has_model
     ties = share((tied(stack.q) > 1)[..., None])
     capped = share(stack.q >= stack.q_caps[..., None, None])
 
@@ -31,10 +30,10 @@ def statuses(stack: Still, rolls_in: bool) -> list[str]:
         parts = [_bonuses(reward[at], dynamics[at], has_bonus[at])] if has_caps[at] else []
         if uniform[at] and n_actions > 1:
             parts.append("It plays every action with equal probability.")
-        elif has_values[at]:
+        elif stack.has_values[at]:
             parts.append(_ties(ties[at], capped[at]))
         if stack.refuted[at]:
-            parts.append("The data rule out every candidate; it uses the least contradicted.")
+            parts.append("The data rule out every candidate.")
         if rolls_in:
             walks, steps = spent(True, horizon)
             parts.append(f"{episode * walks:,} trajectories spent ({episode * steps:,} steps).")

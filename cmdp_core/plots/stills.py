@@ -24,7 +24,7 @@ class Still(NamedTuple):
     bonus: Floats  # [reward or dynamics, H, S, A]
     bonus_caps: Floats  # [2]; NaN if the agent names none
     q_caps: Floats  # [H]
-    has_model: Flags
+    has_values: Flags  # whether the agent estimates values at all
     refuted: Flags  # whether the data contradict every candidate
     sums: Floats  # counterfactual counts, or else the occupancy so far; binned
 
@@ -42,7 +42,7 @@ def still(episode: int, plan: Plan, truth: MDP, sums: Floats) -> Still:
         bonus=np.array(plan.bonus),
         bonus_caps=np.array(plan.details.get("bonus_caps", (np.nan, np.nan))),
         q_caps=plan.details.get("q_caps", uncapped(len(policy))),
-        has_model=np.array(plan.model is not None),
+        has_values=np.array(plan.model is not None or plan.q.any()),
         refuted=np.array(oracle is not None and oracle["misses"].all(axis=1).any()),
         sums=sums.copy(),
     )
