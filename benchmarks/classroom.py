@@ -19,7 +19,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from tests.browser.driver import serve
 
 VIEWERS, JOIN_SECONDS = 30, 3
-LOOKAHEAD, LOW_WATER = 45, 60  # as in player.js
+LOOKAHEAD = 45  # as in player.js
 AGENTS = ("uc3rl", "linear-i", "linear-ii")
 LARGEST_SWEEP = "agents=uc3rl&seeds=500&episodes=4000"  # 5,000 runs, near the limit of time
 
@@ -72,12 +72,12 @@ async def watch(url: str, seed: int, delay: float) -> tuple[float, float]:
         await session.rerun()
         began, component = time.monotonic(), session.elements["charts"]
         data = json.loads(component.bytes)
-        schedule, rate = data["run"]["schedule"], data["run"]["rate"]
+        schedule, rate, lead = (data["run"][key] for key in ("schedule", "rate", "lead"))
         have, stalled = len(data["reply"]["frames"]), 0.0
         for request in range(1, 1000):
             if have == len(schedule):
                 break
-            await asyncio.sleep(began + stalled + (have - LOW_WATER) / rate - time.monotonic())
+            await asyncio.sleep(began + stalled + (have - lead) / rate - time.monotonic())
             ask = {"id": request, "run": data["id"], "context": 0, "paused": None, "points": have}
             ask["episodes"] = schedule[have : have + LOOKAHEAD]
             await session.rerun(

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
+from cmdp_core import make_env, run
 from tests.browser.driver import Viewer, launch, serve
 
 # Counts animation frames that show a new episode, and those in which a chart is missing.
@@ -122,13 +123,24 @@ def experiments(browser: Browser) -> None:
             viewer.page.context.close()
 
 
+def yardstick() -> None:
+    """A shared machine's speed drifts, so the times need this beside them."""
+    env = make_env("riverswim")
+    run(env, "uc3rl", 2)
+    start = time.monotonic()
+    run(env, "uc3rl", 30_000)
+    print(f"uc3rl just now: {30_000 / (time.monotonic() - start):,.0f} episodes/s", flush=True)
+
+
 def main() -> None:
     """Run them all."""
     with sync_playwright() as playwright:
         browser = launch(playwright)
+        yardstick()
         start_up(browser)
         with serve() as (url, server):
             live(browser, url, lambda: server.memory_info().rss / 2**20)
+        yardstick()
         experiments(browser)
 
 

@@ -45,7 +45,8 @@ def throughput(peer: str | None = None) -> None:
         print(f"rlberry's UCBVI: {theirs:,.0f} episodes/s")
     for agent in ALGORITHMS:
         ours = 10_000 / seconds(run, RIVER, agent, 10_000, repeats=5)
-        print(f"{agent}: {ours:,.0f} episodes/s, {ours / theirs:.1f}× the peer")
+        ratio = f", {ours / theirs:.1f}× the peer" if peer else ""
+        print(f"{agent}: {ours:,.0f} episodes/s{ratio}")
 
 
 def growth() -> None:

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field, ValidationError
 
 from cmdp_core.experiments.links import Query, run_query
 from cmdp_core.experiments.specs import RunSpec
-from cmdp_core.plots.reel import Reel
+from cmdp_core.plots.reel import QUICK_SECONDS, Reel
 from cmdp_ui import inside, mount, shared, state, text
 
 # Frames sent unasked. A new visitor gets more, since a whole class may be arriving with them.
 FIRST_FRAMES, WELCOME_FRAMES = 12, 90
 FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
-QUICK_SECONDS, FEW_VIEWERS = 0.5, 8
+FEW_VIEWERS = 8
 
 
 class Ask(BaseModel):

@@ -69,6 +69,7 @@ class Tape:
             if name != spec.agent.name
         }
         self.rival_regret = {name: np.zeros(spec.episodes) for name in self._rivals}
+        self._uniform: dict[int, float] = {}
         self._checkpoints = [self._head.copy()]
         self._interval = max(50, spec.episodes // 100)
         self._checkpoint_bytes = 0
@@ -91,10 +92,9 @@ class Tape:
         head = self._head
         while head.sim.episode < episodes:
             index = head.sim.episode
-            self._play(head, self.rows[index])
-            for name, rival in self._rivals.items():
-                rival._advance(self._scratch)
-                self.rival_regret[name][index] = self._scratch[0]
+            context = self._play(head, self.rows[index])
+            for name, regret in self.rival_regret.items():
+                regret[index] = self._rival(name, context)
             if index == 0 or (index + 1) % self._interval == 0:
                 self._keep_checkpoint()
             if time.thread_time() > deadline:
@@ -128,10 +128,22 @@ class Tape:
             moment.tallies[key] = np.zeros(shape)
         return moment.tallies[key]
 
-    def _play(self, moment: Moment, row: Floats) -> None:
+    def _play(self, moment: Moment, row: Floats) -> Context:
         context, samples, occupancy = moment.sim._advance(row)
         bins = self.step_bins.index, self.state_bins.index
         _tally(occupancy, samples.states, samples.actions, *bins, self.tally(moment, context))
+        return context
+
+    def _rival(self, name: str, context: Context) -> float:
+        """A baseline's regret in the next episode. Uniform's depends on the context alone."""
+        rival, row = self._rivals[name], self._scratch
+        if name != "uniform" or not isinstance(context, int):
+            rival._advance(row)
+            return float(row[0])
+        if context not in self._uniform:
+            rival._evaluate(context, rival._plan(context), row)
+            self._uniform[context] = float(row[0])
+        return self._uniform[context]
 
     def _keep_checkpoint(self) -> None:
         sim = self._head.sim

@@ -29,6 +29,8 @@ from cmdp_core.plots.stills import Still, stacked, still
 from cmdp_core.plots.style import Json
 
 FRAMES, SECONDS = 360, 20  # a run plays in this many frames and about this long
+LEAD = 60  # frames that the browser keeps in hand
+QUICK_SECONDS = 0.5  # a longer run could fall behind late on, so it gets all the lead there is
 CURVE_POINTS = 1200
 FRAME_BYTES = 12 * 2**20  # of one context's frames; larger frames mean fewer
 REPLY_BYTES = 2**20
@@ -82,6 +84,7 @@ class Reel:
             "episodes": self.tape.spec.episodes,
             "schedule": self.schedule,
             "rate": max(3, len(self.schedule) / SECONDS),
+            "lead": LEAD if self.tape.spec.seconds < QUICK_SECONDS else FRAMES,
             "contexts": list(enumerate(self.env.context_labels)),
             "actions": self.env.actions,
             "panels": self._panels,

@@ -1,7 +1,6 @@
 // Plays a run. The cursor lives here; frames come from `ask`, or are all present in an export.
 
 const LOOKAHEAD = 45; // frames asked for at a time
-const LOW_WATER = 60; // ask when the first missing frame is this close
 const PATIENCE = 4000; // milliseconds before a request is made again
 const SETTLE = 400; // milliseconds without a new frame, after which Plotly redraws in full
 
@@ -157,13 +156,13 @@ class Player {
   sync() {
     if (!this.ask || !this.root.isConnected) return;
     if (this.pending && performance.now() - this.pending.at < PATIENCE) return;
-    const { schedule, id } = this.run;
+    const { schedule, id, lead } = this.run;
     const { context, episode } = this;
     const missing = (wanted) => !this.buffer.frame(context, wanted);
     const episodes = missing(episode) ? [episode] : [];
     if (this.playing) {
       const ahead = schedule.slice(countBelow(schedule, episode + 1));
-      if (ahead.slice(0, LOW_WATER * Math.ceil(this.speed)).some(missing)) {
+      if (ahead.slice(0, lead * Math.ceil(this.speed)).some(missing)) {
         episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * Math.ceil(this.speed)));
       }
     }
