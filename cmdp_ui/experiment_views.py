@@ -48,7 +48,7 @@ def show_saved(results: Results, **view: Any) -> None:
     swept = {key.removeprefix("env.") for key in results.sweep}
     settings = results.config["env"] | {"episodes": results.config["episodes"]}
     fixed = ", ".join(f"{name} = {value}" for name, value in settings.items() if name not in swept)
-    st.caption(text.markdown(f"Their environment: {fixed}."))
+    st.caption(text.markdown(f"They were run with {fixed}."))
     if not results.sweep:
         view = {"x": "episodes", "y": "regret", "log": True, **view}
         view.setdefault("baseline", comparison.default_baseline(results.labels))

@@ -78,7 +78,8 @@ def bounds_chart(env: Environment, audit: Audit) -> Chart:
                     "y": np.log10(at * env.horizon),
                 }
                 | {
-                    "ax": 50,
+                    "xanchor": "left",  # clear of the next arrow
+                    "ax": 40,
                     "ay": 24 + 20 * len(notes),
                     "arrowcolor": colour,
                     "font": {"color": colour},
