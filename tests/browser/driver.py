@@ -94,6 +94,16 @@ class Viewer:
     def go_to(self, title):
         self.page.get_by_role("link", name=title, exact=True).click()
 
+    def unfold(self, label):
+        """Open an expander, and wait until it is at rest: a click misses a button that moves."""
+        self.page.get_by_text(label, exact=True).click()
+        self.page.wait_for_function(
+            """label => [...document.querySelectorAll('details[open]')].some(d =>
+                d.querySelector('summary').textContent.includes(label)
+                && !d.style.height && !d.getAnimations().length)""",
+            arg=label,
+        )
+
     def choose(self, label, option):
         """Pick from one of Streamlit's select boxes."""
         self.page.get_by_role("combobox", name=label).click()

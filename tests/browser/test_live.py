@@ -184,7 +184,7 @@ def test_taking_it_away(server, visit, tmp_path):
     rows = list(csv.DictReader(io.StringIO(viewer.save("regret", "CSV").decode("utf-8-sig"))))
     assert float(rows[-1]["Cumulative regret"]) == pytest.approx(learner(viewer)[-1])
 
-    page.get_by_text("Take it away").click()
+    viewer.unfold("Take it away")
     exported = tmp_path / "run.html"
     exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
     assert exported.stat().st_size < 8e6
@@ -206,7 +206,7 @@ def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
     page.get_by_text("Hide the truth").click()
     expect(viewer.card("optimal").locator(".cl-plot")).to_be_hidden()
     expect(page.get_by_text("truly worth")).to_have_count(0)
-    page.get_by_text("Take it away").click()
+    viewer.unfold("Take it away")
     exported = tmp_path / "run.html"
     exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
     offline = visit(exported.as_uri(), offline=True)

@@ -101,7 +101,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     assert b"&lt;b&gt;x&lt;/b&gt;" in viewer.save("current", "SVG").replace(
         b"&#60;", b"&lt;"
     ).replace(b"&#62;", b"&gt;")
-    page.get_by_text("Take it away").click()
+    viewer.unfold("Take it away")
     exported = tmp_path / "run.html"
     exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
     offline = visit(exported.as_uri(), offline=True)
@@ -147,13 +147,13 @@ def test_compare_downloads_and_reopens(server, visit):
     page.wait_for_function("document.querySelector('.cl-plot').data[0].x.at(-1) === 600")
     viewer.choose("Up", "Average gap over contexts")
     expect(viewer.card(0).locator(".cl-title")).to_have_text("Average gap over contexts")
-    page.get_by_text("Agent settings").click()
+    viewer.unfold("Agent settings")
     viewer.click("Add a variant")
     viewer.sees("9 runs finished")
     viewer.enter("Seeds", 1)
     viewer.sees("One seed gives no band")
 
-    page.get_by_text("Open saved results").click()
+    viewer.unfold("Open saved results")
     page.locator("input[type=file]").set_input_files(
         {"name": "results.json", "mimeType": "application/json", "buffer": saved}
     )
