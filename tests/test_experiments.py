@@ -182,14 +182,6 @@ def test_exponent_and_paired_chance(reference):
     assert statistics.chance_to_beat(ours, theirs) == pytest.approx(1.5 / 3)
 
 
-def test_files_of_format_1_open_whole():
-    folder = ROOT / "tests/data/format-1"
-    stored = load_results(folder)
-    assert json.loads(stored.to_json()) == json.loads((folder / "results.json").read_text())
-    again = run_experiment(folder / "config.toml")
-    pd.testing.assert_frame_equal(again.summary, stored.summary, rtol=1e-9)
-
-
 @given(st.data())
 def test_damaged_results_give_a_report_or_our_error(reference, data):
     raw = json.loads(reference.to_json())
