@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from cmdp_ui import shell
+from cmdp_ui.views import shell
 
 shell.navigate(
     Path(__file__).parent / "pages",

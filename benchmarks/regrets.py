@@ -10,8 +10,8 @@ from typing import Any
 
 from cmdp_core import run_experiment
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
+from cmdp_core.charts.style import number
 from cmdp_core.envs.registry import ENVIRONMENTS
-from cmdp_core.plots.style import number
 
 NO_BONUS = {"reward_bonus": 0, "dynamics_bonus": 0}
 INSTANCES = {"env.seed": [0, 1, 2, 3, 4]}

@@ -19,9 +19,10 @@ from joblib.externals.loky import get_reusable_executor
 
 from cmdp_core import InputError, Simulation, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
-from cmdp_core.envs.tables.reader import read_table
-from cmdp_core.experiments.links import Reader, query_of
-from cmdp_core.experiments.simulation import play_out, simulate
+from cmdp_core.envs.importers.reader import read_table
+from cmdp_core.links.queries import query_of
+from cmdp_core.links.reader import Reader
+from cmdp_core.runs.simulation import play_out, simulate
 
 RIVER = make_env("riverswim")
 

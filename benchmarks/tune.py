@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core import make_env, run_experiment
-from cmdp_core.envs.tables.writer import to_csv
+from cmdp_core.envs.importers.writer import to_csv
 
 ENV_SEED, SEEDS = 100, list(range(100, 110))
 WORLDS = ("riverswim", "lock", "recommender", "traffic", "continuum", "random")

@@ -10,19 +10,19 @@ from cmdp_core.common.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from cmdp_core.agents.base import Agent, Bonus, Plan
-    from cmdp_core.batch import run_experiment
     from cmdp_core.common.errors import InputError
     from cmdp_core.common.params import Params, param
     from cmdp_core.envs.blueprint import Blueprint
     from cmdp_core.envs.environment import Environment
+    from cmdp_core.envs.importers.environment import load_env
+    from cmdp_core.envs.importers.gym import from_gymnasium
     from cmdp_core.envs.options import EnvParams
     from cmdp_core.envs.registry import make_env
-    from cmdp_core.envs.tables.environment import load_env
-    from cmdp_core.envs.tables.gym import from_gymnasium
     from cmdp_core.experiments.contracts import check_agent, check_env
     from cmdp_core.experiments.results import load_results
-    from cmdp_core.experiments.simulation import Simulation, run
+    from cmdp_core.export.batch import run_experiment
     from cmdp_core.mdp.sampling import Samples
+    from cmdp_core.runs.simulation import Simulation, run
 
 __all__ = [
     "Agent",
@@ -52,7 +52,7 @@ _HOMES = {
     "Agent": "agents.base",
     "Bonus": "agents.base",
     "Plan": "agents.base",
-    "run_experiment": "batch",
+    "run_experiment": "export.batch",
     "InputError": "common.errors",
     "Params": "common.params",
     "param": "common.params",
@@ -60,13 +60,13 @@ _HOMES = {
     "Environment": "envs.environment",
     "EnvParams": "envs.options",
     "make_env": "envs.registry",
-    "load_env": "envs.tables.environment",
-    "from_gymnasium": "envs.tables.gym",
+    "load_env": "envs.importers.environment",
+    "from_gymnasium": "envs.importers.gym",
     "check_agent": "experiments.contracts",
     "check_env": "experiments.contracts",
     "load_results": "experiments.results",
-    "Simulation": "experiments.simulation",
-    "run": "experiments.simulation",
+    "Simulation": "runs.simulation",
+    "run": "runs.simulation",
     "Samples": "mdp.sampling",
 }
 

@@ -55,7 +55,7 @@ def app(
     }
     options |= {"server.port": str(port)} if port else {}
     options |= {"server.headless": "true"} if headless else {}
-    command = [sys.executable, "-P", "-m", "cmdp_ui.serve", "run"]
+    command = [sys.executable, "-P", "-m", "cmdp_ui.server.serve", "run"]
     command += [str(installed if installed.exists() else root / "app.py")]
     command += [f"--{name}={value}" for name, value in options.items()]
     if os.name == "posix":
@@ -74,11 +74,11 @@ def run(
     """Run a comparison or a sweep."""
     from rich.progress import MofNCompleteColumn, Progress
 
-    from cmdp_core.batch import run_experiment
+    from cmdp_core.charts.style import number
     from cmdp_core.experiments import statistics
     from cmdp_core.experiments.config import read_config
-    from cmdp_core.experiments.specs import duration
-    from cmdp_core.plots.style import number
+    from cmdp_core.export.batch import run_experiment
+    from cmdp_core.runs.specs import duration
 
     _load(plugin)
     experiment = read_config(file)
@@ -112,11 +112,12 @@ def export(
     """Save a run as one HTML file that plays offline."""
     from cmdp_core.common.params import Spec
     from cmdp_core.common.text import read_bytes
-    from cmdp_core.envs.tables.reader import read_table
+    from cmdp_core.envs.importers.reader import read_table
     from cmdp_core.experiments.folder import write_whole
-    from cmdp_core.experiments.links import Reader, query_of
-    from cmdp_core.experiments.specs import duration
-    from cmdp_core.plots.export import run_html
+    from cmdp_core.export.offline import run_html
+    from cmdp_core.links.queries import query_of
+    from cmdp_core.links.reader import Reader
+    from cmdp_core.runs.specs import duration
 
     _load(plugin)
     query = ({"env": "table"} if table else {}) | query_of(link)

@@ -9,7 +9,7 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.common.errors import InputError
-from cmdp_core.plots import pages
+from cmdp_core.export import pages
 
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#$&|~]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]")
 # Emoji codes, links and arrows survive escaping, so an invisible mark splits them.

@@ -7,7 +7,7 @@ from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.options import EnvParams
 from cmdp_core.envs.registry import ENVIRONMENTS
-from cmdp_core.experiments.specs import EPISODES, SEED
+from cmdp_core.runs.specs import EPISODES, SEED
 
 FILE = Path(__file__).with_name("parameters.md")
 

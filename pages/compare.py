@@ -5,11 +5,12 @@ from typing import Literal
 
 import streamlit as st
 
-from cmdp_core.experiments.links import experiment_query
-from cmdp_core.plots.comparison import X_AXES, Y_AXES, default_baseline
-from cmdp_core.plots.style import agent_title
-from cmdp_ui import experiment_controls, experiment_views, progress, shell
-from cmdp_ui.state import Link, option
+from cmdp_core.charts.comparison import X_AXES, Y_AXES, default_baseline
+from cmdp_core.charts.style import agent_title
+from cmdp_core.links.queries import experiment_query
+from cmdp_ui.controls import experiment_controls
+from cmdp_ui.controls.state import Link, option
+from cmdp_ui.views import experiment_views, progress, shell
 
 shell.guard(__file__)
 

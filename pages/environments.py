@@ -2,11 +2,14 @@
 
 import streamlit as st
 
+from cmdp_core.charts import world
 from cmdp_core.envs.assumptions import assumptions
-from cmdp_core.experiments.links import Reader, env_query
-from cmdp_core.plots import world
-from cmdp_ui import mount, shell, text, uploads, widgets
-from cmdp_ui.state import Link, option
+from cmdp_core.links.queries import env_query
+from cmdp_core.links.reader import Reader
+from cmdp_ui import text
+from cmdp_ui.controls import uploads, widgets
+from cmdp_ui.controls.state import Link, option
+from cmdp_ui.views import mount, shell
 
 shell.guard(__file__)
 

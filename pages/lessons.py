@@ -4,9 +4,9 @@ from typing import Literal
 
 import streamlit as st
 
-from cmdp_core.experiments.lessons import lessons
-from cmdp_ui import lesson_views, shell
-from cmdp_ui.state import Link, option
+from cmdp_core.lessons.reader import lessons
+from cmdp_ui.controls.state import Link, option
+from cmdp_ui.views import lesson_views, shell
 
 shell.guard(__file__)
 

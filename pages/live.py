@@ -6,12 +6,15 @@ from typing import Literal
 import streamlit as st
 
 from cmdp_core.common import limits
-from cmdp_core.experiments.links import Reader, run_query
-from cmdp_core.plots.export import run_code, run_html
-from cmdp_ui import run_controls, shell
-from cmdp_ui.player import player
-from cmdp_ui.state import Link, option, upload
+from cmdp_core.export.code import run_code
+from cmdp_core.export.offline import run_html
+from cmdp_core.links.queries import run_query
+from cmdp_core.links.reader import Reader
+from cmdp_ui.controls import run_controls
+from cmdp_ui.controls.state import Link, option, upload
 from cmdp_ui.text import markdown
+from cmdp_ui.views import shell
+from cmdp_ui.views.player import player
 
 shell.guard(__file__)
 

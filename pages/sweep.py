@@ -5,10 +5,11 @@ from functools import partial
 import streamlit as st
 
 from cmdp_core.experiments.config import BOTH_BONUSES
-from cmdp_core.experiments.links import experiment_query
-from cmdp_ui import experiment_controls, experiment_views, progress, shell
-from cmdp_ui.state import Link
-from cmdp_ui.sweep_controls import BONUS_VALUES, sweep_controls
+from cmdp_core.links.queries import experiment_query
+from cmdp_ui.controls import experiment_controls
+from cmdp_ui.controls.state import Link
+from cmdp_ui.controls.sweep_controls import BONUS_VALUES, sweep_controls
+from cmdp_ui.views import experiment_views, progress, shell
 
 shell.guard(__file__)
 

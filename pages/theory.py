@@ -4,11 +4,13 @@ from typing import Literal
 
 import streamlit as st
 
-from cmdp_core.experiments.specs import EPISODES, PRESETS, SEED
+from cmdp_core.links.study import Study
+from cmdp_core.runs.specs import EPISODES, PRESETS, SEED
 from cmdp_core.theory.statements import READINGS
-from cmdp_core.theory.study import Study
-from cmdp_ui import shell, text, theory_views, widgets
-from cmdp_ui.state import Link, option
+from cmdp_ui import text
+from cmdp_ui.controls import widgets
+from cmdp_ui.controls.state import Link, option
+from cmdp_ui.views import shell, theory_views
 
 shell.guard(__file__)
 

@@ -1,1 +1,1 @@
-"""The learners, their oracles and their Gram matrices."""
+"""The learners, one file per algorithm."""

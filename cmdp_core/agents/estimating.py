@@ -3,10 +3,10 @@
 from typing import Any
 
 from cmdp_core.agents.base import Agent
-from cmdp_core.agents.oracles import LeastSquaresOracle, LogLossOracle
 from cmdp_core.envs.prior import Context
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
+from cmdp_core.oracles.losses import LeastSquaresOracle, LogLossOracle
 
 
 class EstimatingAgent(Agent):

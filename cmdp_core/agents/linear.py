@@ -7,11 +7,11 @@ import numpy as np
 
 from cmdp_core.agents.base import Agent, Bonus, Dimensions, Plan
 from cmdp_core.agents.gram import Gram
-from cmdp_core.agents.oracles import LogLossOracle
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.prior import Context
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
+from cmdp_core.oracles.losses import LogLossOracle
 
 
 def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delta: float) -> float:

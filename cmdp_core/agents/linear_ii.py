@@ -13,10 +13,10 @@ import numpy as np
 from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.agents.linear import LinearAgent
 from cmdp_core.agents.options import bonus_param, delta_param, ridge_param
-from cmdp_core.agents.oracles import LeastSquaresOracle
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.prior import Context
 from cmdp_core.mdp.sampling import Samples
+from cmdp_core.oracles.losses import LeastSquaresOracle
 
 
 class LinearIIParams(Params):

@@ -9,11 +9,11 @@ import numpy as np
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import EstimatingAgent
-from cmdp_core.agents.oracles import BernoulliOracle, LeastSquaresOracle, Oracle
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.prior import Context
 from cmdp_core.mdp.draws import choose, uniform
 from cmdp_core.mdp.model import uncapped
+from cmdp_core.oracles.losses import BernoulliOracle, LeastSquaresOracle, Oracle
 
 
 class PosteriorParams(Params):

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.errors import InputError
+from cmdp_core.envs.candidates.family import Family, Indexed
 from cmdp_core.envs.contexts import ContextSpace, indexed, zipf
-from cmdp_core.envs.family import Family, Indexed
 from cmdp_core.envs.features import table_maps
 from cmdp_core.envs.prior import FeatureMap
 from cmdp_core.mdp.model import all_columns

@@ -11,7 +11,7 @@ from cmdp_core.common.arrays import Floats, frozen
 from cmdp_core.common.cache import ByteCache, weigh
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.blueprint import Blueprint
-from cmdp_core.envs.family import Mixed
+from cmdp_core.envs.candidates.family import Mixed
 from cmdp_core.envs.options import EnvParams
 from cmdp_core.envs.prior import CACHE_BYTES, RECENT_CONTEXTS, Context, Prior, context_key
 from cmdp_core.mdp.model import MDP

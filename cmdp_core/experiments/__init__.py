@@ -1,1 +1,1 @@
-"""Running learners: one simulation, many seeds, sweeps, statistics and result files."""
+"""Many runs: configs, workers, statistics and result folders."""

@@ -18,8 +18,8 @@ from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.params import Spec
 from cmdp_core.common.text import decode, read_bytes
 from cmdp_core.common.version import VERSION
-from cmdp_core.envs.tables.reader import read_table
-from cmdp_core.experiments.specs import EPISODES, GAP, SEED, AgentSpec, EnvSpec, RunSpec
+from cmdp_core.envs.importers.reader import read_table
+from cmdp_core.runs.specs import EPISODES, GAP, SEED, AgentSpec, EnvSpec, RunSpec
 
 FORMAT = 1
 BOTH_BONUSES = "agent.bonus"  # a sweep key that sets both multipliers

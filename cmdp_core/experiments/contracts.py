@@ -11,11 +11,11 @@ from cmdp_core.agents.registry import agent_class
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.prior import Context
 from cmdp_core.envs.registry import make_env
-from cmdp_core.envs.tables.environment import TableEnv
 from cmdp_core.experiments.plugins import describe
-from cmdp_core.experiments.simulation import Simulation
+from cmdp_core.runs.simulation import Simulation
 
 _EPISODES = 25
 _CONTEXTS = 8

@@ -10,8 +10,8 @@ from cmdp_core.common.arrays import Ints
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.results import Record
-from cmdp_core.experiments.simulation import play_out, simulate, spent
-from cmdp_core.experiments.specs import AgentSpec, EnvSpec, RunSpec
+from cmdp_core.runs.simulation import play_out, simulate, spent
+from cmdp_core.runs.specs import AgentSpec, EnvSpec, RunSpec
 
 BATCH_SECONDS = 0.25
 _NOT_WORTH_WORKERS = 2.0  # seconds; starting them takes about as long

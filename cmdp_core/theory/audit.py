@@ -15,9 +15,9 @@ from cmdp_core.agents.uc3rl import UC3RL, confidence_logs
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.cache import weigh
 from cmdp_core.envs.assumptions import Coverage, coverage
-from cmdp_core.experiments.simulation import Simulation, simulate
-from cmdp_core.experiments.specs import RunSpec
 from cmdp_core.experiments.workers import recorded_episodes
+from cmdp_core.runs.simulation import Simulation, simulate
+from cmdp_core.runs.specs import RunSpec
 from cmdp_core.theory import inequalities
 from cmdp_core.theory.bounds import BOUNDS, Problem
 from cmdp_core.theory.statements import STATEMENTS

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cmdp_core import run_experiment
-from cmdp_core.experiments.lessons import lessons
+from cmdp_core.lessons.reader import lessons
 from tests.browser.driver import serve
 from tests.conftest import ROOT
 from tests.helpers import HEADER

@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 from cmdp_core import load_results, run_experiment
-from cmdp_core.experiments.links import Reader, query_of
 from cmdp_core.experiments.plugins import load_plugin
-from cmdp_core.experiments.simulation import play_out, simulate
+from cmdp_core.links.queries import query_of
+from cmdp_core.links.reader import Reader
+from cmdp_core.links.study import Study
+from cmdp_core.runs.simulation import play_out, simulate
 from cmdp_core.theory.audit import audit
-from cmdp_core.theory.study import Study
 from tests.golden.cases import HERE, RUNS, name_of, play
 
 RECORDED = json.loads((HERE / "runs.json").read_text())

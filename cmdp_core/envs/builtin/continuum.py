@@ -9,8 +9,8 @@ from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint, Drawing
 from cmdp_core.envs.builtin.riverswim import ACTIONS, river
 from cmdp_core.envs.builtin.shared import chain_columns
+from cmdp_core.envs.candidates.family import Family, Mixed, Part
 from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.family import Family, Mixed, Part
 from cmdp_core.envs.options import MixtureParams, states_param
 from cmdp_core.envs.prior import Features
 

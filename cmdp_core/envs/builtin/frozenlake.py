@@ -7,13 +7,13 @@ import numpy as np
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint, Drawing
 from cmdp_core.envs.builtin.shared import mixture_size
+from cmdp_core.envs.candidates import decoys
+from cmdp_core.envs.candidates.family import Family, Mixed
 from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.family import Family, Mixed
 from cmdp_core.envs.features import mixture_maps
+from cmdp_core.envs.importers.gym import gym_table
+from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.options import MixtureParams, horizon_param
-from cmdp_core.envs.tables import decoys
-from cmdp_core.envs.tables.gym import gym_table
-from cmdp_core.envs.tables.table import Table
 
 SIDE = 4
 ACTIONS = ("left", "down", "right", "up")

@@ -4,9 +4,9 @@ import numpy as np
 
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint, Drawing
-from cmdp_core.envs.builtin.shared import prizes
+from cmdp_core.envs.candidates.decoys import prizes
+from cmdp_core.envs.candidates.family import Family, Indexed, Part
 from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.family import Family, Indexed, Part
 from cmdp_core.envs.features import table_maps
 from cmdp_core.envs.options import (
     EnvParams,

@@ -9,8 +9,8 @@ from cmdp_core.common.arrays import Floats
 from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.candidates.family import Family, Gated, Mixed, Part
 from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.family import Family, Gated, Mixed, Part
 from cmdp_core.envs.features import block_features
 from cmdp_core.envs.options import MixtureParams, actions_param, horizon_param, states_param
 from cmdp_core.envs.prior import FeatureMap, Features

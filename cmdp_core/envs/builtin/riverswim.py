@@ -5,9 +5,10 @@ import numpy as np
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint, Drawing
-from cmdp_core.envs.builtin.shared import chain_columns, mixture_size, prizes
+from cmdp_core.envs.builtin.shared import chain_columns, mixture_size
+from cmdp_core.envs.candidates.decoys import prizes
+from cmdp_core.envs.candidates.family import Family, Mixed
 from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.family import Family, Mixed
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.envs.options import MixtureParams, states_param
 

@@ -2,18 +2,9 @@
 
 import numpy as np
 
-from cmdp_core.common.arrays import Columns, Floats
+from cmdp_core.common.arrays import Columns
 from cmdp_core.envs.environment import Size
 from cmdp_core.envs.options import MixtureParams
-
-DECOY_PRIZES = (0.0, 0.0, 0.0, 0.1, 0.5)
-
-
-def prizes(rng: np.random.Generator, bases: int, models: int) -> Floats:
-    """[bases, models]. The truth pays 1; most decoys say that there is nothing to find."""
-    drawn: Floats = rng.choice(DECOY_PRIZES, (bases, models))
-    drawn[:, 0] = 1.0
-    return drawn
 
 
 def chain_columns(n_states: int, n_actions: int) -> Columns:

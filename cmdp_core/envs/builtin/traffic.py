@@ -5,8 +5,8 @@ import numpy as np
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint, Drawing
 from cmdp_core.envs.builtin.shared import mixture_size
+from cmdp_core.envs.candidates.family import Family, Mixed
 from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.family import Family, Mixed
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.envs.options import MixtureParams, horizon_param
 from cmdp_core.mdp.model import all_columns

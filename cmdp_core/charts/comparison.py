@@ -1,0 +1,164 @@
+"""Charts and the table of a comparison: several agents at one point, over seeds."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cmdp_core.charts import style
+from cmdp_core.charts.style import Chart, Json
+from cmdp_core.experiments import statistics
+from cmdp_core.experiments.results import Record
+
+Runs = Mapping[str, Sequence[Record]]
+
+X_AXES = {"episodes": "Episodes", "trajectories": "Trajectories", "steps": "Environment steps"}
+Y_AXES = {"regret": "Cumulative regret", "gap": "Average gap over contexts"}
+_LEGEND_WIDTH = 26  # characters
+_SYMBOLS = ("circle", "square", "diamond")
+
+
+def looks(agents: Mapping[str, str]) -> dict[str, tuple[str, str, str]]:
+    """Per label: the agent's colour, and a dash and symbol that set its settings apart."""
+    seen: Counter[str] = Counter()
+    found = {}
+    for label, name in agents.items():
+        lap, dash = divmod(seen[name], len(style.DASHES))
+        colour = style.agent_colour(name) if not lap else style.PALETTE[(lap + 4) % 8]
+        found[label] = colour, style.DASHES[dash], _SYMBOLS[dash % len(_SYMBOLS)]
+        seen[name] += 1
+    return found
+
+
+def wrapped(label: str, width: int = _LEGEND_WIDTH) -> str:
+    """A label in lines that fit a legend."""
+    lines = textwrap.wrap(style.agent_title(label), width, max_lines=5, placeholder="…")
+    return "<br>".join(map(style.literal, lines))
+
+
+def side_legend(labels: Sequence[str]) -> tuple[Json, int]:
+    """The layout of a legend at the right, and the height that shows all of it."""
+    lines = sum(wrapped(label).count("<br>") + 1 for label in labels)
+    legend = {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "tracegroupgap": 0}
+    return {"legend": legend, "showlegend": True}, max(330, 17 * lines + 6 * len(labels) + 70)
+
+
+def banded(
+    label: str, x: ArrayLike, band: statistics.Estimate, colour: str, dash: str
+) -> list[Json]:
+    """A mean, last, after the two edges of its interval if it has one."""
+    group = {"legendgroup": label}
+    mean = style.line(label, x, band.mean, colour, dash=dash) | group
+    mean |= {"name": wrapped(label), "meta": {"label": label}}
+    if band.low is None or band.high is None:
+        return [mean]
+    edge = group | {"showlegend": False, "hoverinfo": "skip", "mode": "lines"}
+    fill = {"fill": "tonexty", "fillcolor": style.faint(colour, 0.16)}
+    return [
+        style.line(f"{label}, 95% low", x, band.low, colour, width=0) | edge,
+        style.line(f"{label}, 95% high", x, band.high, colour, width=0) | edge | fill,
+        mean,
+    ]
+
+
+def band_caption(seeds: Sequence[int]) -> str:
+    """What the bands mean, or why there are none."""
+    fewest, most = min(seeds), max(seeds)
+    count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    return statistics.ONE_SEED if most == 1 else f"Means of {count} seeds, with 95% t-intervals."
+
+
+def curves_chart(runs: Runs, x: str = "episodes", y: str = "regret", log: bool = False) -> Chart:
+    """Mean curves with their bands."""
+    traces: list[Json] = []
+    xs, ys = [], []
+    ends = [max(getattr(record, y)[-1] for record in records) for records in runs.values()]
+    log = log and any(ends)
+    for label, (colour, dash, _) in looks({k: v[0].agent for k, v in runs.items()}).items():
+        records = runs[label]
+        cost = 1 if x == "episodes" else getattr(records[0], x)
+        band = statistics.estimate([getattr(record, y) for record in records])
+        xs += [cost * episode for episode in records[0].at]
+        ys += band.mean.tolist()
+        if log and band.low is not None:  # a log axis cannot reach 0
+            band = band._replace(low=np.maximum(band.low, band.mean / 20))
+        traces += banded(label, cost * np.array(records[0].at), band, colour, dash)
+    if log:
+        axes = style.log_axis(X_AXES[x], xs), style.log_axis(Y_AXES[y], ys)
+    else:
+        axes = style.axis(X_AXES[x]), style.axis(Y_AXES[y], rangemode="tozero")
+    legend, height = side_legend(list(runs))
+    caption = band_caption([len(records) for records in runs.values()]) + " Lower is better."
+    if log and not all(ends):
+        caption += " A curve that stays at 0 cannot show on log axes."
+    return Chart(Y_AXES[y], style.figure(traces, *axes, **legend), caption, height)
+
+
+def seeds_chart(runs: Runs, log: bool = False) -> Chart:
+    """The final regret of every seed."""
+    totals = [record.regret[-1] for records in runs.values() for record in records]
+    log = log and any(totals)
+    floor = min(total for total in totals if total > 0) / 2 if log else 0.0
+    traces = []
+    styles = looks({k: v[0].agent for k, v in runs.items()})
+    for row, (label, (colour, _, symbol)) in enumerate(styles.items()):
+        records = runs[label]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": style.literal(label),
+                "x": [max(record.regret[-1], floor) for record in records],
+                "y": [row + 0.5 * (record.seed * 0.618 % 1 - 0.5) for record in records],
+                "customdata": [[record.seed, record.regret[-1]] for record in records],
+                "meta": {"columns": ["seed", "total_regret"]},
+                "hovertemplate": "seed %{customdata[0]}: %{customdata[1]:.4g}<extra></extra>",
+                "marker": {"color": style.faint(colour, 0.65), "size": 8, "symbol": symbol},
+            }
+        )
+    x = style.axis("Total regret", rangemode="tozero")
+    if log:
+        x = style.log_axis("Total regret", [floor, *totals])
+    names = [wrapped(label, 20) for label in runs]
+    y = {"tickvals": list(range(len(runs))), "ticktext": names, "range": [len(runs) - 0.5, -0.5]}
+    caption = "A dot per seed. Two clusters mean stuck or lucky, which a mean hides."
+    if log and 0 in totals:
+        caption += " Zeros sit at the left edge."
+    figure = style.figure(traces, x, y | {"automargin": True, "zeroline": False}, showlegend=False)
+    height = len(runs) * (17 * max(name.count("<br>") + 1 for name in names) + 6) + 60
+    return Chart("Every seed", figure, caption, max(height, side_legend(list(runs))[1]))
+
+
+def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
+    """The comparison's table, as text."""
+    rows = []
+    for row in statistics.standings(runs, baseline):
+        mean, low, high = (None if v is None else style.number(float(v)) for v in row.total)
+        beats = "–" if row.beats_baseline is None else f"{row.beats_baseline:.0%}"
+        rows.append(
+            {
+                "Agent": style.agent_title(row.label),
+                "Seeds": str(row.seeds),
+                "Mean regret": mean,
+                "95% interval": f"{low} to {high}" if low else "–",
+                "Median": style.number(row.median),
+                "Beats the baseline": beats,
+                "Exponent": "–" if row.exponent is None else f"{abs(row.exponent):.2f}",
+                "Time per run": f"{style.number(1000 * row.seconds)} ms",
+            }
+        )
+    return rows
+
+
+def default_baseline(labels: Sequence[str]) -> str:
+    """Greedy if it takes part, else the last agent."""
+    return "greedy" if "greedy" in labels else labels[-1]
+
+
+TABLE_CAPTION = (
+    "Beats the baseline: the share of paired seeds with less regret; ties count half. Exponent: "
+    "the slope of log regret on log episodes over the last 90%; 1 is never learning, ½ is √T."
+)

@@ -1,0 +1,134 @@
+"""Heatmaps of state × step, binned where there are too many of either."""
+
+from typing import Any, cast
+
+import numpy as np
+
+from cmdp_core.charts import style
+from cmdp_core.charts.style import Json
+from cmdp_core.common.arrays import Array, Flags, Floats
+from cmdp_core.common.bins import state_bins, step_bins
+from cmdp_core.envs.environment import Environment
+from cmdp_core.mdp.kernels import TIE
+from cmdp_core.mdp.model import MDP
+
+ANY_ACTION = -1
+
+
+def _best(q: Floats) -> Flags:
+    top = q.max(axis=-1, keepdims=True)
+    return np.asarray(q >= top - TIE * np.maximum(1, abs(top)))
+
+
+def tied(q: Floats) -> Floats:
+    """[H, S]: how many actions share the best value."""
+    return np.asarray(_best(q).sum(axis=-1))
+
+
+def prompt_policy(q: Floats) -> Floats:
+    """An optimal policy that does not dawdle: of tied actions, the best with fewer steps left."""
+    later = np.cumsum(q[::-1], axis=0)[::-1]
+    chosen = np.where(_best(q), later, -np.inf).argmax(axis=2)
+    return np.asarray(np.eye(q.shape[2])[chosen])
+
+
+def indifferent(q: Floats) -> Flags:
+    """[H, S]: where there are several actions, and all are equally good."""
+    return np.asarray((tied(q) == q.shape[2]) & (q.shape[2] > 1))
+
+
+def reachable(mdp: MDP) -> Flags:
+    """[H, S]: whether some policy can be there."""
+    uniform = np.full(mdp.shape, 1 / mdp.shape[2])
+    return np.asarray(mdp.occupancy(uniform).sum(axis=2) > 0)
+
+
+def _slices(first: Floats, each: Floats) -> Floats:
+    return np.concatenate([first, each], axis=-1).swapaxes(-1, -3)
+
+
+class Grid:
+    """Turns [H, S, A] tables, or stacks of them, into [state bin, step bin] pictures."""
+
+    def __init__(self, env: Environment, most_labels: int = 8) -> None:
+        self.env, self._most_labels = env, most_labels
+        self.steps, self.states = step_bins(env.horizon), state_bins(env.n_states)
+        self.state_names = self.states.labels(env.states)
+        self._step_sizes = (self.steps.last - self.steps.first + 1.0)[:, None, None]
+
+    def total(self, table: Floats) -> Floats:
+        """Sums over bins, still as [step, state, action]."""
+        return self.steps.reduce(self.states.reduce(table, -2), -3)
+
+    def shares(self, sums: Floats) -> Floats:
+        """From binned sums to [all actions, then each; state; step], averaged within step bins."""
+        mean = sums / self._step_sizes
+        return _slices(mean.sum(axis=-1, keepdims=True), mean)
+
+    def bonuses(self, bonus: Floats, policy: Floats, where: Flags) -> Floats:
+        """[the policy's action, then each; state; step], with NaN outside `where`."""
+        shown = np.where(self._anywhere(where)[..., None], self._sample(bonus), np.nan)
+        return _slices((shown * self._sample(policy)).sum(axis=-1, keepdims=True), shown)
+
+    def choices(self, policy: Floats, where: Flags, free: Flags | None = None) -> Floats:
+        """[state, step]: the likeliest action; `ANY_ACTION` where `free` or uniform; else NaN."""
+        rows = self._sample(policy)
+        any_will_do = (rows.max(axis=-1) == rows.min(axis=-1)) & (rows.shape[-1] > 1)
+        if free is not None:
+            any_will_do |= self._sample(free[..., None])[..., 0]
+        chosen = np.where(any_will_do, ANY_ACTION, rows.argmax(axis=-1))
+        return np.asarray(np.where(self._anywhere(where), chosen, np.nan).swapaxes(-1, -2))
+
+    def _sample(self, table: Array) -> Array:
+        """The entries at the middle of each bin."""
+        if self.steps.grouped or self.states.grouped:
+            return cast(Array, table[..., self.steps.middle[:, None], self.states.middle, :])
+        return table
+
+    def _anywhere(self, flags: Flags) -> Flags:
+        """[step, state]: whether any entry of a bin is set."""
+        return np.asarray(self.total(flags.astype(float)[..., None])[..., 0] > 0)
+
+    def heatmap(self, name: str, value: str = "%{z:.3g}", **trace: Any) -> Json:
+        """A figure without its `z`."""
+        gap = int(len(self.states) <= 20 and len(self.steps) <= 20)
+        data = {
+            "type": "heatmap",
+            "name": name,
+            "x": (self.steps.middle + 1).tolist(),
+            "y": [style.literal(state) for state in self.state_names],
+            "xgap": gap,
+            "ygap": gap,
+            "hoverongaps": False,
+            "hovertemplate": f"%{{y}}, step %{{x}}: {value}<extra></extra>",
+            "colorbar": style.colour_bar(),
+        }
+        ticks: Json = {"dtick": 1} if self.env.horizon <= 6 else {}
+        steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
+        return style.figure([data | trace], steps, self.state_axis())
+
+    def state_axis(self) -> Json:
+        """The rows. A bin is ticked with its first state, the last with its last, to save room."""
+        ends = [self.env.states[at] for at in (*self.states.first[:-1], -1)]
+        return style.named_axis("State", self.state_names, self._most_labels, ends)
+
+    def action_map(self) -> Json:
+        """A heatmap for `choices`, with one colour per action."""
+        names = ["any", *self.env.actions]
+        colours = [style.faint(style.GREY, 0.3)]
+        colours += [style.PALETTE[at % len(style.PALETTE)] for at in range(self.env.n_actions)]
+        scale = [[(at + end) / len(names), c] for at, c in enumerate(colours) for end in (0, 1)]
+        every = -(-len(names) // 9)
+        bar = style.colour_bar(
+            tickvals=list(range(ANY_ACTION, self.env.n_actions))[::every],
+            ticktext=[style.short(name, 10) for name in names][::every],
+        )
+        top = self.env.n_actions - 0.5
+        return self.heatmap(
+            "action (from 0)", "action %{z}", colorscale=scale, zmin=-1.5, zmax=top, colorbar=bar
+        )
+
+
+def filled(figure: Json, z: Floats) -> Json:
+    """A heatmap with its values."""
+    return figure | {"data": [figure["data"][0] | {"z": style.plain(z)}]}

@@ -1,0 +1,244 @@
+"""Charts that look inside one episode: the walk, one decision, the oracles and the confidence."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.charts import style
+from cmdp_core.charts.drawing import Canvas
+from cmdp_core.charts.grids import Grid, filled, tied
+from cmdp_core.charts.style import Chart, Json
+from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.envs.environment import Environment
+from cmdp_core.runs.simulation import Episode
+
+MOST_WALKS = 40
+MOST_EIGENVALUES = 400
+
+
+def q_parts(episode: Episode, step: int, state: int) -> dict[str, Floats]:
+    """Per action, the four terms whose sum is Q before any cap."""
+    plan = episode.plan
+    assert plan.model is not None
+    ahead = np.zeros(plan.q.shape[1]) if step + 1 == len(plan.q) else plan.q[step + 1].max(axis=1)
+    return {
+        "estimated reward": plan.model.rewards[step, state],
+        "reward bonus": plan.bonus.reward[step, state],
+        "dynamics bonus": plan.bonus.dynamics[step, state],
+        "future value": plan.model.rows(step, np.array([state]))[0] @ ahead,
+    }
+
+
+def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Chart:
+    """Q of each action at one step and state, split into its terms."""
+    plan, parts = episode.plan, q_parts(episode, step, state)
+    policy, q = plan.policy[step, state], plan.q[step, state]
+    names = [
+        f"▶ {name}" if p > policy.min() else name
+        for name, p in zip(env.actions, policy, strict=True)
+    ]
+    colours = (style.GREEN, style.REWARD_BONUS, style.DYNAMICS_BONUS, style.faint(style.GREY, 0.6))
+    bars = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": name,
+            "x": style.plain(values),
+            "y": [style.literal(action) for action in names],
+            "marker": {"color": colour},
+            "hovertemplate": f"{name}: %{{x:.4g}}<extra></extra>",
+        }
+        for (name, values), colour in zip(parts.items(), colours, strict=True)
+    ]
+    totals = np.sum(list(parts.values()), axis=0)
+    notes: list[Json] = [
+        {"x": total, "y": at, "text": f" Q = {value:.4g}", "xanchor": "left", "showarrow": False}
+        for at, (total, value) in enumerate(zip(totals.tolist(), q.tolist(), strict=True))
+    ][:12]
+    caption, shapes = (
+        "▶ marks its choice, the longest bar. Future value includes later bonuses.",
+        [],
+    )
+    caps = plan.details.get("q_caps")
+    if caps is not None and totals.max() > caps[step]:
+        cap = float(caps[step])
+        dashed = {"color": style.RED, "dash": "dash", "width": 2}
+        shapes = [
+            {
+                "type": "line",
+                "x0": cap,
+                "x1": cap,
+                "yref": "paper",
+                "y0": 0,
+                "y1": 1,
+                "line": dashed,
+            }
+        ]
+        caption = f"Q is cut off at the dashed cap, {cap:g}."
+    if env.n_actions > 1 and np.ptp(policy) == 0:
+        caption = "This episode plays every action with equal probability, whatever Q says."
+    elif tied(plan.q[step : step + 1, state : state + 1]).item() > 1:
+        caption += " The best actions tie, so a fair draw decides."
+    x = style.axis("Value", range=[0, 1.25 * float(totals.max()) or 1])
+    y = style.named_axis("Action", names, 16) | {"autorange": "reversed"}
+    figure = style.figure(bars, x, y, barmode="stack", shapes=shapes, annotations=notes)
+    return Chart(f"Why this action in “{env.states[state]}”?", figure, caption, 190)
+
+
+def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
+    """What was walked, on the drawing and over time."""
+    canvas, walks = Canvas(env), episode.trajectories
+    node, probing = canvas.bins.index, len(walks) > 1 or episode.samples is not walks[0]
+    moves: Counter[tuple[int, int]] = Counter()
+    for walk in walks:
+        moves.update(zip(node[walk.states].tolist(), node[walk.next_states].tolist(), strict=True))
+    stored = node[episode.samples.states]
+    visits = np.bincount(stored, minlength=len(canvas.names)).astype(float)
+    notes = [_ranges(np.flatnonzero(stored == at) + 1) for at in range(len(visits))]
+    flows = {move: count / max(moves.values()) for move, count in moves.items()}
+    figure = canvas.figure("samples stored", colour, visits, float(visits.max()), notes)
+    drawn = Chart(
+        "The roll-ins on the map" if probing else "The walk on the map",
+        canvas.with_arrows(figure, flows, colour, label=False),
+        "Arrows are the moves made. Numbers are the steps of the stored samples.",
+    )
+
+    traces = []
+    for at, walk in list(enumerate(walks))[:: -(-len(walks) // MOST_WALKS)]:
+        lift = (
+            0.5 * (at / len(walks) - 0.5) if probing else 0
+        )  # so that roll-ins do not hide each other
+        path = node[np.append(walk.states, walk.next_states[-1])] + lift
+        name = f"roll-in {at + 1}" if probing else "walk"
+        shade = style.faint(colour, 0.45 if probing else 1)
+        trace = style.line(
+            name, np.arange(1, len(path) + 1), path, shade, width=1.5 if probing else 2.5
+        )
+        traces.append(trace | {"showlegend": False, "hoverinfo": "skip"})
+    samples = episode.samples
+    lifts = 0.5 * (np.arange(env.horizon) / len(walks) - 0.5) if probing else 0
+    traces.append(
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": "stored sample",
+            "x": list(range(1, env.horizon + 1)),
+            "y": style.plain(stored + lifts),
+            "marker": {"color": colour, "size": 10, "symbol": "diamond" if probing else "circle"},
+            "hovertext": [
+                style.literal(
+                    f"{env.states[s]}: {env.actions[a]}, reward {r:.3g}, to {env.states[to]}"
+                )
+                for s, a, r, to in zip(*samples, strict=True)
+            ],
+            "hovertemplate": "Step %{x}, %{hovertext}<extra></extra>",
+        }
+    )
+    places = list(range(len(canvas.names)))[:: -(-len(canvas.names) // 12)]
+    states = style.axis(
+        "State",
+        tickvals=places,
+        ticktext=[style.short(canvas.names[at]) for at in places],
+        range=[-0.5, len(canvas.names) - 0.5],
+        zeroline=False,
+    )
+    caption = "Point at a dot for its action and reward."
+    if probing:
+        caption = "One line per roll-in. A diamond is its uniform last action, the only one stored."
+    steps = style.axis("Step", dtick=max(1, env.horizon // 12))
+    return [
+        drawn,
+        Chart("Step by step", style.figure(traces, steps, states, showlegend=False), caption),
+    ]
+
+
+def _ranges(steps: Ints) -> str:
+    runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1) if len(steps) else []
+    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def oracle_charts(env: Environment, episode: Episode, step: int, show_truth: bool) -> list[Chart]:
+    """Each oracle's losses, with its pick and the truth marked."""
+    kinds = (
+        ("dynamics_oracle", "Dynamics candidates", "Log loss", env.dynamics_origin),
+        ("reward_oracle", "Reward candidates", "Squared error", env.reward_origin),
+    )
+    return [
+        _oracle_chart(title, loss, episode.plan.details[key], step, origin if show_truth else None)
+        for key, title, loss, origin in kinds
+        if key in episode.plan.details
+    ]
+
+
+def _oracle_chart(
+    title: str, loss: str, oracle: Mapping[str, Any], step: int, origin: Ints | None
+) -> Chart:
+    per_step = len(oracle["losses"]) > 1
+    losses, misses = (oracle[key][step if per_step else 0] for key in ("losses", "misses"))
+    out, numbers = misses > misses.min(), np.arange(len(losses))
+    excess = losses - losses[~out].min()
+    heights = np.where(out, 1.1 * (excess[~out].max() or 1), excess)
+
+    def marks(name: str, where: Any, **marker: Any) -> Json:
+        at = {"x": style.plain(numbers[where]), "y": style.plain(heights[where])}
+        return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | at
+
+    traces = [marks("candidate", ~out, color=style.GREY, size=7)]
+    if out.any():
+        traces.append(marks("ruled out", out, color=style.RED, symbol="x", size=8))
+    ring = {"symbol": "circle-open", "size": 20, "line": {"width": 2.5}}
+    traces.append(marks("oracle's pick", [oracle["best"][step]], color=style.BLUE, **ring))
+    caption = "The oracle picks the lowest. Candidates level with it have not been told apart."
+    if origin is not None and (origin == 0).any():
+        traces.append(marks("truth", origin == 0, color=style.GREEN, symbol="star", size=12))
+    elif origin is not None:
+        caption += " The truth is not among them."
+    axes = style.axis("Candidate", zeroline=False), style.axis(f"{loss} above the best")
+    return Chart(title + f" at step {step + 1}" * per_step, style.figure(traces, *axes), caption)
+
+
+def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str) -> list[Chart]:
+    """UC³RL's counterfactual counts beside the real visits, binned, in the episode's context."""
+    grid = Grid(env, 12)
+    counts, real = (
+        grid.shares(grid.total(episode.plan.details["counts"]))[0],
+        grid.shares(visits)[0],
+    )
+    met = round(real[:, 0].sum())
+    scale: Json = {
+        "colorscale": style.ramp(colour),
+        "zmin": 0,
+        "zmax": max(1.0, float(counts.max())),
+    }
+    return [
+        Chart(
+            "Counterfactual counts",
+            filled(grid.heatmap("count", **scale), counts),
+            f"Every one of the {episode.number - 1:,} earlier episodes adds to them.",
+        ),
+        Chart(
+            "Real visits in this context",
+            filled(grid.heatmap("visits", **scale), real),
+            f"{f'Only {met:,}' if met else 'None'} of them had this context. Same colour scale.",
+        ),
+    ]
+
+
+def spectrum_chart(episode: Episode, step: int, colour: str) -> Chart:
+    """The eigenvalues of Σ at one step."""
+    ridge = episode.plan.details["regulariser"]
+    seen = np.linalg.eigvalsh(episode.plan.details["gram"][step]).ravel().clip(0)
+    values = ridge + np.sort(seen)[::-1]
+    ranks = np.arange(1, len(values) + 1)[:: -(-len(values) // MOST_EIGENVALUES)]
+    traces = [
+        style.line("eigenvalue", ranks, values[ranks - 1], colour, width=1)
+        | {"mode": "lines+markers"},
+        style.line("λ: never seen", [1, len(values)], [ridge, ridge], style.GREY, dash="dash"),
+    ]
+    return Chart(
+        f"Spectrum of Σ at step {step + 1}",
+        style.figure(traces, style.axis("Direction"), style.log_axis("Eigenvalue", values)),
+        "High directions are well known, so the confidence ellipse is narrow and the bonus small.",
+    )

@@ -1,0 +1,287 @@
+"""Charts of a sweep: a curve for one parameter, a heatmap for two."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.agents.options import BONUSES
+from cmdp_core.agents.registry import AGENTS
+from cmdp_core.charts import style
+from cmdp_core.charts.comparison import band_caption, banded, looks, side_legend
+from cmdp_core.charts.style import Chart, Json
+from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.experiments import statistics
+from cmdp_core.experiments.config import BOTH_BONUSES, Experiment, sweepable
+from cmdp_core.experiments.results import Results
+from cmdp_core.links.queries import text
+from cmdp_core.runs.specs import EPISODES, AgentSpec, EnvSpec
+from cmdp_core.theory.bounds import EXPONENTS
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    """Per swept key: its title, and per label its default and the paper's value."""
+
+    titles: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[tuple[str, str], Any] = field(default_factory=dict)
+    paper: Mapping[tuple[str, str], Any] = field(default_factory=dict)
+
+
+def landmarks(experiment: Experiment) -> Landmarks:
+    """For an experiment whose environment and agents are at hand."""
+    return _landmarks(experiment.env, experiment.agents, list(experiment.sweep))
+
+
+def stored_landmarks(results: Results) -> Landmarks:
+    """For results, as far as this release knows their environment and agents."""
+    name = results.config["env"].get("name")
+    env = EnvSpec.of(name if isinstance(name, str) and name in ENVIRONMENTS else "riverswim")
+    known = [agent for agent in results.config["agents"] if agent["name"] in AGENTS]
+    agents = {agent["label"]: AgentSpec.of(agent["name"], env.kind) for agent in known}
+    keys = [key for key in results.sweep if env.name == name or not key.startswith("env.")]
+    return _landmarks(env, agents, [key for key in keys if key != "agent.coverage"])
+
+
+def _landmarks(env: EnvSpec, agents: Mapping[str, AgentSpec], keys: Sequence[str]) -> Landmarks:
+    specs = sweepable(env, list(agents.values()))
+    keys = [key for key in keys if key in specs]
+    defaults: dict[tuple[str, str], Any] = {}
+    paper: dict[tuple[str, str], Any] = {}
+    for label, agent in agents.items():
+        tuned = AgentSpec.of(agent.kind, env.kind).params.as_dict()
+        usual = {f"agent.{name}": value for name, value in tuned.items()}
+        usual |= {
+            f"env.{k}": v for k, v in EnvSpec.of(env.table or env.kind).params.as_dict().items()
+        }
+        usual["episodes"] = EPISODES.default
+        printed = {}
+        if agent.has_bonuses:
+            usual[BOTH_BONUSES] = tuned[BONUSES[1]]
+            values = agent.preset("Paper", env) if "agent.coverage" in keys else {"ridge": 1.0}
+            printed = {f"agent.{name}": v for name, v in values.items() if name in tuned}
+            printed |= dict.fromkeys([BOTH_BONUSES, *(f"agent.{name}" for name in BONUSES)], 1.0)
+        defaults |= {(key, label): usual[key] for key in keys if key in usual}
+        paper |= {(key, label): printed[key] for key in keys if key in printed}
+    return Landmarks({key: specs[key].title for key in keys}, defaults, paper)
+
+
+class _Scale:
+    """Places a swept key's values on an axis. On a logarithmic one, 0 gets a place at the left."""
+
+    def __init__(self, values: Sequence[Any], even: bool = False) -> None:
+        self.numeric = all(type(value) in (int, float) for value in values)
+        self.values = sorted(values) if self.numeric else list(values)
+        positive = [value for value in self.values if value > 0] if self.numeric else []
+        self.log = len(positive) > 1 and self.values[0] >= 0 and positive[-1] >= 16 * positive[0]
+        self.zero = 2 * math.log10(positive[0]) - math.log10(positive[1]) if self.log else 0.0
+        self.even = even or not self.numeric
+
+    def place(self, value: Any) -> float | None:
+        """Where a value lies, or None if outside the sweep."""
+        if not self.numeric or type(value) not in (int, float):
+            return float(self.values.index(value)) if value in self.values else None
+        if not self.values[0] <= value <= self.values[-1]:
+            return None
+        raw = [
+            (math.log10(v) if v > 0 else self.zero) if self.log else v
+            for v in (value, *self.values)
+        ]
+        return float(np.interp(raw[0], raw[1:], range(len(raw) - 1)) if self.even else raw[0])
+
+    def axis(self, title: str) -> Json:
+        """An axis labelled with the values."""
+        shown = self.values[:: -(-len(self.values) // 12)]
+        labels = [style.number(v) if self.numeric else style.short(str(v)) for v in shown]
+        ticks: Json = {
+            "tickvals": [self.place(v) for v in shown],
+            "ticktext": labels,
+            "zeroline": False,
+        }
+        return style.axis(title + " (log scale)" * (self.log and not self.even), **ticks)
+
+
+def sweep_charts(results: Results, marks: Landmarks) -> list[Chart]:
+    """Each point's `customdata` starts with the index of one of its runs, for opening it."""
+    if len(results.sweep) == 1:
+        return [_curve(results, marks)]
+    present = {record.label for record in results.records}
+    return [_heatmap(results, marks, label) for label in results.labels if label in present]
+
+
+def _mark(name: str, symbol: str, colour: str, x: Sequence[Any], y: Sequence[Any]) -> Json:
+    marker = {"symbol": symbol, "size": 19, "color": colour, "line": {"width": 2.5}}
+    at = {"x": list(x), "y": list(y), "hoverinfo": "skip"}
+    return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | at
+
+
+def _curve(results: Results, marks: Landmarks) -> Chart:
+    ((key, values),) = results.sweep.items()
+    scale, points = _Scale(values), statistics.groups(results)
+    traces: list[Json] = []
+    seeds, means = [], []
+    marked: dict[str, list[tuple[float, float]]] = {"default": [], "paper's value": []}
+    agents = {agent["label"]: agent["name"] for agent in results.config["agents"]}
+    for label, (colour, dash, symbol) in looks(agents).items():
+        runs = {v: points[v,][label] for v in scale.values if label in points.get((v,), {})}
+        if not runs:
+            continue
+        bands = [statistics.estimate([r.regret[-1] for r in records]) for records in runs.values()]
+        x, mean = [scale.place(v) or 0.0 for v in runs], np.array([band.mean for band in bands])
+        band = statistics.Estimate(mean, None, None)
+        if any(b.low is not None for b in bands):
+            low, high = (
+                np.array([b.mean if b[i] is None else b[i] for b in bands]) for i in (1, 2)
+            )
+            band = statistics.Estimate(mean, np.maximum(low, mean / 20), high)
+        *edges, curve = banded(label, x, band, colour, dash)
+        details = zip(runs.items(), bands, strict=True)
+        curve |= {
+            "mode": "lines+markers",
+            "marker": {"size": 8, "symbol": symbol},
+            "customdata": [
+                [r[0].index, style.literal(str(v)), *style.plain(_floats(b))]
+                for (v, r), b in details
+            ],
+            "meta": {"label": label, "columns": [None, key, "mean", "95% low", "95% high"]},
+            "hovertemplate": "%{customdata[1]}: %{y:.4g}",
+        }
+        traces += [edge | {"meta": {"columns": []}} for edge in edges] + [curve]
+        seeds += [len(records) for records in runs.values()]
+        means += mean.tolist()
+        for name, table in zip(marked, (marks.defaults, marks.paper), strict=True):
+            place = scale.place(table.get((key, label)))
+            if place is not None and x[0] <= place <= x[-1]:
+                height = np.exp(np.interp(place, x, np.log(np.maximum(mean, 1e-300))))
+                marked[name].append((place, float(height)))
+    for (name, places), symbol in zip(marked.items(), ("circle-open", "diamond-open"), strict=True):
+        if places:
+            trace = _mark(name, symbol, style.GREY, *zip(*places, strict=True))
+            traces.append(trace | {"meta": {"columns": []}})
+    log = min(means) > 0 and max(means) > 20 * min(means)
+    title = marks.titles.get(key, key)
+    y = (
+        style.log_axis("Total regret", means)
+        if log
+        else style.axis("Total regret", rangemode="tozero")
+    )
+    legend, height = side_legend([*agents, *marked])
+    figure = style.figure(traces, scale.axis(title), y, **legend)
+    return Chart(
+        f"Regret against {title[0].lower()}{title[1:].partition(',')[0]}",
+        figure,
+        band_caption(seeds),
+        height + 50,
+    )
+
+
+def _floats(band: statistics.Estimate) -> list[float]:
+    return [math.nan if value is None else float(value) for value in band]
+
+
+def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
+    keys, points = list(results.sweep), statistics.groups(results)
+    across, up = (_Scale(results.sweep[key], even=True) for key in keys)
+    totals = [
+        np.mean([r.regret[-1] for r in runs]) for at in points.values() for runs in at.values()
+    ]
+    floor = min((total for total in totals if total > 0), default=1.0)
+    low, high = math.log10(floor), math.log10(max(*totals, 1.01 * floor))
+    z, cells, seeds = np.full((len(up.values), len(across.values)), np.nan), [], []
+    for row, y in enumerate(up.values):
+        cells.append([[None] * 4 for _ in across.values])
+        for column, x in enumerate(across.values):
+            if records := points.get((x, y), {}).get(label):
+                mean = float(np.mean([record.regret[-1] for record in records]))
+                z[row, column] = math.log10(max(mean, floor))
+                cell: Any = [records[0].index, style.literal(str(x)), style.literal(str(y)), mean]
+                cells[row][column] = cell
+                seeds.append(len(records))
+    powers = np.linspace(low, high, 5).tolist()
+    heat: Json = {
+        "type": "heatmap",
+        "name": style.literal(label),
+        "x": list(range(len(across.values))),
+        "y": list(range(len(up.values))),
+        "z": style.plain(z),
+        "customdata": cells,
+        "meta": {"columns": [None, *keys, "mean"]},
+        "zmin": low,
+        "zmax": high,
+        "xgap": 1,
+        "ygap": 1,
+        "hoverongaps": False,
+        "colorscale": "Viridis",
+        "reversescale": True,
+        "colorbar": style.colour_bar(
+            tickvals=powers, ticktext=[style.number(10.0**p) for p in powers]
+        ),
+        "hovertemplate": "%{customdata[1]}, %{customdata[2]}: %{customdata[3]:.4g}<extra></extra>",
+    }
+    traces = [heat]
+    for name, symbol, table in (
+        ("default", "circle-open", marks.defaults),
+        ("paper's value", "diamond-open", marks.paper),
+    ):
+        # A key on which the paper is silent keeps its default.
+        values = [table.get((key, label), marks.defaults.get((key, label))) for key in keys]
+        x, y = across.place(values[0]), up.place(values[1])
+        if x is not None and y is not None and any((key, label) in table for key in keys):
+            traces.append(_mark(name, symbol, style.RED, [x], [y]) | {"meta": {"columns": []}})
+    axes = (
+        scale.axis(marks.titles.get(key, key))
+        | {"showgrid": False, "range": [-0.5, len(scale.values) - 0.5]}
+        for scale, key in zip((across, up), keys, strict=True)
+    )
+    spread = f"Mean total regret of {max(seeds)} seeds." if max(seeds) > 1 else statistics.ONE_SEED
+    agent = next(agent for agent in results.config["agents"] if agent["label"] == label)
+    for key in keys:
+        name = key.removeprefix("agent.")
+        if name != key and name not in agent and not (key == BOTH_BONUSES and BONUSES[0] in agent):
+            spread += f" It has no {name}, so that changes nothing."
+    figure = style.figure(traces, *axes, showlegend=True)
+    return Chart(
+        style.agent_title(label), figure, f"{spread} Yellow is best; the scale is logarithmic.", 380
+    )
+
+
+def exponents_table(results: Results) -> list[dict[str, Any]]:
+    """For sweeps of the horizon or the episodes: the fitted exponent beside the theorem's."""
+    keys, rows = list(results.sweep), []
+    names = {agent["label"]: agent["name"] for agent in results.config["agents"]}
+    for at, key in enumerate(keys):
+        if key not in ("env.horizon", "episodes"):
+            continue
+        lines: dict[tuple[str, str], list[tuple[float, float]]] = {}
+        for point, runs in statistics.groups(results).items():
+            rest = ", ".join(
+                f"{k.rpartition('.')[2]} = {text(v)}"
+                for k, v in zip(keys, point, strict=True)
+                if k != key
+            )
+            for label, records in runs.items():
+                if type(point[at]) is int:
+                    mean = float(np.mean([record.regret[-1] for record in records]))
+                    lines.setdefault((label, rest), []).append((point[at], mean))
+        for (label, rest), pairs in lines.items():
+            fitted, theorem = (
+                statistics.exponent(*np.array(pairs).T),
+                EXPONENTS.get(names[label], {}),
+            )
+            rows.append(
+                {
+                    "Agent": style.agent_title(label) + (f", {rest}" if rest else ""),
+                    "Regret as a power of": "T" if key == "episodes" else "H",
+                    "Fitted exponent": "–" if fitted is None else f"{fitted:.2f}",
+                    "Theorem's exponent": f"{theorem[key]:g}" if theorem else "no theorem here",
+                }
+            )
+    return rows
+
+
+EXPONENTS_CAPTION = (
+    "The slope of log mean regret on the log of the parameter. A theorem's is that of an upper "
+    "bound, without logarithms; Levy's H³·√|S| is H to the 3.5, as |S| counts every step."
+)

@@ -1,0 +1,94 @@
+"""Charts of the theory: the sides of a statement, and the bounds beside measured regret."""
+
+import numpy as np
+
+from cmdp_core.charts import style
+from cmdp_core.charts.style import Chart
+from cmdp_core.envs.environment import Environment
+from cmdp_core.theory.audit import Audit, Check
+from cmdp_core.theory.bounds import BOUNDS, episodes_needed
+from cmdp_core.theory.statements import Statement
+
+MOST_CONTEXTS = 16
+
+
+def sides_chart(statement: Statement, check: Check) -> Chart:
+    """Both sides over the run."""
+    left, right = check.sides.T
+    traces = [
+        style.line(statement.right, check.episodes, right, style.RED, dash="dash", width=5),
+        style.line(statement.left, check.episodes, left, style.BLUE),
+    ]
+    caption = "The statement says that the solid line never passes the dashed one."
+    y = style.axis("Value", rangemode="tozero")
+    if left.min() > 0 and right.max() > 30 * left.min():
+        y = style.log_axis("Value", check.sides)
+    elif left.max() > 0 and right.max() > 30 * left.max():  # zeros, beside a far larger bound
+        floor = float(left[left > 0].min()) / 10
+        traces[1] |= {
+            "y": style.plain(np.maximum(left, floor)),
+            "customdata": left[:, None].tolist(),
+        }
+        traces[1] |= {"hovertemplate": "%{x}: %{customdata[0]:.3g}", "meta": {"raw": True}}
+        y = style.log_axis("Value", [floor, right.max()])
+        caption += " Its lowest level stands for 0."
+    figure = style.figure(traces, style.log_axis("Episode", check.episodes), y)
+    return Chart("The two sides", figure, caption, 190)
+
+
+def optimism_chart(env: Environment, audit: Audit) -> Chart:
+    """UC³RL's V̂ − V*, per context and on average."""
+    assert audit.optimism is not None
+    shown = range(0, len(env.contexts), -(-len(env.contexts) // MOST_CONTEXTS))
+    faint = style.faint(style.GREY, 0.5)
+    traces = [
+        style.line(env.context_labels[at], audit.episodes, audit.optimism[:, at], faint, width=1)
+        | {"showlegend": False}
+        for at in shown
+    ]
+    average = audit.optimism @ env.context_probabilities
+    traces.append(style.line("average over contexts", audit.episodes, average, style.BLUE))
+    axes = style.log_axis("Episode", audit.episodes), style.axis("V̂ − V*")
+    caption = "Above 0 is optimistic. Each grey line is one context."
+    return Chart("Optimism", style.figure(traces, *axes, showlegend=True), caption, 190)
+
+
+def bounds_chart(env: Environment, audit: Audit) -> Chart:
+    """Each bound as a function of the planned T, the trivial bound, and measured regret."""
+    crossings = {
+        a: episodes_needed(a, problem, env.horizon) for a, problem in audit.problems.items()
+    }
+    planned = np.geomspace(1, 1e3 * max(crossings.values(), default=1e3), 80)
+    traces = [style.line("trivial bound H·T", planned, env.horizon * planned, style.GREY, width=2)]
+    notes: list[style.Json] = []
+    # Ever thinner, since they may lie on top of each other.
+    for width, (agent, regret) in zip((7, 4.5, 2), audit.regret.items(), strict=False):
+        title, colour = style.agent_title(agent), style.agent_colour(agent)
+        traces.append(style.line(f"{title}, measured", audit.episodes, regret, colour, width=width))
+        if agent in crossings:
+            bound = [BOUNDS[agent](audit.problems[agent], t) for t in planned]
+            traces.append(
+                style.line(f"{title}, bound", planned, bound, colour, dash="dash", width=2)
+            )
+            at = crossings[agent]
+            notes.append(
+                {
+                    "text": f"T = {style.number(at)}",
+                    "x": np.log10(at),
+                    "y": np.log10(at * env.horizon),
+                }
+                | {
+                    "xanchor": "left",  # clear of the next arrow
+                    "ax": 40,
+                    "ay": 24 + 20 * len(notes),
+                    "arrowcolor": colour,
+                    "font": {"color": colour},
+                }
+            )
+    y = style.log_axis("Regret", [1, env.horizon * planned[-1]])
+    legend = {"orientation": "v", "x": 1.01, "y": 1}
+    figure = style.figure(
+        traces, style.log_axis("Episodes, T", planned), y, annotations=notes, legend=legend
+    )
+    caption = "A bound says nothing until it drops below the grey line, at the marked T."
+    return Chart("The bounds beside measured regret", figure, caption, 380)

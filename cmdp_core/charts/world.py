@@ -1,0 +1,140 @@
+"""Charts that describe an environment: its moves, its optimal policy, and its class."""
+
+import numpy as np
+
+from cmdp_core.charts import style
+from cmdp_core.charts.drawing import Canvas
+from cmdp_core.charts.grids import Grid, filled, indifferent, prompt_policy, reachable
+from cmdp_core.charts.style import Chart
+from cmdp_core.envs.environment import Environment
+
+LEAST_ARROW = 0.015
+MOST_CONTEXTS, MOST_CANDIDATES = 32, 256  # beyond these a chart shows some of them
+
+
+def moves_chart(env: Environment, context: int, step: int, action: int | None) -> Chart:
+    """Where one action, or else the optimal one, leads from each state."""
+    mdp, canvas = env.mdp(env.contexts[context]), Canvas(env, coarse=True)
+    solution, states = mdp.solve(), canvas.bins.middle
+    actions = prompt_policy(solution.q)[step, states].argmax(axis=1)
+    if action is not None:
+        actions[:] = action
+    rows = canvas.bins.reduce(mdp.rows(step, states)[np.arange(len(states)), actions], 1)
+    if canvas.bins.grouped:  # one arrow each, to the middle of where it lands
+        middle = (rows.cumsum(axis=1) >= 0.5).argmax(axis=1)
+        flows = {(at, int(to)): 0.7 for at, to in enumerate(middle)}
+    else:
+        flows = {(a, b): float(rows[a, b]) for a, b in np.argwhere(rows >= LEAST_ARROW).tolist()}
+    paid = mdp.rewards[step, states, actions]
+    free = indifferent(solution.q)[step, states] & (rows.diagonal() == 1)
+    chosen = ["any" if f else env.actions[a][:10] for a, f in zip(actions, free, strict=True)]
+    notes = [
+        name * (action is None) + f" +{reward:.2g}" * (reward >= 0.005)
+        for name, reward in zip(chosen, paid.tolist(), strict=True)
+    ]
+    values = solution.q[step, states].max(axis=1)
+    figure = canvas.figure("optimal value", style.GREEN, values, float(values.max()), notes)
+    subject = "the optimal action" if action is None else f"“{env.actions[action]}”"
+    return Chart(
+        f"Where {subject} leads at step {step + 1}",
+        canvas.with_arrows(figure, flows, style.BLUE, label=not canvas.bins.grouped),
+        "Arrows are moves, ↻ is staying, + the reward, shade the optimal value. ■ is the start.",
+        330,
+    )
+
+
+def policy_chart(env: Environment, context: int) -> Chart:
+    """The optimal action at each step and state."""
+    mdp, grid = env.mdp(env.contexts[context]), Grid(env, 16)
+    solution = mdp.solve()
+    policy, free = prompt_policy(solution.q), indifferent(solution.q)
+    return Chart(
+        f"Optimal policy, V* = {solution.value:.3g}",
+        filled(grid.action_map(), grid.choices(policy, reachable(mdp), free)),
+        "The best action by step and state. Blank cells cannot be reached.",
+        330,
+    )
+
+
+def values_chart(env: Environment, context: int) -> Chart:
+    """V* in each context."""
+    count = len(env.contexts)
+    shown = sorted({*np.linspace(0, count - 1, min(count, MOST_CONTEXTS)).astype(int), context})
+    names = [env.context_labels[at] for at in shown]
+    bars = {
+        "type": "bar",
+        "name": "optimal value",
+        "x": [style.literal(name) for name in names],
+        "y": [env.truth(env.contexts[at]).value for at in shown],
+        "customdata": [float(env.context_probabilities[at]) for at in shown],
+        "marker": {
+            "color": [style.faint(style.GREEN, 1 if at == context else 0.4) for at in shown]
+        },
+        "hovertemplate": "%{x}: V* = %{y:.4g}, probability %{customdata:.3g}<extra></extra>",
+    }
+    some = f" {len(shown)} of {count:,} are shown." if len(shown) < count else ""
+    return Chart(
+        "Optimal value per context",
+        style.figure([bars], style.named_axis("Context", names), style.axis("Optimal value, V*")),
+        f"What the best policy earns in an episode. The chosen context is solid.{some}",
+    )
+
+
+def class_charts(env: Environment, context: int) -> list[Chart]:
+    """Where the candidates disagree with the truth, and what each of them promises."""
+    vector, prior, grid = env.contexts[context], env.prior, Grid(env, 16)
+    truth, states = env.mdp(vector), grid.states.middle
+    numbers = np.arange(min(prior.n_candidates, MOST_CANDIDATES))
+    # Candidates in the order they were built in, so that dynamics and rewards pair up.
+    pairs = zip(np.argsort(env.dynamics_origin), np.argsort(env.reward_origin), strict=True)
+    models = [prior.mdp(vector, j, k) for j, k in list(pairs)[: len(numbers)]]
+    steps = [0] if prior.stationary else grid.steps.middle.tolist()
+    moves = np.zeros(len(states))
+    for step in steps:
+        true_rows = truth.rows(step, states)
+        gaps = [abs(m.rows(step, states) - true_rows).sum(axis=2).max(axis=1) for m in models[:32]]
+        moves = np.maximum(moves, np.mean(gaps, axis=0) / 2)
+    errors = [abs(m.means[:, states] - truth.means[:, states]).max(axis=(0, 2)) for m in models]
+    names = [style.literal(name) for name in grid.state_names]
+    bars = [
+        {"type": "bar", "name": name, "x": names, "y": style.plain(y), "marker": {"color": colour}}
+        for name, y, colour in (
+            ("transitions (total variation)", moves, style.DYNAMICS_BONUS),
+            ("rewards", np.mean(errors, axis=0), style.REWARD_BONUS),
+        )
+    ]
+    disagreement = style.figure(
+        bars,
+        grid.state_axis(),
+        style.axis("Mean error", range=[0, 1]),
+    )
+
+    solutions = [model.solve() for model in models]
+    best = env.truth(vector).value
+    points = {
+        "type": "scatter",
+        "mode": "markers",
+        "name": "candidates",
+        "x": [solution.value for solution in solutions],
+        "y": [truth.evaluate(solution.policy) for solution in solutions],
+        "marker": {"color": style.faint(style.BLUE, 0.55), "size": 10},
+    }
+    star = {"symbol": "star", "size": 16, "color": style.GREEN}
+    real = {"type": "scatter", "mode": "markers", "name": "truth", "x": [best], "y": [best]}
+    promises = style.figure(
+        [points, real | {"marker": star}],
+        style.axis("Value that the candidate promises", rangemode="tozero"),
+        style.axis("True value of its policy", rangemode="tozero"),
+    )
+    return [
+        Chart(
+            "Where the candidates are wrong",
+            disagreement,
+            "Their error at each state's worst action. Errors far from the start take exploring.",
+        ),
+        Chart(
+            "What believing a candidate earns",
+            promises,
+            "Low dots are traps: a learner that believes one may never learn better.",
+        ),
+    ]

@@ -1,0 +1,65 @@
+"""Decoys for a CMDP that comes without a class, made so that exploration matters."""
+
+import numpy as np
+
+from cmdp_core.common.arrays import Columns, Floats, Ints
+
+DESCRIPTION = (
+    "The decoys are generated. They agree with the truth near the start. In the far half of the "
+    "states they blur what actions do, and most shrink or deny the largest rewards."
+)
+
+
+DECOY_PRIZES = (0.0, 0.0, 0.0, 0.1, 0.5)
+
+
+def prizes(rng: np.random.Generator, bases: int, models: int) -> Floats:
+    """[bases, models]. The truth pays 1; most decoys say that there is nothing to find."""
+    drawn: Floats = rng.choice(DECOY_PRIZES, (bases, models))
+    drawn[:, 0] = 1.0
+    return drawn
+
+
+def distances(weights: Floats, columns: Columns, start: int) -> Ints:
+    """The fewest moves from the start to each state. Those out of reach come last."""
+    links = weights.reshape(-1, *columns.shape).max(axis=0) > 0
+    distance = np.full(len(columns), -1)
+    frontier, moves = np.array([start]), 0
+    while len(frontier):
+        distance[frontier] = moves
+        reached = np.unique(columns[frontier][links[frontier]])
+        frontier, moves = reached[distance[reached] < 0], moves + 1
+    return np.where(distance < 0, moves, distance)
+
+
+def with_decoys(
+    weights: Floats,
+    columns: Columns,
+    rewards: Floats,
+    start: int,
+    models: int,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats]:
+    """From the truth [base, 1, step, S, A, …] to [base, models, step, S, A, …], the truth first.
+
+    All actions of a state must share their columns.
+    """
+    n_states, n_actions = columns.shape[:2]
+    distance = distances(weights, columns, start)
+    far = distance >= max(1, distance.max() / 2)
+    # A blurred action behaves, for this share of the time, like another of the same state.
+    blur = rng.choice([0.0, 0.3, 0.6], (models, 1, n_states, 1, 1)) * far[:, None, None]
+    blur[0] = 0
+    shifts = rng.integers(1, max(2, n_actions), models)
+    others = np.concatenate([np.roll(weights, shift, axis=4) for shift in shifts], axis=1)
+    others -= weights
+    others *= blur
+    others += weights
+
+    axes = (2, 3, 4)
+    at_start = rewards[:, :, :1, start].max(axis=-1)[..., None, None]
+    best = rewards.max(axis=axes, keepdims=True)
+    least = rewards.min(axis=axes, keepdims=True)
+    prize = np.where(best > at_start, rewards > (at_start + best) / 2, rewards == best)
+    kept = prizes(rng, 1, models)[:, :, None, None, None]
+    return others, np.where(prize & (kept < 1), least + kept * (rewards - least), rewards)

@@ -1,0 +1,1 @@
+"""Taking results away: offline HTML, reports, and an experiment from config to folder."""

@@ -1,0 +1,1 @@
+"""The lessons' files and their reader."""

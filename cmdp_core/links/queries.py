@@ -1,0 +1,63 @@
+"""Writing a run or an experiment as a query, with every parameter spelled out."""
+
+from typing import Any
+from urllib.parse import parse_qsl
+
+from cmdp_core.experiments.config import FORMAT, Experiment, labelled
+from cmdp_core.runs.specs import EnvSpec, RunSpec
+
+Query = dict[str, str]
+
+_TAKEN = {"seed", "env", "agent", "agents", "episodes", "seeds", "v", "episode", "context", "view"}
+
+
+def text(value: Any) -> str:
+    """A value as a link holds it. Numbers come back exactly."""
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0")
+
+
+def query_of(link: str) -> Query:
+    """The query of a whole link, or of its part after the question mark."""
+    return dict(parse_qsl(link.rpartition("?")[2].partition("#")[0], keep_blank_values=True))
+
+
+def env_key(name: str) -> str:
+    """The key of an environment's parameter: `seed` is the run's, so its own is `env_seed`."""
+    return f"env_{name}" if name in _TAKEN else name
+
+
+def agent_key(name: str, env: EnvSpec) -> str:
+    """The key of an agent's parameter in the link of a run."""
+    return f"agent_{name}" if name in _TAKEN or name in env.kind.Params.model_fields else name
+
+
+def env_query(env: EnvSpec) -> Query:
+    """The link of an environment."""
+    values = {env_key(name): text(value) for name, value in env.params.as_dict().items()}
+    return {"v": str(FORMAT), "env": env.name} | values
+
+
+def run_query(run: RunSpec) -> Query:
+    """The link of a run."""
+    values = run.agent.params.as_dict()
+    return (
+        env_query(run.env)
+        | {"agent": run.agent.name, "episodes": str(run.episodes), "seed": str(run.seed)}
+        | {agent_key(name, run.env): text(value) for name, value in values.items()}
+    )
+
+
+def experiment_query(experiment: Experiment) -> Query:
+    """The link of a comparison or sweep. Agent n's parameters are `n.name`, from 1."""
+    query = env_query(experiment.env) | {
+        "episodes": str(experiment.episodes),
+        "seeds": str(len(experiment.seeds)),
+        "gap": text(experiment.gap),
+        "agents": ",".join(agent.name for agent in experiment.agents.values()),
+    }
+    plain = list(labelled([("", agent) for agent in experiment.agents.values()]))
+    for number, (label, agent) in enumerate(experiment.agents.items(), 1):
+        query |= {f"{number}.{name}": text(v) for name, v in agent.params.as_dict().items()}
+        if label != plain[number - 1]:
+            query[f"{number}.label"] = label
+    return query | {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()}

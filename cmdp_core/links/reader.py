@@ -1,0 +1,197 @@
+"""Reading a link never fails: each bad value gives a message, and its default is used."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from cmdp_core.common import limits
+from cmdp_core.common.errors import InputError, shown, unknown
+from cmdp_core.common.params import Spec
+from cmdp_core.envs.importers.environment import TableEnv
+from cmdp_core.envs.importers.table import Table
+from cmdp_core.experiments.config import (
+    FORMAT,
+    SEEDS,
+    Experiment,
+    check_format,
+    labelled,
+    sweepable,
+)
+from cmdp_core.links.queries import agent_key, env_key
+from cmdp_core.runs.specs import EPISODES, GAP, SEED, AgentSpec, EnvSpec, RunSpec, duration
+
+Value = TypeVar("Value")
+
+DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"
+MOST_AGENTS = 24
+OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
+
+
+def check_live(run: RunSpec) -> None:
+    """Refuse a run that a shared server should not play."""
+    size = run.env.size
+    run.agent.check(size)
+    if run.episodes > limits.LIVE_EPISODES:
+        raise InputError(
+            f"episodes = {run.episodes} is past the app's limit of {limits.LIVE_EPISODES:,}. "
+            f"{OFFLINE}",
+            "episodes",
+        )
+    if run.seconds > limits.LIVE_SECONDS:
+        raise InputError(
+            f"This run would take {duration(run.seconds)}, past the app's limit of "
+            f"{limits.LIVE_SECONDS // 60} minutes. Reduce episodes, contexts, states or horizon. "
+            f"{OFFLINE}",
+            "episodes",
+        )
+    contexts = size.contexts if isinstance(size.contexts, int) else 1
+    tallied = 2 * min(contexts, run.episodes) * min(size.cells, 2048 * size.actions)
+    limits.require("The heatmaps", tallied, limits.STORED, "contexts, states or horizon")
+
+
+class Reader:
+    """Reads one query, and collects what is wrong with it in `problems`."""
+
+    def __init__(self, query: Mapping[str, str], table: Table | None = None) -> None:
+        self.query, self.table = query, table
+        self.problems: list[str] = []
+        self._known: list[str] = ["v"]
+        self.attempt(lambda: check_format(query.get("v", FORMAT), "link"), lambda: None)
+
+    def attempt(self, read: Callable[[], Value], fallback: Callable[[], Value]) -> Value:
+        """What `read` gives or, with a note of its error, what `fallback` gives."""
+        try:
+            return read()
+        except InputError as error:
+            self.problems.append(str(error))
+            return fallback()
+
+    def raw(self, key: str, default: str) -> str:
+        """The text of a key."""
+        self._known.append(key)
+        return self.query.get(key, default)
+
+    def value(self, spec: Spec) -> Any:
+        """A single parameter."""
+        return self.values({spec.name: spec}, str).get(spec.name, spec.default)
+
+    def values(self, specs: Mapping[str, Spec], key_of: Callable[[str], str]) -> dict[str, Any]:
+        """Those of the parameters that the query gives validly."""
+        found = {}
+        for name, spec in specs.items():
+            key = key_of(name)
+            self._known.append(key)
+            if key in self.query:
+                try:
+                    found[name] = replace(spec, name=key).check(self.query[key])
+                except InputError as error:
+                    self.problems.append(str(error))
+        return found
+
+    def finish(self) -> list[str]:
+        """All problems, with the keys that nothing read."""
+        strange = [key for key in self.query if key not in self._known]
+        for key in strange[:3]:
+            hint = str(unknown("link parameter", key, self._known)).partition(" Allowed:")[0]
+            self.problems.append(hint)
+        return self.problems
+
+    def env(self, default: str = DEFAULT_ENV) -> EnvSpec:
+        """The environment."""
+        name = self.raw("env", default)
+
+        def plain() -> EnvSpec:
+            if name == TableEnv.name and self.table is None:
+                raise InputError(
+                    "env = 'table' means an uploaded table, which a link cannot carry. "
+                    "Upload it on the Environments page."
+                )
+            return _buildable(EnvSpec.of(self.table if name == TableEnv.name else name))
+
+        base = self.attempt(plain, lambda: EnvSpec.of(default))
+        values = self.values(base.kind.Params.specs(), env_key)
+        return self.attempt(lambda: _buildable(base.changed(values)), lambda: base)
+
+    def agent(self, name: str, env: EnvSpec, key_of: Callable[[str], str]) -> AgentSpec:
+        """An agent that can run in `env`."""
+
+        def read(name: str) -> AgentSpec:
+            base = AgentSpec.of(name, env.kind)
+            agent = base.changed(self.values(base.kind.Params.specs(), key_of))
+            agent.check(env.size)
+            return agent
+
+        def other() -> AgentSpec:  # greedy keeps no tables, so it fits anywhere
+            fallback = AgentSpec.of(DEFAULT_AGENT, env.kind)
+            try:
+                fallback.check(env.size)
+            except InputError:
+                return AgentSpec.of("greedy", env.kind)
+            return fallback
+
+        return self.attempt(lambda: read(name), other)
+
+    def run(self, check: Callable[[RunSpec], None] = check_live) -> RunSpec:
+        """The run. One that `check` refuses falls back on fewer episodes, then on the default."""
+        env = self.env()
+        agent = self.agent(self.raw("agent", DEFAULT_AGENT), env, lambda n: agent_key(n, env))
+        run = RunSpec(env, agent, self.value(EPISODES), self.value(SEED))
+        default = EnvSpec.of(DEFAULT_ENV)
+        last = RunSpec(
+            default, AgentSpec.of(DEFAULT_AGENT, default.kind), EPISODES.default, run.seed
+        )
+        for at, option in enumerate((run, replace(run, episodes=EPISODES.default))):
+            try:
+                check(option)
+            except InputError as error:
+                self.problems += [str(error)] * (at == 0)
+            else:
+                return option
+        return last
+
+    def experiment(self, agents: str, sweeps: Mapping[str, str]) -> Experiment:
+        """The experiment. The page's defaults are `agents`, and the first of `sweeps` that fits.
+
+        A page without `sweeps` allows none.
+        """
+        env = self.env()
+        names = self.raw("agents", agents).split(",")
+        if len(names) > MOST_AGENTS:
+            self.problems.append(f"agents lists {len(names)}; the app takes {MOST_AGENTS}.")
+        entries = [
+            (self.raw(f"{n}.label", ""), self.agent(name, env, f"{n}.{{}}".format))
+            for n, name in enumerate(names[:MOST_AGENTS], 1)
+        ]
+        by_label = self.attempt(
+            lambda: labelled(entries), lambda: labelled([("", agent) for _, agent in entries])
+        )
+        settings = self.value(EPISODES), range(self.value(SEEDS))
+        gap = self.value(GAP)
+        keys = [key for key in self.query if key.startswith("sweep.") and sweeps]
+        given = {key.removeprefix("sweep."): self.raw(key, "").split(",") for key in keys}
+
+        def usual(env: EnvSpec, agents: Mapping[str, AgentSpec]) -> dict[str, list[str]]:
+            fitting = [key for key in sweeps if key in sweepable(env, list(agents.values()))]
+            return {key: sweeps[key].split(",") for key in fitting[:1]}
+
+        def make(swept: Mapping[str, list[str]]) -> Experiment:
+            if len(swept) > 2:
+                raise InputError(f"The page sweeps two parameters, not {shown(list(swept))}.")
+            return Experiment(env, by_label, *settings, swept or usual(env, by_label), gap)
+
+        def fallback() -> Experiment:
+            with suppress(InputError):
+                return make({})
+            base = EnvSpec.of(DEFAULT_ENV)
+            plain = labelled([("", AgentSpec.of(name, base.kind)) for name in agents.split(",")])
+            return Experiment(base, plain, sweep=usual(base, plain))
+
+        return self.attempt(lambda: make(given), fallback)
+
+
+def _buildable(env: EnvSpec) -> EnvSpec:
+    """Some faults, such as a class with no decoy to stand in for the truth, show only then."""
+    env.size.check()
+    env.build()
+    return env

@@ -1,0 +1,1 @@
+"""Regression oracles: samples in, a model out. One file per function class."""

@@ -1,0 +1,180 @@
+"""The player's five panels: their figures, and which arrays fill them in each frame.
+
+A panel has views, chosen by the control that it names. A view is either
+
+- curves: `series[i]` names the curve of trace i, and `follow` the curves that set the y range, or
+- a field: `source` names arrays of a frame, which are added up and written to `attribute`.
+"""
+
+import math
+from typing import Any
+
+from cmdp_core.agents.base import Plan
+from cmdp_core.charts import style
+from cmdp_core.charts.drawing import Canvas
+from cmdp_core.charts.grids import Grid
+from cmdp_core.charts.style import Json
+from cmdp_core.runs.tape import Tape
+
+BONUS_DECADES = 3
+
+
+def panels(tape: Tape, first: Plan) -> list[Json]:
+    """`first` is the plan of episode 1, which fixes the bonus scale."""
+    grid, colour = Grid(tape.env), style.agent_colour(tape.spec.agent.name)
+    largest = float((first.bonus.reward + first.bonus.dynamics).max())
+    current = _occupancy_views(tape, grid, colour, "current")
+    current.insert(1, _accumulated(tape, grid, colour, "counts" in first.details))
+    optimal = _occupancy_views(tape, grid, style.GREY, "optimal")
+    optimal.insert(1, optimal[0] | {"name": current[1]["name"]})
+    return [
+        {"id": "regret", "row": 0, "control": "regret", "views": _regret_views(tape)},
+        {"id": "decay", "row": 0, "control": "decay", "views": [_decay_view(largest)]},
+        {"id": "current", "row": 1, "control": "show", "views": current},
+        {"id": "optimal", "row": 1, "control": "show", "views": optimal, "truth": True},
+        {"id": "bonus", "row": 1, "control": "bonus", "views": _bonus_views(grid, largest)},
+    ]
+
+
+def _regret_views(tape: Tape) -> list[Json]:
+    agent = tape.spec.agent
+    colour = style.agent_colour(agent.name)
+    rivals = list(tape.rival_regret)
+
+    def view(name: str, measure: str, label: str, caption: str, log: bool = False) -> Json:
+        spiky = measure == "regret"
+        traces = [style.line("previous run", [], [], style.faint(colour, 0.3), width=2)]
+        traces += [
+            style.line(
+                style.agent_title(rival),
+                [],
+                [],
+                style.faint(style.agent_colour(rival), 0.25 if spiky else 1),
+                width=1 if spiky else 2,
+                dash="dot" if rival == "uniform" and not spiky else "solid",
+            )
+            for rival in rivals
+        ]
+        traces.append(style.line(agent.title, [], [], colour, width=1.5 if spiky else 3))
+        axes = style.axis("Episode", log), style.axis(label, log)
+        return {
+            "name": name,
+            "title": "Regret",
+            "caption": caption,
+            "figure": style.figure(traces, *axes),
+            "series": [f"{who}.{measure}" for who in ("previous", *rivals, "learner")],
+            "follow": f"learner.{measure}",
+        }
+
+    pooled = " Late points show the worst of several." if tape.spec.episodes > 1200 else ""
+    return [
+        view(
+            "Cumulative",
+            "cumulative",
+            "Cumulative regret",
+            "Reward lost to the optimal policy so far. Flat means learned; ↑ has left the chart.",
+        ),
+        view("Per episode", "regret", "Regret", f"Reward lost in each episode.{pooled}"),
+        view("Average", "average", "Regret per episode", "A learner's average falls towards 0."),
+        view(
+            "Log-log",
+            "cumulative",
+            "Cumulative regret",
+            "Slope 1 is never learning, ½ is √T, and 0 is having finished.",
+            log=True,
+        ),
+    ]
+
+
+def _decay_view(largest: float) -> Json:
+    traces, series = [], []
+    for measure, word, dash in (("max", "max", "dot"), ("mean", "mean", "solid")):
+        for kind, colour in (("reward", style.REWARD_BONUS), ("dynamics", style.DYNAMICS_BONUS)):
+            traces.append(style.line(f"{kind} {word}", [], [], colour, width=1.8, dash=dash))
+            series.append(f"{kind}_bonus_{measure}")
+    notes = [] if largest else [style.remark("There is no bonus to decay.")]
+    axes = style.axis("Episode", log=True), style.axis("Bonus", log=True)
+    return {
+        "name": "Decay",
+        "title": "Bonus decay",
+        "caption": "Solid: mean along the policy played. Dotted: the largest anywhere.",
+        "figure": style.figure(traces, *axes, annotations=notes),
+        "series": series,
+    }
+
+
+def _field(name: str, title: str, caption: str, figure: Json, *source: str, **more: Any) -> Json:
+    view = {"name": name, "title": title, "caption": caption, "figure": figure}
+    return view | {"source": source, "attribute": "z"} | more
+
+
+def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json]:
+    title, note = f"{who.capitalize()} policy", f"{who}.note"
+    whose = "the learner" if who == "current" else "the best policy"
+    top = 0.25 if grid.states.grouped else 1
+    heat = grid.heatmap("probability", colorscale=style.ramp(colour), zmin=0, zmax=top)
+    drawing = Canvas(tape.env, small=True).figure("share of steps", colour, top=top / 2)
+    return [
+        _field(
+            "Occupancy",
+            title,
+            f"The chance that {whose} is there.",
+            heat,
+            f"{who}.occupancy",
+            note=note,
+        ),
+        _field(
+            "Actions",
+            title,
+            "Its choices. Any V̂ is its hope, with bonuses."
+            if who == "current"
+            else "The best choices. Blank cannot be reached.",
+            grid.action_map(),
+            f"{who}.actions",
+            note=f"{who}.values",
+        ),
+        _field(
+            "On the map",
+            title,
+            f"The share of steps that {whose} spends there.",
+            drawing,
+            f"{who}.map",
+            attribute="marker.color",
+            note=note,
+        ),
+    ]
+
+
+def _log_heatmap(grid: Grid, name: str, colour: str, low: int, high: int) -> Json:
+    powers = list(range(low, high + 1, 1 if high - low < 6 else 2))
+    bar = style.colour_bar(tickvals=powers, ticktext=[style.number(10.0**p) for p in powers])
+    scale = [[0, style.faint(colour, 0.05)], [1, colour]]
+    return grid.heatmap(
+        name, "%{customdata:.3g}", colorscale=scale, zmin=low, zmax=high, colorbar=bar
+    )
+
+
+def _accumulated(tape: Tape, grid: Grid, colour: str, counterfactual: bool) -> Json:
+    high = max(1, math.ceil(math.log10(tape.spec.episodes)))
+    figure = _log_heatmap(grid, "accumulated", colour, -1, high)
+    if counterfactual:
+        title, caption = "Counterfactual counts", "Where past policies would have gone here."
+    elif tape.env.space.continuous:
+        title, caption = "Accumulated", "Occupancy summed over all past episodes."
+    else:
+        title, caption = "Accumulated", "Occupancy summed over this context's episodes."
+    return _field("Accumulated", title, caption, figure, "accumulated", log=True)
+
+
+def _bonus_views(grid: Grid, largest: float) -> list[Json]:
+    high = math.ceil(math.log10(max(largest, 1e-30))) if largest else 0
+    caption = "Strong colour still tempts. Blank is out of reach."
+    views = []
+    for name, colour, top, source in (
+        ("Both", style.DYNAMICS_BONUS, high, ("reward_bonus", "dynamics_bonus")),
+        ("Dynamics", style.DYNAMICS_BONUS, high, ("dynamics_bonus",)),
+        ("Reward", style.REWARD_BONUS, min(0, high - 1), ("reward_bonus",)),
+    ):
+        figure = _log_heatmap(grid, "bonus", colour, top - BONUS_DECADES, top)
+        views.append(_field(name, "Bonus left", caption, figure, *source, log=True))
+    return views

@@ -1,0 +1,1 @@
+"""One run: its spec, the simulation, and the tape that replays it."""

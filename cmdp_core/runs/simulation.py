@@ -1,0 +1,270 @@
+"""One agent in one environment, episode by episode, with exact regret."""
+
+import copy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmdp_core.agents.base import Agent, Plan
+from cmdp_core.common.arrays import Columns, Floats, Ints, frozen, kernel
+from cmdp_core.common.errors import InputError, shown
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.prior import Context
+from cmdp_core.mdp import sampling
+from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation, largest
+from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.sampling import Samples
+from cmdp_core.runs import plans
+from cmdp_core.runs.specs import EPISODES, GAP, SEED, AgentSpec, RunSpec
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What is recorded of an episode. Means are along the policy, in the true MDP.
+COLUMNS = (
+    "regret",
+    "value",
+    "reward_bonus_mean",
+    "dynamics_bonus_mean",
+    "reward_bonus_max",
+    "dynamics_bonus_max",
+)
+_CONTEXT_BLOCK = 1024  # contexts drawn at a time
+
+
+@dataclass(frozen=True)
+class Episode:
+    """One episode. It is read-only, and later ones never change it."""
+
+    number: int  # from 1
+    context: Context
+    regret: float
+    plan: Plan
+    samples: Samples  # what the learner stored
+    trajectories: tuple[Samples, ...]  # what was walked: one, or Model II's H roll-ins
+
+
+@kernel
+def _score(
+    weights: Floats,
+    columns: Columns,
+    emission: Floats,
+    pick: Ints,
+    means: Floats,
+    policy: Floats,
+    start: int,
+    best: float,
+    reward_bonus: Floats,
+    dynamics_bonus: Floats,
+    occupancy: Floats,
+    row: Floats,
+) -> None:
+    """Fill `row` with the `COLUMNS`, and `occupancy` with that of the policy."""
+    horizon = len(policy)
+    occupancy.fill(0.0)
+    add_occupancy(weights, columns, emission, pick, policy, start, occupancy)
+    value = expectation(occupancy, means)
+    row[0] = best - value if best - value > TIE * max(1.0, best) else 0.0
+    row[1] = value
+    row[2] = expectation(occupancy, reward_bonus) / horizon
+    row[3] = expectation(occupancy, dynamics_bonus) / horizon
+    row[4], row[5] = largest(reward_bonus), largest(dynamics_bonus)
+
+
+class Simulation:
+    """An agent learning in an environment for a planned number of episodes.
+
+    `agent` is a name or a subclass of `Agent`; further keywords are its parameters.
+    Agents with the same `seed` meet the same contexts.
+    """
+
+    def __init__(
+        self,
+        env: Environment,
+        agent: str | type[Agent],
+        episodes: int = EPISODES.default,
+        seed: int = SEED.default,
+        **parameters: Any,
+    ) -> None:
+        if not isinstance(env, Environment):
+            raise InputError(
+                f"env = {shown(env)} is not an environment: make one with make_env.", "env"
+            )
+        self.env = env
+        self.episodes: int = EPISODES.check(episodes)
+        self.seed: int = SEED.check(seed)
+        self.episode = 0  # how many have been played
+        spec = AgentSpec.of(agent, type(env), parameters)
+        spec.check(env.size)
+        # The first two streams of a seed are those of an instance.
+        streams = np.random.SeedSequence(self.seed).spawn(7)[2:]
+        keys = [int(stream.generate_state(1, np.uint64)[0]) >> 1 for stream in streams]
+        self._context_key, learner_key = keys[:2]
+        self._keys = np.array(keys[2:])  # actions, transitions, reward noise
+        self.agent = spec.kind(env.prior, spec.params, self.episodes, learner_key)
+        self._foreign = not spec.kind.__module__.startswith("cmdp_core.")
+        self._block: tuple[int, tuple[Context, ...]] = (-1, ())
+        self._zeros = np.zeros(env.prior.shape)
+        self._occupancy = np.zeros(env.prior.shape)
+
+    def step(self) -> Episode:
+        """Play the next episode."""
+        if self.episode >= self.episodes:
+            raise InputError(
+                f"All {self.episodes:,} planned episodes have been played. The bonuses depend on "
+                "that number, so start a new Simulation with more episodes.",
+                "episodes",
+            )
+        number = self.episode + 1
+        context = self.context_of(number)
+        plan = self._plan(context)
+        shown_plan = plans.finished(plan, self.agent.details(context, number))
+        row = np.empty(len(COLUMNS))
+        samples = self._play(context, plan, row).mapped(frozen)
+        walks: tuple[Samples, ...] = (samples,)
+        if self.agent.rolls_in:
+            mdp = self.env.truth(context).mdp
+            walks = tuple(
+                self._walk(mdp, plan.policy, number, probe).mapped(frozen)
+                for probe in range(self.env.horizon)
+            )
+        seen = context if isinstance(context, int) else frozen(context)
+        return Episode(number, seen, float(row[0]), shown_plan, samples, walks)
+
+    def peek(self, context: Context) -> Plan:
+        """The plan that the agent would play now in `context`. The run is unchanged."""
+        context = self.env.prior.check(context)
+        plan = self._plan(context)
+        return plans.finished(plan, self.agent.details(context, self.episode + 1))
+
+    def copy(self) -> "Simulation":
+        """An independent checkpoint."""
+        shared: dict[int, Any] = {id(self._block): self._block, id(self._zeros): self._zeros}
+        return copy.deepcopy(self, shared)
+
+    __copy__ = copy
+
+    def context_of(self, episode: int) -> Context:
+        """The context of any episode, counted from 1."""
+        block, place = divmod(episode - 1, _CONTEXT_BLOCK)
+        if block != self._block[0]:
+            rng = np.random.default_rng([self._context_key, block])
+            self._block = block, tuple(self.env.space.draw(rng, _CONTEXT_BLOCK))
+        return self._block[1][place]
+
+    def _advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
+        """`step` for long runs: fill `row`, and return the context, samples and occupancy.
+
+        The next episode overwrites the occupancy.
+        """
+        context = self.context_of(self.episode + 1)
+        return context, self._play(context, self._plan(context), row), self._occupancy
+
+    def _gap(self) -> float:
+        """Deng's measure for the next episode: V* − V^π, averaged over contexts."""
+        env, row, total = self.env, np.empty(len(COLUMNS)), 0.0
+        for context, weight in zip(env.contexts, env.context_probabilities, strict=True):
+            self._evaluate(context, self._plan(context), row)
+            total += weight * row[0]
+        return total
+
+    def _plan(self, context: Context) -> Plan:
+        if not self._foreign:
+            return self.agent.plan(context, self.episode + 1)
+        plan = self.agent.plan(copy.copy(context), self.episode + 1)
+        return plans.checked(plan, self.env.prior.shape, type(self.agent).__name__)
+
+    def _evaluate(self, context: Context, plan: Plan, row: Floats) -> MDP:
+        mdp, best = self.env.truth(context)
+        reward, dynamics = plan.bonus or (self._zeros, self._zeros)
+        _score(
+            *mdp.dynamics, mdp.pick, mdp.means, plan.policy, mdp.start_state, best,
+            reward, dynamics, self._occupancy, row,
+        )  # fmt: skip
+        return mdp
+
+    def _play(self, context: Context, plan: Plan, row: Floats) -> Samples:
+        mdp, number = self._evaluate(context, plan, row), self.episode + 1
+        if self.agent.rolls_in:
+            samples = Samples.empty(self.env.horizon)
+            sampling.roll_ins(
+                *mdp.dynamics, mdp.pick, mdp.means, plan.policy, mdp.start_state,
+                self.env.prior.noisy, self._keys, number,
+                samples.states, samples.actions, samples.rewards, samples.next_states,
+            )  # fmt: skip
+        else:
+            samples = self._walk(mdp, plan.policy, number, -1)
+        if self._foreign:  # it may write into what it is given
+            self.agent.update(copy.copy(context), samples.mapped(np.array))
+        else:
+            self.agent.update(context, samples)
+        self.episode = number
+        return samples
+
+    def _walk(self, mdp: MDP, policy: Floats, number: int, probe: int) -> Samples:
+        samples = Samples.empty(self.env.horizon if probe < 0 else probe + 1)
+        sampling.walk(
+            *mdp.dynamics, mdp.pick, mdp.means, policy, mdp.start_state,
+            self.env.prior.noisy, self._keys, number, probe,
+            samples.states, samples.actions, samples.rewards, samples.next_states,
+        )  # fmt: skip
+        return samples
+
+
+def simulate(spec: RunSpec) -> Simulation:
+    """The simulation that a spec describes."""
+    agent = spec.agent
+    return Simulation(
+        spec.env.build(), agent.kind, spec.episodes, spec.seed, **agent.params.as_dict()
+    )
+
+
+def spent(rolls_in: bool, horizon: int) -> tuple[int, int]:
+    """The trajectories and the environment steps that one episode costs."""
+    return (horizon, horizon * (horizon + 1) // 2) if rolls_in else (1, horizon)
+
+
+def play_out(sim: Simulation, gap: bool = False) -> tuple[Floats, Floats | None]:
+    """The `COLUMNS` of every episode and, if asked, its gap averaged over contexts."""
+    rows = np.empty((sim.episodes, len(COLUMNS)))
+    gaps = np.empty(sim.episodes) if gap else None
+    for index, row in enumerate(rows):
+        if gaps is not None:
+            gaps[index] = sim._gap()
+        sim._advance(row)
+    return rows, gaps
+
+
+def run(
+    env: Environment,
+    agent: str | type[Agent],
+    episodes: int = EPISODES.default,
+    seed: int = SEED.default,
+    *,
+    gap: bool = False,
+    **parameters: Any,
+) -> "pd.DataFrame":
+    """A whole run, one row per episode. docs/api.md describes the columns.
+
+    `gap=True` adds Deng's measure, which costs a plan for every context in every episode.
+    """
+    import pandas as pd
+
+    sim = Simulation(env, agent, episodes, seed, **parameters)
+    rows, gaps = play_out(sim, GAP.check(gap))
+    episode = np.arange(1, sim.episodes + 1)
+    columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
+    columns["cumulative_regret"] = np.cumsum(rows[:, 0])
+    met = (sim.context_of(number) for number in range(1, sim.episodes + 1))
+    if env.space.continuous:
+        vectors = np.fromiter(met, (float, env.space.vectors.shape[1]), sim.episodes)
+        columns |= {f"context_{at}": weights for at, weights in enumerate(vectors.T)}
+    else:
+        columns["context"] = np.fromiter(met, np.int64, sim.episodes)
+    columns |= dict(zip(COLUMNS[1:], rows.T[1:], strict=True))
+    trajectories, steps = spent(sim.agent.rolls_in, env.horizon)
+    columns |= {"trajectories": trajectories * episode, "steps": steps * episode}
+    if gaps is not None:
+        columns |= {"gap": gaps, "average_gap": np.cumsum(gaps) / episode}
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,1 @@
+"""Widgets, link state and uploads."""

@@ -1,0 +1,126 @@
+"""The sidebar that Compare and Sweep share."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from cmdp_core.agents.options import BONUSES
+from cmdp_core.charts.style import agent_title
+from cmdp_core.common.errors import InputError
+from cmdp_core.experiments.config import BOTH_BONUSES, SEEDS, Experiment, sweepable
+from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
+from cmdp_core.links.reader import MOST_AGENTS
+from cmdp_core.runs.specs import EPISODES, AgentSpec
+from cmdp_ui.controls import widgets
+from cmdp_ui.controls.state import Link
+from cmdp_ui.text import markdown
+
+
+def _main_controls(link: Link[Experiment]) -> None:
+    """The environment, the agents, and how much to run."""
+    experiment = link.value
+    env, agents = experiment.env, list(experiment.agents.values())
+    widgets.env_picker(link, env, agents, lambda at, name, _: f"{at + 1}.{name}")
+    names = [agent.name for agent in agents]
+
+    def choose(chosen: list[str]) -> None:
+        if chosen:  # with none there would be nothing to show
+            kept = [at for at, name in enumerate(names) if name in chosen]
+            _arrange(link, kept, [name for name in chosen if name not in names])
+
+    st.pills(
+        "Agents",
+        selection_mode="multi",
+        **link.choice(
+            "agents", list(dict.fromkeys(names)), widgets.runnable(env), choose, "default"
+        ),
+    )
+    episodes, seeds = st.columns(2)
+    if "episodes" not in experiment.sweep:
+        bound = link.bind("episodes", experiment.episodes)
+        episodes.number_input(EPISODES.title, step=500, **bound)
+    else:
+        episodes.text_input(EPISODES.title, "swept", disabled=True)
+    count = len(experiment.seeds)
+    seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.bind("seeds", count))
+
+
+def _folded_controls(link: Link[Experiment]) -> None:
+    """Each agent's settings, and the environment's."""
+    experiment = link.value
+    labels, agents = list(experiment.agents), list(experiment.agents.values())
+    with st.expander("Agent settings"):
+        key = f"editing:{link.page}"
+        at = min(st.session_state.get(key, 0), len(agents) - 1)
+        titles = {place: f"{place + 1}. {agent.title}" for place, agent in enumerate(agents)}
+        edit = partial(st.session_state.__setitem__, key)
+        st.selectbox("Settings of", **link.choice("editing", at, titles, edit))
+        agent, everyone = agents[at], range(len(agents))
+        key_of = f"{at + 1}.{{}}".format
+        swept = _swept(experiment, "agent.")
+        swept += BONUSES if BOTH_BONUSES in experiment.sweep else ()
+        if agent.has_bonuses:
+            widgets.presets(link, agent, experiment.env, key_of)
+        widgets.agent_parameters(link, agent, key_of, without=swept)
+        given = link.query.get(key_of("label"), "")
+        st.text_input(
+            "Label", placeholder=agent_title(labels[at]), **link.bind(key_of("label"), given)
+        )
+
+        def duplicate() -> None:
+            _arrange(link, [*everyone, at])
+            edit(len(agents))
+
+        with st.container(horizontal=True):
+            st.button("Add a variant", on_click=duplicate, disabled=len(agents) >= MOST_AGENTS)
+            others = [other for other in everyone if other != at]
+            st.button("Remove", on_click=_arrange, args=(link, others), disabled=not others)
+    with st.expander("Environment settings"):
+        widgets.env_parameters(link, experiment.env, agents, without=_swept(experiment, "env."))
+
+
+def _swept(experiment: Experiment, prefix: str) -> list[str]:
+    return [key.removeprefix(prefix) for key in experiment.sweep if key.startswith(prefix)]
+
+
+def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] = ()) -> None:
+    """List these of the present agents, with their settings, and then new ones."""
+    agents, query = list(link.value.agents.values()), link.query
+    changes: dict[str, Any] = {"agents": ",".join([*(agents[at].name for at in kept), *added])}
+    for place, at in enumerate(kept):
+        changes |= {f"{place + 1}.{k}": v for k, v in agents[at].params.as_dict().items()}
+        if at not in kept[:place] and f"{at + 1}.label" in query:
+            changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
+    env = link.value.env
+    staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env.kind) for name in added)]
+    lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}
+    link.change(changes, lambda key: not key[0].isdigit() and key not in lost)
+
+
+def sidebar(
+    link: Link[Experiment], first: Callable[[Link[Experiment]], None] | None = None
+) -> Results | None:
+    """All the controls, after the page's own. Returns opened results, which replace them."""
+    with st.sidebar:
+        controls, saved = st.container(), _opened_results()
+    if saved is None:
+        with controls:
+            if first:
+                first(link)
+            _main_controls(link)
+            _folded_controls(link)
+    return saved
+
+
+def _opened_results() -> Results | None:
+    with st.expander("Open saved results"):
+        file = st.file_uploader(f"The {RESULTS_FILE} of a run", type="json")
+    if file is None:
+        return None
+    try:
+        return parse_results(file.getvalue())
+    except InputError as error:
+        st.error(markdown(str(error)))
+        return None

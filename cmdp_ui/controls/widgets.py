@@ -1,0 +1,164 @@
+"""Widgets made from the parameters' declarations."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import streamlit as st
+
+from cmdp_core.agents.options import BONUSES
+from cmdp_core.agents.registry import AGENTS
+from cmdp_core.common.errors import InputError
+from cmdp_core.common.params import Spec
+from cmdp_core.envs.importers.environment import TableEnv
+from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.links.queries import env_key
+from cmdp_core.runs.specs import PRESETS, AgentSpec, EnvSpec
+from cmdp_ui.controls.state import Link, upload
+from cmdp_ui.text import with_symbols
+
+# Half a decade apart, after 0.
+_MULTIPLIERS = (
+    0.0,
+    *(float(f"{digit}e{power}") for power in range(-7, 1) for digit in (1, 3)),
+    10.0,
+)
+
+
+def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence[str] = ()) -> None:
+    """The widget for one parameter. `words` narrows the choices that it offers."""
+    label, help = with_symbols(spec.title), spec.help or None
+    if spec.kind is bool:
+        st.toggle(label, help=help, **link.bind(key, value))
+    elif spec.kind is str and spec.words:
+        st.selectbox(label, help=help, **link.choice(key, value, words or spec.words))
+    elif spec.kind is str:
+        st.text_input(label, help=help, **link.bind(key, value))
+    else:
+        if not isinstance(value, str):
+            # No bounds here: the reader refuses a value with a message that says why.
+            step, shape = (1, "%d") if spec.kind is int else (abs(value) / 10 or 0.1, "%g")
+            st.number_input(label, step=step, format=shape, help=help, **link.bind(key, value))
+        for word in spec.words:
+
+            def switch(on: bool, word: str = word) -> None:
+                link.change({key: word if on else spec.default})
+
+            bound = link.bind(f"{key}:{word}", value == word, switch)
+            st.toggle(f"{word.capitalize()} {label.lower()}", help=help, **bound)
+
+
+def env_picker(
+    link: Link[Any],
+    env: EnvSpec,
+    agents: Sequence[AgentSpec] = (),
+    key_of: Callable[[int, str, EnvSpec], str] | None = None,
+    forget: Collection[str] = (),
+) -> None:
+    """The environments that `agents` can run on.
+
+    A new one brings its own values of their presets, under `key_of(agent's place, name, env)`.
+    The link's keys in `forget` are dropped.
+    """
+    titles = {name: kind.title or name for name, kind in ENVIRONMENTS.items()}
+    offered = {n: t for n, t in titles.items() if n == env.name or fits(agents, n, {})}
+    if table := upload():
+        offered[TableEnv.name] = f"Your table: {table.name}"
+
+    def choose(name: str) -> None:
+        new = EnvSpec.of(table.table if table and name == TableEnv.name else name)
+        old, changes = env.params.as_dict(), dict[str, Any](env=name)
+        dropped = {*forget, *map(env_key, old)}
+        dropped |= {f"sweep.env.{key}" for key in old if key not in new.params.as_dict()}
+        for at, agent in enumerate(agents):
+            if key_of and (preset := current_preset(agent, env)):
+                with suppress(InputError):  # it cannot be built, which the reader will say
+                    values = agent.preset(preset, new)
+                    changes |= {key_of(at, key, new): value for key, value in values.items()}
+        link.change(changes, lambda key: key not in dropped)
+
+    st.selectbox("Environment", **link.choice("env", env.name, offered, choose))
+
+
+def runnable(env: EnvSpec) -> dict[str, str]:
+    """The titles of the agents whose structure an environment has."""
+    models = (None, *env.size.blocks)
+    return {name: kind.title for name, kind in AGENTS.items() if kind.linear_model in models}
+
+
+def fits(agents: Sequence[AgentSpec], env: object, values: Mapping[str, Any]) -> bool:
+    """Whether an environment has the structure that the agents need."""
+    try:
+        size = EnvSpec.of(env, values).size
+        for agent in agents:
+            agent.dimensions(size)
+    except InputError:
+        return False
+    return True
+
+
+def env_parameter(link: Link[Any], env: EnvSpec, name: str, agents: Sequence[AgentSpec]) -> None:
+    """One parameter of the environment, without the choices that `agents` cannot run on."""
+    spec, value = env.kind.Params.specs()[name], getattr(env.params, name)
+    source, values = env.table or env.kind, env.params.as_dict()
+    words = [w for w in spec.words if w == value or fits(agents, source, values | {name: w})]
+    parameter(link, env_key(name), spec, value, words)
+
+
+def env_parameters(
+    link: Link[Any], env: EnvSpec, agents: Sequence[AgentSpec], without: Collection[str] = ()
+) -> None:
+    """The environment's parameters."""
+    for name in env.kind.Params.specs():
+        if name not in without:
+            env_parameter(link, env, name, agents)
+
+
+def agent_parameters(
+    link: Link[Any], agent: AgentSpec, key_of: Callable[[str], str], without: Collection[str] = ()
+) -> None:
+    """An agent's parameters."""
+    for name, spec in agent.kind.Params.specs().items():
+        if name not in without:
+            parameter(link, key_of(name), spec, getattr(agent.params, name))
+
+
+def current_preset(agent: AgentSpec, env: EnvSpec) -> str | None:
+    """The preset that the agent's parameters match, if any."""
+    values = agent.params.as_dict()
+    for name in PRESETS if agent.has_bonuses else ():
+        # The paper's C takes work to find, so look only if the rest matches.
+        if name == "Paper" and any(values[bonus] != 1 for bonus in BONUSES):
+            continue
+        if agent.preset(name, env).items() <= values.items():
+            return name
+    return None
+
+
+def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[str], str]) -> None:
+    """The three presets of the bonuses."""
+
+    def choose(name: str | None) -> None:
+        if name:
+            link.change({key_of(key): value for key, value in agent.preset(name, env).items()})
+
+    st.segmented_control(
+        "Bonus preset",
+        width="stretch",
+        label_visibility="collapsed",
+        **link.choice(key_of("preset"), current_preset(agent, env), PRESETS, choose, "default"),
+    )
+
+
+def bonus_sliders(link: Link[Any], agent: AgentSpec, key_of: Callable[[str], str]) -> None:
+    """The two multipliers, on a logarithmic scale."""
+    for name in BONUSES:
+        spec, value = agent.kind.Params.specs()[name], getattr(agent.params, name)
+        values = sorted({*(x for x in _MULTIPLIERS if f"{x:g}" != f"{value:g}"), value})
+        stops = {x: f"{x:g} × paper" if x else "none" for x in values}
+        stops = {x: label.replace("e-0", "e-") for x, label in stops.items()}
+        st.select_slider(
+            with_symbols(f"{spec.label}, {spec.symbol}"),
+            help=spec.help,
+            **link.choice(key_of(name), value, stops, keyword="value"),
+        )

@@ -1,0 +1,1 @@
+"""Start-up, shared caches and background jobs."""

@@ -1,0 +1,80 @@
+"""Caches that all viewers share, bounded in bytes. What nobody uses is given back."""
+
+import ctypes
+import gc
+import threading
+import time
+from collections.abc import Callable, Hashable
+from contextlib import suppress
+from functools import cache
+from typing import Any, Protocol, TypeVar
+
+from cachetools import TTLCache
+
+from cmdp_core.player.reel import Reel
+from cmdp_core.runs.specs import RunSpec, forget_environments
+
+MAX_BYTES = 400 * 2**20
+IDLE_SECONDS = 120
+
+
+class Weighed(Protocol):
+    """Something that knows roughly how much memory it holds."""
+
+    @property
+    def bytes(self) -> int: ...
+
+
+Value = TypeVar("Value", bound=Weighed)
+
+_lock = threading.Lock()
+_items: TTLCache[Hashable, Any] = TTLCache(
+    MAX_BYTES, IDLE_SECONDS, getsizeof=lambda item: min(item.bytes, MAX_BYTES // 2)
+)
+_viewers: TTLCache[str, bool] = TTLCache(1000, 10)
+
+
+def attend(viewer: str) -> int:
+    """Note a viewer's request. Returns how many have made one in the last ten seconds."""
+    with _lock:
+        _viewers[viewer] = True
+        return len(_viewers)
+
+
+def get(key: Hashable, make: Callable[[], Value]) -> Value:
+    """The item for a key. Every use renews it, and weighs it again, as runs grow."""
+    _start_janitor()
+    with _lock:
+        item: Value | None = _items.get(key)
+    made = make() if item is None else item  # outside the lock, so that nobody else waits
+    with _lock:
+        kept: Value = _items.get(key, made)
+        _items[key] = kept
+    return kept
+
+
+def reel_of(run: RunSpec) -> Reel:
+    """The run, shared by all who watch it."""
+    return get(("run", run.key), lambda: Reel(run))
+
+
+@cache
+def _start_janitor() -> None:
+    threading.Thread(target=_sweep, name="cmdp-janitor", daemon=True).start()
+
+
+def _sweep() -> None:
+    rounds_to_trim = 0
+    while True:
+        time.sleep(10)
+        with _lock:
+            expired, empty = _items.expire(), not _items
+        # Sessions outlive their viewers by two minutes, so trimming goes on for a while.
+        rounds_to_trim = 15 if expired else rounds_to_trim - 1
+        del expired
+        if rounds_to_trim > 0:
+            if empty:
+                forget_environments()
+            gc.collect()
+            with suppress(OSError, AttributeError):  # only glibc has it, and needs it
+                ctypes.CDLL("libc.so.6").malloc_trim(0)

@@ -1,0 +1,61 @@
+"""Results on a page: a comparison, or a sweep."""
+
+from typing import Any
+
+import streamlit as st
+
+from cmdp_core.charts import comparison, sweeps
+from cmdp_core.experiments import statistics
+from cmdp_core.experiments.config import Experiment, from_mapping
+from cmdp_core.experiments.results import Results
+from cmdp_core.links.queries import run_query
+from cmdp_ui import text
+from cmdp_ui.views import mount, progress, shell
+
+
+def show_comparison(results: Results, x: str, y: str, log: bool, baseline: str) -> None:
+    """Curves, every seed, and the table."""
+    (runs,) = statistics.groups(results).values()
+    curves = comparison.curves_chart(runs, x, y, log)
+    mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], (8, 5))
+    text.table(comparison.standings_table(runs, baseline))
+    st.caption(comparison.TABLE_CAPTION)
+
+
+def show_sweep(results: Results, experiment: Experiment | None) -> None:
+    """The curve or heatmaps. A click opens that point's first run in Live."""
+    marks = sweeps.landmarks(experiment) if experiment else sweeps.stored_landmarks(results)
+    charts = sweeps.sweep_charts(results, marks)
+    clickable = experiment is not None or "file" not in results.config["env"]
+    clicked = mount.charts("sweep", charts, (1, 1)[: len(charts)], clickable)
+    if clickable:
+        st.caption("Click a point to watch its first seed in Live.")
+    if exponents := sweeps.exponents_table(results):
+        text.table(exponents)
+        st.caption(sweeps.EXPONENTS_CAPTION)
+    if clicked is not None and clickable:
+        tasks = (experiment or from_mapping(results.config)).tasks
+        if 0 <= clicked < len(tasks):
+            st.switch_page(shell.page_path("Live"), query_params=run_query(tasks[clicked].run))
+
+
+def show_saved(results: Results, **view: Any) -> None:
+    """Uploaded results of any shape. `view` holds the axes of a comparison."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"{len(results.records):,} saved runs. Remove the file to go back.", width="stretch"
+        )
+        progress.downloads(results)
+    swept = {key.removeprefix("env.") for key in results.sweep}
+    settings = results.config["env"] | {"episodes": results.config["episodes"]}
+    fixed = ", ".join(f"{name} = {value}" for name, value in settings.items() if name not in swept)
+    st.caption(text.markdown(f"They were run with {fixed}."))
+    if not results.sweep:
+        view = {"x": "episodes", "y": "regret", "log": True, **view}
+        view.setdefault("baseline", comparison.default_baseline(results.labels))
+        show_comparison(results, **view)
+    elif len(results.sweep) <= 2:
+        show_sweep(results, None)
+    else:
+        st.caption("A chart shows at most two swept parameters, so here is every run.")
+        st.dataframe(results.summary, hide_index=True)

@@ -1,0 +1,65 @@
+"""Around every page: navigation, styles, and the wait for the first compilation."""
+
+import runpy
+import threading
+from pathlib import Path
+
+import streamlit as st
+
+from cmdp_core.player import assets
+from cmdp_ui import text
+from cmdp_ui.server import startup
+from cmdp_ui.views import mount
+
+_HERE = Path(__file__).parent
+_local = threading.local()  # each run of the script has its own thread
+_paths: dict[str, Path] = {}
+
+
+def navigate(folder: Path, titles: list[str]) -> None:
+    """Show the page that the URL names. The first is the home page."""
+    st.set_page_config("CMDP Lab", (_HERE / "icon.svg").read_text("utf-8"), layout="wide")
+    _paths.update({title: folder.resolve() / f"{title.lower()}.py" for title in titles})
+    listed = [
+        st.Page(path, title=title, default=title == titles[0]) for title, path in _paths.items()
+    ]
+    page = st.navigation(listed, position="top")
+    st.html(f"<style>{assets.stylesheet()}{(_HERE / 'app.css').read_text('utf-8')}</style>")
+    _local.inside = True
+    try:
+        with text.no_traceback():
+            _start()
+            page.run()
+    finally:
+        _local.inside = False
+
+
+def guard(page: str) -> None:
+    """Just after a server starts, a deep link runs a page without app.py. Run that instead."""
+    if not getattr(_local, "inside", False):
+        runpy.run_path(str(Path(page).resolve().parents[1] / "app.py"))
+        st.stop()
+
+
+def page_path(title: str) -> Path:
+    """The file of a page, for links to it."""
+    return _paths[title]
+
+
+def bare(larger: bool) -> None:
+    """Hide the navigation and the sidebar, for a projector or an iframe."""
+    hidden = '[data-testid="stHeader"], [data-testid="stSidebar"] { display: none; }'
+    padding = '[data-testid="stMainBlockContainer"] { padding: 0.7rem 1rem !important; }'
+    type_size = "html { font-size: 18px !important; } .cl-root.cl-grid { font-size: 17px; }"
+    st.html(f"<style>{hidden}{padding}{type_size * larger}</style>")
+
+
+def _start() -> None:
+    message = st.empty()  # always there, so that what follows keeps its place on later runs
+    if startup.ready.is_set():
+        return
+    with message.container():
+        mount.mount("preload", {})  # the browser fetches plotly.js meanwhile
+        st.info("Starting. The very first start compiles the algorithms, which takes some seconds.")
+    startup.prepare()
+    message.empty()

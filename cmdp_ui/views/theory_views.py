@@ -1,0 +1,136 @@
+"""The sections of the Theory page."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from cmdp_core.charts import theory
+from cmdp_core.charts.style import agent_title, number
+from cmdp_core.envs.assumptions import coverage
+from cmdp_core.links.study import Study
+from cmdp_core.runs.specs import duration
+from cmdp_core.theory.audit import Audit, audit, audit_seconds
+from cmdp_core.theory.bounds import THEOREMS, Problem, episodes_needed
+from cmdp_core.theory.statements import STATEMENTS
+from cmdp_ui import text
+from cmdp_ui.controls.state import Link
+from cmdp_ui.server import shared
+from cmdp_ui.views import mount
+
+_BADGES = {
+    "holds": ":green-badge[✓ holds]",
+    "violated": ":red-badge[✗ violated]",
+    "not applicable": ":gray-badge[not applicable]",
+}
+
+
+def _audit(study: Study) -> Audit:
+    runs = study.runs()
+    with st.spinner(
+        f"Running the algorithms with the truth in view: {duration(audit_seconds(runs))}."
+    ):
+        return shared.get(("audit", *(run.key for run in runs.values())), lambda: audit(runs))
+
+
+def statements(study: Study) -> None:
+    """Each statement, typeset, with its verdict and its two sides."""
+    result = _audit(study)
+    verdicts: list[str] = [check.verdict for check in result.checks.values()]
+    counts = ", ".join(f"{v}: **{verdicts.count(v)}**" for v in _BADGES).capitalize()
+    st.markdown(
+        f"{counts}. A **sure** statement that fails is a bug; "
+        "a **likely** one may fail in a share δ of runs."
+    )
+    for key, statement in STATEMENTS.items():
+        check = result.checks[key]
+        words, picture = st.columns([6, 5], gap="medium")
+        with words:
+            st.markdown(
+                f"**{statement.title}** :blue-badge[{statement.kind}] {_BADGES[check.verdict]}"
+            )
+            st.markdown(rf"$\displaystyle\small {statement.latex}$")
+            st.markdown(text.markdown(f"{statement.meaning} {check.note}"))
+            if check.obstacles:
+                st.caption(text.markdown(f"Not applicable, because {'; '.join(check.obstacles)}."))
+        charts = [theory.sides_chart(statement, check)] if len(check.sides) else []
+        if key == "optimism":
+            charts.append(theory.optimism_chart(study.env.build(), result))
+        with picture:
+            mount.charts(f"sides-{key}", charts)
+
+
+def bounds(study: Study) -> None:
+    """The three bounds, and where each stops being vacuous."""
+    result, env = _audit(study), study.env.build()
+    mount.charts("bounds", [theory.bounds_chart(env, result)])
+    rows = []
+    for agent, theorem in THEOREMS.items():
+        check, problem = result.checks[agent], result.problems.get(agent)
+        regret = number(result.regret[agent][-1]) if agent in result.regret else "–"
+        bound = number(check.sides[-1, 1]) if problem else "–"
+        crossing = number(episodes_needed(agent, problem, env.horizon)) if problem else "–"
+        applies = "no: " + "; ".join(check.obstacles) if check.obstacles else "yes"
+        rows.append(
+            {
+                "Theorem": f"{theorem} ({agent_title(agent)})",
+                "Measured regret": regret,
+                f"Bound at T = {study.episodes:,}": bound,
+                "Vacuous until T =": crossing,
+                "Applies to this run": applies,
+            }
+        )
+    text.table(rows)
+    st.caption(f"The trivial bound at this T is H·T = {env.horizon * study.episodes:,}.")
+
+
+def calculator(link: Link[Study]) -> None:
+    """The episodes that each theorem needs for a gap ε. It starts from the chosen environment."""
+    env = link.value.env.build()
+    prior = env.prior
+    entered: dict[str, Any] = st.session_state.setdefault("calculator", {})
+    st.markdown("How many episodes until each theorem promises an average gap of at most ε?")
+
+    def entry(label: str, usual: Any, **more: Any) -> Any:
+        key = f"{label}:{usual}"  # so that another environment brings its own sizes
+        bound = link.bind(key, entered.get(key, usual), partial(entered.__setitem__, key))
+        return st.number_input(label, **more, **bound)
+
+    def whole(label: str, value: int) -> int:
+        return int(entry(label, value, min_value=1, max_value=10**9))
+
+    def real(label: str, low: float, high: float, value: float) -> float:
+        limits = {"min_value": low, "max_value": high}
+        return float(entry(label, value, step=value / 10, format="%g", **limits))
+
+    def dimension(model: str) -> int:
+        return prior.feature_layout(model)[0].dimension if model in prior.linear_models else 1
+
+    constant = coverage(env).constant
+    with st.container(horizontal=True):
+        gap = real("Gap, ε", 1e-9, 1e9, 0.1)
+        sizes = zip(("Horizon, H", "States per step, S", "Actions, A"), prior.shape, strict=True)
+        horizon, states, actions = (whole(*size) for size in sizes)
+        candidates = whole("Class size", prior.n_candidates)
+    with st.container(horizontal=True):
+        delta = real("Failure probability, δ", 1e-12, 0.999, 0.05)
+        first, second = (
+            whole("Model I's d", dimension("linear-i")),
+            whole("Model II's d", dimension("linear-ii")),
+        )
+        ridge = real("Ridge, γ", 1e-6, 1e3, 1.0)
+        cover = real("Coverage, C", 1.0, 1e9, min(constant or 1.0, 1e9))
+    base = Problem(horizon, states, actions, candidates, delta, first, ridge, cover)
+    problems = {"uc3rl": base, "linear-i": base, "linear-ii": replace(base, dimension=second)}
+    for column, (agent, problem) in zip(st.columns(3), problems.items(), strict=True):
+        needed = number(episodes_needed(agent, problem, gap))
+        column.metric(
+            f"{agent_title(agent)} ({THEOREMS[agent]})", f"{needed} episodes", border=True
+        )
+    st.caption(
+        "Each figure solves the theorem's full bound, constants and logarithms included. An "
+        "episode of Model II is H trajectories."
+        + " This environment has no finite C, so C = 1 is only Theorem 2's best case."
+        * (not constant)
+    )

@@ -1,0 +1,146 @@
+"""What the player is sent is the run itself, whatever the order of asking."""
+
+import base64
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cmdp_core import run
+from cmdp_core.common.bins import spread
+from cmdp_core.export.code import run_code
+from cmdp_core.export.offline import run_html
+from cmdp_core.links.queries import query_of
+from cmdp_core.links.reader import Reader
+from cmdp_core.player.reel import Reel
+from cmdp_core.runs import tape
+from cmdp_core.runs.simulation import simulate
+from tests.helpers import ALGORITHMS, command
+
+
+def spec(query):
+    return Reader(query_of(query)).run()
+
+
+def unpack(packed):
+    return np.frombuffer(base64.b64decode(packed["data"]), "<f4").reshape(packed["shape"])
+
+
+@pytest.mark.parametrize("agent", ALGORITHMS)
+def test_any_episode_is_rebuilt_exactly(agent):
+    described = spec(f"agent={agent}&episodes=300")
+    sim, plans = simulate(described), {}
+    for number in range(1, 301):
+        plans[number] = sim.peek(5)
+        sim.step()
+    reel, result = Reel(described), run(sim.env, agent, 300)
+    for number in (250, 1, 300, 37, 38, 36, 120):
+        frame, plan = reel.frames(5, [number])[0], plans[number]
+        occupancy = sim.env.mdp(5).occupancy(plan.policy)
+        np.testing.assert_allclose(unpack(frame["current.occupancy"])[1:], occupancy.T, rtol=1e-6)
+        np.testing.assert_allclose(
+            unpack(frame["dynamics_bonus"])[1:, 0], plan.bonus.dynamics.T[:, 0], rtol=1e-6
+        )
+        assert frame["tip"]["learner.cumulative"] == pytest.approx(result.regret[:number].sum())
+        if agent != "uc3rl":  # each of the context's episodes adds 1 to every step
+            met = (result.context[: number - 1] == 5).sum()
+            np.testing.assert_allclose(unpack(frame["accumulated"])[0].sum(axis=0), met, rtol=1e-5)
+
+
+def test_long_curves_keep_their_totals_and_spikes():
+    described = spec("episodes=5000&agent=linear-i")
+    reel = Reel(described)
+    reel.tape.extend(5000)
+    series = {name: unpack(packed) for name, packed in reel.curves(0)["series"].items()}
+    at = series["episode"].astype(int) - 1
+    assert len(at) <= 1200
+    for who, agent in (("learner", "linear-i"), ("greedy", "greedy"), ("uniform", "uniform")):
+        result = run(reel.env, agent, 5000)
+        np.testing.assert_allclose(
+            series[f"{who}.cumulative"], result.cumulative_regret[at], rtol=1e-6
+        )
+        assert series[f"{who}.regret"][-100:].max() == pytest.approx(
+            result.regret[at[-101] + 1 :].max()
+        )
+    later = unpack(reel.curves(700)["series"]["reward_bonus_mean"])
+    np.testing.assert_array_equal(later, series["reward_bonus_mean"][700:])
+
+
+def test_a_request_that_runs_out_of_time_makes_progress():
+    reel = Reel(spec("episodes=50"))
+    replies = [reel.reply(0, [40], 0, seconds=-1) for _ in range(39)]
+    assert [reply["reached"] for reply in replies[:3]] == [1, 2, 3]
+    assert [frame["episode"] for reply in replies for frame in reply["frames"]] == [40]
+
+
+def test_checkpoints_stay_within_their_bytes(monkeypatch):
+    monkeypatch.setattr(tape, "CHECKPOINT_BYTES", 200_000)
+    reel = Reel(spec("episodes=2000"))
+    reel.tape.extend(2000)
+    assert 2 <= len(reel.tape._checkpoints) <= 8
+    assert (
+        reel.frames(0, [1234])[0]["accumulated"]
+        == Reel(reel.tape.spec).frames(0, [1234])[0]["accumulated"]
+    )
+
+
+@given(st.integers(1, 200_000))
+def test_the_schedule_skips_no_early_episode(episodes):
+    marks = spread(episodes, 360).tolist()
+    assert marks[:90] == list(range(1, min(episodes, 90) + 1))
+    assert (marks[-1], marks) == (episodes, sorted(set(marks)))
+    assert min(episodes, 355) <= len(marks) <= 360
+
+
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("reward_bonus=1&dynamics_bonus=1", "Both bonuses are saturated on 100%"),
+        ("agent=linear-i&reward_bonus=1&dynamics_bonus=1&ridge=1", "(Q is capped)"),
+        ("agent=linear-ii", "60 trajectories spent (390 steps)"),
+        ("reward_bonus=0&dynamics_bonus=0", "No bonus"),
+        ("env=lock&realizable=false&candidates=1", "rule out every candidate"),
+    ],
+)
+def test_the_status_line(query, words):
+    reply = Reel(spec(query)).reply(0, [5], 0, 60)
+    assert words in reply["frames"][0]["status"]
+    assert json.dumps(reply, allow_nan=False)
+
+
+def test_the_code_shown_reproduces_the_run(capsys):
+    described = spec("env=lock&agent=linear-i&episodes=80&seed=3&env_seed=2&ridge=0.01&skew=1")
+    exec(run_code(described), {})
+    shown = Reel(described).frames(0, [80])[0]["tip"]["learner.cumulative"]
+    assert float(capsys.readouterr().out) == pytest.approx(shown, rel=1e-12)
+
+
+def test_a_large_run_exports_in_under_8_mb():
+    html = run_html(spec("env=random&states=64&actions=8&horizon=16&episodes=100&candidates=2"))
+    assert 3e6 < len(html.encode()) < 8e6
+
+
+def test_the_command_writes_the_same_file(tmp_path):
+    link = "http://127.0.0.1:8501/?env=lock&episodes=30&episode=7&context=2"
+    assert command("export", link, "--out", tmp_path / "run.html").returncode == 0
+    assert (tmp_path / "run.html").read_text("utf-8") == run_html(spec("env=lock&episodes=30"), 2)
+    assert "horizon = '0'" in command("export", "horizon=0", cwd=tmp_path).stderr
+
+
+def test_frames_made_together_equal_those_made_alone():
+    described = spec("env=continuum&states=90&horizon=33&agent=linear-ii&episodes=30")
+    alone = [Reel(described).frames(1, [episode])[0] for episode in (1, 2, 17, 5)]
+    assert Reel(described).frames(1, [1, 2, 17, 5]) == alone
+
+
+def test_binned_states_have_short_ticks_and_full_names():
+    axis = Reel(spec("env=continuum&states=1001")).grid.state_axis()
+    assert axis["tickvals"][0] == "0.0000–0.0250"
+    assert (axis["ticktext"][0], axis["ticktext"][-1]) == ("0.0000", "1.0000")
+
+
+def test_an_agent_without_values_is_given_none():
+    (frame,) = Reel(spec("agent=uniform")).frames(0, [3])
+    assert frame["current.values"] == frame["current.note"]
