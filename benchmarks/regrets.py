@@ -10,7 +10,7 @@ from typing import Any
 
 from cmdp_core import run_experiment
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
-from cmdp_core.charts.style import number
+from cmdp_core.common.words import number
 from cmdp_core.envs.registry import ENVIRONMENTS
 
 NO_BONUS = {"reward_bonus": 0, "dynamics_bonus": 0}

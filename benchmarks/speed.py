@@ -22,7 +22,8 @@ from cmdp_core.agents.registry import ALGORITHMS
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
-from cmdp_core.runs.simulation import play_out, simulate
+from cmdp_core.runs.simulation import simulate
+from cmdp_core.runs.whole import play_out
 
 RIVER = make_env("riverswim")
 

@@ -16,29 +16,42 @@ if TYPE_CHECKING:
     from cmdp_core.envs.environment import Environment
     from cmdp_core.envs.importers.environment import load_env
     from cmdp_core.envs.importers.gym import from_gymnasium
-    from cmdp_core.envs.options import EnvParams
+    from cmdp_core.envs.options import EnvParams, WorldParams
     from cmdp_core.envs.registry import make_env
-    from cmdp_core.experiments.contracts import check_agent, check_env
+    from cmdp_core.envs.single_policy import best_single_policy
+    from cmdp_core.experiments.contracts import check_agent, check_env, check_oracle
     from cmdp_core.experiments.results import load_results
     from cmdp_core.export.batch import run_experiment
+    from cmdp_core.mdp.model import MDP
     from cmdp_core.mdp.sampling import Samples
-    from cmdp_core.runs.simulation import Simulation, run
+    from cmdp_core.oracles.base import Oracle
+    from cmdp_core.oracles.estimators import from_sklearn
+    from cmdp_core.oracles.history import History
+    from cmdp_core.runs.simulation import Simulation
+    from cmdp_core.runs.whole import run
 
 __all__ = [
+    "MDP",
     "Agent",
     "Blueprint",
     "Bonus",
     "EnvParams",
     "Environment",
+    "History",
     "InputError",
+    "Oracle",
     "Params",
     "Plan",
     "Samples",
     "Simulation",
+    "WorldParams",
     "__version__",
+    "best_single_policy",
     "check_agent",
     "check_env",
+    "check_oracle",
     "from_gymnasium",
+    "from_sklearn",
     "load_env",
     "load_results",
     "make_env",
@@ -49,6 +62,12 @@ __all__ = [
 
 # Imported on first use, so that `cmdp-lab app` starts its server without waiting for Numba.
 _HOMES = {
+    "from_sklearn": "oracles.estimators",
+    "check_oracle": "experiments.contracts",
+    "WorldParams": "envs.options",
+    "Oracle": "oracles.base",
+    "History": "oracles.history",
+    "MDP": "mdp.model",
     "Agent": "agents.base",
     "Bonus": "agents.base",
     "Plan": "agents.base",
@@ -66,7 +85,8 @@ _HOMES = {
     "check_env": "experiments.contracts",
     "load_results": "experiments.results",
     "Simulation": "runs.simulation",
-    "run": "runs.simulation",
+    "run": "runs.whole",
+    "best_single_policy": "envs.single_policy",
     "Samples": "mdp.sampling",
 }
 

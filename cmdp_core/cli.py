@@ -21,7 +21,7 @@ cli = typer.Typer(
 
 Plugins = Annotated[
     list[Path] | None,
-    typer.Option("--plugin", help="A Python file with your own agents or environments."),
+    typer.Option("--plugin", help="A Python file with your own agents, oracles or worlds."),
 ]
 
 
@@ -74,15 +74,15 @@ def run(
     """Run a comparison or a sweep."""
     from rich.progress import MofNCompleteColumn, Progress
 
-    from cmdp_core.charts.style import number
+    from cmdp_core.common.words import duration, number
     from cmdp_core.experiments import statistics
-    from cmdp_core.experiments.config import read_config
+    from cmdp_core.experiments.files import read_config
     from cmdp_core.export.batch import run_experiment
-    from cmdp_core.runs.specs import duration
 
     _load(plugin)
     experiment = read_config(file)
-    for notice in experiment.env.build().notices if experiment.env.table else ():
+    imported = experiment.env.build().notices if experiment.env.table else ()
+    for notice in (*imported, *experiment.notices):
         print(notice)
     print(f"{experiment.count:,} runs, {duration(experiment.seconds)} on one core.", flush=True)
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
@@ -112,19 +112,20 @@ def export(
     """Save a run as one HTML file that plays offline."""
     from cmdp_core.common.params import Spec
     from cmdp_core.common.text import read_bytes
+    from cmdp_core.common.words import duration
     from cmdp_core.envs.importers.reader import read_table
     from cmdp_core.experiments.folder import write_whole
     from cmdp_core.export.offline import run_html
     from cmdp_core.links.queries import query_of
     from cmdp_core.links.reader import Reader
-    from cmdp_core.runs.specs import duration
+    from cmdp_core.runs.specs import RunSpec
 
     _load(plugin)
     query = ({"env": "table"} if table else {}) | query_of(link)
     if table and query["env"] != "table":
         raise InputError(f"The link names env = {query['env']!r}, so leave out --table.", "table")
     reader = Reader(query, read_table(read_bytes(table)) if table else None)
-    spec = reader.run(check=lambda run: run.agent.check(run.env.size))
+    spec = reader.run(check=RunSpec.check)
     last = len(spec.env.build().contexts) - 1
     context = reader.value(Spec(name="context", default=0, annotation=int, low=0, high=last))
     hide_truth = reader.value(Spec(name="hide_truth", default=False, annotation=bool))
@@ -132,6 +133,8 @@ def export(
         reader.raw(key, "")
     if problems := reader.finish():
         raise InputError(problems[0])
+    for notice in reader.notices:
+        print(notice)
     print(f"Simulating, {duration(spec.seconds)}.", flush=True)
     write_whole(out, run_html(spec, context, hide_truth))
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.params import Spec
-from cmdp_core.envs.options import EnvParams
+from cmdp_core.envs.options import EnvParams, WorldParams
 from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.oracles.epochs import GROWTH
+from cmdp_core.oracles.registry import ORACLES
 from cmdp_core.runs.specs import EPISODES, SEED
 
 FILE = Path(__file__).with_name("parameters.md")
@@ -23,15 +25,21 @@ def text() -> str:
     """The whole page."""
     shared = EnvParams.specs()
     parts = [
-        "# Parameters\n\nThe names are the same in Python, configs and links. "
+        "# Parameters\n\nThe names are those of Python and configs. "
+        "A link has `env_seed` for a world's `seed`, "
+        "and `2.delta` for the second agent of an experiment. With a fitted class the defaults of "
+        "an agent follow from the world: see [Function classes](oracles.md#presets). "
         "`python -m docs.make_parameters` writes this page.\n",
         section("Every run", (EPISODES, SEED)),
-        section("Every environment", shared.values()),
+        section("Every environment", WorldParams.specs().values()),
+        section("Environments with a list", [shared["candidates"], shared["realizable"]]),
     ]
     for name, env in ENVIRONMENTS.items():
         own = [spec for key, spec in env.Params.specs().items() if spec != shared.get(key)]
         parts.append(section(f"Environment `{name}`", own))
     parts += [section(f"Agent `{name}`", a.Params.specs().values()) for name, a in AGENTS.items()]
+    parts.append(section("Every oracle", [GROWTH]))
+    parts += [section(f"Oracle `{name}`", o.Params.specs().values()) for name, o in ORACLES.items()]
     return "".join(parts)
 
 

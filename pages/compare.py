@@ -7,7 +7,9 @@ import streamlit as st
 
 from cmdp_core.charts.comparison import X_AXES, Y_AXES, default_baseline
 from cmdp_core.charts.style import agent_title
-from cmdp_core.links.queries import experiment_query
+from cmdp_core.envs.single_policy import single_regret
+from cmdp_core.links.queries import experiment_following, experiment_query
+from cmdp_core.links.reader import HOME
 from cmdp_ui.controls import experiment_controls
 from cmdp_ui.controls.state import Link, option
 from cmdp_ui.views import experiment_views, progress, shell
@@ -15,12 +17,20 @@ from cmdp_ui.views import experiment_views, progress, shell
 shell.guard(__file__)
 
 AGENTS = "uc3rl,linear-i,linear-ii,greedy,posterior-sampling"
+START = HOME | {"agents": "uc3rl,linear-i,linear-ii,greedy,optimistic-start", "seeds": "10"}
 OPTIONS = (
     option("x", "episodes", Literal["episodes", "trajectories", "steps"]),
     option("log", True),
     option("baseline", ""),
 )
-link = Link("compare", lambda reader: reader.experiment(AGENTS, {}), experiment_query, OPTIONS)
+link = Link(
+    "compare",
+    lambda reader: reader.experiment(AGENTS, {}),
+    experiment_query,
+    OPTIONS,
+    START,
+    experiment_following,
+)
 experiment = link.value
 saved = experiment_controls.sidebar(link)
 
@@ -53,4 +63,5 @@ view = {"x": link.options["x"], "y": y, "log": link.options["log"], "baseline": 
 if saved:
     experiment_views.show_saved(saved, **view)
 else:
+    view["single"] = single_regret(experiment.env.build())
     progress.run_and_draw(experiment, partial(experiment_views.show_comparison, **view))

@@ -4,8 +4,8 @@ import streamlit as st
 
 from cmdp_core.charts import world
 from cmdp_core.envs.assumptions import assumptions
-from cmdp_core.links.queries import env_query
-from cmdp_core.links.reader import Reader
+from cmdp_core.links.queries import env_query, following
+from cmdp_core.links.reader import HOME, Reader
 from cmdp_ui import text
 from cmdp_ui.controls import uploads, widgets
 from cmdp_ui.controls.state import Link, option
@@ -14,7 +14,7 @@ from cmdp_ui.views import mount, shell
 shell.guard(__file__)
 
 OPTIONS = (option("context", 0, low=0), option("step", 1, low=1), option("action", -1, low=-1))
-link = Link("environments", Reader.env, env_query, OPTIONS)
+link = Link("environments", Reader.env, env_query, OPTIONS, HOME, lambda env: following(env, []))
 spec, env = link.value, link.value.build()
 context = min(link.options["context"], len(env.contexts) - 1)
 step = min(link.options["step"], env.horizon)
@@ -34,6 +34,8 @@ with st.container(gap="xsmall"):
         query = env_query(spec) | {"context": str(context)}
         st.page_link(shell.page_path("Live"), label="**Open in Live →**", query_params=query)
     st.markdown(text.markdown(env.story))
+    if env.size.moves:
+        st.caption("Learners with a fitted class are told where each move can lead.")
     if env.notices:
         st.info("  \n".join(map(text.markdown, env.notices)))
 
@@ -52,6 +54,10 @@ with table:
     st.markdown("#### The papers' assumptions")
     text.table(assumptions(env))
 
-st.markdown("#### How the candidates differ")
-st.markdown(text.markdown(env.decoys))
-mount.charts("class", world.class_charts(env, context), (1, 1))
+if env.prior.n_candidates:
+    st.markdown("#### How the candidates differ")
+    boasts = " Each also promises a prize where there is none." * (
+        link.query.get("decoys") == "boastful"
+    )
+    st.markdown(text.markdown(env.decoys + boasts))
+    mount.charts("class", world.class_charts(env, context), (1, 1))

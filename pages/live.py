@@ -8,8 +8,8 @@ import streamlit as st
 from cmdp_core.common import limits
 from cmdp_core.export.code import run_code
 from cmdp_core.export.offline import run_html
-from cmdp_core.links.queries import run_query
-from cmdp_core.links.reader import Reader
+from cmdp_core.links.queries import run_following, run_query
+from cmdp_core.links.reader import HOME, Reader
 from cmdp_ui.controls import run_controls
 from cmdp_ui.controls.state import Link, option, upload
 from cmdp_ui.text import markdown
@@ -24,7 +24,9 @@ OPTIONS = (
     option("context", 0, low=0, high=limits.CONTEXTS - 1),
     option("episode", 0, low=0, high=limits.LIVE_EPISODES),
 )
-link = Link("live", Reader.run, run_query, OPTIONS)
+# To Streamlit `embed` is no setting, but a link that has one still means the river.
+start = None if st.context.is_embedded else HOME
+link = Link("live", Reader.run, run_query, OPTIONS, start, run_following)
 run, hide_truth = link.value, link.options["hide_truth"]
 view = "embed" if st.context.is_embedded else link.options["view"]
 last_context = len(run.env.build().contexts) - 1

@@ -5,7 +5,8 @@ from functools import partial
 import streamlit as st
 
 from cmdp_core.experiments.config import BOTH_BONUSES
-from cmdp_core.links.queries import experiment_query
+from cmdp_core.links.queries import experiment_following, experiment_query
+from cmdp_core.links.reader import HOME
 from cmdp_ui.controls import experiment_controls
 from cmdp_ui.controls.state import Link
 from cmdp_ui.controls.sweep_controls import BONUS_VALUES, sweep_controls
@@ -14,7 +15,15 @@ from cmdp_ui.views import experiment_views, progress, shell
 shell.guard(__file__)
 
 SWEEPS = {BOTH_BONUSES: ",".join(map(str, BONUS_VALUES)), "episodes": "250,500,1000,2000"}
-link = Link("sweep", lambda reader: reader.experiment("uc3rl", SWEEPS), experiment_query)
+START = HOME | {f"sweep.{BOTH_BONUSES}": "0,3e-6,1e-5,2e-5,4e-5,1e-4,3e-4,1", "seeds": "5"}
+link = Link(
+    "sweep",
+    lambda reader: reader.experiment("uc3rl", SWEEPS),
+    experiment_query,
+    (),
+    START,
+    experiment_following,
+)
 saved = experiment_controls.sidebar(link, sweep_controls)
 
 st.subheader("What does this knob do?")

@@ -1,11 +1,14 @@
 """Theory: the papers' statements checked on a run, their bounds, and our readings."""
 
+from functools import partial
 from typing import Literal
 
 import streamlit as st
 
+from cmdp_core.links.queries import agent_key
 from cmdp_core.links.study import Study
-from cmdp_core.runs.specs import EPISODES, PRESETS, SEED
+from cmdp_core.runs.agent_spec import PRESETS
+from cmdp_core.runs.specs import EPISODES, SEED
 from cmdp_core.theory.statements import READINGS
 from cmdp_ui import text
 from cmdp_ui.controls import widgets
@@ -22,19 +25,25 @@ TABS = {
 }
 OPTIONS = (option("tab", "statements", Literal["statements", "bounds", "calculator", "readings"]),)
 # Here every statement applies: p_min > 0, and H > 10.
-link = Link("theory", Study.read, Study.query, OPTIONS, start={"env": "traffic", "horizon": "12"})
+link = Link(
+    "theory", Study.read, Study.query, OPTIONS, {"env": "traffic", "horizon": "12"}, Study.following
+)
 study, tab = link.value, link.options["tab"]
 
 with st.sidebar:
-    widgets.env_picker(link, study.env)
+    widgets.env_picker(link, study.env, [study.learner], lambda _, name, new: agent_key(name, new))
+    key_of = partial(agent_key, env=study.env)
+    widgets.oracle_picker(link, study.learner, study.env, key_of)
     st.radio("Bonuses", horizontal=True, **link.choice("preset", study.preset, PRESETS))
     for spec, value in (
         (Study.COUNTERFACTUAL, study.counterfactual),
         (EPISODES, study.episodes),
         (SEED, study.seed),
     ):
-        widgets.parameter(link, spec.name, spec, value)
-    with st.expander("Environment settings"):
+        if spec is not Study.COUNTERFACTUAL or not study.learner.fitted:
+            widgets.parameter(link, spec.name, spec, value)
+    with st.expander("More settings"):
+        widgets.agent_parameters(link, study.learner, study.env, key_of)
         widgets.env_parameters(link, study.env, [])
 
 st.segmented_control(

@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from cmdp_core.agents.registry import AGENTS
 from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.oracles.registry import ORACLES
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,7 +23,7 @@ settings.load_profile("seeded")
 @pytest.fixture
 def registries():
     """Undo whatever a test's plug-ins register."""
-    saved = [(registry, dict(registry)) for registry in (AGENTS, ENVIRONMENTS)]
+    saved = [(registry, dict(registry)) for registry in (AGENTS, ENVIRONMENTS, ORACLES)]
     yield
     for registry, entries in saved:
         registry.clear()

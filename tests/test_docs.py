@@ -5,7 +5,7 @@ import re
 import pytest
 
 import cmdp_core
-from cmdp_core.experiments.config import parse_toml
+from cmdp_core.experiments.files import parse_toml
 from docs import make_parameters
 from tests.conftest import ROOT
 

@@ -121,3 +121,68 @@ def deng(model, prior, history, context, T, key, orders, p):
             c[h] = np.minimum(p["reward_bonus"] * beta * psi_squared, 1)
     q, policy = optimal(P, f + b + c, key, n, cap=3 * H)
     return P, f, c, b, q, np.full((H, S, A), 1 / A) if n == 1 else policy
+
+
+class Epochs:
+    """UC³RL with the linear class at resolution 2, refitted when an epoch starts."""
+
+    def __init__(self, env, growth, T, agent):
+        self.env, self.T, self.key, self.p = env, T, agent.seed, agent.params
+        self.history, self.fits, self.starts = [], [], [1]
+        while self.starts[-1] <= T:
+            self.starts.append(max(self.starts[-1] + 1, math.ceil(growth * self.starts[-1])))
+        H, S, A = env.prior.shape
+        self.steps = 1 if env.prior.stationary else H
+        self.possible = np.zeros((S, A, S))
+        columns, possible = env.prior.successors
+        for s, a, i in np.argwhere(possible):
+            self.possible[s, a, columns[s, a, i]] = 1
+
+    def w(self, context):
+        x = self.env.prior.vector(context)
+        if self.env.name == "sailing":
+            return np.outer([1 - x[0], 1 + x[0]], [1 - x[1], 1 + x[1]]).ravel() / 4
+        return np.eye(len(self.env.contexts))[context] if self.env.name == "lock" else x
+
+    def fit(self, history):
+        _, S, A = self.env.prior.shape
+        B = len(self.w(self.env.contexts[0]))
+        pseudo = self.possible / self.possible.sum(axis=2, keepdims=True)
+        theta = self.fits[-1][0].copy() if self.fits else np.tile(pseudo, (B, self.steps, 1, 1, 1))
+        by_pair = {}
+        for context, samples in history:
+            for h, (s, a, r, arrival) in enumerate(zip(*samples, strict=True)):
+                by_pair.setdefault((h % self.steps, s, a), []).append((self.w(context), r, arrival))
+        means = [np.mean([r for _, r, _ in rows]) for rows in by_pair.values()]
+        centre = np.median(means) if means else 0
+        eta = np.full((B, self.steps, S, A), float(centre))
+        for (h, s, a), rows in by_pair.items():
+            w, r, arrivals = map(np.array, zip(*rows, strict=True))
+            for _ in range(30):
+                shares = w * theta[:, h, s, a, arrivals].T
+                shares /= shares.sum(axis=1, keepdims=True)
+                counts = pseudo[s, a] + shares.T @ np.eye(S)[arrivals]
+                theta[:, h, s, a] = counts / counts.sum(axis=1, keepdims=True)
+            eta[:, h, s, a] += np.linalg.solve(w.T @ w + 1e-3 * np.eye(B), w.T @ (r - centre))
+        return theta, eta
+
+    def plan(self, context):
+        H, S, A = self.env.prior.shape
+        T, delta, w = self.T, self.p.delta, self.w(context)
+        begun = [t for t in self.starts if t <= len(self.history) + 1]
+        for start in begun[len(self.fits) :]:
+            self.fits.append(self.fit(self.history[: start - 1]))
+        log_P = len(w) * self.steps * (self.possible.sum() - S * A) * math.log(T)
+        log_F = len(w) * self.steps * S * A * math.log(T)
+        scale = T / (S * H * A * math.log(T + 1))
+        beta_r = H * math.sqrt(112 * scale * (math.log(18 * T**4 * H / delta**2) + log_F + log_P))
+        beta_p = H * math.sqrt(157 * scale * (math.log(3 * T * H / delta) + log_P))
+        n = np.zeros((H, S, A))
+        for (theta, eta), start, stop in zip(self.fits, begun, self.starts[1:], strict=False):
+            P = np.broadcast_to(np.tensordot(w, theta, 1), (H, S, A, S))
+            f = np.broadcast_to(np.tensordot(w, eta, 1).clip(0, 1), (H, S, A))
+            b_r = np.minimum(1, self.p.reward_bonus * beta_r / 2 / (1 + n))
+            b_p = H * np.minimum(1, self.p.dynamics_bonus * beta_p / 2 / (1 + n))
+            q, policy = optimal(P, f + b_r + b_p, self.key, start)
+            n = n + (stop - start) * occupancy(P, policy, self.env.start_state)
+        return P, f, b_r, b_p, q, policy

@@ -1,37 +1,65 @@
-"""The base of agents that estimate one whole model from all steps, with Levy's two oracles."""
+"""The base of agents that plan in an oracle's estimate, and know nothing of its class."""
 
-from typing import Any
+from typing import Any, ClassVar
 
-from cmdp_core.agents.base import Agent
-from cmdp_core.envs.prior import Context
-from cmdp_core.mdp.model import MDP
+from cmdp_core.agents.base import Agent, Dimensions, Plan
+from cmdp_core.agents.explanation import Explanation
+from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.prior import Prior
+from cmdp_core.mdp.model import MDP, uncapped
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.losses import LeastSquaresOracle, LogLossOracle
+from cmdp_core.oracles.base import Estimate, Oracle, Request
+from cmdp_core.oracles.epochs import next_epoch
+from cmdp_core.oracles.guard import checked_refit
+from cmdp_core.oracles.spec import OracleSpec
 
 
-class EstimatingAgent(Agent):
-    """Keeps f̂, the least-squares reward candidate, and P̂, the log-loss dynamics candidate."""
+class OracleAgent(Agent):
+    """`estimate` is fitted to the episodes before `epoch`, the first of the present epoch."""
 
-    def setup(self) -> None:
-        rng = self.rng(0)
-        self.dynamics_oracle = LogLossOracle(self.prior, rng, per_step=False)
-        self.reward_oracle = self.reward_oracle_type()(self.prior, rng, per_step=False)
+    oracles: ClassVar[tuple[type[Oracle], ...]] = ()  # if it cannot work with any: those it can
 
-    def reward_oracle_type(self) -> type[LeastSquaresOracle]:
-        """How reward candidates are scored."""
-        return LeastSquaresOracle
+    def __init__(
+        self, prior: Prior, params: Any, episodes: int, seed: int, oracle: OracleSpec
+    ) -> None:
+        self.prior, self.params, self.oracle_spec = prior, params, oracle
+        self.oracle = oracle.make(prior, seed, self.request())
+        self.class_size = oracle.class_size(prior.size, self.oracle)
+        self.growth, self._foreign = oracle.growth, oracle.foreign
+        self.epoch, self._round, self._next_epoch = 1, 1, next_epoch(1, self.growth)
+        self.estimate = self._refit()
+        super().__init__(prior, params, episodes, seed)
+        self.start_epoch()
 
-    def estimate(self, context: Context) -> MDP:
-        """The MDP (P̂, f̂) in a context."""
-        return self.prior.mdp(context, self.dynamics_oracle.best[0], self.reward_oracle.best[0])
+    def request(self) -> Request:
+        """What it wants of the oracle."""
+        return Request()
+
+    def start_epoch(self) -> None:
+        """Take note of a new estimate."""
 
     def update(self, context: Context, samples: Samples) -> None:
-        models = self.prior.models(context)
-        self.dynamics_oracle.add(models, samples)
-        self.reward_oracle.add(models, samples)
+        self.oracle.observe(context, samples)
+        self._round += 1
+        if self._round == self._next_epoch:
+            self.epoch, self.estimate = self._round, self._refit()
+            self._next_epoch = (
+                next_epoch(self.epoch, self.growth) if self.growth > 1 else self.epoch + 1
+            )
+            self.start_epoch()
 
-    def details(self, context: Context, episode: int) -> dict[str, Any]:
-        return {
-            "dynamics_oracle": self.dynamics_oracle.details(),
-            "reward_oracle": self.reward_oracle.details(),
-        }
+    def greedy_plan(self, model: MDP, draw: int) -> Plan:
+        """The optimal plan for a model. Ties go by the number `draw`."""
+        q, policy = model.plan(model.means, uncapped(self.prior.horizon), self.seed, draw)
+        return Plan(policy, q, model=model)
+
+    def explain_plan(self, context: Context, episode: int) -> Explanation:
+        return Explanation(self.oracle.belief())
+
+    def _refit(self) -> Estimate:
+        return checked_refit(self.oracle) if self._foreign else self.oracle.refit()
+
+    @classmethod
+    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
+        """The tuned values of its parameters with a fitted class, as a rule in the sizes."""
+        return {}

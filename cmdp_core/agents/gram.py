@@ -1,4 +1,4 @@
-"""Block-diagonal Gram matrices, one per step: Σ_h = λI + Σ φφᵀ.
+"""Block-diagonal Gram matrices, one per step or one for all: Σ_h = λI + Σ φφᵀ.
 
 λ changes in every episode, so an inverse cannot be updated by rank one. Each plan inverts
 afresh, but only the blocks that its features touch.
@@ -7,7 +7,7 @@ afresh, but only the blocks that its features touch.
 import numpy as np
 
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
-from cmdp_core.envs.prior import Features
+from cmdp_core.envs.features import Features
 from cmdp_core.mdp.kernels import shared
 from cmdp_core.mdp.sampling import Samples
 
@@ -25,11 +25,13 @@ def _add(
 ) -> None:
     for h in range(len(states)):
         s, a, step = states[h], actions[h], shared(h, len(values))
-        b, first = block[s, a], offset[s, a]
+        b, first, kept = block[s, a], offset[s, a], shared(h, len(outer))
         for i in range(values.shape[3]):
-            moment[h, b, first + i] += values[step, s, a, i] * rewards[h]
+            moment[kept, b, first + i] += values[step, s, a, i] * rewards[h]
             for j in range(values.shape[3]):
-                outer[h, b, first + i, first + j] += values[step, s, a, i] * values[step, s, a, j]
+                outer[kept, b, first + i, first + j] += (
+                    values[step, s, a, i] * values[step, s, a, j]
+                )
 
 
 @kernel
@@ -84,7 +86,7 @@ def _solve(
 
 
 class Gram:
-    """Per step, the sums Σ φφᵀ and Σ φ·r over the samples so far."""
+    """The sums Σ φφᵀ and Σ φ·r over the samples so far. With `horizon` 1, all steps share them."""
 
     def __init__(self, horizon: int, layout: Features) -> None:
         self.outer = np.zeros((horizon, layout.blocks, layout.size, layout.size))

@@ -1,17 +1,24 @@
-"""What the two algorithms of Deng, Cheng, Zou and Liang (2024) share. All of it is per step."""
+"""What the two algorithms of Deng, Cheng, Zou and Liang (2024) share.
+
+On a list all of it is per step, as in the paper. With a fitted class on a world that is the same at
+every step, the steps share Σ and Λ, as they share the fit.
+"""
 
 import math
 from typing import Any, ClassVar
 
 import numpy as np
 
-from cmdp_core.agents.base import Agent, Bonus, Dimensions, Plan
+from cmdp_core.agents.base import Bonus, Dimensions, Plan
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.explanation import Explanation, Spectrum, Step
 from cmdp_core.agents.gram import Gram
+from cmdp_core.agents.options import BONUSES
 from cmdp_core.common.arrays import Floats
-from cmdp_core.envs.prior import Context
+from cmdp_core.common.words import number
+from cmdp_core.envs.contexts import Context
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.losses import LogLossOracle
 
 
 def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delta: float) -> float:
@@ -19,18 +26,20 @@ def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delt
     return ridge * dimension * math.log(2 * episode * horizon / delta)
 
 
-class LinearAgent(Agent):
-    """The Gram matrices Σ and Λ, the likelihood oracle for μ, and planning capped at 3H."""
+class LinearAgent(OracleAgent):
+    """The Gram matrices Σ and Λ, and planning capped at 3H."""
 
     linear_model: ClassVar[str]
+    norm: ClassVar[str]  # what its bonuses grow with, in words
 
     def setup(self) -> None:
-        prior = self.prior
-        phi, psi = prior.feature_layout(self.linear_model)
+        prior, self.fitted = self.prior, self.oracle_spec.fitted
+        self.basis = self.oracle_spec.basis(prior.size) if prior.size.basis_features else None
+        phi, psi = prior.feature_layout(self.linear_model, self.basis)
         self.dimension = phi.dimension
-        self.dynamics_oracle = LogLossOracle(prior, self.rng(0), per_step=True)
-        self.sigma = Gram(prior.horizon, phi)
-        self.lambda_ = self.sigma if psi is phi else Gram(prior.horizon, psi)
+        steps = prior.size.steps if self.fitted else prior.horizon
+        self.sigma = Gram(steps, phi)
+        self.lambda_ = self.sigma if psi is phi else Gram(steps, psi)
         self.caps = np.full(prior.horizon, 3.0 * prior.horizon)
 
     def regulariser(self, episode: int) -> float:
@@ -44,47 +53,57 @@ class LinearAgent(Agent):
 
     def regress(self, context: Context, episode: int) -> tuple[Floats, Floats, Floats]:
         """‖φ‖² in the norm of Σ⁻¹, ‖ψ‖² in that of Λ⁻¹, and the clipped ridge estimate of r."""
-        phi, psi = self.prior.block_features(self.linear_model, context)
+        phi, psi = self.prior.block_features(self.linear_model, context, self.basis)
         ridge = self.regulariser(episode)
         psi_norms, fitted = self.lambda_.solve(psi, ridge)
         phi_norms = psi_norms if self.sigma is self.lambda_ else self.sigma.solve(phi, ridge)[0]
         return phi_norms, psi_norms, fitted
 
-    def optimistic_plan(self, context: Context, episode: int, f_hat: Floats, bonus: Bonus) -> Plan:
+    def optimistic_plan(self, model: MDP, bonus: Bonus, episode: int) -> Plan:
         """Q = min{3H, f̂ + bonuses + P̂V} (Eqs. 11 and 18). Episode 1 plays uniformly."""
-        prior = self.prior
-        dynamics = prior.models(context).dynamics
-        model = MDP(dynamics, self.dynamics_oracle.best, f_hat, prior.start_state)
-        q, policy = model.plan(f_hat + bonus.reward + bonus.dynamics, self.caps, self.seed, episode)
+        rewards = model.means + bonus.reward + bonus.dynamics
+        q, policy = model.plan(rewards, self.caps, self.seed, episode)
         if episode == 1:
-            policy[:] = 1 / prior.n_actions
+            policy[:] = 1 / self.prior.n_actions
         return Plan(policy, q, bonus, model)
 
     def update(self, context: Context, samples: Samples) -> None:
-        self.dynamics_oracle.add(self.prior.models(context), samples)
-        phi, psi = self.prior.block_features(self.linear_model, context)
+        super().update(context, samples)
+        phi, psi = self.prior.block_features(self.linear_model, context, self.basis)
         self.sigma.add(phi, samples)
         if self.lambda_ is not self.sigma:
             self.lambda_.add(psi, samples)
 
-    def details(self, context: Context, episode: int) -> dict[str, Any]:
-        symbols = [self.Params.specs()[name].symbol for name in ("reward_bonus", "dynamics_bonus")]
-        return {
-            "dynamics_oracle": self.dynamics_oracle.details(),
-            "gram": self.sigma.outer.copy(),
-            "regulariser": self.regulariser(episode),
-            "dimension": self.dimension,
-            "coefficients": dict(zip(symbols, self.coefficients(episode), strict=True)),
-            "bonus_caps": (1.0, float(self.prior.horizon)),
-            "q_caps": self.caps.copy(),
-        }
+    def explain_plan(self, context: Context, episode: int) -> Explanation:
+        symbols = [self.Params.specs()[name].symbol for name in BONUSES]
+        coefficients = dict(zip(symbols, self.coefficients(episode), strict=True))
+        ridge = self.regulariser(episode)
+        listed = " and ".join(
+            f"{symbol} = {number(value)}" for symbol, value in coefficients.items()
+        )
+        words = (
+            f"They grow with {self.norm} of a feature measured against Σ, the features seen so far "
+            f"(d = {self.dimension:,}, λ = {number(ridge)}), with {listed}."
+        )
+        return Explanation(
+            self.oracle.belief(),
+            (Step("Add bonuses", words),),
+            "With no data yet, it plays uniformly." if episode == 1 else "",
+            coefficients,
+            bonus_caps=(1.0, float(self.prior.horizon)),
+            q_caps=self.caps.copy(),
+            spectrum=Spectrum(self.sigma.outer.copy(), ridge),
+        )
 
     @classmethod
     def memory(cls, size: Dimensions, params: Any) -> int:
-        return 2 * size.horizon * size.blocks * size.block_size * (size.block_size + 1)
+        steps = size.steps if size.fitted else size.horizon
+        return 2 * steps * size.blocks * size.block_size * (size.block_size + 1)
 
     @classmethod
     def seconds(cls, size: Dimensions, params: Any, episodes: int) -> float:
-        inverses = size.horizon * min(size.blocks, size.states * size.actions) * size.block_size**3
-        norms = size.cells * (10 + min(size.block_size, size.width) ** 2 / 2)
-        return super().seconds(size, params, episodes) + 1e-9 * episodes * (inverses + norms)
+        pairs, steps = size.states * size.actions, size.steps if size.fitted else size.horizon
+        inverses = min(size.blocks, pairs) * size.block_size**3
+        dense = size.block_size if size.blocks >= pairs else min(size.block_size, size.width)
+        work = steps * (inverses + pairs * (10 + dense**2 / 2))
+        return super().seconds(size, params, episodes) + 1e-9 * episodes * work

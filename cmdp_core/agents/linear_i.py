@@ -7,11 +7,15 @@ import math
 
 import numpy as np
 
-from cmdp_core.agents.base import Bonus, Plan
-from cmdp_core.agents.linear import LinearAgent
-from cmdp_core.agents.options import bonus_param, delta_param, ridge_param
+from cmdp_core.agents.base import Bonus, Dimensions, Plan
+from cmdp_core.agents.linear import LinearAgent, regulariser
+from cmdp_core.agents.options import bonus_param, delta_param, ridge_param, rounded
 from cmdp_core.common.params import Params
-from cmdp_core.envs.prior import Context
+from cmdp_core.envs.contexts import Context
+from cmdp_core.oracles.base import Request
+
+# Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
+FIRST_RIDGE, FIRST_BONUS = 0.7, 0.6
 
 
 class LinearIParams(Params):
@@ -19,6 +23,11 @@ class LinearIParams(Params):
     dynamics_bonus: float = bonus_param("dynamics", 3e-4, "α")
     ridge: float = ridge_param(0.003)
     delta: float = delta_param()
+
+
+def paper_coefficients(horizon: int, ridge_d: float, zeta: float) -> tuple[float, float]:
+    """β of Lemma 5 and α of Lemma 4, from λ·d and ζ = log(2tH|Ψ₁|/δ)."""
+    return math.sqrt(ridge_d), 5 * horizon * math.sqrt(2 * ridge_d + 4 * zeta)
 
 
 class LinearI(LinearAgent):
@@ -30,21 +39,36 @@ class LinearI(LinearAgent):
     )
     equation = r"P=\langle\phi(s,a,w),\,\mu(s')\rangle"
     linear_model = "linear-i"
+    norm = "‖φ‖, the length"
+    colour = "#009E73"
     Params = LinearIParams
+
+    def request(self) -> Request:
+        return Request(per_step=True, reward_loss="none")
 
     def coefficients(self, episode: int) -> tuple[float, float]:
         params, horizon = self.params, self.prior.horizon
-        ridge_d = self.regulariser(episode) * self.dimension
-        zeta = math.log(2 * episode * horizon * self.prior.n_candidates / params.delta)
-        beta = math.sqrt(ridge_d)  # Lemma 5
-        alpha = 5 * horizon * math.sqrt(2 * ridge_d + 4 * zeta)  # Lemma 4
+        zeta = self.class_size.dynamics_log(2 * episode * horizon / params.delta, self.episodes)
+        beta, alpha = paper_coefficients(horizon, self.regulariser(episode) * self.dimension, zeta)
         return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
     def plan(self, context: Context, episode: int) -> Plan:
-        phi_norms, psi_norms, f_hat = self.regress(context, episode)  # Eqs. 6 and 10
+        model = self.estimate.mdp(context)  # Eq. 5
+        phi_norms, psi_norms, f_hat = self.regress(context, episode)  # Eq. 6
+        if not self.fitted:  # Eq. 10; a fitted class has its own f̂
+            model.means = f_hat
         beta, alpha = self.coefficients(episode)
         bonus = Bonus(
             reward=np.minimum(beta * np.sqrt(psi_norms), 1.0),  # Eq. 8
             dynamics=np.minimum(alpha * np.sqrt(phi_norms), float(self.prior.horizon)),  # Eq. 7
         )
-        return self.optimistic_plan(context, episode, f_hat, bonus)  # Eqs. 5, 9, 11 and 12
+        return self.optimistic_plan(model, bonus, episode)  # Eqs. 9, 11 and 12
+
+    @classmethod
+    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
+        dimension = size.blocks * size.block_size
+        ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
+        zeta = size.class_size.dynamics_log(40 * size.horizon, 1000)
+        coefficients = paper_coefficients(size.horizon, FIRST_RIDGE * dimension, zeta)
+        multiplier = rounded(FIRST_BONUS * math.sqrt(FIRST_RIDGE) / sum(coefficients))
+        return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}

@@ -6,17 +6,18 @@ An episode is H roll-ins (lines 15–19), which `mdp.sampling.roll_ins` walks.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
-from cmdp_core.agents.base import Bonus, Plan
-from cmdp_core.agents.linear import LinearAgent
-from cmdp_core.agents.options import bonus_param, delta_param, ridge_param
+from cmdp_core.agents.base import Bonus, Dimensions, Plan
+from cmdp_core.agents.linear import LinearAgent, regulariser
+from cmdp_core.agents.options import bonus_param, delta_param, ridge_param, rounded
 from cmdp_core.common.params import Params, param
-from cmdp_core.envs.prior import Context
-from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.losses import LeastSquaresOracle
+from cmdp_core.envs.contexts import Context
+from cmdp_core.oracles.base import Request
+
+# Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
+FIRST_RIDGE, FIRST_BONUS = 1.8, 1.2
 
 
 class LinearIIParams(Params):
@@ -35,6 +36,11 @@ class LinearIIParams(Params):
     delta: float = delta_param()
 
 
+def paper_coefficient(coverage: float, dimension: int, episodes: int, n_actions: int) -> float:
+    """β̃ of Lemma 15."""
+    return 12.5 * coverage * math.sqrt(dimension * episodes / n_actions)
+
+
 class LinearII(LinearAgent):
     name = "linear-ii"
     title = "Linear Model II"
@@ -45,35 +51,33 @@ class LinearII(LinearAgent):
     equation = r"P=\langle\phi(s,a),\,\mu(s',w)\rangle"
     linear_model = "linear-ii"
     rolls_in = True
+    norm = "‖φ‖², the squared length"
+    colour = "#CC79A7"
     Params = LinearIIParams
 
-    def setup(self) -> None:
-        super().setup()
-        self.reward_oracle = LeastSquaresOracle(self.prior, self.rng(1), per_step=True)
-        self.steps = np.arange(self.prior.horizon)
+    def request(self) -> Request:
+        return Request(per_step=True)
 
     def coefficients(self, episode: int) -> tuple[float, float]:
         params, prior = self.params, self.prior
-        beta = 12.5 * params.coverage * math.sqrt(self.dimension * self.episodes / prior.n_actions)
-        alpha = prior.horizon * beta  # Lemmas 15 and 13
+        beta = paper_coefficient(params.coverage, self.dimension, self.episodes, prior.n_actions)
+        alpha = prior.horizon * beta  # Lemma 13
         return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
     def plan(self, context: Context, episode: int) -> Plan:
-        rewards = self.prior.models(context).rewards
-        f_hat = rewards[
-            self.reward_oracle.best, self.steps if rewards.shape[1] > 1 else 0
-        ]  # Eq. 17
+        model = self.estimate.mdp(context)  # μ̃, and η̃ by Eq. 17
         phi_norms, psi_norms, _ = self.regress(context, episode)  # Eq. 13; the norms are squared
         beta, alpha = self.coefficients(episode)
         bonus = Bonus(
             reward=np.minimum(beta * psi_norms, 1.0),  # Eq. 15
             dynamics=np.minimum(alpha * phi_norms, float(self.prior.horizon)),  # Eq. 14
         )
-        return self.optimistic_plan(context, episode, f_hat, bonus)  # Eqs. 16 and 18
+        return self.optimistic_plan(model, bonus, episode)  # Eqs. 16 and 18
 
-    def update(self, context: Context, samples: Samples) -> None:
-        super().update(context, samples)
-        self.reward_oracle.add(self.prior.models(context), samples)
-
-    def details(self, context: Context, episode: int) -> dict[str, Any]:
-        return super().details(context, episode) | {"reward_oracle": self.reward_oracle.details()}
+    @classmethod
+    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
+        dimension = size.blocks * size.block_size
+        ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
+        both = (1 + size.horizon) * paper_coefficient(1, dimension, 1000, size.actions)
+        multiplier = rounded(FIRST_BONUS * FIRST_RIDGE / both)
+        return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}

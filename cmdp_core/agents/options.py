@@ -31,4 +31,9 @@ def delta_param() -> Any:
 def ridge_param(default: float) -> Any:
     """Deng's γ₁ = γ₂."""
     text = "Scales the regulariser λ = γ·d·log(2tH/δ). The paper's preset uses 1."
-    return param(default, "Ridge", text, symbol="γ", low=1e-6, high=1_000, log=True)
+    return param(default, "Ridge", text, symbol="γ", low=1e-9, high=1_000, log=True)
+
+
+def rounded(value: float) -> float:
+    """A tuned value to two digits, within the range of every parameter that is tuned."""
+    return float(f"{min(max(value, 1e-9), LARGEST_MULTIPLIER):.2g}")

@@ -1,19 +1,30 @@
-"""Posterior sampling over the same finite classes, from a uniform prior.
+"""Posterior sampling: draw a model, and play as if it were true.
 
-Transitions use their exact likelihood. So do Bernoulli rewards. Deterministic rewards use a
-Gaussian likelihood of width `reward_width`: the exact one would put every candidate out as soon
-as the truth is not in the class.
+On a list the prior is uniform. Transitions use their exact likelihood, and so do Bernoulli
+rewards. Deterministic rewards use a Gaussian one of width `reward_width`: the exact one would put
+every candidate out as soon as the truth is not in the class.
+
+On a linear class the posterior is approximate. In a context, each pair's chances are Dirichlet in
+the blend of the samples that EM has assigned to its tables, n in all with the pseudo-sample, and
+its reward is Gaussian around the fit with variance temperature·reward_width²/n.
 """
 
 import numpy as np
 
-from cmdp_core.agents.base import Plan
-from cmdp_core.agents.estimating import EstimatingAgent
+from cmdp_core.agents.base import Dimensions, Plan
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.explanation import Explanation, Step
+from cmdp_core.common.arrays import Floats
 from cmdp_core.common.params import Params, param
-from cmdp_core.envs.prior import Context
+from cmdp_core.envs.contexts import Context
 from cmdp_core.mdp.draws import choose, uniform
-from cmdp_core.mdp.model import uncapped
-from cmdp_core.oracles.losses import BernoulliOracle, LeastSquaresOracle, Oracle
+from cmdp_core.mdp.model import MDP
+from cmdp_core.oracles.base import Request
+from cmdp_core.oracles.blend import Blend
+from cmdp_core.oracles.finite import Finite
+from cmdp_core.oracles.linear import Linear
+from cmdp_core.oracles.losses import Losses
+from cmdp_core.oracles.tabular import Tabular
 
 
 class PosteriorParams(Params):
@@ -28,7 +39,8 @@ class PosteriorParams(Params):
     reward_width: float = param(
         0.1,
         "Reward width",
-        "Standard deviation of the Gaussian likelihood used when rewards have no noise.",
+        "Standard deviation of the rewards' Gaussian likelihood. "
+        "A list with Bernoulli rewards has no use for it.",
         symbol="σ",
         low=1e-4,
         high=100,
@@ -36,31 +48,57 @@ class PosteriorParams(Params):
     )
 
 
-class PosteriorSampling(EstimatingAgent):
+class PosteriorSampling(OracleAgent):
     name = "posterior-sampling"
     title = "Posterior sampling"
     summary = "Each episode it draws a model by its likelihood, and plays as if that were true."
+    colour = "#A9714B"
+    oracles = (Finite, Linear, Tabular)
     Params = PosteriorParams
 
-    def reward_oracle_type(self) -> type[LeastSquaresOracle]:
-        return BernoulliOracle if self.prior.noisy else LeastSquaresOracle
+    def request(self) -> Request:
+        return Request(reward_loss="log" if self.prior.noisy else "squared")
+
+    def start_epoch(self) -> None:
+        if isinstance(self.oracle, Finite):
+            self.weights = self._weights(self.oracle)
 
     def plan(self, context: Context, episode: int) -> Plan:
-        reward_scale = 1.0 if self.prior.noisy else 2 * self.params.reward_width**2
-        model = self.prior.mdp(
-            context,
-            self._draw(self.dynamics_oracle, 1.0, episode, 0),
-            self._draw(self.reward_oracle, reward_scale, episode, 1),
-        )
-        q, policy = model.plan(model.means, uncapped(self.prior.horizon), self.seed, episode)
-        return Plan(policy, q, model=model)
+        if isinstance(self.oracle, Linear):
+            return self.greedy_plan(self._blend(self.oracle, context, episode), episode)
+        return self.greedy_plan(self.prior.mdp(context, *self._candidates(episode)), episode)
 
-    def _draw(self, oracle: Oracle, scale: float, episode: int, which: int) -> int:
-        losses, misses, best = oracle.losses[0], oracle.misses[0], oracle.best[0]
-        excess = np.where(misses == misses[best], np.maximum(losses - losses[best], 0), np.inf)
-        weights = np.exp(-np.minimum(excess / (scale * self.params.temperature), 700))
-        weights[np.isinf(excess)] = 0
+    def _weights(self, oracle: Finite) -> tuple[Floats, Floats]:
+        def posterior(losses: Losses, scale: float) -> Floats:
+            excess = losses.excess()
+            weights = np.exp(-np.minimum(excess / (scale * self.params.temperature), 700))
+            weights[np.isinf(excess)] = 0
+            return np.asarray(weights / weights.sum())
+
+        reward_scale = 1.0 if self.prior.noisy else 2 * self.params.reward_width**2
+        return posterior(oracle.dynamics, 1.0), posterior(oracle.rewards, reward_scale)
+
+    def _candidates(self, episode: int) -> tuple[int, int]:
         # Steps count from 0 to H − 1, so these draws are apart from those that break ties.
-        return choose(
-            weights / weights.sum(), uniform(self.seed, episode, self.prior.horizon, which)
-        )
+        draws = (uniform(self.seed, episode, self.prior.horizon, which) for which in (0, 1))
+        dynamics, rewards = map(choose, self.weights, draws)
+        return dynamics, rewards
+
+    def _blend(self, oracle: Linear, context: Context, episode: int) -> MDP:
+        estimate, rng, heat = self.estimate, self.rng(episode), self.params.temperature
+        assert isinstance(estimate, Blend)
+        mass, means = estimate.at(context, oracle.mass)
+        moves = rng.standard_gamma(mass / heat) + 1e-300 * mass  # a tiny shape can yield 0
+        width = self.params.reward_width * np.sqrt(heat / mass[0].sum(axis=-1))
+        rewards = rng.normal(means, width).clip(0, 1)
+        return estimate.spread(moves / moves.sum(axis=-1, keepdims=True), rewards)
+
+    def explain_plan(self, context: Context, episode: int) -> Explanation:
+        if isinstance(self.oracle, Finite):
+            return Explanation(self.oracle.belief_in(*self._candidates(episode), "was drawn"))
+        words = "It draws a model around that fit, from an approximate posterior."
+        return Explanation(self.oracle.belief(), (Step("Draw", words),))
+
+    @classmethod
+    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
+        return {"temperature": 1.0, "reward_width": 0.3}

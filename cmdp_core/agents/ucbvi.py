@@ -12,9 +12,10 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cmdp_core.agents.base import Agent, Bonus, Dimensions, Plan
+from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
-from cmdp_core.envs.prior import Context, context_key
+from cmdp_core.envs.contexts import Context, context_key
 from cmdp_core.mdp.kernels import shared
 from cmdp_core.mdp.model import MDP, Dynamics, all_columns
 from cmdp_core.mdp.sampling import Samples
@@ -57,6 +58,7 @@ class UCBVIPerContext(Agent):
     name = "ucbvi-per-context"
     title = "UCBVI per context"
     summary = "A separate learner with visit counts for each context. Nothing is shared."
+    colour = "#8F6BD8"
     Params: ClassVar[Any] = PerContextParams
 
     def setup(self) -> None:
@@ -93,8 +95,9 @@ class UCBVIPerContext(Agent):
         visits, means, moves = self.tables[key] = tables[0], tables[1].copy(), tables[2].copy()
         _average_in(*samples, visits, means, moves)
 
-    def details(self, context: Context, episode: int) -> dict[str, Any]:
-        return {"q_caps": self.caps.copy()}
+    def explain_plan(self, context: Context, episode: int) -> Explanation:
+        words = "Its model is the average of its own visits, and its bonus shrinks as 1/√visits."
+        return Explanation(steps=(Step("Count", words),), q_caps=self.caps.copy())
 
     @classmethod
     def memory(cls, size: Dimensions, params: Any) -> int:
@@ -109,6 +112,7 @@ class UCBVIBlind(UCBVIPerContext):
     name = "ucbvi-blind"
     title = "UCBVI, blind"
     summary = "One learner with visit counts that ignores the context, and so learns the average."
+    colour = "#A08A2C"
     Params = BlindParams
 
     def key(self, context: Context) -> Hashable:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart, Json
+from cmdp_core.common.words import number
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.results import Record
 
@@ -17,6 +18,7 @@ Runs = Mapping[str, Sequence[Record]]
 
 X_AXES = {"episodes": "Episodes", "trajectories": "Trajectories", "steps": "Environment steps"}
 Y_AXES = {"regret": "Cumulative regret", "gap": "Average gap over contexts"}
+SINGLE = "Best single policy"
 _LEGEND_WIDTH = 26  # characters
 _SYMBOLS = ("circle", "square", "diamond")
 
@@ -71,8 +73,14 @@ def band_caption(seeds: Sequence[int]) -> str:
     return statistics.ONE_SEED if most == 1 else f"Means of {count} seeds, with 95% t-intervals."
 
 
-def curves_chart(runs: Runs, x: str = "episodes", y: str = "regret", log: bool = False) -> Chart:
-    """Mean curves with their bands."""
+def curves_chart(
+    runs: Runs,
+    x: str = "episodes",
+    y: str = "regret",
+    log: bool = False,
+    single: float | None = None,
+) -> Chart:
+    """Mean curves with their bands. `single` is the best single policy's regret per episode."""
     traces: list[Json] = []
     xs, ys = [], []
     ends = [max(getattr(record, y)[-1] for record in records) for records in runs.values()]
@@ -86,12 +94,22 @@ def curves_chart(runs: Runs, x: str = "episodes", y: str = "regret", log: bool =
         if log and band.low is not None:  # a log axis cannot reach 0
             band = band._replace(low=np.maximum(band.low, band.mean / 20))
         traces += banded(label, cost * np.array(records[0].at), band, colour, dash)
+    names = list(runs)
+    if single:
+        first = next(iter(runs.values()))[0]
+        at = np.array(first.at)
+        line = single * (at if y == "regret" else np.ones(len(at)))
+        cost = first.horizon if x == "steps" else 1
+        traces.append(style.line(SINGLE, cost * at, line, style.GREY, width=1.5, dash="longdash"))
+        names.append(SINGLE)
     if log:
         axes = style.log_axis(X_AXES[x], xs), style.log_axis(Y_AXES[y], ys)
     else:
         axes = style.axis(X_AXES[x]), style.axis(Y_AXES[y], rangemode="tozero")
-    legend, height = side_legend(list(runs))
+    legend, height = side_legend(names)
     caption = band_caption([len(records) for records in runs.values()]) + " Lower is better."
+    if single:
+        caption += " The best single policy knows the world, but ignores the context."
     if log and not all(ends):
         caption += " A curve that stays at 0 cannot show on log axes."
     return Chart(Y_AXES[y], style.figure(traces, *axes, **legend), caption, height)
@@ -136,7 +154,7 @@ def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
     """The comparison's table, as text."""
     rows = []
     for row in statistics.standings(runs, baseline):
-        mean, low, high = (None if v is None else style.number(float(v)) for v in row.total)
+        mean, low, high = (None if v is None else number(float(v)) for v in row.total)
         beats = "–" if row.beats_baseline is None else f"{row.beats_baseline:.0%}"
         rows.append(
             {
@@ -144,10 +162,10 @@ def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
                 "Seeds": str(row.seeds),
                 "Mean regret": mean,
                 "95% interval": f"{low} to {high}" if low else "–",
-                "Median": style.number(row.median),
+                "Median": number(row.median),
                 "Beats the baseline": beats,
                 "Exponent": "–" if row.exponent is None else f"{abs(row.exponent):.2f}",
-                "Time per run": f"{style.number(1000 * row.seconds)} ms",
+                "Time per run": f"{number(1000 * row.seconds)} ms",
             }
         )
     return rows

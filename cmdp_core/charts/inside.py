@@ -1,7 +1,6 @@
 """Charts that look inside one episode: the walk, one decision, the oracles and the confidence."""
 
 from collections import Counter
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,9 @@ from cmdp_core.charts.drawing import Canvas
 from cmdp_core.charts.grids import Grid, filled, tied
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.words import counted
 from cmdp_core.envs.environment import Environment
+from cmdp_core.oracles.base import Ranking
 from cmdp_core.runs.simulation import Episode
 
 MOST_WALKS = 40
@@ -61,7 +62,7 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
         "▶ marks its choice, the longest bar. Future value includes later bonuses.",
         [],
     )
-    caps = plan.details.get("q_caps")
+    caps = episode.explanation.q_caps
     if caps is not None and totals.max() > caps[step]:
         cap = float(caps[step])
         dashed = {"color": style.RED, "dash": "dash", "width": 2}
@@ -161,22 +162,17 @@ def _ranges(steps: Ints) -> str:
 
 def oracle_charts(env: Environment, episode: Episode, step: int, show_truth: bool) -> list[Chart]:
     """Each oracle's losses, with its pick and the truth marked."""
-    kinds = (
-        ("dynamics_oracle", "Dynamics candidates", "Log loss", env.dynamics_origin),
-        ("reward_oracle", "Reward candidates", "Squared error", env.reward_origin),
-    )
+    belief, origins = episode.explanation.belief, (env.dynamics_origin, env.reward_origin)
+    pairs = zip(belief.rankings if belief else (), origins, strict=False)
     return [
-        _oracle_chart(title, loss, episode.plan.details[key], step, origin if show_truth else None)
-        for key, title, loss, origin in kinds
-        if key in episode.plan.details
+        _oracle_chart(ranking, step, origin if show_truth else None) for ranking, origin in pairs
     ]
 
 
-def _oracle_chart(
-    title: str, loss: str, oracle: Mapping[str, Any], step: int, origin: Ints | None
-) -> Chart:
-    per_step = len(oracle["losses"]) > 1
-    losses, misses = (oracle[key][step if per_step else 0] for key in ("losses", "misses"))
+def _oracle_chart(ranking: Ranking, step: int, origin: Ints | None) -> Chart:
+    per_step, loss = len(ranking.losses) > 1, ranking.loss
+    title = f"{ranking.kind.capitalize()} candidates"
+    losses, misses = (table[step if per_step else 0] for table in (ranking.losses, ranking.misses))
     out, numbers = misses > misses.min(), np.arange(len(losses))
     excess = losses - losses[~out].min()
     heights = np.where(out, 1.1 * (excess[~out].max() or 1), excess)
@@ -189,8 +185,8 @@ def _oracle_chart(
     if out.any():
         traces.append(marks("ruled out", out, color=style.RED, symbol="x", size=8))
     ring = {"symbol": "circle-open", "size": 20, "line": {"width": 2.5}}
-    traces.append(marks("oracle's pick", [oracle["best"][step]], color=style.BLUE, **ring))
-    caption = "The oracle picks the lowest. Candidates level with it have not been told apart."
+    traces.append(marks("the one used", [ranking.used[step]], color=style.BLUE, **ring))
+    caption = f"The one used {ranking.reason}. Candidates that are level have not been told apart."
     if origin is not None and (origin == 0).any():
         traces.append(marks("truth", origin == 0, color=style.GREEN, symbol="star", size=12))
     elif origin is not None:
@@ -202,8 +198,9 @@ def _oracle_chart(
 def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str) -> list[Chart]:
     """UC³RL's counterfactual counts beside the real visits, binned, in the episode's context."""
     grid = Grid(env, 12)
+    assert episode.explanation.counts is not None
     counts, real = (
-        grid.shares(grid.total(episode.plan.details["counts"]))[0],
+        grid.shares(grid.total(episode.explanation.counts))[0],
         grid.shares(visits)[0],
     )
     met = round(real[:, 0].sum())
@@ -216,20 +213,21 @@ def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str
         Chart(
             "Counterfactual counts",
             filled(grid.heatmap("count", **scale), counts),
-            f"Every one of the {episode.number - 1:,} earlier episodes adds to them.",
+            "Every earlier episode adds to them, whichever context it had.",
         ),
         Chart(
             "Real visits in this context",
             filled(grid.heatmap("visits", **scale), real),
-            f"{f'Only {met:,}' if met else 'None'} of them had this context. Same colour scale.",
+            f"{counted(met, 'earlier episode')} had this context. Same colour scale.",
         ),
     ]
 
 
 def spectrum_chart(episode: Episode, step: int, colour: str) -> Chart:
     """The eigenvalues of Σ at one step."""
-    ridge = episode.plan.details["regulariser"]
-    seen = np.linalg.eigvalsh(episode.plan.details["gram"][step]).ravel().clip(0)
+    assert episode.explanation.spectrum is not None
+    outer, ridge = episode.explanation.spectrum
+    seen = np.linalg.eigvalsh(outer[step % len(outer)]).ravel().clip(0)
     values = ridge + np.sort(seen)[::-1]
     ranks = np.arange(1, len(values) + 1)[:: -(-len(values) // MOST_EIGENVALUES)]
     traces = [
@@ -238,7 +236,7 @@ def spectrum_chart(episode: Episode, step: int, colour: str) -> Chart:
         style.line("λ: never seen", [1, len(values)], [ridge, ridge], style.GREY, dash="dash"),
     ]
     return Chart(
-        f"Spectrum of Σ at step {step + 1}",
+        "Spectrum of Σ" + f" at step {step + 1}" * (len(outer) > 1),
         style.figure(traces, style.axis("Direction"), style.log_axis("Eigenvalue", values)),
         "High directions are well known, so the confidence ellipse is narrow and the bonus small.",
     )

@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cmdp_core.agents.registry import AGENTS
+from cmdp_core.common.words import number
 
 Json: TypeAlias = dict[str, Any]
 
@@ -20,17 +22,6 @@ ORANGE, SKY, VIOLET, OLIVE, GREY = "#E69F00", "#56B4E9", "#8F6BD8", "#A08A2C", "
 PALETTE = (SKY, ORANGE, GREEN, PINK, BLUE, RED, VIOLET, OLIVE)
 REWARD_BONUS, DYNAMICS_BONUS = ORANGE, VIOLET
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
-_AGENT_COLOURS = {
-    "uc3rl": BLUE,
-    "linear-i": GREEN,
-    "linear-ii": PINK,
-    "greedy": RED,
-    "uniform": GREY,
-    "epsilon-greedy": ORANGE,
-    "posterior-sampling": SKY,
-    "ucbvi-per-context": VIOLET,
-    "ucbvi-blind": OLIVE,
-}
 _OTHER_COLOURS = ("#17A5A5", "#B5487F", "#7C9A1E", "#B9774A")
 
 
@@ -46,7 +37,9 @@ class Chart:
 
 def agent_colour(name: str) -> str:
     """An agent's colour, the same everywhere."""
-    return _AGENT_COLOURS.get(name) or _OTHER_COLOURS[zlib.crc32(name.encode()) % 4]
+    own = AGENTS[name].colour if name in AGENTS else ""
+    valid = isinstance(own, str) and re.fullmatch("#[0-9a-fA-F]{6}", own)
+    return own if valid else _OTHER_COLOURS[zlib.crc32(name.encode()) % 4]
 
 
 def agent_title(label: str) -> str:
@@ -76,14 +69,6 @@ def literal(text: str) -> str:
 def short(text: str, most: int = 16) -> str:
     """A label cut to fit, and made literal."""
     return literal(text if len(text) <= most else text[: most - 1] + "…")
-
-
-def number(value: float) -> str:
-    """Three significant digits, without an exponent for everyday sizes."""
-    if value and not 1e-3 <= abs(value) < 1e7:
-        mantissa, power = f"{value:.2e}".split("e")
-        return f"{float(mantissa):g}e{int(power)}"
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def plain(values: ArrayLike) -> Any:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,12 +13,16 @@ from cmdp_core.agents.registry import AGENTS
 from cmdp_core.charts import style
 from cmdp_core.charts.comparison import band_caption, banded, looks, side_legend
 from cmdp_core.charts.style import Chart, Json
+from cmdp_core.common.errors import InputError
+from cmdp_core.common.words import number
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import BOTH_BONUSES, Experiment, sweepable
 from cmdp_core.experiments.results import Results
 from cmdp_core.links.queries import text
-from cmdp_core.runs.specs import EPISODES, AgentSpec, EnvSpec
+from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.specs import EPISODES
 from cmdp_core.theory.bounds import EXPONENTS
 
 
@@ -39,8 +44,15 @@ def stored_landmarks(results: Results) -> Landmarks:
     """For results, as far as this release knows their environment and agents."""
     name = results.config["env"].get("name")
     env = EnvSpec.of(name if isinstance(name, str) and name in ENVIRONMENTS else "riverswim")
+    with suppress(InputError):  # tuned values may depend on its sizes
+        stored = env.changed({k: v for k, v in results.config["env"].items() if k != "name"})
+        env = stored if stored.size else env
     known = [agent for agent in results.config["agents"] if agent["name"] in AGENTS]
-    agents = {agent["label"]: AgentSpec.of(agent["name"], env.kind) for agent in known}
+    agents = {}
+    for agent in known:
+        chosen = {key: agent[key] for key in ("oracle", "resolution") if key in agent}
+        with suppress(InputError):  # it does not run on the world that stands in
+            agents[agent["label"]] = AgentSpec.of(agent["name"], env, chosen)
     keys = [key for key in results.sweep if env.name == name or not key.startswith("env.")]
     return _landmarks(env, agents, [key for key in keys if key != "agent.coverage"])
 
@@ -51,7 +63,8 @@ def _landmarks(env: EnvSpec, agents: Mapping[str, AgentSpec], keys: Sequence[str
     defaults: dict[tuple[str, str], Any] = {}
     paper: dict[tuple[str, str], Any] = {}
     for label, agent in agents.items():
-        tuned = AgentSpec.of(agent.kind, env.kind).params.as_dict()
+        base = AgentSpec.of(agent.kind, env, {"oracle": agent.oracle.kind} if agent.oracle else {})
+        tuned = base.values() | agent.tuned(env).params.as_dict()
         usual = {f"agent.{name}": value for name, value in tuned.items()}
         usual |= {
             f"env.{k}": v for k, v in EnvSpec.of(env.table or env.kind).params.as_dict().items()
@@ -94,7 +107,7 @@ class _Scale:
     def axis(self, title: str) -> Json:
         """An axis labelled with the values."""
         shown = self.values[:: -(-len(self.values) // 12)]
-        labels = [style.number(v) if self.numeric else style.short(str(v)) for v in shown]
+        labels = [number(v) if self.numeric else style.short(str(v)) for v in shown]
         ticks: Json = {
             "tickvals": [self.place(v) for v in shown],
             "ticktext": labels,
@@ -215,9 +228,7 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         "hoverongaps": False,
         "colorscale": "Viridis",
         "reversescale": True,
-        "colorbar": style.colour_bar(
-            tickvals=powers, ticktext=[style.number(10.0**p) for p in powers]
-        ),
+        "colorbar": style.colour_bar(tickvals=powers, ticktext=[number(10.0**p) for p in powers]),
         "hovertemplate": "%{customdata[1]}, %{customdata[2]}: %{customdata[3]:.4g}<extra></extra>",
     }
     traces = [heat]

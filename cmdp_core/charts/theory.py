@@ -4,6 +4,7 @@ import numpy as np
 
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart
+from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
 from cmdp_core.theory.audit import Audit, Check
 from cmdp_core.theory.bounds import BOUNDS, episodes_needed
@@ -73,7 +74,7 @@ def bounds_chart(env: Environment, audit: Audit) -> Chart:
             at = crossings[agent]
             notes.append(
                 {
-                    "text": f"T = {style.number(at)}",
+                    "text": f"T = {number(at)}",
                     "x": np.log10(at),
                     "y": np.log10(at * env.horizon),
                 }

@@ -1,35 +1,45 @@
-"""A cache of per-context arrays, bounded in bytes."""
+"""Memory: weighing objects, sharing them among checkpoints, and a cache bounded in bytes."""
 
+import gc
+import sys
 import threading
 from collections.abc import Hashable
-from typing import Any, Generic, TypeVar
+from types import FunctionType, ModuleType
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
 Value = TypeVar("Value")
 
 
-def weigh(thing: Any, skip: tuple[type, ...] = ()) -> int:
-    """Roughly the bytes held by `thing`, without the objects of the types in `skip`."""
-    seen: set[int] = set()
-    pending, total = [thing], 0
+def weigh(thing: Any, skip: tuple[type, ...] = (), seen: set[int] | None = None) -> int:
+    """Roughly the bytes held by `thing`, without code and the objects of the types in `skip`.
+
+    Objects whose ids are in `seen` count as nothing, and the others are added to it.
+    """
+    seen = set() if seen is None else seen
+    pending, total, ignored = [thing], 0, (type, ModuleType, FunctionType, *skip)
     while pending:
         item = pending.pop()
-        if id(item) in seen or isinstance(item, (type, *skip)):
+        if id(item) in seen or isinstance(item, ignored):
             continue
         seen.add(id(item))
-        total += 64
         if isinstance(item, np.ndarray):
-            total += item.nbytes
-        elif isinstance(item, str | bytes):
-            total += len(item)
-        elif isinstance(item, dict):
-            pending.extend(list(item.values()))
-        elif isinstance(item, list | tuple):
-            pending.extend(item)
-        elif hasattr(item, "__dict__"):
-            pending.extend(list(vars(item).values()))
+            total += 128 + item.nbytes
+            pending.extend(item.flat if item.dtype == object else ())
+        else:
+            total += sys.getsizeof(item)
+            pending.extend(gc.get_referents(item))
     return total
+
+
+class Unchanging:
+    """A base for objects that never change, so that checkpoints can share them."""
+
+    __slots__ = ()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
 
 
 class ByteCache(Generic[Value]):

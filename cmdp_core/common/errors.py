@@ -1,7 +1,9 @@
 """The one error that bad input raises."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -20,10 +22,25 @@ def shown(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "…"
 
 
+def not_known(what: str, name: object, known: Iterable[str]) -> str:
+    """Says that a name is not among `known`, and suggests the nearest one."""
+    nearest = get_close_matches(shown(name).strip("'").lower(), list(known), n=1, cutoff=0.5)
+    return f"Unknown {what} {shown(name)}." + (f" Did you mean {nearest[0]!r}?" if nearest else "")
+
+
 def unknown(what: str, name: object, known: Iterable[str], field: str | None = None) -> InputError:
-    """The error for a name that is not among `known`, with the nearest one suggested."""
+    """The error for a name that is not among `known`, which it lists."""
     names = list(known)
-    nearest = get_close_matches(shown(name).strip("'").lower(), names, n=1, cutoff=0.5)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     allowed = f"Allowed: {', '.join(names)}." if names else "There are none to set."
-    return InputError(f"Unknown {what} {shown(name)}.{hint} {allowed}", field or what)
+    return InputError(f"{not_known(what, name, names)} {allowed}", field or what)
+
+
+def describe(error: Exception, file: str | None = None) -> str:
+    """An error in a researcher's code, with the last line of theirs that ran."""
+    package = str(Path(__file__).parents[1])
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [
+        f for f in frames if not (f.filename.startswith(package) or "site-packages" in f.filename)
+    ]
+    place = f"{theirs[-1].filename}, line {theirs[-1].lineno}," if theirs else file or "code"
+    return f"{place} raised {type(error).__name__}: {error}"

@@ -1,4 +1,4 @@
-"""Every size limit. docs/performance.md lists them for users."""
+"""The limits on sizes and times that several modules share. docs/performance.md lists them."""
 
 from cmdp_core.common.errors import InputError
 
@@ -14,6 +14,7 @@ RUNS = 100_000  # in one experiment
 # Products, counted in numbers of 8 bytes.
 PLAN = 2_000_000  # horizon × states × actions
 STORED = 40_000_000  # an environment's class, a learner's tables, or one dense view
+FITTED = 8_000_000  # one estimate of a fitted class, which a fit holds several times over
 
 FILE_BYTES = 30 * 2**20
 TABLE_ROWS = 500_000

@@ -7,7 +7,15 @@ from functools import cache
 from typing import Any, Literal, Self, get_args, get_origin
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from cmdp_core.common.errors import InputError, shown, unknown
 
@@ -105,7 +113,7 @@ def param(
 
 
 class Params(BaseModel):
-    """The parameters of an agent or environment. Every field has a default."""
+    """The parameters of an agent, an oracle or a world. Every field has a default."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -121,7 +129,20 @@ class Params(BaseModel):
         for name in values:
             if name not in specs:
                 raise unknown(f"{owner} parameter", name, specs, field=str(name))
-        return cls.model_construct(**{name: specs[name].check(v) for name, v in values.items()})
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            first = error.errors()[0]
+            if isinstance(ours := first.get("ctx", {}).get("error"), InputError):
+                raise ours from None
+            name = str(first["loc"][0]) if first["loc"] else ""  # a subclass's own validator
+            given = f"{name} = {shown(first['input'])}" if name else f"This setting of {owner}"
+            raise InputError(f"{given} is not allowed: {first['msg']}.", name or None) from None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _in_range(cls, value: Any, info: ValidationInfo) -> Any:
+        return cls.specs()[str(info.field_name)].check(value)
 
     def as_dict(self) -> dict[str, Any]:
         """Every parameter with its value."""

@@ -1,12 +1,15 @@
 """Users' text in files: decoding it, and keeping it from turning into a spreadsheet formula."""
 
-import codecs
+import math
 import re
 from pathlib import Path
+
+from charset_normalizer import from_bytes
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -22,23 +25,13 @@ def unguard(cell: str) -> str:
 
 def decode(data: bytes) -> str:
     """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte order mark."""
-    head = data[:400]
-    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encodings = ["utf-32"]
-    elif head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif head.count(0) > len(head) // 4:
-        encodings = ["utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"]
-    else:
-        encodings = ["utf-8", "cp1252"]
-    for encoding in encodings:
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.lstrip("\ufeff")
-    raise InputError("The file is not text. Save it as UTF-8.", "file")
+    # No threshold, since symbols and commas look like noise to it. Its ranking can also put
+    # Windows-1252 above valid UTF-8.
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
+    best = max(readings, key=lambda r: r.encoding == "utf_8" and "\0" not in str(r), default=None)
+    if best is None or "\0" in (text := str(best)):
+        raise InputError("The file is not text. Save it as UTF-8.", "file")
+    return text.lstrip("\ufeff")
 
 
 def check_size(size: int, limit: int = limits.FILE_BYTES) -> None:

@@ -35,7 +35,7 @@ def coverage(env: Environment) -> Coverage:
     if env.horizon == 1:
         return Coverage(None, None, "H = 1, so there is no step after the fixed start")
     contexts = list(env.contexts)
-    if env.space.continuous:
+    if env.space.continuous and env.space.kind == "weights":
         contexts += list(np.eye(env.space.vectors.shape[1]))
     unreachable = "p_min = 0: some policy never reaches some state"
     passes = env.horizon if env.prior.stationary else env.horizon**2 / 2
@@ -57,9 +57,13 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
         verdict = "unknown" if holds is None else "✓\u00a0holds" if holds else "✗\u00a0fails"
         return {"Assumption": name, "Here": verdict, "Details": detail}
 
+    fitted = env.multilinear or env.size.kind == "labels" or None
+
     def linear(model: str) -> tuple[bool, str]:
         if model not in prior.linear_models:
             return False, "it has no such features"
+        if model == "linear-i" and env.size.basis_features and not fitted:
+            return False, "its features only approximate it"
         return True, f"d = {prior.feature_layout(model)[0].dimension:,}"
 
     chances = cover.obstacle
@@ -68,9 +72,16 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
     elif cover.p_max:
         chances += f"; p_max = {cover.p_max:.3g}, so C is infinite"
     unknown = cover.p_min is None and env.horizon > 1
+    planted = row(
+        "The truth is in the list", 0 in env.reward_origin, f"{prior.n_candidates:,} candidates"
+    )
+    listed = [planted] if prior.n_candidates else []
     return [
+        *listed,
         row(
-            "The truth is in the class", env.params.realizable, f"{prior.n_candidates:,} candidates"
+            "The truth is in the fitted linear class",
+            fitted,
+            "at any resolution from 2" * bool(fitted),
         ),
         row("Linear Model I", *linear("linear-i")),
         row("Linear Model II", *linear("linear-ii")),

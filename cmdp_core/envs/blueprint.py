@@ -1,59 +1,87 @@
 """What an environment's `build` returns: its models, contexts, features, names and drawing."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cmdp_core.common.arrays import Flags, Floats
+from cmdp_core.common.arrays import Columns, Floats
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.candidates.family import Family, Indexed
-from cmdp_core.envs.contexts import ContextSpace, indexed, zipf
-from cmdp_core.envs.features import table_maps
-from cmdp_core.envs.prior import FeatureMap
-from cmdp_core.mdp.model import all_columns
-
-
-@dataclass(frozen=True)
-class Drawing:
-    """Where the states lie. On a map, `streets` join states and `water` is a band (x0, x1)."""
-
-    x: Floats
-    y: Floats
-    streets: Sequence[tuple[int, int]] = ()
-    water: tuple[float, float] | None = None
-
-    @classmethod
-    def line(cls, count: int) -> "Drawing":
-        """States from left to right."""
-        return cls(np.arange(float(count)), np.zeros(count))
-
-    @classmethod
-    def ring(cls, count: int) -> "Drawing":
-        """States on a circle, clockwise from the left."""
-        angle = np.pi - 2 * np.pi * np.arange(count) / count
-        return cls(np.cos(angle), np.sin(angle))
-
-    @classmethod
-    def grid(cls, rows: int, columns: int) -> "Drawing":
-        """States in reading order, the first at the top left."""
-        row, column = np.divmod(np.arange(rows * columns), columns)
-        return cls(column.astype(float), -row.astype(float))
+from cmdp_core.envs.contexts import Context, ContextSpace, indexed, zipf
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.features import FeatureMap, pair_maps, table_maps
+from cmdp_core.envs.prior import Models
+from cmdp_core.envs.structure import Anchors, Successors
+from cmdp_core.mdp import tables
+from cmdp_core.mdp.model import Dynamics, all_columns
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    """An instance before its class is shuffled. Candidate 0 of `family` is the truth."""
+    """An instance as it is built.
 
-    family: Family
+    `models` gives the one true model of a context. Or it is a `Family`: a list of candidates, not
+    yet shuffled, of which the first is the truth.
+    """
+
+    models: Callable[[Context], Models] | Family
     contexts: ContextSpace
     features: Mapping[str, FeatureMap]
     states: Sequence[str]
     actions: Sequence[str]
     drawing: Drawing
     start_state: int = 0
-    notices: Sequence[str] = field(default_factory=tuple)
+    notices: Sequence[str] = ()
+    successors: Successors | None = None
+    anchors: Anchors | None = None
+    basis_features: bool = False  # whether Model I gets e_{s,a} ⊗ w(x), beside `features`
+
+    @classmethod
+    def from_truth(
+        cls,
+        transitions: ArrayLike,
+        rewards: ArrayLike,
+        *,
+        states: Sequence[str] | None = None,
+        actions: Sequence[str] | None = None,
+        contexts: Sequence[str] | None = None,
+        vectors: ArrayLike | None = None,
+        context_probabilities: ArrayLike | None = None,
+        support: ArrayLike | None = None,
+        start_state: int = 0,
+    ) -> "Blueprint":
+        """A world with no list of candidates, from [C, S, A, S] and [C, S, A].
+
+        One MDP needs no C axis. `vectors` [C, d] describe the contexts, so that a learner can
+        generalise between them. `support` [S, A, S] tells it where moves can lead.
+        """
+        p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
+        tables.check_shapes(p, r, "C")
+        axes = ("context", "state", "action")
+        tables.check_values(p, r, axes)
+        tables.check_unit_rewards(r, axes)
+        p, r = (p, r) if p.ndim == 4 else (p[None], r[None])
+        n_contexts, n_states, n_actions = r.shape
+        space = _space(contexts, context_probabilities, n_contexts)
+        if vectors is not None:
+            space = replace(space, vectors=_vectors(vectors, n_contexts), kind="numbers")
+        columns, _ = tables.packed(np.asarray(p.any(axis=0)))
+        weights = np.take_along_axis(p, columns[None].astype(np.int64), axis=-1)
+        weights /= weights.sum(axis=-1, keepdims=True)
+        return cls(
+            partial(listed_truth, weights[:, None, None], columns, r[:, None, None]),
+            space,
+            pair_maps(n_states, n_actions),
+            _labels("state", states, n_states),
+            _labels("action", actions, n_actions),
+            Drawing.ring(n_states),
+            tables.check_start(start_state, n_states),
+            successors=None if support is None else known_successors(support, p),
+            basis_features=True,
+        )
 
     @classmethod
     def from_tables(
@@ -67,16 +95,13 @@ class Blueprint:
         context_probabilities: ArrayLike | None = None,
         start_state: int = 0,
     ) -> "Blueprint":
-        """From dense tables, with one-hot features for both linear models.
+        """A world with a list of candidates, and one-hot features for both linear models.
 
         `transitions` is [candidate, context, step, state, action, next state] and `rewards` is
         the same without the last axis. The first candidate is the truth. Leave the step axis
         out, or give it length 1, if nothing changes with the step.
         """
-        try:
-            p, r = np.array(transitions, dtype=float), np.array(rewards, dtype=float)
-        except (TypeError, ValueError):
-            raise InputError("transitions and rewards must be regular arrays of numbers.") from None
+        p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
         if p.ndim == 5 and r.ndim == 4:
             p, r = p[:, :, None], r[:, :, None]
         if p.ndim != 6 or p.shape[:-1] != r.shape or p.shape[-1] != p.shape[3] or not p.size:
@@ -84,46 +109,64 @@ class Blueprint:
                 f"transitions have shape {p.shape} and rewards {r.shape}; they must be [candidate, "
                 "context, step, state, action, next state] and the same without the last axis."
             )
-        _check_tables(p, r)
+        axes = ("candidate", "context", "step", "state", "action")
+        tables.check_values(p, r, axes)
+        tables.check_unit_rewards(r, axes)
         _, n_contexts, _, n_states, n_actions = r.shape
-        if start_state not in range(n_states):
-            raise InputError(f"start_state = {start_state} must be from 0 to {n_states - 1}.")
-        weights = zipf(n_contexts, 0)
-        if context_probabilities is not None:
-            weights = np.array(context_probabilities, dtype=float)
-            if weights.shape != (n_contexts,) or not _are_distributions(weights):
-                raise InputError(
-                    f"context_probabilities must be {n_contexts} numbers that sum to 1."
-                )
         columns = all_columns(n_states, n_actions, n_states)
         return cls(
             Family(Indexed(p.swapaxes(0, 1)), columns, Indexed(r.swapaxes(0, 1))),
-            indexed(_labels("context", contexts, n_contexts), weights),
+            _space(contexts, context_probabilities, n_contexts),
             table_maps(n_states, n_actions, n_contexts),
             _labels("state", states, n_states),
             _labels("action", actions, n_actions),
             Drawing.ring(n_states),
-            int(start_state),
+            tables.check_start(start_state, n_states),
         )
 
 
-def _are_distributions(rows: Floats) -> Flags:
-    return np.asarray((rows >= 0).all(axis=-1) & (abs(rows.sum(axis=-1) - 1) < 1e-9))
+def listed_truth(weights: Floats, columns: Columns, rewards: Floats, context: Context) -> Models:
+    """The truth of a world that holds a table for each context, [context, 1, step, S, A, …]."""
+    assert isinstance(context, int)
+    return Models(Dynamics(weights[context], columns), rewards[context])
 
 
-def _check_tables(transitions: Floats, rewards: Floats) -> None:
-    place = "candidate {}, context {}, step {}, state {}, action {}"
-    for index in np.argwhere(~_are_distributions(transitions))[:1]:
-        row = transitions[tuple(index)]
+def known_successors(support: ArrayLike, transitions: Floats) -> Successors:
+    """A user's mask [S, A, S], which must allow every move of `transitions` [C, S, A, S]."""
+    mask = tables.as_numbers("support", support) != 0
+    if mask.shape != transitions.shape[1:]:
         raise InputError(
-            f"The transitions of {place.format(*index)} sum to {row.sum():.6g} and their least is "
-            f"{row.min():.6g}; they must sum to 1 and not be negative."
+            f"support has shape {mask.shape}; it must be [S, A, S] = {transitions.shape[1:]}.",
+            "support",
         )
-    for index in np.argwhere(~((rewards >= 0) & (rewards <= 1)))[:1]:
+    for state, action, arrival in np.argwhere(transitions.any(axis=0) & ~mask)[:1]:
         raise InputError(
-            f"The reward of {place.format(*index)} is {rewards[tuple(index)]:.6g}; "
-            "it must be from 0 to 1."
+            f"support rules out that action {action} leads from state {state} to {arrival}, but "
+            "transitions gives that a chance.",
+            "support",
         )
+    return Successors(*tables.packed(mask))
+
+
+def _vectors(given: ArrayLike, count: int) -> Floats:
+    vectors = tables.as_numbers("The contexts' vectors", given)
+    vectors = vectors[:, None] if vectors.ndim == 1 else vectors
+    if vectors.ndim != 2 or len(vectors) != count or not vectors.size:
+        raise InputError(
+            f"The contexts' vectors have shape {vectors.shape}; it must be [C = {count}, d].",
+            "contexts",
+        )
+    for context, _ in np.argwhere(~np.isfinite(vectors))[:1]:
+        raise InputError(f"The vector of context {context} is not finite.", "contexts")
+    return vectors
+
+
+def _space(labels: Sequence[str] | None, chances: ArrayLike | None, count: int) -> ContextSpace:
+    name = "context_probabilities"
+    weights = zipf(count, 0) if chances is None else tables.as_numbers(name, chances)
+    if weights.shape != (count,) or not (weights.min() >= 0 and abs(weights.sum() - 1) < 1e-9):
+        raise InputError(f"{name} must be {count} numbers that sum to 1.", name)
+    return indexed(_labels("context", labels, count), weights)
 
 
 def _labels(what: str, given: Sequence[str] | None, count: int) -> list[str]:

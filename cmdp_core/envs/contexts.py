@@ -1,36 +1,120 @@
 """Context spaces and their distributions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats
-from cmdp_core.envs.prior import Context
+from cmdp_core.common.arrays import Floats, frozen
+from cmdp_core.common.errors import InputError, shown
+from cmdp_core.envs.size import SAMPLE, ContextKind
 
-SAMPLE = 16  # vectors that stand for a continuous space in averages and pickers
+Context: TypeAlias = int | Floats  # an index, or a vector of a continuous space
+Sampler: TypeAlias = Callable[[np.random.Generator, int], Floats]
+
+
+def context_key(context: Context) -> Hashable:
+    """A dictionary key for a context."""
+    return context if isinstance(context, int) else context.tobytes()
 
 
 @dataclass(frozen=True)
 class ContextSpace:
-    """Finitely many contexts or, with `concentration`, a Dirichlet law and a sample of it."""
+    """Finitely many contexts or, with a `sampler`, a continuous law and a sample of it."""
 
     vectors: Floats
     probabilities: Floats
     labels: Sequence[str]
-    concentration: Floats | None = None
+    kind: ContextKind = "labels"
+    sampler: Sampler | None = None
+    axes: Sequence[str] = ()  # what each coordinate measures
+    describe: Callable[[Floats], str] | None = None  # any vector in words
 
     @property
     def continuous(self) -> bool:
         """Whether contexts are fresh vectors rather than indices."""
-        return self.concentration is not None
+        return self.sampler is not None
+
+    @cached_property
+    def contexts(self) -> Sequence[Context]:
+        """All of them, or the sample."""
+        return tuple(frozen(self.vectors)) if self.continuous else range(len(self.vectors))
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The range of each coordinate."""
+        if self.kind == "weights":
+            return np.zeros(self.vectors.shape[1]), np.ones(self.vectors.shape[1])
+        return self.vectors.min(axis=0), self.vectors.max(axis=0)
 
     def draw(self, rng: np.random.Generator, count: int) -> list[Context]:
         """Independent contexts."""
-        if self.concentration is not None:
-            return list(rng.dirichlet(self.concentration, count))
+        if self.sampler is not None:
+            return list(self.sampler(rng, count))
         drawn: list[Context] = rng.choice(len(self.vectors), count, p=self.probabilities).tolist()
         return drawn
+
+    def vector(self, context: Context) -> Floats:
+        """The numbers that describe a valid context."""
+        return self.vectors[context] if isinstance(context, int) else context
+
+    def scaled(self, vectors: Floats) -> Floats:
+        """With each coordinate's range as [−1, 1], and clipped to it."""
+        low, high = self.bounds
+        return np.asarray(
+            np.clip(2 * (vectors - low) / np.where(high > low, high - low, 1) - 1, -1, 1)
+        )
+
+    def name(self, context: Context) -> str:
+        """A valid context in words."""
+        if isinstance(context, int):
+            return self.labels[context]
+        if self.describe:
+            return self.describe(context)
+        return f"{self.kind} " + ", ".join(f"{value:.2f}" for value in context)
+
+    def check(self, context: Any) -> Context:
+        """`context` as an index, or as a vector of a continuous space."""
+        count, length = self.vectors.shape
+        if not self.continuous:
+            whole = isinstance(context, int | np.integer) and not isinstance(context, bool)
+            if whole and 0 <= context < count:
+                return int(context)
+            allowed = f"a whole number from 0 to {count - 1}"
+        else:
+            try:
+                vector = np.array(context, dtype=float)
+            except (TypeError, ValueError):
+                vector = np.empty(0)
+            valid, allowed = vector.shape == (length,), f"{length} finite numbers"
+            if self.kind == "weights":
+                valid = valid and vector.min() >= 0 and abs(vector.sum() - 1) < 1e-9
+                allowed = f"{length} weights that are not negative and sum to 1"
+            elif self.sampler is _uniform_square:
+                valid, allowed = valid and abs(vector).max() <= 1, "2 numbers from −1 to 1"
+            if valid and np.isfinite(vector).all():
+                return vector
+        raise InputError(f"context = {shown(context)} is not allowed: give {allowed}.", "context")
+
+
+def _dirichlet(concentration: Floats, rng: np.random.Generator, count: int) -> Floats:
+    return rng.dirichlet(concentration, count)
+
+
+def _uniform_square(rng: np.random.Generator, count: int) -> Floats:
+    return rng.uniform(-1, 1, (count, 2))
+
+
+def square(
+    side: int, continuous: bool, axes: Sequence[str], describe: Callable[[Floats], str]
+) -> ContextSpace:
+    """Points of [−1, 1]², row by row from the south-west: a grid with its ends, or any at all."""
+    ticks = np.arange(1 - side, side, 2) / (side - 1)
+    vectors = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
+    labels, sampler = [describe(v) for v in vectors], _uniform_square if continuous else None
+    return ContextSpace(vectors, zipf(side**2, 0), labels, "numbers", sampler, axes, describe)
 
 
 def zipf(count: int, skew: float) -> Floats:
@@ -44,18 +128,25 @@ def indexed(labels: Sequence[str], probabilities: Floats) -> ContextSpace:
     return ContextSpace(np.arange(len(labels), dtype=float)[:, None], probabilities, labels)
 
 
+def _between(first: str, last: str, digits: int, weights: Floats) -> str:
+    return (
+        first if weights[1] == 0 else last if weights[1] == 1 else f"{weights[1]:.{digits}%} {last}"
+    )
+
+
 def line(contexts: int | str, skew: float, first: str, last: str) -> ContextSpace:
     """Weights (1 − x, x) between two extremes, with x evenly spaced or, if continuous, drawn."""
     if isinstance(contexts, str):
         # x ~ Beta(1, 1 + skew); the sample is its quantiles.
         x = 1 - (1 - (np.arange(SAMPLE) + 0.5) / SAMPLE) ** (1 / (1 + skew))
-        probabilities, concentration = zipf(SAMPLE, 0), np.array([1 + skew, 1.0])
+        probabilities, sampler = zipf(SAMPLE, 0), partial(_dirichlet, np.array([1 + skew, 1.0]))
     else:
         x = np.linspace(0, 1, contexts)
-        probabilities, concentration = zipf(contexts, skew), None
+        probabilities, sampler = zipf(contexts, skew), None
     digits = 0 if len(x) <= 50 else 2
-    labels = [first if v == 0 else last if v == 1 else f"{v:.{digits}%} {last}" for v in x]
-    return ContextSpace(np.stack([1 - x, x], axis=1), probabilities, labels, concentration)
+    vectors, describe = np.stack([1 - x, x], axis=1), partial(_between, first, last, digits)
+    labels = [describe(vector) for vector in vectors]
+    return ContextSpace(vectors, probabilities, labels, "weights", sampler, (first, last), describe)
 
 
 def simplex(
@@ -73,4 +164,5 @@ def simplex(
     else:
         vectors, probabilities = rng.dirichlet(law, contexts), zipf(contexts, skew)
     labels = [label(index + 1, vector) for index, vector in enumerate(vectors)]
-    return ContextSpace(vectors, probabilities, labels, law if isinstance(contexts, str) else None)
+    sampler = partial(_dirichlet, law) if isinstance(contexts, str) else None
+    return ContextSpace(vectors, probabilities, labels, "weights", sampler)

@@ -1,63 +1,24 @@
 """An environment: the true CMDP, with the prior that it shows to learners."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from cmdp_core.common import limits
-from cmdp_core.common.arrays import Floats, frozen
-from cmdp_core.common.cache import ByteCache, weigh
+from cmdp_core.common.arrays import Floats, Ints, frozen
+from cmdp_core.common.cache import ByteCache, Unchanging
 from cmdp_core.common.errors import InputError
+from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.blueprint import Blueprint
-from cmdp_core.envs.candidates.family import Mixed
-from cmdp_core.envs.options import EnvParams
-from cmdp_core.envs.prior import CACHE_BYTES, RECENT_CONTEXTS, Context, Prior, context_key
+from cmdp_core.envs.candidates.family import Family, Mixed
+from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.features import basis_blocks
+from cmdp_core.envs.options import EnvParams, WorldParams
+from cmdp_core.envs.prior import NO_LIST, RECENT_CONTEXTS, Models, Prior
+from cmdp_core.envs.size import CACHE_BYTES, Size
 from cmdp_core.mdp.model import MDP
-
-
-@dataclass(frozen=True)
-class Size:
-    """What an instance will cost, known before it is built."""
-
-    horizon: int
-    states: int
-    actions: int
-    contexts: int | str  # a number, or "continuous"
-    candidates: int
-    width: int  # numbers that planning reads per state and action
-    stored: int  # numbers in the class
-    blocks: Mapping[str, tuple[int, int]]  # per linear model: its Gram blocks, and their size
-    mixed: int = 0  # of the stored numbers, those that are averaged for each context
-
-    @property
-    def cells(self) -> int:
-        """Horizon × states × actions."""
-        return self.horizon * self.states * self.actions
-
-    def mixing_seconds(self, episodes: int) -> float:
-        """Roughly the time spent on averaging the class for contexts that are not in the cache."""
-        if not isinstance(self.contexts, int):
-            return episodes * (6e-5 + 2e-9 * self.mixed)
-        cached = CACHE_BYTES / (3 * self.mixed + 1)  # an average has about a third of the numbers
-        return episodes * max(0, 1 - cached / self.contexts) * 2e-9 * self.mixed
-
-    def check(self) -> Self:
-        """Refuse an instance past the limits."""
-        limits.require(
-            f"A plan of horizon {self.horizon:,} × {self.states:,} states × {self.actions} actions",
-            self.cells,
-            limits.PLAN,
-            "horizon, states or actions",
-        )
-        limits.require(
-            f"A class of {self.candidates:,} candidates",
-            self.stored,
-            limits.STORED,
-            "candidates, states, contexts or horizon",
-        )
-        return self
 
 
 class Truth(NamedTuple):
@@ -67,15 +28,20 @@ class Truth(NamedTuple):
     value: float
 
 
-class Environment:
+class Environment(Unchanging):
     """A contextual MDP. To add one, subclass this with a `name`, `Params` and `build`."""
 
     name: ClassVar[str] = ""
     title: ClassVar[str] = ""
     story: ClassVar[str] = ""
     decoys: ClassVar[str] = ""  # how the candidates differ, in words
-    tuned: ClassVar[Mapping[str, Mapping[str, float]]] = {}  # per agent, defaults that it replaces
-    Params: ClassVar[type[EnvParams]] = EnvParams
+    default_oracle: ClassVar[str | None] = None  # if not given: its list, or else a fitted class
+    # Per agent, the defaults that it replaces: with the default oracle, and with fitted classes.
+    # There "bonus" is a factor on both multipliers, which follow from the sizes.
+    tuned: ClassVar[Mapping[str, Mapping[str, float]]] = {}
+    tuned_fitted: ClassVar[Mapping[str, Mapping[str, float]]] = {}
+    multilinear: ClassVar[bool] = False  # whether the truth is in the class `linear`
+    Params: ClassVar[type[WorldParams]] = EnvParams
 
     # A value V of this environment is V·reward_scale + H·reward_offset in its source's units.
     reward_scale = 1.0
@@ -83,8 +49,8 @@ class Environment:
 
     def __init__(self, **parameters: Any) -> None:
         given = self.defaults(self.source) | parameters
-        self.params = params = self.Params.parse(given, self.name or type(self).__name__)
-        size = self.measure(params, self.source)
+        self.params: Any = self.Params.parse(given, self.name or type(self).__name__)
+        params, size = self.params, self.measure(self.params, self.source)
         if size is not None:
             size.check()
         build_rng, order_rng = np.random.default_rng(params.seed).spawn(2)
@@ -92,7 +58,7 @@ class Environment:
         if not isinstance(blueprint, Blueprint):
             raise InputError(f"{type(self).__name__}.build must return a Blueprint.")
 
-        self.horizon = params.horizon
+        self.horizon: int = params.horizon
         self.states, self.actions = tuple(blueprint.states), tuple(blueprint.actions)
         self.n_states, self.n_actions = len(self.states), len(self.actions)
         self.start_state = blueprint.start_state
@@ -100,32 +66,36 @@ class Environment:
         self.space = space = blueprint.contexts
         self.context_labels = tuple(space.labels)
         self.context_probabilities: Floats = frozen(space.probabilities)
-        self.contexts: Sequence[Context] = (
-            tuple(frozen(space.vectors)) if space.continuous else range(len(space.vectors))
-        )
+        self.contexts: Sequence[Context] = space.contexts
 
-        family = blueprint.family
-        self._check_family(blueprint)
-        members = np.arange(0 if params.realizable else 1, len(family))
-        dynamics, rewards = order_rng.permutation(members), order_rng.permutation(members)
         # Where each candidate of the prior stood in the blueprint; 0 is the truth.
-        self.dynamics_origin, self.reward_origin = dynamics, rewards
+        self.dynamics_origin = self.reward_origin = np.zeros(0, np.int64)
+        models, candidates = blueprint.models, None
+        if isinstance(models, Family):
+            members = self._members(models)
+            self.dynamics_origin = order_rng.permutation(members)
+            self.reward_origin = order_rng.permutation(members)
+            candidates = partial(models.select(self.dynamics_origin, self.reward_origin).at, space)
+            first = np.zeros(1, np.int64)
+            models = partial(models.select(first, first).at, space)
+        elif not getattr(params, "realizable", True):
+            raise InputError(f"realizable = False needs {NO_LIST}.", "realizable")
+        self._true_model: Callable[[Context], Models] = models
+        self._truths: ByteCache[Truth] = ByteCache(
+            CACHE_BYTES, RECENT_CONTEXTS + len(space.vectors) if space.continuous else None
+        )
+        size = size or self.measure_built(blueprint).check()
+        self.size = replace(size, candidates=len(self.reward_origin))  # a table may have fewer
         self.prior = Prior(
-            (self.horizon, self.n_states, self.n_actions),
+            self.size,
             self.start_state,
-            space.vectors,
-            space.continuous,
-            len(members),
-            family.select(dynamics, rewards),
+            space,
+            candidates,
             blueprint.features,
             params.reward_noise == "bernoulli",
+            blueprint.successors,
+            blueprint.anchors,
         )
-        first = np.zeros(1, np.int64)
-        self._true_family = family.select(first, first)
-        self._truths: ByteCache[Truth] = ByteCache(
-            CACHE_BYTES, RECENT_CONTEXTS if space.continuous else None
-        )
-        self.size = size or self._measure_built(blueprint).check()
 
     @property
     def source(self) -> Any:
@@ -143,7 +113,7 @@ class Environment:
         return None
 
     def build(self, params: Any, rng: np.random.Generator) -> Blueprint:
-        """Make the truth and the decoys, `params.models` in all. Draw only from `rng`."""
+        """Make the truth and any decoys, `params.models` in all. Draw only from `rng`."""
         raise InputError(f"{type(self).__name__} must define build(self, params, rng).")
 
     def mdp(self, context: Context) -> MDP:
@@ -155,49 +125,66 @@ class Environment:
         key = context_key(context)
         found = self._truths.get(key)
         if found is None:
-            dynamics, rewards = self._true_family(self.prior.vector(context))
+            dynamics, rewards = self._true_model(context)
             mdp = MDP(dynamics, self.prior.whole[0], rewards[0], self.start_state)
             # Scored the way a learner's policy is, so that an optimal one has no regret at all.
             found = Truth(mdp, mdp.evaluate(mdp.solve().policy))
-            self._truths.put(key, found, weigh((dynamics, rewards)))
+            self._truths.put(key, found, 1000 + sum(a.nbytes for a in (*dynamics, rewards)))
         return found
 
     def original_value(self, value: float) -> float:
         """A value in the units of the source, if its rewards were rescaled to [0, 1]."""
         return value * self.reward_scale + self.horizon * self.reward_offset
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
-        return self  # it never changes, so checkpoints share it
-
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.params.as_dict().items())
         return f"<{self.name or type(self).__name__}: {settings}>"
 
-    def _check_family(self, blueprint: Blueprint) -> None:
-        family = blueprint.family
-        if len(family) < 2 and not self.params.realizable:
+    def measure_built(self, blueprint: Blueprint) -> Size:
+        """The size of what `build` made."""
+        space, family = blueprint.contexts, blueprint.models
+        dynamics, rewards = self._true_model(space.contexts[0])
+        arrays = dynamics.weights, dynamics.emission, rewards
+        parts = family.parts if isinstance(family, Family) else ()
+        phis = {model: maps(space.vectors[0])[0] for model, maps in blueprint.features.items()}
+        size = Size(
+            self.horizon,
+            self.n_states,
+            self.n_actions,
+            contexts="continuous" if space.continuous else len(space.vectors),
+            candidates=len(self.reward_origin),
+            width=dynamics.columns.shape[2] + dynamics.emission.shape[2] // self.n_actions,
+            stored=sum(part.bases.size for part in parts)
+            or sum(array.size for array in arrays)
+            * (1 if space.continuous else len(space.vectors)),
+            blocks={model: (phi.blocks, phi.size) for model, phi in phis.items()},
+            mixed=sum(part.bases.size for part in parts if isinstance(part, Mixed)),
+            stationary=all(array.shape[1] == 1 for array in arrays),
+            kind=space.kind,
+            coordinates=space.vectors.shape[1],
+            sample=len(space.vectors),
+            basis_features=blueprint.basis_features,
+            anchors=len(blueprint.anchors.landing) if blueprint.anchors else 0,
+            moves=blueprint.successors.counts if blueprint.successors else None,
+        )
+        if size.basis_features:
+            first = basis_blocks(size.states * size.actions, Basis.of(size, size.resolution))
+            return replace(size, blocks={"linear-i": first, **size.blocks})
+        return size
+
+    def _members(self, family: Family) -> Ints:
+        """The blueprint's candidates that make up the list."""
+        realizable = getattr(self.params, "realizable", True)
+        if len(family) < 2 and not realizable:
             raise InputError(
                 "realizable = False needs a candidate besides the truth, and there is none.",
                 "realizable",
             )
-        for part in (family.weights, family.emission, family.rewards):
+        for part in family.parts:
             steps = part.bases.shape[2]
             if steps not in (1, self.horizon):
                 raise InputError(
                     f"horizon = {self.horizon} does not match the {steps} steps of the tables.",
                     "horizon",
                 )
-
-    def _measure_built(self, blueprint: Blueprint) -> Size:
-        family, prior = blueprint.family, self.prior
-        layouts = {model: prior.feature_layout(model)[0] for model in prior.linear_models}
-        parts = (family.weights, family.emission, family.rewards)
-        return Size(
-            *prior.shape,
-            contexts=prior.n_contexts or "continuous",
-            candidates=prior.n_candidates,
-            width=family.columns.shape[2] + family.emission.bases.shape[3] // self.n_actions,
-            stored=sum(part.bases.size for part in parts),
-            blocks={model: (phi.blocks, phi.size) for model, phi in layouts.items()},
-            mixed=sum(part.bases.size for part in parts if isinstance(part, Mixed)),
-        )
+        return np.arange(0 if realizable else 1, len(family))

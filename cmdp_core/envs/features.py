@@ -1,12 +1,47 @@
-"""Feature maps that several environments share."""
+"""The features φ and ψ of the linear models, and the maps that several worlds share."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cmdp_core.common.arrays import Floats
-from cmdp_core.envs.prior import FeatureMap, Features
+from cmdp_core.common import limits
+from cmdp_core.common.arrays import Columns, Floats, Ints, frozen
+from cmdp_core.envs.basis import Basis
+
+
+class Features(NamedTuple):
+    """A feature vector per (step, state, action) that is nonzero in one block only.
+
+    Its nonzero entries, `values[h, s, a]`, start at `offset[s, a]` in block `block[s, a]`.
+    The step axis may have length 1. The dimension d is `blocks · size`.
+    """
+
+    values: Floats
+    block: Columns
+    offset: Columns
+    blocks: int
+    size: int
+
+    @property
+    def dimension(self) -> int:
+        """d."""
+        return self.blocks * self.size
+
+    def dense(self, horizon: int) -> Floats:
+        """[H, S, A, d]."""
+        shape = (horizon, *self.block.shape, self.dimension)
+        limits.require("The dense features", int(np.prod(shape)), limits.STORED, "states")
+        first = self.block.astype(np.int64) * self.size + self.offset
+        places = first[None, :, :, None] + np.arange(self.values.shape[-1])
+        out = np.zeros(shape)
+        np.put_along_axis(out, places, self.values, axis=-1)
+        return frozen(out)
+
+
+FeatureMap: TypeAlias = Callable[[Floats], tuple[Features, Features]]  # context vector → (φ, ψ)
 
 
 def block_features(
@@ -41,6 +76,25 @@ def _one_hot_with_context(
     shift = np.uint32(int(index[0]) * phi.blocks)
     phi = phi._replace(block=phi.block + shift, blocks=phi.blocks * n_contexts)
     return phi, phi
+
+
+def basis_features(
+    n_states: int, n_actions: int, basis: Basis, index: Ints, weight: Floats
+) -> tuple[Features, Features]:
+    """φ = ψ = e_{s,a} ⊗ w(x), from the nonzero entries of w."""
+    if basis.form == "one-hot":
+        return _one_hot_with_context(n_states, n_actions, basis.functions, index.astype(float))
+    return _mixture(n_states, n_actions, np.bincount(index, weight, basis.functions).astype(float))
+
+
+def basis_blocks(pairs: int, basis: Basis) -> tuple[int, int]:
+    """The Gram blocks of `basis_features`, and their size."""
+    return (pairs * basis.functions, 1) if basis.form == "one-hot" else (pairs, basis.functions)
+
+
+def pair_maps(n_states: int, n_actions: int) -> dict[str, FeatureMap]:
+    """Model II with φ = ψ = e_{s,a}, which any world is."""
+    return {"linear-ii": partial(_one_hot, n_states, n_actions)}
 
 
 def mixture_maps(n_states: int, n_actions: int) -> dict[str, FeatureMap]:

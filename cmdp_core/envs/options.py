@@ -6,9 +6,10 @@ from cmdp_core.common import limits
 from cmdp_core.common.params import Params, param
 
 
-def horizon_param(default: int) -> Any:
+def horizon_param(default: int, note: str = "") -> Any:
     """The horizon, with an environment's own default."""
-    return param(default, "Horizon", "Steps in an episode.", symbol="H", low=1, high=limits.HORIZON)
+    text = f"Steps in an episode. {note}".strip()
+    return param(default, "Horizon", text, symbol="H", low=1, high=limits.HORIZON)
 
 
 def contexts_param(help: str) -> Any:
@@ -32,10 +33,29 @@ def actions_param(default: int, help: str) -> Any:
     return param(default, "Actions", help, symbol="A", low=1, high=limits.ACTIONS)
 
 
-class EnvParams(Params):
+def decoys_param() -> Any:
+    """Whether a planted list's decoys may promise too much."""
+    text = (
+        "Modest decoys only shrink the prize. Boastful ones also promise one where there is none."
+    )
+    return param("modest", "Decoys", text)
+
+
+class WorldParams(Params):
     """The parameters of every environment."""
 
     horizon: int = horizon_param(12)
+    reward_noise: Literal["none", "bernoulli"] = param(
+        "none", "Reward noise", "Bernoulli rewards are 0 or 1, with the same mean."
+    )
+    seed: int = param(
+        0, "Instance seed", "Draws whatever is random in the world itself.", low=0, high=limits.SEED
+    )
+
+
+class EnvParams(WorldParams):
+    """The parameters of an environment with a list of candidates."""
+
     candidates: int = param(
         32,
         "Class size",
@@ -46,12 +66,6 @@ class EnvParams(Params):
     )
     realizable: bool = param(
         True, "Truth in the class", "If off, a decoy takes the true model's place in the class."
-    )
-    reward_noise: Literal["none", "bernoulli"] = param(
-        "none", "Reward noise", "Bernoulli rewards are 0 or 1, with the same mean."
-    )
-    seed: int = param(
-        0, "Instance seed", "Draws the instance and its class.", low=0, high=limits.SEED
     )
 
     @property
@@ -67,3 +81,9 @@ class MixtureParams(EnvParams):
         "How many contexts there are. With 'continuous', none ever repeats."
     )
     skew: float = skew_param()
+
+
+class PlantedParams(MixtureParams):
+    """For those of them whose decoys are made to need exploration."""
+
+    decoys: Literal["modest", "boastful"] = decoys_param()

@@ -5,19 +5,27 @@ from typing import Any
 
 from cmdp_core.common.errors import InputError, unknown
 from cmdp_core.envs.builtin.continuum import Continuum
+from cmdp_core.envs.builtin.fishing import Fishing
 from cmdp_core.envs.builtin.frozenlake import FrozenLake
 from cmdp_core.envs.builtin.lock import Lock
 from cmdp_core.envs.builtin.random import Random
 from cmdp_core.envs.builtin.recommender import Recommender
 from cmdp_core.envs.builtin.riverswim import RiverSwim
+from cmdp_core.envs.builtin.sailing import Sailing
 from cmdp_core.envs.builtin.traffic import Traffic
 from cmdp_core.envs.environment import Environment
 
 ENVIRONMENTS: dict[str, type[Environment]] = {
-    env.name: env for env in (RiverSwim, Lock, Recommender, Traffic, Continuum, Random)
+    env.name: env
+    for env in (Sailing, Fishing, RiverSwim, Lock, Recommender, Traffic, Continuum, Random)
 }
 if find_spec("gymnasium"):
     ENVIRONMENTS[FrozenLake.name] = FrozenLake
+BUILT_IN_ENVIRONMENTS = frozenset(ENVIRONMENTS.values())
+# The names of format 1. A plug-in may take any other, since it may have had it first.
+RESERVED_ENVIRONMENTS = (
+    *("riverswim", "lock", "recommender", "traffic", "continuum", "random", "frozenlake", "table"),
+)
 
 
 def env_class(env: object) -> type[Environment]:

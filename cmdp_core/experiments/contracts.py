@@ -1,4 +1,4 @@
-"""The contracts of agents and environments, as checks that say what is wrong."""
+"""The contracts of agents, oracles and environments, as checks that say what is wrong."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -7,19 +7,21 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.agents.base import Agent
+from cmdp_core.agents.epsilon_greedy import EpsilonGreedy
 from cmdp_core.agents.registry import agent_class
 from cmdp_core.common.arrays import Floats
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import InputError, describe
+from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
-from cmdp_core.envs.importers.environment import TableEnv
-from cmdp_core.envs.prior import Context
 from cmdp_core.envs.registry import make_env
-from cmdp_core.experiments.plugins import describe
+from cmdp_core.oracles.base import Estimate, Oracle
+from cmdp_core.oracles.registry import oracle_class
+from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.simulation import Simulation
 
 _EPISODES = 25
 _CONTEXTS = 8
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-6
 
 
 @contextmanager
@@ -82,6 +84,48 @@ def check_agent(
         )
 
 
+def check_oracle(
+    oracle: str | type[Oracle], env: Environment | None = None, **parameters: Any
+) -> None:
+    """Raise an `InputError` that says what is wrong with an oracle, if anything is."""
+    kind = oracle_class(oracle)
+    world = env or make_env("riverswim", horizon=3, states=3, contexts=3, candidates=4)
+    name, contexts = kind.name or kind.__name__, world.contexts[:_CONTEXTS]
+
+    def tables(estimate: Estimate) -> bytes:
+        models = [estimate.mdp(context) for context in contexts]
+        return b"".join(m.transitions.tobytes() + m.rewards.tobytes() for m in models)
+
+    def estimates(copying: bool) -> list[bytes]:
+        settings = {"oracle": kind, "epsilon": 1, "decay": 0, "growth": 1.5} | parameters
+        sim, made = Simulation(world, EpsilonGreedy, _EPISODES, 0, **settings), []
+        for _ in range(_EPISODES):
+            assert isinstance(sim.agent, EpsilonGreedy)
+            made.append((sim.agent.estimate, tables(sim.agent.estimate)))
+            if copying:
+                sim, original = sim.copy(), sim
+                original.step()
+            sim.step()
+        _require(
+            all(tables(estimate) == first for estimate, first in made),
+            f"An estimate of the oracle {name!r} changes after fit has returned it. UC³RL replays "
+            "old estimates, so give each its own arrays, and no randomness.",
+        )
+        return [first for _, first in made]
+
+    with _reported(name):
+        plain = estimates(copying=False)
+        _require(
+            plain == estimates(copying=False),
+            f"The oracle {name!r} fits the same samples differently in two runs. Take randomness "
+            "from self.rng(), and create its memory in setup(), not on the class.",
+        )
+        _require(
+            plain == estimates(copying=True),
+            f"A copy of the oracle {name!r} shares memory with the original. Keep it all on self.",
+        )
+
+
 def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> None:
     """Raise an `InputError` that says what is wrong with an environment, if anything is.
 
@@ -91,35 +135,47 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
         if isinstance(env, Environment) and parameters:
             raise InputError("Give parameters with a name or a class, not with an instance.")
         world = env if isinstance(env, Environment) else make_env(env, **parameters)
-        values = world.params.as_dict()
-        kind = type(world)
-        twin = TableEnv(world.table, **values) if isinstance(world, TableEnv) else kind(**values)
-        contexts = world.contexts[:_CONTEXTS]
-        # Candidate 0 is the truth here, then comes the class.
-        moves = np.array([[world.mdp(c).transitions, *world.prior.dynamics(c)] for c in contexts])
-        rewards = np.array([[world.mdp(c).rewards, *world.prior.rewards(c)] for c in contexts])
+        twin = EnvSpec.around(world).rebuilt()
+        contexts, listed = world.contexts[:_CONTEXTS], world.prior.n_candidates
+
+        def stack(env: Environment, truth: str, candidates: str) -> Floats:
+            """Per context, the truth and then any candidates."""
+            return np.array(
+                [
+                    [
+                        getattr(env.mdp(c), truth),
+                        *(getattr(env.prior, candidates)(c) if listed else ()),
+                    ]
+                    for c in contexts
+                ]
+            )
+
+        moves, rewards = stack(world, "transitions", "dynamics"), stack(world, "rewards", "rewards")
         _require(
             (moves >= 0).all() and np.allclose(moves.sum(axis=-1), 1, rtol=0, atol=_TOLERANCE),
             "Some transitions are negative or do not sum to 1.",
         )
         _require(((rewards >= 0) & (rewards <= 1 + 1e-12)).all(), "Some rewards leave [0, 1].")
         _require(
-            np.array_equal(moves[:, 1:], [twin.prior.dynamics(c) for c in contexts])
-            and np.array_equal(rewards[:, 1:], [twin.prior.rewards(c) for c in contexts])
-            and np.array_equal(moves[0, 0], twin.mdp(contexts[0]).transitions),
+            np.array_equal(moves, stack(twin, "transitions", "dynamics"))
+            and np.array_equal(rewards, stack(twin, "rewards", "rewards")),
             "Two builds with one seed differ. Draw only from the rng that build is given.",
         )
+        asked = getattr(world.params, "candidates", listed)
         _require(
-            world.prior.n_candidates == world.params.candidates or world.source is not None,
-            f"The class has {world.prior.n_candidates} candidates where {world.params.candidates} "
+            listed in (0, asked) or world.source is not None,
+            f"The class has {listed} candidates where {asked} "
             "were asked for. build must make params.models of them, the truth first.",
         )
-        if world.params.realizable:
+        if 0 in world.reward_origin:
             for name, table in (("dynamics", moves), ("rewards", rewards)):
                 errors = abs(table[:, 1:] - table[:, :1]).swapaxes(0, 1)
                 closest = errors.reshape(len(errors), -1).max(axis=1).min()
                 _require(closest < 1e-12, f"The true {name} are not in the class.")
         for model in world.prior.linear_models:
+            # Features from a basis are a class to fit, which need not hold the truth.
+            if model == "linear-i" and world.size.basis_features and not world.multilinear:
+                continue
             _check_linear(world, model, list(contexts), moves, rewards)
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.version import VERSION
 from cmdp_core.experiments.config import Experiment
+from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
 
 CONFIG_FILE = "config.toml"
@@ -61,9 +61,6 @@ class Folder:
                 continue
             if 0 <= record.index < self.experiment.count:
                 records[record.index] = record
-        version = self.config["written_by"].get("cmdp-lab")
-        if version != VERSION and len(records) < self.experiment.count:
-            raise self._occupied(f"holds an unfinished run of CMDP Lab {version}")
         return records
 
     def add(self, record: Record) -> None:
@@ -82,13 +79,38 @@ class Folder:
     def _stored(self) -> dict[str, Any]:
         try:
             stored = tomllib.loads((self.path / CONFIG_FILE).read_text("utf-8"))
-            theirs = _identity(stored)
-        except (ValueError, KeyError, TypeError):
+            theirs = _identity(self._todays_form(stored))
+        except InputError as error:
+            raise self._occupied(f"holds the results of another config ({error})") from None
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise self._occupied(f"holds a {CONFIG_FILE} that no run wrote") from None
         differing = [key for key, value in _identity(self.config).items() if theirs[key] != value]
         if differing:
             raise self._occupied(f"holds the results of another config ({differing[0]} differs)")
         return stored
+
+    def _todays_form(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """A stored config with the parameters that have been added since, and its own digests.
+
+        Its names stand for the experiment's classes and table, which need not be registered.
+        """
+        written_by = stored["written_by"]
+        ours, env, agents = self.experiment, dict(stored["env"]), []
+        if ours.env.table and "file" in env:
+            env["file"] = ours.env.table
+        elif env.get("name") == ours.env.name:
+            env["name"] = ours.env.kind
+        else:
+            raise InputError("env differs")
+        if len(stored["agents"]) != len(ours.agents):
+            raise InputError("agents differs")
+        for entry, agent in zip(stored["agents"], ours.agents.values(), strict=True):
+            classes: dict[str, Any] = {"name": agent.kind} if entry["name"] == agent.name else {}
+            if agent.oracle and entry.get("oracle") == agent.oracle.name:
+                classes["oracle"] = agent.oracle.kind
+            agents.append(entry | classes)
+        config = from_mapping(stored | {"env": env, "agents": agents}).resolved()
+        return config | {"written_by": written_by}
 
     def _occupied(self, reason: str) -> InputError:
         return InputError(f"The folder {str(self.path)!r} {reason}. Choose another.", "out")

@@ -1,25 +1,39 @@
-"""Loading a researcher's own agents and environments from a Python file."""
+"""Loading a researcher's own agents, oracles and worlds from a Python file."""
 
 import hashlib
 import re
 import sys
-import traceback
 import types
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cmdp_core.agents.base import Agent
-from cmdp_core.agents.registry import AGENTS
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.agents.registry import AGENTS, BUILT_IN_AGENTS, RESERVED_AGENTS
+from cmdp_core.common.errors import InputError, describe, shown
 from cmdp_core.common.text import read_bytes
 from cmdp_core.envs.environment import Environment
-from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS, ENVIRONMENTS, RESERVED_ENVIRONMENTS
+from cmdp_core.oracles.base import Oracle
+from cmdp_core.oracles.registry import BUILT_IN_ORACLES, ORACLES
 
-_RESERVED = ("table", "frozenlake")
+
+class _Family(NamedTuple):
+    base: type
+    registry: dict[str, Any]
+    built_in: Collection[type]
+    reserved: Collection[str]
+
+
+_FAMILIES = (
+    _Family(Agent, AGENTS, BUILT_IN_AGENTS, RESERVED_AGENTS),
+    _Family(Oracle, ORACLES, BUILT_IN_ORACLES, tuple(ORACLES)),
+    _Family(Environment, ENVIRONMENTS, BUILT_IN_ENVIRONMENTS, RESERVED_ENVIRONMENTS),
+)
 
 
 def load_plugin(path: str | Path) -> list[str]:
-    """Run a Python file, and register the named agents and environments that it defines."""
+    """Run a Python file, and register the named agents, oracles and worlds that it defines."""
     source = read_bytes(path)
     digest = hashlib.sha256(source).hexdigest()[:16]
     module = types.ModuleType(f"cmdp_plugin_{digest}")
@@ -36,35 +50,34 @@ def load_plugin(path: str | Path) -> list[str]:
 
     names = []
     for kind in list(vars(module).values()):
-        ours = isinstance(kind, type) and kind.__module__ == module.__name__
-        if not (ours and issubclass(kind, Agent | Environment) and vars(kind).get("name")):
+        family = next(
+            (f for f in _FAMILIES if isinstance(kind, type) and issubclass(kind, f.base)), None
+        )
+        if not (family and vars(kind).get("name")) or _imported(kind, module.__name__):
             continue
-        registry: dict[str, Any] = AGENTS if issubclass(kind, Agent) else ENVIRONMENTS
         if not isinstance(kind.name, str) or not re.fullmatch(r"[\w-]+", kind.name):
             raise InputError(
                 f"name = {shown(kind.name)} must be letters, digits, - and _.", "plugin"
             )
-        taken = registry.get(kind.name)
-        if kind.name in _RESERVED or (taken and vars(taken).get("digest") != digest):
+        taken = family.registry.get(kind.name)
+        theirs = taken and taken not in family.built_in
+        if kind.name in family.reserved or (theirs and vars(taken).get("digest") != digest):
             raise InputError(f"The plug-in's name {kind.name!r} is taken.", "plugin")
         kind.digest, kind.module = digest, Path(path).stem
+        kind.variable = next(name for name, value in vars(module).items() if value is kind)
         if not vars(kind).get("title"):
             kind.title = kind.name
-        registry.setdefault(kind.name, kind)
+        if not theirs:
+            family.registry[kind.name] = kind
         names.append(kind.name)
     if not names:
         raise InputError(
-            f"{str(path)!r} defines no subclass of Agent or Environment with a `name`.", "plugin"
+            f"{str(path)!r} defines no subclass of Agent, Oracle or Environment with a `name`.",
+            "plugin",
         )
     return names
 
 
-def describe(error: Exception, file: str | None = None) -> str:
-    """An error in a researcher's code, with the last line of theirs that ran."""
-    package = str(Path(__file__).parents[1])
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [
-        f for f in frames if not (f.filename.startswith(package) or "site-packages" in f.filename)
-    ]
-    place = f"{theirs[-1].filename}, line {theirs[-1].lineno}," if theirs else file or "code"
-    return f"{place} raised {type(error).__name__}: {error}"
+def _imported(kind: type, module: str) -> bool:
+    """Whether a class is at home elsewhere. One that `from_sklearn` made has no home."""
+    return kind.__module__ != module and vars(kind).get("made") is not True

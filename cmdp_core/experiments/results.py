@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.text import decode, guard, read_bytes
-from cmdp_core.experiments.config import FORMAT, check_format
+from cmdp_core.experiments.formats import read_format
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,8 +104,9 @@ class Results:
     def to_json(self) -> str:
         """The text of a results file."""
         runs = ",\n".join(record.model_dump_json() for record in self.records)
+        version = json.dumps(self.config.get("format", 1))  # that of the release which ran it
         return (
-            f'{{"format": {FORMAT}, "config": {json.dumps(self.config)}, "runs": [\n{runs}\n]}}\n'
+            f'{{"format": {version}, "config": {json.dumps(self.config)}, "runs": [\n{runs}\n]}}\n'
         )
 
 
@@ -146,7 +147,7 @@ def parse_results(data: bytes) -> Results:
         raw = None
     if not isinstance(raw, dict) or "format" not in raw:
         raise InputError(f"This is not a {RESULTS_FILE} file of CMDP Lab.", "file")
-    check_format(raw["format"], "results file")
+    read_format(raw["format"], "results file")
     try:
         file = _File.model_validate(raw)
     except ValidationError as error:

@@ -6,22 +6,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cmdp_core.agents.registry import ALGORITHMS
-from cmdp_core.common.arrays import Ints
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.results import Record
-from cmdp_core.runs.simulation import play_out, simulate, spent
-from cmdp_core.runs.specs import AgentSpec, EnvSpec, RunSpec
+from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.simulation import simulate, spent
+from cmdp_core.runs.specs import RunSpec
+from cmdp_core.runs.whole import play_out, recorded_episodes
 
 BATCH_SECONDS = 0.25
 _NOT_WORTH_WORKERS = 2.0  # seconds; starting them takes about as long
 _CONNECT_SECONDS = 10
-
-
-def recorded_episodes(episodes: int) -> Ints:
-    """About a hundred episodes, dense enough on both a linear and a logarithmic axis."""
-    marks = np.concatenate([np.geomspace(1, episodes, 50), np.linspace(0, episodes, 51)[1:]])
-    return np.unique(np.maximum(1, marks.round().astype(np.int64)))
 
 
 def run_task(task: Task) -> Record:
@@ -110,6 +106,6 @@ def run_on_cluster(tasks: Sequence[Task], scheduler: str) -> Iterator[Record]:
 
 def warm_up() -> None:
     """Compile the kernels of the three algorithms, or load them from the cache."""
-    env = EnvSpec.of("riverswim")
-    for agent in ALGORITHMS:
-        simulate(RunSpec(env, AgentSpec.of(agent, env.kind), 1, 0)).step()
+    for env in map(EnvSpec.of, ("sailing", "riverswim")):
+        for agent in ALGORITHMS:
+            simulate(RunSpec(env, AgentSpec.of(agent, env), 1, 0)).step()

@@ -7,7 +7,8 @@ from typing import Any
 
 from cmdp_core.common.params import Spec
 from cmdp_core.experiments import workers
-from cmdp_core.experiments.config import Experiment, from_mapping, read_config
+from cmdp_core.experiments.config import Experiment
+from cmdp_core.experiments.files import from_mapping, read_config
 from cmdp_core.experiments.folder import Folder
 from cmdp_core.experiments.results import Results
 

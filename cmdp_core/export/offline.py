@@ -19,7 +19,7 @@ def run_html(spec: RunSpec, context: int = 0, hide_truth: bool = False) -> str:
     spaced.remove(min(spaced, key=lambda other: abs(other - context)))
     contexts, schedule = [context, *spaced], reel.schedule
     frames = {(c, frame["episode"]): frame for c in contexts for frame in reel.frames(c, schedule)}
-    values = spec.env.params.as_dict() | spec.agent.params.as_dict()
+    values = spec.env.params.as_dict() | spec.agent.values()
     values |= {"env_seed": spec.env.params.seed, "seed": spec.seed, "episodes": spec.episodes}
     settings = ", ".join(f"{name} = {value}" for name, value in values.items())
     body = f'<div id="player"></div><p>{html.escape(f"{spec.agent.kind.summary} {settings}.")}</p>'

@@ -10,7 +10,8 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from cmdp_core.experiments import statistics
-from cmdp_core.experiments.config import Experiment, from_mapping
+from cmdp_core.experiments.config import Experiment
+from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.results import Results
 from cmdp_core.links.queries import text
 from cmdp_core.links.reader import Reader

@@ -1,10 +1,14 @@
 """Writing a run or an experiment as a query, with every parameter spelled out."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 from urllib.parse import parse_qsl
 
-from cmdp_core.experiments.config import FORMAT, Experiment, labelled
-from cmdp_core.runs.specs import EnvSpec, RunSpec
+from cmdp_core.experiments.config import Experiment, labelled
+from cmdp_core.experiments.formats import FORMAT
+from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.specs import RunSpec
 
 Query = dict[str, str]
 
@@ -39,7 +43,7 @@ def env_query(env: EnvSpec) -> Query:
 
 def run_query(run: RunSpec) -> Query:
     """The link of a run."""
-    values = run.agent.params.as_dict()
+    values = run.agent.values()
     return (
         env_query(run.env)
         | {"agent": run.agent.name, "episodes": str(run.episodes), "seed": str(run.seed)}
@@ -57,7 +61,31 @@ def experiment_query(experiment: Experiment) -> Query:
     }
     plain = list(labelled([("", agent) for agent in experiment.agents.values()]))
     for number, (label, agent) in enumerate(experiment.agents.items(), 1):
-        query |= {f"{number}.{name}": text(v) for name, v in agent.params.as_dict().items()}
+        query |= {f"{number}.{name}": text(v) for name, v in agent.values().items()}
         if label != plain[number - 1]:
             query[f"{number}.label"] = label
     return query | {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()}
+
+
+def following(env: EnvSpec, agents: Iterable[tuple[AgentSpec, Callable[[str], str]]]) -> set[str]:
+    """The keys that hold a default which depends on other settings, and should follow them.
+
+    Each agent comes with the key of each of its parameters.
+    """
+    others = {name: value for name, value in env.params.as_dict().items() if name != "horizon"}
+    usual = EnvSpec.of(env.table or env.kind, others).params.horizon
+    keys = {"horizon"} if usual == env.params.horizon else set()
+    for agent, key_of in agents:
+        keys |= set(map(key_of, agent.values().keys() - agent.chosen(env).keys()))
+    return keys
+
+
+def run_following(run: RunSpec) -> set[str]:
+    """`following` in the link of a run."""
+    return following(run.env, [(run.agent, lambda name: agent_key(name, run.env))])
+
+
+def experiment_following(experiment: Experiment) -> set[str]:
+    """`following` in the link of an experiment."""
+    agents = enumerate(experiment.agents.values(), 1)
+    return following(experiment.env, [(agent, f"{n}.{{}}".format) for n, agent in agents])

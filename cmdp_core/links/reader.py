@@ -5,25 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.registry import agent_class
 from cmdp_core.common import limits
-from cmdp_core.common.errors import InputError, shown, unknown
+from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.common.params import Spec
+from cmdp_core.common.words import duration
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.experiments.config import (
-    FORMAT,
-    SEEDS,
-    Experiment,
-    check_format,
-    labelled,
-    sweepable,
-)
+from cmdp_core.experiments.config import SEEDS, Experiment, labelled, sweepable
+from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
 from cmdp_core.links.queries import agent_key, env_key
-from cmdp_core.runs.specs import EPISODES, GAP, SEED, AgentSpec, EnvSpec, RunSpec, duration
+from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.specs import EPISODES, GAP, SEED, RunSpec
 
 Value = TypeVar("Value")
 
-DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"
+DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"  # of a link that has settings but names none
+HOME = {"v": str(FORMAT), "env": "sailing"}  # what a page opens with if its link has no settings
 MOST_AGENTS = 24
 OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
 
@@ -31,7 +31,7 @@ OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
 def check_live(run: RunSpec) -> None:
     """Refuse a run that a shared server should not play."""
     size = run.env.size
-    run.agent.check(size)
+    run.check()
     if run.episodes > limits.LIVE_EPISODES:
         raise InputError(
             f"episodes = {run.episodes} is past the app's limit of {limits.LIVE_EPISODES:,}. "
@@ -57,7 +57,8 @@ class Reader:
         self.query, self.table = query, table
         self.problems: list[str] = []
         self._known: list[str] = ["v"]
-        self.attempt(lambda: check_format(query.get("v", FORMAT), "link"), lambda: None)
+        self.notices: list[str] = []  # about what was implied
+        self.version = self.attempt(lambda: read_format(query.get("v", 1), "link"), lambda: FORMAT)
 
     def attempt(self, read: Callable[[], Value], fallback: Callable[[], Value]) -> Value:
         """What `read` gives or, with a note of its error, what `fallback` gives."""
@@ -92,9 +93,7 @@ class Reader:
     def finish(self) -> list[str]:
         """All problems, with the keys that nothing read."""
         strange = [key for key in self.query if key not in self._known]
-        for key in strange[:3]:
-            hint = str(unknown("link parameter", key, self._known)).partition(" Allowed:")[0]
-            self.problems.append(hint)
+        self.problems += [not_known("link parameter", key, self._known) for key in strange[:3]]
         return self.problems
 
     def env(self, default: str = DEFAULT_ENV) -> EnvSpec:
@@ -111,26 +110,37 @@ class Reader:
 
         base = self.attempt(plain, lambda: EnvSpec.of(default))
         values = self.values(base.kind.Params.specs(), env_key)
-        return self.attempt(lambda: _buildable(base.changed(values)), lambda: base)
+        return self.attempt(
+            lambda: _buildable(EnvSpec.of(base.table or base.kind, values)), lambda: base
+        )
 
     def agent(self, name: str, env: EnvSpec, key_of: Callable[[str], str]) -> AgentSpec:
         """An agent that can run in `env`."""
 
-        def read(name: str) -> AgentSpec:
-            base = AgentSpec.of(name, env.kind)
-            agent = base.changed(self.values(base.kind.Params.specs(), key_of))
+        def plain(name: str, values: Mapping[str, Any]) -> AgentSpec:
+            agent = AgentSpec.of(name, env, upgraded(self.version, name, env, values))
             agent.check(env.size)
             return agent
 
-        def other() -> AgentSpec:  # greedy keeps no tables, so it fits anywhere
-            fallback = AgentSpec.of(DEFAULT_AGENT, env.kind)
-            try:
-                fallback.check(env.size)
-            except InputError:
-                return AgentSpec.of("greedy", env.kind)
-            return fallback
+        def read() -> AgentSpec:
+            chosen, key = {}, key_of("oracle")
+            if issubclass(agent_class(name), OracleAgent) and key in self.query:
+                chosen = {"oracle": self.raw(key, "")}
+                if not self.attempt(lambda: AgentSpec.of(name, env, chosen), lambda: None):
+                    chosen = {}
+            base = AgentSpec.of(name, env, upgraded(self.version, name, env, chosen))
+            self._known += [key] * bool(base.oracle)
+            if not chosen and not self.notices:
+                self.notices += oracle_notice(env, [base], f"&{key}={{}} to the link")
+            return plain(name, chosen | self.values(base.specs(), key_of))
 
-        return self.attempt(lambda: read(name), other)
+        def other() -> AgentSpec:
+            for fallback in (name, DEFAULT_AGENT, "greedy"):
+                with suppress(InputError):
+                    return plain(fallback, {})
+            return plain("uniform", {})  # it keeps no tables, so it fits anywhere
+
+        return self.attempt(read, other)
 
     def run(self, check: Callable[[RunSpec], None] = check_live) -> RunSpec:
         """The run. One that `check` refuses falls back on fewer episodes, then on the default."""
@@ -138,9 +148,7 @@ class Reader:
         agent = self.agent(self.raw("agent", DEFAULT_AGENT), env, lambda n: agent_key(n, env))
         run = RunSpec(env, agent, self.value(EPISODES), self.value(SEED))
         default = EnvSpec.of(DEFAULT_ENV)
-        last = RunSpec(
-            default, AgentSpec.of(DEFAULT_AGENT, default.kind), EPISODES.default, run.seed
-        )
+        last = RunSpec(default, AgentSpec.of(DEFAULT_AGENT, default), EPISODES.default, run.seed)
         for at, option in enumerate((run, replace(run, episodes=EPISODES.default))):
             try:
                 check(option)
@@ -184,7 +192,7 @@ class Reader:
             with suppress(InputError):
                 return make({})
             base = EnvSpec.of(DEFAULT_ENV)
-            plain = labelled([("", AgentSpec.of(name, base.kind)) for name in agents.split(",")])
+            plain = labelled([("", AgentSpec.of(name, base)) for name in agents.split(",")])
             return Experiment(base, plain, sweep=usual(base, plain))
 
         return self.attempt(lambda: make(given), fallback)

@@ -100,14 +100,15 @@ def add_occupancy(
     pick: Ints,
     policy: Floats,
     start: int,
+    times: float,
     out: Floats,
 ) -> None:
-    """Add q_h(s,a | policy), the probability of taking a in s at step h, to `out`."""
+    """Add `times` · q_h(s,a | policy), the probability of taking a in s at step h, to `out`."""
     horizon, n_states, n_actions = policy.shape
     factored = emission.shape[2] > 0
     here = np.zeros(n_states)
     flow = np.zeros(emission.shape[2] if factored else n_states)
-    here[start] = 1.0
+    here[start] = times
     for h in range(horizon):
         j, step = np.uint64(shared(pick[h], len(weights))), np.uint64(shared(h, weights.shape[1]))
         for s in range(n_states):
@@ -129,6 +130,25 @@ def add_occupancy(
         else:
             for s in range(n_states):
                 here[s], flow[s] = flow[s], 0.0
+
+
+@kernel
+def back_up(
+    weights: Floats, columns: Columns, emission: Floats, pick: Ints, values: Floats, out: Floats
+) -> None:
+    """Add P_h·values[h + 1] to `out[h]`, for every step but the last."""
+    horizon, n_states, n_actions = out.shape
+    for h in range(horizon - 1):
+        ahead = values[h + 1]
+        if emission.shape[2] > 0:
+            ahead = np.empty(emission.shape[2])
+            layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
+            _expect(layer, values[h + 1], ahead)
+        j, step = shared(pick[h], len(weights)), shared(h, weights.shape[1])
+        for s in range(n_states):
+            for a in range(n_actions):
+                for i in range(columns.shape[2]):
+                    out[h, s, a] += weights[j, step, s, a, i] * ahead[columns[s, a, i]]
 
 
 @reordering_kernel

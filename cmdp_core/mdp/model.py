@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from cmdp_core.common import limits
 from cmdp_core.common.arrays import Columns, Floats, Ints, frozen
 from cmdp_core.common.errors import InputError
-from cmdp_core.mdp import kernels
+from cmdp_core.common.params import Spec
+from cmdp_core.mdp import kernels, tables
 
+_HORIZON = Spec(name="horizon", low=1, high=limits.HORIZON, annotation=int)
 NO_EMISSION: Floats = np.empty((1, 1, 0, 0))
 
 
@@ -64,6 +66,27 @@ class MDP:
         self.means = means
         self.start_state = start_state
 
+    @classmethod
+    def from_tables(
+        cls, transitions: ArrayLike, rewards: ArrayLike, horizon: int = 0, start_state: int = 0
+    ) -> "MDP":
+        """From [S, A, S] and [S, A] with a `horizon`, or from those with a step axis first."""
+        p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
+        if p.ndim == r.ndim + 2 and p.shape[1:-1] == r.shape:  # only the moves change by step
+            r = np.broadcast_to(r, p.shape[:-1]).copy()
+        tables.check_shapes(p, r, "H")
+        tables.check_values(p, r, ("step", "state", "action"))
+        horizon = _HORIZON.check(horizon or (len(p) if p.ndim == 4 else None))
+        if p.ndim == 3:
+            p, r = p[None], r[None]
+        if len(p) not in (1, horizon):
+            raise InputError(
+                f"horizon = {horizon} does not match the {len(p)} steps of the tables.", "horizon"
+            )
+        dynamics = Dynamics(p[None], all_columns(*p.shape[1:]))
+        start = tables.check_start(start_state, p.shape[1])
+        return cls(dynamics, np.zeros(horizon, np.int64), r, start)
+
     @property
     def shape(self) -> tuple[int, int, int]:
         """(H, S, A)."""
@@ -108,6 +131,12 @@ class MDP:
         kernels.plan(*self.dynamics, self.pick, rewards, caps, key, episode, q, policy)
         return q, policy
 
+    def future(self, values: Floats) -> Floats:
+        """[H, S, A]: the expected `values[h + 1]` of the state that each action leads to."""
+        out = np.zeros(self.shape)
+        kernels.back_up(*self.dynamics, self.pick, np.array(values), out)
+        return out
+
     def solve(self) -> Solution:
         """An optimal policy, its Q and V* at the start state."""
         q, policy = self.plan(self.means, uncapped(len(self.pick)))
@@ -120,7 +149,7 @@ class MDP:
             raise InputError(f"policy has shape {table.shape}; it must be {self.shape}.", "policy")
         check_policy(table)
         out = np.zeros(self.shape)
-        kernels.add_occupancy(*self.dynamics, self.pick, table, self.start_state, out)
+        kernels.add_occupancy(*self.dynamics, self.pick, table, self.start_state, 1.0, out)
         return out
 
     def evaluate(self, policy: ArrayLike) -> float:

@@ -1,11 +1,7 @@
-"""Offline regression oracles over finite classes.
-
-Agents only feed an oracle samples and ask for `best`, the best candidate so far at each step.
-Losses are running sums, [1, J] if pooled over steps and [H, J] if kept per step.
-"""
+"""The running losses of a list's candidates: [1, J] if pooled over steps, else [H, J]."""
 
 import math
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +9,7 @@ from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
 from cmdp_core.envs.prior import Models, Prior
 from cmdp_core.mdp.kernels import TIE, shared
 from cmdp_core.mdp.sampling import Samples
+from cmdp_core.oracles.base import Ranking
 
 
 @kernel
@@ -94,54 +91,45 @@ def _add_reward_losses(
     return _best(losses, misses, order, len(states))
 
 
-class Oracle:
+class Losses:
     """Running losses per candidate. Ties go by an order drawn once.
 
     A miss is a sample to which a candidate gave probability 0. It puts the candidate out; if all
     are out, those with the fewest misses remain.
     """
 
-    def __init__(self, prior: Prior, rng: np.random.Generator, per_step: bool) -> None:
+    def __init__(self, prior: Prior, rng: np.random.Generator, per_step: bool, log: bool) -> None:
         shape = (prior.horizon if per_step else 1, prior.n_candidates)
-        self.losses = np.zeros(shape)
-        self.misses = np.zeros(shape, np.int64)
+        self.losses, self.misses, self.log = np.zeros(shape), np.zeros(shape, np.int64), log
         self.order = rng.permutation(prior.n_candidates)
-        self.best: Ints = prior.whole[self.order[0]]
+        self.best: Ints = prior.whole[self.order[0]]  # at each step
 
-    def details(self) -> dict[str, Any]:
-        """A copy of its state."""
-        return {
-            "losses": self.losses.copy(),
-            "misses": self.misses.copy(),
-            "best": self.best.copy(),
-            "order": self.order.copy(),
-        }
-
-
-class LogLossOracle(Oracle):
-    """The dynamics candidate of greatest likelihood."""
-
-    def add(self, models: Models, samples: Samples) -> None:
-        """Account for one episode, played in the context of `models`."""
+    def add_moves(self, models: Models, samples: Samples) -> None:
+        """Account for the transitions of one episode, played in the context of `models`."""
         states, actions, _, next_states = samples
         self.best = _add_log_losses(
             *models.dynamics, states, actions, next_states, self.losses, self.misses, self.order
         )
 
-
-class LeastSquaresOracle(Oracle):
-    """The reward candidate of least squared error."""
-
-    bernoulli = False
-
-    def add(self, models: Models, samples: Samples) -> None:
-        """Account for one episode, played in the context of `models`."""
+    def add_rewards(self, models: Models, samples: Samples) -> None:
+        """Account for its rewards. Their log loss needs them to be 0 or 1."""
         self.best = _add_reward_losses(
-            models.rewards, *samples[:3], self.bernoulli, self.losses, self.misses, self.order
+            models.rewards, *samples[:3], self.log, self.losses, self.misses, self.order
         )
 
+    def excess(self) -> Floats:
+        """Each whole candidate's loss above the best one's; infinite if it is out."""
+        losses, misses, best = self.losses[0], self.misses[0], self.best[0]
+        return np.where(misses == misses[best], np.maximum(losses - losses[best], 0), np.inf)
 
-class BernoulliOracle(LeastSquaresOracle):
-    """The reward candidate of greatest likelihood, for rewards that are 0 or 1."""
+    def tied(self) -> Ints:
+        """The whole candidates that fit as well as the best, in their order."""
+        level = self.excess() <= TIE * max(1.0, self.losses[0, self.best[0]])
+        return self.order[level[self.order]]
 
-    bernoulli = True
+    def ranking(self, kind: Literal["dynamics", "reward"]) -> Ranking:
+        """A copy of its state."""
+        name = "Log loss" if self.log else "Squared error"
+        return Ranking(
+            kind, name, self.losses.copy(), self.misses.copy(), self.order.copy(), self.best.copy()
+        )

@@ -14,17 +14,18 @@ from cmdp_core.charts import style
 from cmdp_core.charts.drawing import Canvas
 from cmdp_core.charts.grids import Grid
 from cmdp_core.charts.style import Json
+from cmdp_core.common.words import number
 from cmdp_core.runs.tape import Tape
 
 BONUS_DECADES = 3
 
 
-def panels(tape: Tape, first: Plan) -> list[Json]:
+def panels(tape: Tape, first: Plan, counterfactual: bool) -> list[Json]:
     """`first` is the plan of episode 1, which fixes the bonus scale."""
     grid, colour = Grid(tape.env), style.agent_colour(tape.spec.agent.name)
     largest = float((first.bonus.reward + first.bonus.dynamics).max())
     current = _occupancy_views(tape, grid, colour, "current")
-    current.insert(1, _accumulated(tape, grid, colour, "counts" in first.details))
+    current.insert(1, _accumulated(tape, grid, colour, counterfactual))
     optimal = _occupancy_views(tape, grid, style.GREY, "optimal")
     optimal.insert(1, optimal[0] | {"name": current[1]["name"]})
     return [
@@ -147,7 +148,7 @@ def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json
 
 def _log_heatmap(grid: Grid, name: str, colour: str, low: int, high: int) -> Json:
     powers = list(range(low, high + 1, 1 if high - low < 6 else 2))
-    bar = style.colour_bar(tickvals=powers, ticktext=[style.number(10.0**p) for p in powers])
+    bar = style.colour_bar(tickvals=powers, ticktext=[number(10.0**p) for p in powers])
     scale = [[0, style.faint(colour, 0.05)], [1, colour]]
     return grid.heatmap(
         name, "%{customdata:.3g}", colorscale=scale, zmin=low, zmax=high, colorbar=bar

@@ -67,9 +67,9 @@ class Reel:
         self._reachable: dict[int, Flags] = {}
         start = tape.before(1)
         assert start is not None
-        first = start.sim.peek(self.env.contexts[0])
-        self.coefficients: dict[str, float] = first.details.get("coefficients", {})
-        self._panels = panels(tape, first)
+        first, said = start.sim.explain(self.env.contexts[0])
+        self.coefficients = said.coefficients
+        self._panels = panels(tape, first, said.counts is not None)
 
     @property
     def bytes(self) -> int:
@@ -176,10 +176,10 @@ class Reel:
             moment = tape.before(episode, deadline)
             if moment is None:
                 return
-            plan = moment.sim.peek(vector)
-            counts = plan.details.get("counts")
+            plan, said = moment.sim.explain(vector)
+            counts = said.counts
             sums = tape.tally(moment, vector)[0] if counts is None else self.grid.total(counts)
-            yield still(episode, plan, truth, sums)
+            yield still(episode, plan, said, truth, sums)
             if time.thread_time() > deadline:
                 return
 

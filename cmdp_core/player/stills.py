@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cmdp_core.agents.base import Plan
+from cmdp_core.agents.explanation import Explanation
 from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.mdp.kernels import add_occupancy
 from cmdp_core.mdp.model import MDP, uncapped
@@ -29,21 +30,20 @@ class Still(NamedTuple):
     sums: Floats  # counterfactual counts, or else the occupancy so far; binned
 
 
-def still(episode: int, plan: Plan, truth: MDP, sums: Floats) -> Still:
+def still(episode: int, plan: Plan, said: Explanation, truth: MDP, sums: Floats) -> Still:
     """What is kept of a plan that `peek` has given."""
     policy, occupancy = np.array(plan.policy), np.zeros(plan.policy.shape)
-    add_occupancy(*truth.dynamics, truth.pick, policy, truth.start_state, occupancy)
-    oracle = plan.details.get("dynamics_oracle")
+    add_occupancy(*truth.dynamics, truth.pick, policy, truth.start_state, 1.0, occupancy)
     return Still(
         episode=np.array(episode),
         policy=policy,
         q=plan.q,
         occupancy=occupancy,
         bonus=np.array(plan.bonus),
-        bonus_caps=np.array(plan.details.get("bonus_caps", (np.nan, np.nan))),
-        q_caps=plan.details.get("q_caps", uncapped(len(policy))),
+        bonus_caps=np.array(said.bonus_caps or (np.nan, np.nan)),
+        q_caps=uncapped(len(policy)) if said.q_caps is None else said.q_caps,
         has_values=np.array(plan.model is not None or plan.q.any()),
-        refuted=np.array(oracle is not None and oracle["misses"].all(axis=1).any()),
+        refuted=np.array(said.belief is not None and said.belief.refuted),
         sums=sums.copy(),
     )
 

@@ -8,13 +8,17 @@ import numpy as np
 from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.common.arrays import Floats, frozen
 from cmdp_core.common.errors import InputError
+from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp.model import check_policy
+from cmdp_core.oracles.guard import checked_model
 
 
-def checked(plan: Any, shape: tuple[int, int, int], owner: str) -> Plan:
+def checked(plan: Any, prior: Prior, owner: str) -> Plan:
     """A valid copy of a plug-in's plan. The kernels do not check bounds, so this must."""
     if not isinstance(plan, Plan):
         raise InputError(f"{owner}.plan must return a Plan, not {type(plan).__name__}.")
+
+    shape = prior.shape
 
     def table(name: str, values: Any) -> Floats:
         array = np.array(values, dtype=float, order="C")
@@ -24,7 +28,12 @@ def checked(plan: Any, shape: tuple[int, int, int], owner: str) -> Plan:
             raise InputError(f"{owner}'s {name} contains NaN or infinity.")
         return array
 
-    result = Plan(table("policy", plan.policy), model=plan.model, details=plan.details or {})
+    result = Plan(table("policy", plan.policy), details=plan.details)
+    if plan.model is not None:
+        try:
+            result = result._replace(model=checked_model(plan.model, prior))
+        except InputError as error:
+            raise InputError(f"In {owner}'s plan, {error}") from None
     check_policy(result.policy, f"{owner}'s policy")
     if plan.q is not None:
         result = result._replace(q=table("q", plan.q))
@@ -35,13 +44,19 @@ def checked(plan: Any, shape: tuple[int, int, int], owner: str) -> Plan:
     return result
 
 
-def finished(plan: Plan, details: Mapping[str, Any]) -> Plan:
-    """Read-only, with zeros for what the agent left out."""
-    zeros = np.broadcast_to(0.0, plan.policy.shape)
+def finished(plan: Plan, details: Any) -> Plan:
+    """Read-only, with every step spelled out, and zeros for what the agent left out."""
+
+    def whole(table: Floats | float) -> Floats:
+        return np.broadcast_to(table, plan.policy.shape)
+
+    def notes(given: Any) -> Mapping[str, Any]:
+        return given if isinstance(given, Mapping) else {} if given is None else {"value": given}
+
     return Plan(
         frozen(plan.policy),
-        zeros if plan.q is None else frozen(plan.q),
-        Bonus(zeros, zeros) if plan.bonus is None else Bonus(*map(frozen, plan.bonus)),
+        whole(0.0 if plan.q is None else plan.q),
+        Bonus(*map(whole, plan.bonus or (0.0, 0.0))),
         plan.model and plan.model.detached(),
-        {**plan.details, **details},
+        {**notes(plan.details), **notes(details)},
     )

@@ -1,25 +1,26 @@
 """One agent in one environment, episode by episode, with exact regret."""
 
 import copy
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from cmdp_core.agents.base import Agent, Plan
+from cmdp_core.agents.explanation import Explanation
+from cmdp_core.agents.registry import BUILT_IN_AGENTS
 from cmdp_core.common.arrays import Columns, Floats, Ints, frozen, kernel
 from cmdp_core.common.errors import InputError, shown
+from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
-from cmdp_core.envs.prior import Context
 from cmdp_core.mdp import sampling
 from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation, largest
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.runs import plans
-from cmdp_core.runs.specs import EPISODES, GAP, SEED, AgentSpec, RunSpec
-
-if TYPE_CHECKING:
-    import pandas as pd
+from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
 
 # What is recorded of an episode. Means are along the policy, in the true MDP.
 COLUMNS = (
@@ -43,6 +44,7 @@ class Episode:
     plan: Plan
     samples: Samples  # what the learner stored
     trajectories: tuple[Samples, ...]  # what was walked: one, or Model II's H roll-ins
+    explanation: Explanation = field(default_factory=Explanation)  # for the pages; it may change
 
 
 @kernel
@@ -63,7 +65,7 @@ def _score(
     """Fill `row` with the `COLUMNS`, and `occupancy` with that of the policy."""
     horizon = len(policy)
     occupancy.fill(0.0)
-    add_occupancy(weights, columns, emission, pick, policy, start, occupancy)
+    add_occupancy(weights, columns, emission, pick, policy, start, 1.0, occupancy)
     value = expectation(occupancy, means)
     row[0] = best - value if best - value > TIE * max(1.0, best) else 0.0
     row[1] = value
@@ -95,15 +97,15 @@ class Simulation:
         self.episodes: int = EPISODES.check(episodes)
         self.seed: int = SEED.check(seed)
         self.episode = 0  # how many have been played
-        spec = AgentSpec.of(agent, type(env), parameters)
-        spec.check(env.size)
+        spec = AgentSpec.of(agent, EnvSpec.around(env), parameters)
+        spec.check(env.size, self.episodes)
         # The first two streams of a seed are those of an instance.
         streams = np.random.SeedSequence(self.seed).spawn(7)[2:]
         keys = [int(stream.generate_state(1, np.uint64)[0]) >> 1 for stream in streams]
         self._context_key, learner_key = keys[:2]
         self._keys = np.array(keys[2:])  # actions, transitions, reward noise
-        self.agent = spec.kind(env.prior, spec.params, self.episodes, learner_key)
-        self._foreign = not spec.kind.__module__.startswith("cmdp_core.")
+        self.agent = spec.make(env.prior, self.episodes, learner_key)
+        self._foreign = spec.kind not in BUILT_IN_AGENTS
         self._block: tuple[int, tuple[Context, ...]] = (-1, ())
         self._zeros = np.zeros(env.prior.shape)
         self._occupancy = np.zeros(env.prior.shape)
@@ -120,6 +122,7 @@ class Simulation:
         context = self.context_of(number)
         plan = self._plan(context)
         shown_plan = plans.finished(plan, self.agent.details(context, number))
+        explanation = self.agent.explain_plan(context, number)
         row = np.empty(len(COLUMNS))
         samples = self._play(context, plan, row).mapped(frozen)
         walks: tuple[Samples, ...] = (samples,)
@@ -130,13 +133,18 @@ class Simulation:
                 for probe in range(self.env.horizon)
             )
         seen = context if isinstance(context, int) else frozen(context)
-        return Episode(number, seen, float(row[0]), shown_plan, samples, walks)
+        return Episode(number, seen, float(row[0]), shown_plan, samples, walks, explanation)
 
     def peek(self, context: Context) -> Plan:
         """The plan that the agent would play now in `context`. The run is unchanged."""
         context = self.env.prior.check(context)
         plan = self._plan(context)
         return plans.finished(plan, self.agent.details(context, self.episode + 1))
+
+    def explain(self, context: Context) -> tuple[Plan, Explanation]:
+        """`peek`, with the agent's explanation of that plan."""
+        context = self.env.prior.check(context)
+        return self.peek(context), self.agent.explain_plan(context, self.episode + 1)
 
     def copy(self) -> "Simulation":
         """An independent checkpoint."""
@@ -153,7 +161,7 @@ class Simulation:
             self._block = block, tuple(self.env.space.draw(rng, _CONTEXT_BLOCK))
         return self._block[1][place]
 
-    def _advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
+    def advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
         """`step` for long runs: fill `row`, and return the context, samples and occupancy.
 
         The next episode overwrites the occupancy.
@@ -161,19 +169,25 @@ class Simulation:
         context = self.context_of(self.episode + 1)
         return context, self._play(context, self._plan(context), row), self._occupancy
 
-    def _gap(self) -> float:
+    def rehearse(self, context: Context) -> tuple[Plan, float, Floats]:
+        """`peek` for many valid contexts: the agent's bare plan, its regret and its occupancy.
+
+        The next call overwrites the occupancy.
+        """
+        plan, row = self._plan(context), np.empty(len(COLUMNS))
+        self._evaluate(context, plan, row)
+        return plan, row.item(0), self._occupancy
+
+    def gap(self) -> float:
         """Deng's measure for the next episode: V* − V^π, averaged over contexts."""
-        env, row, total = self.env, np.empty(len(COLUMNS)), 0.0
-        for context, weight in zip(env.contexts, env.context_probabilities, strict=True):
-            self._evaluate(context, self._plan(context), row)
-            total += weight * row[0]
-        return total
+        pairs = zip(self.env.contexts, self.env.context_probabilities.tolist(), strict=True)
+        return float(sum(weight * self.rehearse(context)[1] for context, weight in pairs))
 
     def _plan(self, context: Context) -> Plan:
         if not self._foreign:
             return self.agent.plan(context, self.episode + 1)
         plan = self.agent.plan(copy.copy(context), self.episode + 1)
-        return plans.checked(plan, self.env.prior.shape, type(self.agent).__name__)
+        return plans.checked(plan, self.env.prior, type(self.agent).__name__)
 
     def _evaluate(self, context: Context, plan: Plan, row: Floats) -> MDP:
         mdp, best = self.env.truth(context)
@@ -215,56 +229,9 @@ class Simulation:
 def simulate(spec: RunSpec) -> Simulation:
     """The simulation that a spec describes."""
     agent = spec.agent
-    return Simulation(
-        spec.env.build(), agent.kind, spec.episodes, spec.seed, **agent.params.as_dict()
-    )
+    return Simulation(spec.env.build(), agent.kind, spec.episodes, spec.seed, **agent.arguments())
 
 
 def spent(rolls_in: bool, horizon: int) -> tuple[int, int]:
     """The trajectories and the environment steps that one episode costs."""
     return (horizon, horizon * (horizon + 1) // 2) if rolls_in else (1, horizon)
-
-
-def play_out(sim: Simulation, gap: bool = False) -> tuple[Floats, Floats | None]:
-    """The `COLUMNS` of every episode and, if asked, its gap averaged over contexts."""
-    rows = np.empty((sim.episodes, len(COLUMNS)))
-    gaps = np.empty(sim.episodes) if gap else None
-    for index, row in enumerate(rows):
-        if gaps is not None:
-            gaps[index] = sim._gap()
-        sim._advance(row)
-    return rows, gaps
-
-
-def run(
-    env: Environment,
-    agent: str | type[Agent],
-    episodes: int = EPISODES.default,
-    seed: int = SEED.default,
-    *,
-    gap: bool = False,
-    **parameters: Any,
-) -> "pd.DataFrame":
-    """A whole run, one row per episode. docs/api.md describes the columns.
-
-    `gap=True` adds Deng's measure, which costs a plan for every context in every episode.
-    """
-    import pandas as pd
-
-    sim = Simulation(env, agent, episodes, seed, **parameters)
-    rows, gaps = play_out(sim, GAP.check(gap))
-    episode = np.arange(1, sim.episodes + 1)
-    columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
-    columns["cumulative_regret"] = np.cumsum(rows[:, 0])
-    met = (sim.context_of(number) for number in range(1, sim.episodes + 1))
-    if env.space.continuous:
-        vectors = np.fromiter(met, (float, env.space.vectors.shape[1]), sim.episodes)
-        columns |= {f"context_{at}": weights for at, weights in enumerate(vectors.T)}
-    else:
-        columns["context"] = np.fromiter(met, np.int64, sim.episodes)
-    columns |= dict(zip(COLUMNS[1:], rows.T[1:], strict=True))
-    trajectories, steps = spent(sim.agent.rolls_in, env.horizon)
-    columns |= {"trajectories": trajectories * episode, "steps": steps * episode}
-    if gaps is not None:
-        columns |= {"gap": gaps, "average_gap": np.cumsum(gaps) / episode}
-    return pd.DataFrame(columns, copy=False)

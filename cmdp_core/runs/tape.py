@@ -5,21 +5,41 @@ import threading
 import time
 from bisect import bisect_right
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from cmdp_core.agents.base import Agent
+from cmdp_core.agents.greedy import Greedy
+from cmdp_core.agents.uniform import Uniform
 from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.bins import state_bins, step_bins
 from cmdp_core.common.cache import weigh
+from cmdp_core.common.errors import InputError
+from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
-from cmdp_core.envs.prior import Context, Prior
+from cmdp_core.envs.prior import Prior
+from cmdp_core.oracles.neural import Neural
+from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.simulation import COLUMNS, Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
 
-BASELINES = ("greedy", "uniform")
 CHECKPOINT_BYTES = 12 * 2**20
+
+
+def baselines(spec: RunSpec) -> list[AgentSpec]:
+    """Greedy with the learner's own class, where that is quick to fit, and the uniform policy."""
+    agent, found = spec.agent, []
+    same = {k: v for k, v in agent.arguments().items() if k in ("oracle", "resolution", "growth")}
+    for values in (same, {}) if agent.oracle and not agent.oracle.foreign else ({},):
+        with suppress(InputError):
+            greedy = AgentSpec.of(Greedy, spec.env, values)
+            if greedy.oracle and not greedy.oracle.foreign and greedy.oracle.kind is not Neural:
+                greedy.check(spec.env.size)
+                found.append(greedy)
+                break
+    return [one for one in (*found, AgentSpec.of(Uniform, spec.env)) if one.kind is not agent.kind]
 
 
 @kernel
@@ -64,15 +84,14 @@ class Tape:
         self.state_bins = state_bins(env.n_states)
         self.rows = np.zeros((spec.episodes, len(COLUMNS)))
         self._rivals = {
-            name: Simulation(env, name, spec.episodes, spec.seed)
-            for name in BASELINES
-            if name != spec.agent.name
+            agent.name: simulate(replace(spec, agent=agent)) for agent in baselines(spec)
         }
         self.rival_regret = {name: np.zeros(spec.episodes) for name in self._rivals}
         self._uniform: dict[int, float] = {}
         self._checkpoints = [self._head.copy()]
         self._interval = max(50, spec.episodes // 100)
-        self._checkpoint_bytes = 0
+        self._checkpoint_bytes = self._head_bytes = 0
+        self._weighed: set[int] = set()  # checkpoints share old estimates, which count once
         self._cursor: Moment | None = None
         self._scratch = np.empty(len(COLUMNS))
 
@@ -85,7 +104,7 @@ class Tape:
     def bytes(self) -> int:
         """Roughly its memory."""
         rows = self.reached * 8 * (len(COLUMNS) + len(self._rivals))
-        return rows + self._checkpoint_bytes * (len(self._checkpoints) + 3)
+        return rows + self._checkpoint_bytes + 3 * self._head_bytes
 
     def extend(self, episodes: int, deadline: float = np.inf) -> bool:
         """Play until that many rows are known. False if the clock passes `deadline` first."""
@@ -95,7 +114,7 @@ class Tape:
             context = self._play(head, self.rows[index])
             for name, regret in self.rival_regret.items():
                 regret[index] = self._rival(name, context)
-            if index == 0 or (index + 1) % self._interval == 0:
+            if (index + 1) % self._interval == 0:
                 self._keep_checkpoint()
             if time.thread_time() > deadline:
                 break
@@ -129,7 +148,7 @@ class Tape:
         return moment.tallies[key]
 
     def _play(self, moment: Moment, row: Floats) -> Context:
-        context, samples, occupancy = moment.sim._advance(row)
+        context, samples, occupancy = moment.sim.advance(row)
         bins = self.step_bins.index, self.state_bins.index
         _tally(occupancy, samples.states, samples.actions, *bins, self.tally(moment, context))
         return context
@@ -138,20 +157,20 @@ class Tape:
         """A baseline's regret in the next episode. Uniform's depends on the context alone."""
         rival, row = self._rivals[name], self._scratch
         if name != "uniform" or not isinstance(context, int):
-            rival._advance(row)
+            rival.advance(row)
             return float(row[0])
         if context not in self._uniform:
-            rival._evaluate(context, rival._plan(context), row)
-            self._uniform[context] = float(row[0])
+            self._uniform[context] = rival.rehearse(context)[1]
         return self._uniform[context]
 
     def _keep_checkpoint(self) -> None:
-        sim = self._head.sim
-        self._checkpoint_bytes = weigh((sim.agent, self._head.tallies), (Environment, Prior))
-        if sim.episode % self._interval == 0:
-            self._checkpoints.append(self._head.copy())
-        while len(self._checkpoints) > 2 and (
-            self._checkpoint_bytes * (len(self._checkpoints) - 1) > CHECKPOINT_BYTES
-        ):
+        self._checkpoints.append(self._head.copy())
+        added = self._weigh(self._checkpoints[-1:])
+        self._checkpoint_bytes, self._head_bytes = self._checkpoint_bytes + added, added
+        while len(self._checkpoints) > 2 and self._checkpoint_bytes > CHECKPOINT_BYTES:
             self._interval *= 2
-            self._checkpoints = self._checkpoints[::2]
+            self._checkpoints, self._weighed = self._checkpoints[::2], set()
+            self._checkpoint_bytes = self._weigh(self._checkpoints)
+
+    def _weigh(self, moments: list[Moment]) -> int:
+        return sum(weigh(moment, (Environment, Prior), self._weighed) for moment in moments)

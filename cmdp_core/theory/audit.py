@@ -11,13 +11,16 @@ from typing import Literal
 
 import numpy as np
 
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.linear import LinearAgent
 from cmdp_core.agents.uc3rl import UC3RL, confidence_logs
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.cache import weigh
 from cmdp_core.envs.assumptions import Coverage, coverage
-from cmdp_core.experiments.workers import recorded_episodes
+from cmdp_core.oracles.base import Estimate
 from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
+from cmdp_core.runs.whole import recorded_episodes
 from cmdp_core.theory import inequalities
 from cmdp_core.theory.bounds import BOUNDS, Problem
 from cmdp_core.theory.statements import STATEMENTS
@@ -68,24 +71,38 @@ def audit_seconds(runs: Mapping[str, RunSpec]) -> float:
     """Roughly how long `audit` takes."""
     run = next(iter(runs.values()))
     size = run.env.size
-    contexts = size.contexts if isinstance(size.contexts, int) else 16
+    contexts = size.shown_contexts
     per_plan = 5e-5 + 6e-8 * size.cells
-    return sum(r.seconds + r.episodes * (contexts + 1) * per_plan for r in runs.values())
+    averaged = [r for r in runs.values() if not (r.agent.fitted and r.agent.kind.linear_model)]
+    return (
+        sum(r.seconds for r in runs.values())
+        + len(averaged) * run.episodes * (contexts + 1) * per_plan
+    )
 
 
 def audit(runs: Mapping[str, RunSpec]) -> Audit:
     """Check every statement. `runs` share one environment and T, and differ in the algorithm."""
     result = Audit(recorded_episodes(next(iter(runs.values())).episodes))
-    for name, run in runs.items():
-        (_levy if name == UC3RL.name else _deng)(simulate(run), result)
+    for run in runs.values():
+        sim = simulate(run)
+        if isinstance(sim.agent, UC3RL):
+            _levy(sim, sim.agent, result)
+        else:
+            assert isinstance(sim.agent, LinearAgent)
+            _deng(sim, sim.agent, result)
     for key in STATEMENTS:
         if key not in result.checks:
             result.add(key, [], ["its algorithm cannot run on this environment"])
     return result
 
 
-def _unrealizable(sim: Simulation) -> str:
-    return "" if sim.env.params.realizable else "the truth is not in the class"
+def _outside(sim: Simulation, agent: OracleAgent) -> str:
+    """Why the statements about a finite class that holds the truth do not apply."""
+    if agent.oracle_spec.fitted:
+        return f"it is about a finite list, and the class {agent.oracle_spec.name!r} is fitted"
+    if agent.growth > 1:
+        return "it refits after every episode, and with growth above 1 the estimate is older"
+    return "" if 0 in sim.env.reward_origin else "the truth is not in the class"
 
 
 def _rescaled(sim: Simulation) -> str:
@@ -94,17 +111,17 @@ def _rescaled(sim: Simulation) -> str:
     return "" if paper else "the bonuses are rescaled, and it is about the paper's constants"
 
 
-def _levy(sim: Simulation, result: Audit) -> None:
-    env, agent, marks = sim.env, sim.agent, set(result.episodes.tolist())
-    assert isinstance(agent, UC3RL)
+def _levy(sim: Simulation, agent: UC3RL, result: Audit) -> None:
+    env, marks = sim.env, set(result.episodes.tolist())
     prior, weights, delta = env.prior, env.context_probabilities, agent.params.delta
-    horizon, total, size = env.horizon, sim.episodes, prior.n_candidates
+    horizon, total, size = env.horizon, sim.episodes, agent.class_size.candidates
+    fitted = agent.oracle_spec.fitted
     truths = [env.truth(context) for context in env.contexts]
     dense = (1 if prior.stationary else horizon) * env.n_states**2 * env.n_actions
     too_large = "" if dense <= _HELLINGER_NUMBERS else "too many states for Hellinger distances"
 
     true_counts, estimated_counts = np.zeros((2, len(weights), *prior.shape))
-    distances: dict[int, tuple[int, Floats]] = {}  # per context, for the latest P̂
+    distances: dict[int, tuple[Estimate, Floats]] = {}  # per context, for the latest estimate
     lemma_3: Sides = []
     records, optimism, potential, regret = [], [], 0.0, 0.0
     for t in range(1, total + 1):
@@ -119,10 +136,12 @@ def _levy(sim: Simulation, result: Audit) -> None:
                 errors[0] += weights[c] * (true_counts[c] * squared).sum()
                 excess.append(plan.q[0, env.start_state].max() - truth.value)
                 if not too_large:
-                    pick = int(plan.model.pick[0])
-                    if c not in distances or distances[c][0] != pick:
-                        found = inequalities.hellinger(truth.mdp, plan.model, prior.stationary)
-                        distances[c] = pick, found
+                    if c not in distances or distances[c][0] is not agent.estimate:
+                        same = prior.stationary and not agent.oracle_spec.foreign
+                        distances[c] = (
+                            agent.estimate,
+                            inequalities.hellinger(truth.mdp, plan.model, same),
+                        )
                     distance = distances[c][1]
                     errors[1] += weights[c] * (true_counts[c] * distance).sum()
                     pairs.append(
@@ -137,29 +156,33 @@ def _levy(sim: Simulation, result: Audit) -> None:
             lemma_3 += [max(pairs, key=lambda p: p[0] / (p[1] + 1e-12))] if pairs else []
 
     potentials, reward_errors, dynamics_errors, regrets = np.array(records).T
-    outside = _unrealizable(sim)
+    outside = _outside(sim, agent)
     bound = inequalities.potential_bound(int(np.prod(prior.shape)), result.episodes.astype(float))
     result.add("change-of-measure", lemma_3, [too_large])
     result.add("potential", list(zip(potentials, bound, strict=True)), [])
     limit = 68 * horizon * math.log(2 * total**3 * size / delta)
-    result.add("reward-oracle", [(error, limit) for error in reward_errors], [outside])
+    result.add(
+        "reward-oracle", [] if fitted else [(error, limit) for error in reward_errors], [outside]
+    )
     limit = 2 * horizon * math.log(total * horizon * size / delta)
-    sides = [] if too_large else [(error, limit) for error in dynamics_errors]
+    sides = [] if too_large or fitted else [(error, limit) for error in dynamics_errors]
     result.add("dynamics-oracle", sides, [outside, too_large])
 
     result.optimism = np.array(optimism)
     _optimism(sim, agent, result.optimism @ weights, result)
-    problem = result.problems[agent.name] = Problem(*prior.shape, size, delta)
-    limit = BOUNDS[agent.name](problem, total)
+    sides = []
+    if not fitted:
+        problem = result.problems[agent.name] = Problem(*prior.shape, size, delta)
+        sides = [(r, BOUNDS[agent.name](problem, total)) for r in regrets]
     short = "" if total > 1 else "it needs T > 1"
-    result.add(agent.name, [(r, limit) for r in regrets], [_rescaled(sim), outside, short])
+    result.add(agent.name, sides, [_rescaled(sim), outside, short])
     result.regret[agent.name] = regrets
 
 
 def _optimism(sim: Simulation, agent: UC3RL, excess: Floats, result: Audit) -> None:
     env, h = sim.env, sim.env.horizon
     best = float(env.context_probabilities @ [env.truth(c).value for c in env.contexts])
-    logs = confidence_logs(h, env.prior.n_candidates, sim.episodes, agent.params.delta)
+    logs = confidence_logs(h, agent.class_size, sim.episodes, agent.params.delta)
     slack = math.inf
     if min(agent.beta_r, agent.beta_p) > 1e-200:
         slack = 112 * h**3 * logs[0] / agent.beta_r + 157 * h**4 * logs[1] / agent.beta_p
@@ -168,20 +191,21 @@ def _optimism(sim: Simulation, agent: UC3RL, excess: Floats, result: Audit) -> N
         "" if agent.params.counterfactual == "current" else "it is about the 'current' form",
         "" if h > 10 else "it assumes H > 10",
         "" if finite else "without a bonus its slack is infinite",
-        _unrealizable(sim),
+        _outside(sim, agent),
     ]
+    finite &= not agent.oracle_spec.fitted
     sides = [(best, best + above + slack) for above in excess] if finite else []
     note = f"The slack is {slack:,.1f}, and no value exceeds H = {h}." if finite else ""
     result.add("optimism", sides, obstacles, note)
 
 
-def _deng(sim: Simulation, result: Audit) -> None:
-    env, name, params = sim.env, sim.agent.name, sim.agent.params
+def _deng(sim: Simulation, agent: LinearAgent, result: Audit) -> None:
+    env, name, params = sim.env, agent.name, agent.params
     prior, marks = env.prior, set(result.episodes.tolist())
-    layout = prior.feature_layout(name)[0]
+    layout = prior.feature_layout(name, agent.basis)[0]
     cover = coverage(env) if name == "linear-ii" else Coverage(1.0, 1.0)
     problem = Problem(
-        *prior.shape, prior.n_candidates, params.delta, layout.dimension, params.ridge,
+        *prior.shape, agent.class_size.candidates, params.delta, layout.dimension, params.ridge,
         cover.constant or 1.0,
     )  # fmt: skip
     elliptical = inequalities.EllipticalPotential(
@@ -191,8 +215,8 @@ def _deng(sim: Simulation, result: Audit) -> None:
     lemma_24: Sides = []
     records, gap, regret = [], 0.0, 0.0
     for t in range(1, sim.episodes + 1):
-        gap += sim._gap()
-        if t in marks and name == "linear-i":
+        gap += 0 if agent.fitted else sim.gap()
+        if t in marks and name == "linear-i" and not agent.fitted:
             pairs = []
             for context in env.contexts:
                 plan = sim.peek(context)
@@ -202,7 +226,7 @@ def _deng(sim: Simulation, result: Audit) -> None:
             lemma_5.append(max(pairs, key=lambda p: p[0] / (p[1] + 1e-9)))
         episode = sim.step()
         regret += episode.regret
-        elliptical.add(prior.block_features(name, episode.context)[0], episode.samples)
+        elliptical.add(prior.block_features(name, episode.context, agent.basis)[0], episode.samples)
         if t in marks:
             records.append((gap, regret))
             lemma_24.append(elliptical.sides())
@@ -211,14 +235,15 @@ def _deng(sim: Simulation, result: Audit) -> None:
     noise = "the rewards are noisy, and Deng's are deterministic" if prior.noisy else ""
     if "elliptical" not in result.checks:
         result.add("elliptical", lemma_24, [])
-    obstacles = [_rescaled(sim), noise, _unrealizable(sim), cover.obstacle]
+    obstacles = [_rescaled(sim), noise, _outside(sim, agent), cover.obstacle]
     if name == "linear-i":
         small = "" if params.reward_bonus == 1 else "the reward bonus is rescaled"
-        result.add("reward-bonus", lemma_5, [small, noise])
+        own = "it is about Model I's own ridge estimate, which a fitted class replaces"
+        result.add("reward-bonus", lemma_5, [small, noise, own * agent.fitted])
     elif cover.constant and not math.isclose(params.coverage, cover.constant):
         obstacles.append(f"the coverage is not the true C = {cover.constant:.3g}")
     sides = []
-    if cover.constant:
+    if cover.constant and not agent.fitted:
         result.problems[name] = problem
         sides = [(value, BOUNDS[name](problem, sim.episodes)) for value in gaps]
     result.add(name, sides, obstacles)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cmdp_core.agents.linear import regulariser
 from cmdp_core.agents.uc3rl import confidence_logs
+from cmdp_core.oracles.base import ClassSize
 
 # The powers of H and T in each bound, without logarithms. Levy's H³·√|S| has |S| = S·H.
 EXPONENTS = {
@@ -45,7 +46,7 @@ class Problem:
 
 def uc3rl_bound(p: Problem, episodes: float) -> float:
     """Levy, proof of Theorem 1: 94·H³·√(T·|S|·A·log(T+1)·log(18T⁴H|F||𝒫|/δ²))."""
-    log, _ = confidence_logs(p.horizon, p.candidates, episodes, p.delta)
+    log, _ = confidence_logs(p.horizon, ClassSize(p.candidates), episodes, p.delta)
     pairs = p.states * p.horizon * p.actions
     return 94 * p.horizon**3 * math.sqrt(episodes * pairs * math.log(episodes + 1) * log)
 

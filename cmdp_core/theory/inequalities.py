@@ -6,7 +6,7 @@ import numpy as np
 
 from cmdp_core.agents.gram import Gram
 from cmdp_core.common.arrays import Floats
-from cmdp_core.envs.prior import Features
+from cmdp_core.envs.features import Features
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 

@@ -114,6 +114,12 @@ STATEMENTS = {
 # (where, what the paper prints, what CMDP Lab does)
 READINGS = (
     (
+        "Levy, the version",
+        "The authors have since replaced the paper by a version whose regret bound has a factor "
+        "for the Eluder dimension of the class.",
+        "We implement and check the first version, of November 2022.",
+    ),
+    (
         "Levy, counterfactual counts",
         "Algorithm 1 weighs each past policy by its own round's estimate. Eq. 1 and Lemmas 6–8, "
         "10 and 11 weigh it by the current estimate, yet Lemma 9 telescopes only for the former.",

@@ -12,7 +12,8 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.experiments.config import BOTH_BONUSES, SEEDS, Experiment, sweepable
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
 from cmdp_core.links.reader import MOST_AGENTS
-from cmdp_core.runs.specs import EPISODES, AgentSpec
+from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.specs import EPISODES
 from cmdp_ui.controls import widgets
 from cmdp_ui.controls.state import Link
 from cmdp_ui.text import markdown
@@ -61,9 +62,10 @@ def _folded_controls(link: Link[Experiment]) -> None:
         key_of = f"{at + 1}.{{}}".format
         swept = _swept(experiment, "agent.")
         swept += BONUSES if BOTH_BONUSES in experiment.sweep else ()
+        widgets.oracle_picker(link, agent, experiment.env, key_of)
         if agent.has_bonuses:
             widgets.presets(link, agent, experiment.env, key_of)
-        widgets.agent_parameters(link, agent, key_of, without=swept)
+        widgets.agent_parameters(link, agent, experiment.env, key_of, without=swept)
         given = link.query.get(key_of("label"), "")
         st.text_input(
             "Label", placeholder=agent_title(labels[at]), **link.bind(key_of("label"), given)
@@ -90,11 +92,11 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
     agents, query = list(link.value.agents.values()), link.query
     changes: dict[str, Any] = {"agents": ",".join([*(agents[at].name for at in kept), *added])}
     for place, at in enumerate(kept):
-        changes |= {f"{place + 1}.{k}": v for k, v in agents[at].params.as_dict().items()}
+        changes |= {f"{place + 1}.{k}": v for k, v in agents[at].values().items()}
         if at not in kept[:place] and f"{at + 1}.label" in query:
             changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
     env = link.value.env
-    staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env.kind) for name in added)]
+    staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env) for name in added)]
     lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}
     link.change(changes, lambda key: not key[0].isdigit() and key not in lost)
 

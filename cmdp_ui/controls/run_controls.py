@@ -5,9 +5,10 @@ from functools import partial
 import streamlit as st
 
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
-from cmdp_core.charts.style import number
+from cmdp_core.common.words import duration, number
 from cmdp_core.links.queries import agent_key
-from cmdp_core.runs.specs import EPISODES, SEED, AgentSpec, RunSpec, duration
+from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
 from cmdp_ui.controls import widgets
 from cmdp_ui.controls.state import Link
 from cmdp_ui.server.shared import reel_of
@@ -33,6 +34,7 @@ def main_controls(link: Link[RunSpec]) -> None:
         **link.choice("agent", agent.name, types, partial(_switch_agent, link)),
     )
     widgets.env_picker(link, env, [agent], lambda _, name, new: agent_key(name, new), ["context"])
+    widgets.oracle_picker(link, agent, env, key_of)
     horizon, episodes, seed = st.columns([1.05, 1.2, 0.8], gap="xsmall")
     with horizon:
         st.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))
@@ -59,15 +61,17 @@ def more_controls(link: Link[RunSpec]) -> None:
             "any-agent", run.agent.name, widgets.runnable(run.env), partial(_switch_agent, link)
         ),
     )
-    widgets.agent_parameters(link, run.agent, partial(agent_key, env=run.env))
+    widgets.agent_parameters(link, run.agent, run.env, partial(agent_key, env=run.env))
     widgets.env_parameters(link, run.env, [run.agent], without=["horizon"])
 
 
 def _switch_agent(link: Link[RunSpec], name: str) -> None:
-    """The new agent starts from its own values of the preset in use."""
+    """The new agent keeps the oracle if it can, and starts from its values of the preset in use."""
     env, old = link.value.env, link.value.agent
-    new, preset = AgentSpec.of(name, env.kind), widgets.current_preset(old, env)
-    values = new.preset(preset, env) if preset and new.has_bonuses else {}
-    stale = {agent_key(parameter, env) for parameter in old.params.as_dict()}
+    values = {k: v for k, v in old.chosen(env).items() if k not in old.params.as_dict()}
+    values = values if widgets.works(name, env, values) else {}
+    new, preset = AgentSpec.of(name, env, values), widgets.current_preset(old, env)
+    values |= new.preset(preset, env) if preset and new.has_bonuses else {}
+    stale = {agent_key(parameter, env) for parameter in old.values()}
     changes = {agent_key(parameter, env): value for parameter, value in values.items()}
     link.change({"agent": name, **changes}, lambda key: key not in stale)

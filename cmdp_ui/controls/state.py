@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, TypeVar
 
@@ -74,6 +74,7 @@ class Link(Generic[Value]):
     """`value` is what `read` makes of the page's link; `options` are the page's own switches.
 
     An option stays out of the link while it has its default. `start` stands in for an empty link.
+    The keys that `following` names are read afresh after any change, as they hold defaults.
     """
 
     def __init__(
@@ -83,8 +84,10 @@ class Link(Generic[Value]):
         write: Callable[[Value], Query],
         options: tuple[Spec, ...] = (),
         start: Query | None = None,
+        following: Callable[[Value], Collection[str]] | None = None,
     ) -> None:
         self.page, self._read, self._specs = page, read, options
+        self._following = following
         self._memory = memory = st.session_state.setdefault(f"link:{page}", _Memory())
         st.session_state[_CHANGED] = False
         url, proposal, memory.proposal = st.query_params.to_dict(), memory.proposal, None
@@ -120,8 +123,11 @@ class Link(Generic[Value]):
     def change(self, changes: Mapping[str, Any], keep: Callable[[str], bool] | None = None) -> None:
         """Propose new values from a widget's callback. Keys that `keep` rejects are dropped."""
         memory = self._memory
-        current = memory.query if memory.proposal is None else memory.proposal
-        kept = {k: v for k, v in current.items() if k != "episode" and (not keep or keep(k))}
+        current = memory.proposal
+        if current is None:
+            dropped = {"episode", *(self._following(self.value) if self._following else ())}
+            current = {key: value for key, value in memory.query.items() if key not in dropped}
+        kept = {key: value for key, value in current.items() if key == "v" or not keep or keep(key)}
         st.session_state[_CHANGED] = True
         memory.proposal = kept | {key: as_text(value) for key, value in changes.items()}
 

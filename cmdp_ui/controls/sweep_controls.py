@@ -37,9 +37,7 @@ def sweep_controls(link: Link[Experiment]) -> None:
     specs = sweepable(experiment.env, agents)
     swept = {key: ",".join(map(as_text, values)) for key, values in experiment.sweep.items()}
     titles = {k: s.title for k, s in specs.items() if s.kind in (int, float) or k in swept}
-    now: dict[str, Any] = {
-        f"agent.{k}": v for a in agents[::-1] for k, v in a.params.as_dict().items()
-    }
+    now: dict[str, Any] = {f"agent.{k}": v for a in agents[::-1] for k, v in a.values().items()}
     now |= {f"env.{k}": v for k, v in experiment.env.params.as_dict().items()}
     now["episodes"] = experiment.episodes
     keys = [*swept, ""][:2]

@@ -10,7 +10,7 @@ from cmdp_core.envs.importers import writer
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.sheet import OPTIONAL, REQUIRED
-from cmdp_core.runs.specs import EnvSpec
+from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_ui.controls.state import Link, Upload
 from cmdp_ui.text import markdown
 
@@ -48,6 +48,8 @@ def upload_error() -> None:
 def template_buttons(env: Environment) -> None:
     """The environment as a table, with or without its class."""
     for label, with_class in (("Download as a table", False), ("… with its candidates", True)):
+        if with_class and not env.prior.n_candidates:
+            continue
         large = writer.table_rows(env, with_class) > writer.MOST_ROWS
 
         def content(with_class: bool = with_class) -> str:

@@ -13,7 +13,9 @@ from cmdp_core.common.params import Spec
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.links.queries import env_key
-from cmdp_core.runs.specs import PRESETS, AgentSpec, EnvSpec
+from cmdp_core.oracles.registry import ORACLES
+from cmdp_core.runs.agent_spec import PRESETS, AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_ui.controls.state import Link, upload
 from cmdp_ui.text import with_symbols
 
@@ -31,7 +33,9 @@ def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence
     if spec.kind is bool:
         st.toggle(label, help=help, **link.bind(key, value))
     elif spec.kind is str and spec.words:
-        st.selectbox(label, help=help, **link.choice(key, value, words or spec.words))
+        options = {word: word for word in words or spec.words}
+        options.setdefault(value, "your own")  # where any other text is allowed too
+        st.selectbox(label, help=help, **link.choice(key, value, options))
     elif spec.kind is str:
         st.text_input(label, help=help, **link.bind(key, value))
     else:
@@ -70,31 +74,72 @@ def env_picker(
         old, changes = env.params.as_dict(), dict[str, Any](env=name)
         dropped = {*forget, *map(env_key, old)}
         dropped |= {f"sweep.env.{key}" for key in old if key not in new.params.as_dict()}
-        for at, agent in enumerate(agents):
-            if key_of and (preset := current_preset(agent, env)):
-                with suppress(InputError):  # it cannot be built, which the reader will say
-                    values = agent.preset(preset, new)
-                    changes |= {key_of(at, key, new): value for key, value in values.items()}
+        for at, agent in enumerate(agents if key_of else ()):
+            assert key_of
+            chosen = agent.chosen(env)
+            dropped |= {key_of(at, key, env) for key in agent.values()}
+            with suppress(InputError):  # settings that cannot work there give way to its defaults
+                moved = AgentSpec.of(agent.kind, new, chosen)
+                moved.check(new.size)
+                if preset := current_preset(agent, env):
+                    chosen |= moved.preset(preset, new)
+                changes |= {key_of(at, key, new): value for key, value in chosen.items()}
         link.change(changes, lambda key: key not in dropped)
 
-    st.selectbox("Environment", **link.choice("env", env.name, offered, choose))
+    st.selectbox("World", **link.choice("env", env.name, offered, choose))
 
 
-def runnable(env: EnvSpec) -> dict[str, str]:
-    """The titles of the agents whose structure an environment has."""
-    models = (None, *env.size.blocks)
-    return {name: kind.title for name, kind in AGENTS.items() if kind.linear_model in models}
-
-
-def fits(agents: Sequence[AgentSpec], env: object, values: Mapping[str, Any]) -> bool:
-    """Whether an environment has the structure that the agents need."""
+def works(agent: object, env: EnvSpec, values: Mapping[str, Any] | None = None) -> bool:
+    """Whether an agent with these values has what it needs in an environment."""
     try:
-        size = EnvSpec.of(env, values).size
-        for agent in agents:
-            agent.dimensions(size)
+        spec = AgentSpec.of(agent, env, values)
+        spec.dimensions(env.size)
+        if spec.fitted:
+            spec.check(env.size)
     except InputError:
         return False
     return True
+
+
+def runnable(env: EnvSpec) -> dict[str, str]:
+    """The titles of the agents that have what they need in an environment."""
+    return {name: kind.title for name, kind in AGENTS.items() if works(kind, env)}
+
+
+def fits(agents: Sequence[AgentSpec], env: object, values: Mapping[str, Any]) -> bool:
+    """Whether an environment has what the agents need."""
+    try:
+        spec = EnvSpec.of(env, values)
+        return bool(spec.size) and all(works(agent.kind, spec) for agent in agents)
+    except InputError:
+        return False
+
+
+def oracle_picker(
+    link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[str], str]
+) -> None:
+    """The function classes that an agent can use here, if there is a choice."""
+    if agent.oracle is None:
+        return
+    offered = {
+        name: (kind.title or name)[0].upper() + (kind.title or name)[1:]
+        for name, kind in ORACLES.items()
+        if name == agent.oracle.name or works(agent.kind, env, {"oracle": name})
+    }
+
+    def choose(name: str) -> None:
+        own, values = agent.kind.Params.specs(), {"oracle": name}
+        kept = {key: value for key, value in agent.chosen(env).items() if key in own}
+        values |= kept if works(agent.kind, env, values | kept) else {}
+        stale = set(map(key_of, agent.values()))
+        link.change({key_of(key): v for key, v in values.items()}, lambda key: key not in stale)
+
+    if len(offered) > 1:
+        st.selectbox(
+            "Function class",
+            help=f"What the learner's model is chosen from. {agent.oracle.kind.summary}",
+            **link.choice(key_of("oracle"), agent.oracle.name, offered, choose),
+        )
 
 
 def env_parameter(link: Link[Any], env: EnvSpec, name: str, agents: Sequence[AgentSpec]) -> None:
@@ -109,18 +154,24 @@ def env_parameters(
     link: Link[Any], env: EnvSpec, agents: Sequence[AgentSpec], without: Collection[str] = ()
 ) -> None:
     """The environment's parameters."""
-    for name in env.kind.Params.specs():
+    for name in env.specs():
         if name not in without:
             env_parameter(link, env, name, agents)
 
 
 def agent_parameters(
-    link: Link[Any], agent: AgentSpec, key_of: Callable[[str], str], without: Collection[str] = ()
+    link: Link[Any],
+    agent: AgentSpec,
+    env: EnvSpec,
+    key_of: Callable[[str], str],
+    without: Collection[str] = (),
 ) -> None:
-    """An agent's parameters."""
-    for name, spec in agent.kind.Params.specs().items():
-        if name not in without:
-            parameter(link, key_of(name), spec, getattr(agent.params, name))
+    """An agent's parameters and its oracle's, without the choices that cannot work."""
+    values = agent.values()
+    for name, spec in agent.specs().items():
+        words = [w for w in spec.words if works(agent.kind, env, agent.arguments() | {name: w})]
+        if name not in without and (spec.kind is not str or len(words) != 1):
+            parameter(link, key_of(name), spec, values[name], words)
 
 
 def current_preset(agent: AgentSpec, env: EnvSpec) -> str | None:

@@ -15,13 +15,12 @@ from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
 
 from cmdp_core.common import limits
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import InputError, describe
+from cmdp_core.common.words import duration
 from cmdp_core.experiments import workers
 from cmdp_core.experiments.config import Experiment, Task
-from cmdp_core.experiments.plugins import describe
 from cmdp_core.experiments.results import Record, Results
 from cmdp_core.links.reader import OFFLINE
-from cmdp_core.runs.specs import duration
 
 CORES = min(cpu_count(), 4)
 ABSENT_SECONDS = 3  # without a word from a viewer, after which they have left

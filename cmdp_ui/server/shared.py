@@ -12,7 +12,8 @@ from typing import Any, Protocol, TypeVar
 from cachetools import TTLCache
 
 from cmdp_core.player.reel import Reel
-from cmdp_core.runs.specs import RunSpec, forget_environments
+from cmdp_core.runs.env_spec import forget_environments
+from cmdp_core.runs.specs import RunSpec
 
 MAX_BYTES = 400 * 2**20
 IDLE_SECONDS = 120

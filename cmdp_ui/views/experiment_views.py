@@ -6,17 +6,20 @@ import streamlit as st
 
 from cmdp_core.charts import comparison, sweeps
 from cmdp_core.experiments import statistics
-from cmdp_core.experiments.config import Experiment, from_mapping
+from cmdp_core.experiments.config import Experiment
+from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.results import Results
 from cmdp_core.links.queries import run_query
 from cmdp_ui import text
 from cmdp_ui.views import mount, progress, shell
 
 
-def show_comparison(results: Results, x: str, y: str, log: bool, baseline: str) -> None:
+def show_comparison(
+    results: Results, x: str, y: str, log: bool, baseline: str, single: float | None = None
+) -> None:
     """Curves, every seed, and the table."""
     (runs,) = statistics.groups(results).values()
-    curves = comparison.curves_chart(runs, x, y, log)
+    curves = comparison.curves_chart(runs, x, y, log, single)
     mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], (8, 5))
     text.table(comparison.standings_table(runs, baseline))
     st.caption(comparison.TABLE_CAPTION)

@@ -20,7 +20,7 @@ def show(reel: Reel, number: int, show_truth: bool) -> None:
         sim = moment.sim.copy()
         visits = tape.tally(moment, sim.context_of(number))[1].copy()
     episode, colour = sim.step(), style.agent_colour(tape.spec.agent.name)
-    details = episode.plan.details
+    said = episode.explanation
 
     st.subheader(f"Inside episode {number:,}")
     story, decision = st.columns(2, gap="medium")
@@ -45,8 +45,8 @@ def show(reel: Reel, number: int, show_truth: bool) -> None:
 
     charts = inside.walk_charts(env, episode, colour)
     charts += inside.oracle_charts(env, episode, step, show_truth)
-    if "counts" in details:
+    if said.counts is not None:
         charts += inside.count_charts(env, episode, visits * (not env.space.continuous), colour)
-    if "gram" in details:
+    if said.spectrum:
         charts.append(inside.spectrum_chart(episode, step, colour))
     mount.charts("inside", charts, (1, 1))

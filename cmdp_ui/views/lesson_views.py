@@ -7,7 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from cmdp_core.charts import comparison, sweeps, world
-from cmdp_core.charts.style import number
+from cmdp_core.common.words import number
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.results import Results
 from cmdp_core.lessons.reader import Lesson

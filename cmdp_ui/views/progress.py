@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
+from cmdp_core.common.words import duration
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.results import RESULTS_FILE, Results, to_csv
-from cmdp_core.runs.specs import duration
 from cmdp_ui import text
 from cmdp_ui.controls import state
 from cmdp_ui.server import jobs, shared

@@ -7,13 +7,13 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.charts import theory
-from cmdp_core.charts.style import agent_title, number
+from cmdp_core.charts.style import agent_title
+from cmdp_core.common.words import duration, number
 from cmdp_core.envs.assumptions import coverage
 from cmdp_core.links.study import Study
-from cmdp_core.runs.specs import duration
 from cmdp_core.theory.audit import Audit, audit, audit_seconds
 from cmdp_core.theory.bounds import THEOREMS, Problem, episodes_needed
-from cmdp_core.theory.statements import STATEMENTS
+from cmdp_core.theory.statements import READINGS, STATEMENTS
 from cmdp_ui import text
 from cmdp_ui.controls.state import Link
 from cmdp_ui.server import shared
@@ -43,6 +43,7 @@ def statements(study: Study) -> None:
         f"{counts}. A **sure** statement that fails is a bug; "
         "a **likely** one may fail in a share δ of runs."
     )
+    st.caption(text.markdown(f"On UC³RL: {READINGS[0][1]} {READINGS[0][2]}"))
     for key, statement in STATEMENTS.items():
         check = result.checks[key]
         words, picture = st.columns([6, 5], gap="medium")
@@ -112,7 +113,7 @@ def calculator(link: Link[Study]) -> None:
         gap = real("Gap, ε", 1e-9, 1e9, 0.1)
         sizes = zip(("Horizon, H", "States per step, S", "Actions, A"), prior.shape, strict=True)
         horizon, states, actions = (whole(*size) for size in sizes)
-        candidates = whole("Class size", prior.n_candidates)
+        candidates = whole("Class size", prior.n_candidates or 32)
     with st.container(horizontal=True):
         delta = real("Failure probability, δ", 1e-12, 0.999, 0.05)
         first, second = (

@@ -1,5 +1,6 @@
 """Each algorithm equals its box, episode by episode."""
 
+from fractions import Fraction
 from functools import partial
 
 import numpy as np
@@ -35,8 +36,7 @@ def test_equals_its_box(world, agent, multipliers):
     kind, options, box = AGENTS[agent]
     bonuses = dict(zip(("reward_bonus", "dynamics_bonus"), multipliers, strict=True))
     sim = Simulation(env, kind, EPISODES, seed=2, **options, **bonuses)
-    details = sim.peek(env.contexts[0]).details
-    orders = [details.get(f"{o}_oracle", {}).get("order") for o in ("dynamics", "reward")]
+    orders = [ranking.order for ranking in sim.explain(env.contexts[0])[1].belief.rankings]
     history = []
     for _ in range(EPISODES):
         episode = sim.step()
@@ -54,3 +54,48 @@ def test_equals_its_box(world, agent, multipliers):
         value = (transcriptions.occupancy(truth.transitions, policy, 0) * truth.rewards).sum()
         assert episode.regret == pytest.approx(best - value, abs=1e-10)
         history.append((episode.context, episode.samples))
+
+
+FITTED = {
+    "sea": ("sailing", {"size": 3, "horizon": 4}),
+    "continuous winds": ("sailing", {"size": 3, "horizon": 3, "contexts": "continuous"}),
+    "noisy river": ("riverswim", {"horizon": 5, "states": 3, "reward_noise": "bernoulli"}),
+    "lock": ("lock", {"horizon": 3, "contexts": 2}),
+}
+
+
+@pytest.mark.parametrize("growth", ["1", "1.1", "1.5"])
+@pytest.mark.parametrize("world", FITTED)
+def test_epochs_and_the_linear_class_equal_their_transcription(world, growth):
+    name, settings = FITTED[world]
+    env, episodes = make_env(name, **settings), 14 if growth == "1" else 32
+    sim = Simulation(env, "uc3rl", episodes, 3, oracle="linear", growth=float(growth))
+    box = transcriptions.Epochs(env, Fraction(growth), episodes, sim.agent)
+    for _ in range(episodes):
+        episode = sim.step()
+        plan, (*expected, policy) = episode.plan, box.plan(episode.context)
+        found = plan.model.transitions, plan.model.rewards, *plan.bonus, plan.q
+        for ours, theirs in zip(found, expected, strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-8, atol=1e-9)
+        np.testing.assert_array_equal(plan.policy, policy)
+        box.history.append((episode.context, episode.samples))
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("riverswim", {}),
+        ("riverswim", {"counterfactual": "current", "growth": 1.2}),
+        ("lock", {"oracle": "tabular"}),
+        ("continuum", {"oracle": "linear"}),
+        ("sailing", {}),
+    ],
+    ids=str,
+)
+def test_the_fused_replay_equals_the_readable_one(name, settings):
+    fused, readable = (Simulation(make_env(name), "uc3rl", 60, 1, **settings) for _ in range(2))
+    readable.agent.fused = False
+    for _ in range(60):
+        ours, theirs = fused.step().plan, readable.step().plan
+        np.testing.assert_array_equal([ours.q, *ours.bonus], [theirs.q, *theirs.bonus])
+        np.testing.assert_array_equal(ours.policy, theirs.policy)

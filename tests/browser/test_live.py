@@ -135,7 +135,7 @@ def test_a_preset_follows_the_environment(server, visit):
     viewer = visit(server + "?env=traffic&agent=linear-ii&episode=2")
     viewer.page.get_by_text("Paper", exact=True).click()
     expect(viewer.page).to_have_url(re.compile(r"coverage=15\.1"))
-    viewer.choose("Environment", "River swim")
+    viewer.choose("World", "River swim")
     expect(viewer.page).to_have_url(re.compile("riverswim.*dynamics_bonus=1&.*coverage=1&"))
 
 

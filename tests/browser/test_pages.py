@@ -42,7 +42,7 @@ def test_a_deep_link_on_a_fresh_server_with_plug_ins(visit):
 def test_environments(server, visit):
     viewer = visit(server + "environments")
     viewer.charts(5)
-    viewer.choose("Environment", "Traffic")
+    viewer.choose("World", "Traffic")
     viewer.sees("C = 15.1")
     expect(viewer.page.get_by_role("combobox", name="Context")).to_have_value("night")
     viewer.choose("Context", "rush hour")
@@ -120,7 +120,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
         expect(page).to_have_url(re.compile(title.lower() + ".*env="))
         viewer.enter("Episodes, T", 20)
         expect(page).to_have_url(re.compile("episodes=20&"))
-        viewer.choose("Environment", "Your table: mine.csv")
+        viewer.choose("World", "Your table: mine.csv")
         expect(page).to_have_url(re.compile("env=table"))
         viewer.sees(done)
 
@@ -138,7 +138,7 @@ def test_compare_downloads_and_reopens(server, visit):
     pd.testing.assert_frame_equal(
         summary, run_experiment(tomllib.loads(download("Config").decode())).summary
     )
-    assert viewer.plot(0, "p.data.at(-1).y.at(-1)") == pytest.approx(
+    assert viewer.plot(0, "p.data.at(-2).y.at(-1)") == pytest.approx(
         summary.total_regret[3:].mean()
     )
     saved = download("Results (JSON)")
@@ -180,8 +180,8 @@ def test_twelve_long_labels_fit_the_legend(server, visit, tmp_path):
     query = "&".join(f"{n}.label={label}" for n, label in enumerate(labels, 1))
     viewer = visit(f"{server}compare?seeds=2&episodes=20&agents={','.join(['uc3rl'] * 12)}&{query}")
     viewer.sees("24 runs finished")
-    expect(viewer.card(0).locator(".legendtext")).to_have_count(12)
-    assert viewer.card(0).locator(".cl-plot").evaluate(LEGEND_FITS) == 12
+    expect(viewer.card(0).locator(".legendtext")).to_have_count(13)  # and the single policy
+    assert viewer.card(0).locator(".cl-plot").evaluate(LEGEND_FITS) == 13
     assert b"number 12" in viewer.save(0, "SVG")
 
     agents = [{"name": "uc3rl", "label": label} for label in labels]
@@ -219,14 +219,14 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     expect(page.get_by_label("Episodes, T", exact=True)).to_be_disabled()
     viewer.choose("Sweep", "Horizon, H")
     viewer.sees("10 runs finished")
-    viewer.choose("Environment", "Traffic")
+    viewer.choose("World", "Traffic")
     expect(page).to_have_url(re.compile("env=traffic.*sweep.env.horizon=6"))
 
 
 def test_theory(server, visit):
     viewer = visit(server + "theory")
     viewer.sees("Holds: 10, violated: 0, not applicable: 0")
-    viewer.choose("Environment", "River swim")
+    viewer.choose("World", "River swim")
     viewer.sees("Holds: 9, violated: 0, not applicable: 1")
     viewer.sees("p_min = 0")
     viewer.charts(10)

@@ -40,7 +40,7 @@ def test_charts_of_a_world_and_of_an_episode(query):
         world.moves_chart(env, 0, env.horizon - 1, 0),
         world.policy_chart(env, 0),
         world.values_chart(env, 0),
-        *world.class_charts(env, 0),
+        *(world.class_charts(env, 0) if env.prior.n_candidates else ()),
     )
     for panel in Reel(spec).description["panels"]:
         assert all(go.Figure(view["figure"]).data for view in panel["views"])
@@ -61,7 +61,8 @@ def test_the_parts_of_q_add_up_to_it_below_the_cap(agent, multiplier):
     env = make_env("riverswim")
     sim = Simulation(env, agent, 9, **bonuses)
     episode = [sim.step() for _ in range(9)][-1]
-    caps = episode.plan.details.get("q_caps", np.full(12, np.inf))
+    caps = episode.explanation.q_caps
+    caps = np.full(12, np.inf) if caps is None else caps
     for step, state in ((0, 0), (5, 3), (11, 5)):
         total = sum(inside.q_parts(episode, step, state).values())
         np.testing.assert_allclose(np.minimum(total, caps[step]), episode.plan.q[step, state])
@@ -79,6 +80,20 @@ def test_the_truth_is_marked_unless_hidden():
         assert len(marked) == show
         assert all(np.array_equal(env.prior.dynamics(1)[j], env.mdp(1).transitions) for j in marked)
         assert ("true one" in str(narrate(env, type(sim.agent), episode, show))) == show
+
+
+@pytest.mark.parametrize(("noise", "loss"), [("none", "Squared error"), ("bernoulli", "Log loss")])
+def test_posterior_sampling_is_explained_with_the_model_that_it_drew(noise, loss):
+    env = make_env("riverswim", reward_noise=noise)
+    sim = Simulation(env, "posterior-sampling", 6, temperature=100)
+    for episode in (sim.step() for _ in range(6)):
+        charts = inside.oracle_charts(env, episode, 0, False)
+        j, k = (chart.figure["data"][-1]["x"][0] for chart in charts)
+        model = episode.plan.model
+        np.testing.assert_array_equal(model.transitions, env.prior.dynamics(episode.context)[j])
+        np.testing.assert_array_equal(model.rewards, env.prior.rewards(episode.context)[k])
+        assert charts[1].figure["layout"]["yaxis"]["title"]["text"].startswith(loss)
+        assert f"number {j} was drawn" in str(narrate(env, type(sim.agent), episode, False))
 
 
 def experiment(**config):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cmdp_core import InputError
-from cmdp_core.experiments.config import from_mapping, parse_toml
+from cmdp_core.experiments.files import from_mapping, parse_toml
 from cmdp_core.links.queries import experiment_query, query_of, run_query
 from cmdp_core.links.reader import Reader, check_live
 from cmdp_core.links.study import Study
@@ -62,7 +62,7 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
         "greedy",
         "greedy #2",
     ]
-    assert saved["format"] == 1
+    assert (saved["format"], saved["agents"][2]["oracle"]) == (2, "finite")
     assert set(saved["env"]) == {"name", *experiment.env.kind.Params.specs()}
     assert isinstance(saved["agents"][0]["reward_bonus"], float)
     assert from_mapping(saved).toml() == experiment.toml()
@@ -91,7 +91,8 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
             {"env": {"name": "random", "model": "general"}, "agents": [{"name": "linear-i"}]},
             "features",
         ),
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
+        ({"sweep": {"agent.oracle": ["linear"]}}, "once for each oracle"),
     ],
 )
 def test_a_wrong_config_is_refused(change, message):
@@ -131,6 +132,7 @@ def test_numbers_in_links_come_back_exactly(bonus):
         ("states=10000&horizon=1000", "Reduce horizon"),
         ("episodes=1000000", "cmdp-lab run"),
         ("env=table", "a link cannot carry"),
+        ("oracle=lniear", "Did you mean 'linear'"),
         ("v=9", "format '9'"),
     ],
 )
@@ -162,6 +164,10 @@ KEYS = st.sampled_from(
         "1.label",
         "gap",
         "preset",
+        "oracle",
+        "1.oracle",
+        "size",
+        "resolution",
         "v",
         "sweep.episodes",
         "sweep.env.states",
@@ -185,6 +191,10 @@ WORDS = st.sampled_from(
         "general",
         "random",
         "lock",
+        "sailing",
+        "finite",
+        "linear",
+        "never-learns",
         "table",
         "greedy",
         "uc3rl,linear-i",

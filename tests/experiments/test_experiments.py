@@ -18,7 +18,7 @@ from scipy import stats
 
 from cmdp_core import InputError, load_results, make_env, run, run_experiment
 from cmdp_core.experiments import statistics
-from cmdp_core.experiments.config import from_mapping, read_config
+from cmdp_core.experiments.files import from_mapping, read_config
 from cmdp_core.experiments.results import parse_results
 from cmdp_core.export.report import report_html
 from cmdp_ui.server.jobs import Job

@@ -2,20 +2,23 @@
 
 import base64
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cmdp_core import run
+from cmdp_core import Agent, Plan, Simulation, run
 from cmdp_core.common.bins import spread
 from cmdp_core.export.code import run_code
 from cmdp_core.export.offline import run_html
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
+from cmdp_core.player.narration import narrate
 from cmdp_core.player.reel import Reel
 from cmdp_core.runs import tape
+from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.simulation import simulate
 from tests.helpers import ALGORITHMS, command
 
@@ -144,3 +147,17 @@ def test_binned_states_have_short_ticks_and_full_names():
 def test_an_agent_without_values_is_given_none():
     (frame,) = Reel(spec("agent=uniform")).frames(0, [3])
     assert frame["current.values"] == frame["current.note"]
+
+
+@pytest.mark.parametrize("details", [{"counts": 3, "gram": None, "dynamics_oracle": "x"}, 7, None])
+def test_any_details_are_harmless(details):
+    class Noting(Agent):
+        def plan(self, context, episode):
+            return Plan(np.full(self.prior.shape, 0.5), details=details)
+
+    plain = spec("episodes=5")
+    reel = Reel(replace(plain, agent=AgentSpec.of(Noting, plain.env)))
+    assert len(reel.reply(0, [1, 5], 0, 60)["frames"]) == 2
+    episode = Simulation(reel.env, Noting).step()
+    assert narrate(reel.env, Noting, episode, True)[-1].heading == "Score"
+    assert not isinstance(details, dict) or episode.plan.details == details

@@ -26,6 +26,12 @@ from cmdp_core import InputError, Simulation, make_env
         ("continuum", {"states": 10_001}, "states = 10001"),
         ("continuum", {"states": 10_000, "horizon": 1000}, "Reduce horizon, states"),
         ("random", {"states": 5000, "model": "general"}, "Reduce candidates, states"),
+        ("sailing", {"size": 4}, "size = 4 .* odd"),
+        ("sailing", {"size": "big"}, "size = 'big'"),
+        ("sailing", {"wind": 0.5}, "wind = 0.5"),
+        ("sailing", {"candidates": 8}, "Unknown sailing parameter 'candidates'"),
+        ("fishing", {"pattern": "square"}, "'line', 'circle', 'xor', or a painting"),
+        ("fishing", {"pattern": np.ones((4, 4))}, "pattern = "),
         ("river", {}, "Did you mean 'riverswim'"),
     ],
     ids=lambda value: str(value)[:20] if isinstance(value, str) else "",
@@ -45,6 +51,14 @@ def test_environments(name, settings, message):
         ("uc3rl", {"ridge": 1}, "Unknown uc3rl parameter 'ridge'"),
         ("uc3rl", {"episodes": 0}, "episodes = 0"),
         ("uc3rl", {"episodes": 10**9}, "episodes = 1000000000"),
+        ("uc3rl", {"oracle": "liner"}, "Did you mean 'linear'"),
+        ("uc3rl", {"resolution": 3}, "with oracle = 'finite'"),
+        ("uc3rl", {"oracle": "linear", "resolution": 0}, "resolution = 0"),
+        ("uc3rl", {"growth": 0.9}, "growth = 0.9"),
+        ("uniform", {"oracle": "linear"}, "uses no oracle"),
+        ("hopeful-greedy", {"oracle": "linear"}, "Give 'finite'"),
+        ("posterior-sampling", {"oracle": "neural"}, "looks inside its class"),
+        ("uc3rl", {"oracle": "linear", "counterfactual": "current"}, "29 times the work"),
         ("ucrl", {}, "Did you mean 'uc3rl'"),
     ],
 )
@@ -86,6 +100,8 @@ for attempt in (
     lambda: make_env("lock", contexts=10_000, candidates=4096, horizon=1000),
     lambda: Simulation(make_env("riverswim", states=1000, contexts=10_000), "uc3rl"),
     lambda: Simulation(make_env("riverswim", states=10_000, candidates=2), "ucbvi-blind"),
+    lambda: Simulation(make_env("random", states=2000, candidates=1), "greedy", oracle="linear"),
+    lambda: Simulation(make_env("sailing", size=25), "uc3rl", 10**5, resolution=16, growth=1),
     lambda: read_table(b"context,state,action,next_state,probability,reward\\n" + rows.encode()),
     lambda: run_experiment(
         {"env": {"name": "random"}, "agents": agents, "sweep": {"env.states": [5, 10_000]}}
@@ -104,4 +120,4 @@ print(*reader.problems)
 """
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert result.stderr == ""
-    assert result.stdout.count("Reduce ") == 8
+    assert result.stdout.count("Reduce ") == 10

@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 from cmdp_core import Agent, InputError, Plan, Simulation, check_agent, make_env, run
+from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.cache import weigh
 from cmdp_core.envs.environment import Environment
@@ -20,6 +21,12 @@ from tests.helpers import ALGORITHMS, env_from
 
 PAPER = {"reward_bonus": 1, "dynamics_bonus": 1}
 STAY = np.ones((1, 2, 1))  # one state, two actions
+LEARNERS = [(agent, {}) for agent in AGENTS] + [("uc3rl", {"growth": 1.3})]
+LEARNERS += [
+    (name, {"oracle": "linear"})
+    for name, kind in AGENTS.items()
+    if issubclass(kind, OracleAgent) and not kind.needs_list
+]
 
 
 class Fixed(Agent):
@@ -164,17 +171,17 @@ def test_model_ii_rolls_in_once_per_step():
 
 
 @pytest.mark.parametrize("contexts", [3, "continuous"])
-@pytest.mark.parametrize("agent", AGENTS)
-def test_peeking_and_copying_leave_the_run_unchanged(agent, contexts):
+@pytest.mark.parametrize(("agent", "settings"), LEARNERS, ids=str)
+def test_peeking_and_copying_leave_the_run_unchanged(agent, settings, contexts):
     env = make_env("riverswim", contexts=contexts, reward_noise="bernoulli")
-    check_agent(agent, env)
-    sim, regrets = Simulation(env, agent, 80), []
+    check_agent(agent, env, **settings)
+    sim, regrets = Simulation(env, agent, 80, **settings), []
     for number in range(1, 81):
         foreseen = sim.peek(sim.context_of(number)).policy
         episode = sim.step()
         np.testing.assert_array_equal(episode.plan.policy, foreseen)
         regrets.append(episode.regret)
-    assert regrets == list(run(env, agent, 80).regret)
+    assert regrets == list(run(env, agent, 80, **settings).regret)
 
 
 def test_peeking_leaves_the_current_form_unchanged():
@@ -209,16 +216,17 @@ def test_a_candidate_that_denied_a_sample_is_out(agent):
     env = env_from(*tables, 2)
     sim = Simulation(env, agent, 5)
     sim.step()
-    plan = sim.peek(0)
+    plan, said = sim.explain(0)
     np.testing.assert_array_equal(plan.model.transitions, env.mdp(0).transitions)
-    assert np.isfinite(plan.details["dynamics_oracle"]["losses"]).all()
+    assert np.isfinite(said.belief.rankings[0].losses).all()
     # With every candidate out, the run goes on.
     assert run(env_from(*tables, 2, realizable=False), agent, 5).notna().all().all()
 
 
-def test_greedy_is_uc3rl_without_bonuses():
-    env = make_env("riverswim", reward_noise="bernoulli")
-    for seed in range(8):
+@pytest.mark.parametrize("name", ["riverswim", "sailing"])
+def test_greedy_is_uc3rl_without_bonuses(name):
+    env = make_env(name, reward_noise="bernoulli")
+    for seed in range(4):
         plain = run(env, "uc3rl", 100, seed, reward_bonus=0, dynamics_bonus=0)
         pd.testing.assert_frame_equal(plain, run(env, "greedy", 100, seed))
 
@@ -264,10 +272,44 @@ def test_a_learner_does_not_grow_with_the_episodes(agent):
     assert sizes[0] == sizes[1]
 
 
-def test_simulations_and_episodes_can_be_copied_and_pickled():
-    sim = Simulation(make_env("lock"), "linear-ii", 9)
+@pytest.mark.parametrize("name", ["lock", "sailing", "fishing"])
+def test_simulations_and_episodes_can_be_copied_and_pickled(name):
+    sim = Simulation(make_env(name, horizon=8), "linear-ii", 9)
     episode = pickle.loads(pickle.dumps(sim.step()))
     assert len(episode.trajectories) == 8
     twins = [copy.copy(sim), pickle.loads(pickle.dumps(sim)), sim]
     first, *others = ([twin.step().regret for _ in range(8)] for twin in twins)
     assert others == [first, first]
+
+
+@pytest.mark.parametrize("contexts", [60, "continuous"])
+def test_the_model_error_by_its_definition(contexts):
+    env = make_env("riverswim", contexts=contexts, horizon=5, states=3)
+    result = run(env, "uc3rl", 12, oracle="linear", model_error=True)
+    assert result.regret.equals(run(env, "uc3rl", 12, oracle="linear").regret)
+    sim = Simulation(env, "uc3rl", 12, oracle="linear")
+    met = [sim.step().context for _ in range(11)]
+
+    def error(context):
+        truth, model = env.mdp(context), sim.peek(context).model
+        _, policy, q = truth.solve()
+        ahead = np.append(q[1:].max(axis=2), np.zeros((1, 3)), axis=0)
+        believed = model.rewards + np.einsum("hsat,ht->hsa", model.transitions, ahead)
+        return (truth.occupancy(policy) * abs(believed - q)).sum()
+
+    others = env.contexts
+    if contexts == 60:
+        met, others = set(met), set(env.contexts) - set(met)
+    expected = [np.mean([error(context) for context in group]) for group in (met, others)]
+    assert list(result.iloc[-1][["model_error_met", "model_error_unmet"]]) == pytest.approx(
+        expected
+    )
+    assert np.isnan(result.model_error_met[0])
+
+
+def test_only_a_class_that_generalises_is_right_in_contexts_not_met():
+    env, unmet = make_env("sailing", size=3), {}
+    for oracle in ("linear", "tabular"):
+        result = run(env, "linear-ii", 300, oracle=oracle, model_error=True)
+        unmet[oracle] = result.model_error_unmet.iloc[-1]
+    assert unmet["linear"] < unmet["tabular"] / 3

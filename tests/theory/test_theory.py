@@ -12,6 +12,7 @@ from cmdp_core.envs.features import block_features
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.links.study import Study
+from cmdp_core.runs.simulation import simulate
 from cmdp_core.theory import bounds, inequalities
 from cmdp_core.theory.audit import Check, audit
 from cmdp_core.theory.statements import STATEMENTS
@@ -132,3 +133,32 @@ def test_the_calculator_inverts_the_bound(agent, gap):
     needed = bounds.episodes_needed(agent, problem, gap)
     assert bounds.BOUNDS[agent](problem, needed) / needed == pytest.approx(gap)
     assert bounds.BOUNDS[agent](problem, 2 * needed) / (2 * needed) < gap
+
+
+@pytest.mark.parametrize(
+    ("query", "applying", "reason"),
+    [
+        (
+            "env=sailing&size=3",
+            {"change-of-measure", "potential", "elliptical"},
+            "'linear' is fitted",
+        ),
+        ("growth=1.5", {"change-of-measure", "potential", "elliptical", "reward-bonus"}, "growth"),
+    ],
+)
+def test_only_what_applies_to_the_class_and_growth_is_checked(query, applying, reason):
+    found = checks(query + "&episodes=12")
+    assert {key for key, check in found.items() if check.verdict != "not applicable"} == applying
+    assert all(found[key].verdict == "holds" for key in applying)
+    assert reason in "; ".join(found["uc3rl"].obstacles)
+
+
+def test_lemma_3_uses_the_distance_of_the_estimate_in_force():
+    study = Study.read(Reader(query_of("oracle=linear&contexts=1&episodes=12")))
+    sim, sides = simulate(study.runs()["uc3rl"]), []
+    truth = sim.env.mdp(0)
+    for plan in (sim.step().plan for _ in range(12)):
+        occupancies = truth.occupancy(plan.policy), plan.model.occupancy(plan.policy)
+        distance = inequalities.hellinger(truth, plan.model)
+        sides.append(inequalities.change_of_measure(*occupancies, plan.model.rewards, distance))
+    np.testing.assert_allclose(audit(study.runs()).checks["change-of-measure"].sides, sides)

@@ -6,13 +6,16 @@ import numpy as np
 
 from cmdp_core.common.arrays import Columns, Floats
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin.riverswim import ACTIONS, river
-from cmdp_core.envs.builtin.shared import chain_columns
+from cmdp_core.envs.builtin.shared import chain_columns, river_moves, river_successors
 from cmdp_core.envs.candidates.family import Family, Mixed, Part
-from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.options import MixtureParams, states_param
-from cmdp_core.envs.prior import Features
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.features import Features
+from cmdp_core.envs.options import PlantedParams, states_param
+from cmdp_core.envs.size import Size
+from cmdp_core.envs.structure import Anchors
 
 ANCHORS = 6
 
@@ -34,7 +37,7 @@ def _shared_features(lower: Columns, pair: Floats, _: Floats) -> tuple[Features,
     return _features(lower, pair, np.ones(1))
 
 
-class ContinuumParams(MixtureParams):
+class ContinuumParams(PlantedParams):
     states: int = states_param(100, "Cells of the grid on [0, 1].", low=10)
 
 
@@ -50,6 +53,7 @@ class Continuum(Environment):
         "As on the river: the candidates disagree about the current near each of the six anchors, "
         "and most deny the prize."
     )
+    multilinear = True
     Params = ContinuumParams
 
     @classmethod
@@ -64,6 +68,10 @@ class Continuum(Environment):
             stored=params.models * params.states * (4 * ANCHORS + 4),
             blocks={"linear-i": (2, 2 * ANCHORS), "linear-ii": (2, ANCHORS)},
             mixed=4 * params.models * params.states,
+            kind="weights",
+            coordinates=2,
+            anchors=ANCHORS,
+            moves=river_moves(ANCHORS),
         )
 
     def build(self, params: ContinuumParams, rng: np.random.Generator) -> Blueprint:
@@ -74,8 +82,9 @@ class Continuum(Environment):
         lower = np.minimum(position.astype(np.uint32), np.uint32(ANCHORS - 2))
         pair = np.take_along_axis(hats, lower[:, None] + np.arange(2), axis=1)
 
-        moves, anchor_rewards = river(rng, models, ANCHORS)
-        landing = (hats / hats.sum(axis=0)).T[chain_columns(ANCHORS, 2)]  # [anchor, A, move, S]
+        moves, anchor_rewards = river(rng, params, ANCHORS)
+        around = np.ascontiguousarray((hats / hats.sum(axis=0)).T)
+        landing = around[chain_columns(ANCHORS, 2)]  # [anchor, A, move, S]
         # Plan in Model I's form, so the large factor is the same in every context.
         mu = np.einsum("bjiam,iams->jaibs", moves[:, :, 0], landing)
         corners = [_features(lower, pair, corner)[0] for corner in np.eye(2)]
@@ -98,4 +107,6 @@ class Continuum(Environment):
             [f"{value:.{digits}f}" for value in x],
             ACTIONS,
             Drawing(position, np.zeros(cells)),
+            successors=river_successors(ANCHORS),
+            anchors=Anchors(lower[:, None] + np.arange(2), pair, around),
         )

@@ -5,15 +5,17 @@ from functools import cache
 import numpy as np
 
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin.shared import mixture_size
 from cmdp_core.envs.candidates import decoys
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.envs.importers.gym import gym_table
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.envs.options import MixtureParams, horizon_param
+from cmdp_core.envs.options import PlantedParams, horizon_param
+from cmdp_core.envs.size import Size
 
 SIDE = 4
 ACTIONS = ("left", "down", "right", "up")
@@ -29,7 +31,7 @@ def _lake() -> tuple[Table, list[str]]:
     return gym_table(lakes), [kinds[tile].format(at) for at, tile in enumerate(tiles)]
 
 
-class LakeParams(MixtureParams):
+class LakeParams(PlantedParams):
     horizon: int = horizon_param(20)
 
 
@@ -42,6 +44,7 @@ class FrozenLake(Environment):
         "moves in three go sideways."
     )
     decoys = decoys.DESCRIPTION
+    multilinear = True
     Params = LakeParams
 
     @classmethod
@@ -53,6 +56,8 @@ class FrozenLake(Environment):
         weights, rewards = decoys.with_decoys(
             table.weights, table.columns, table.rewards, 0, params.models, rng
         )
+        if params.decoys == "boastful":
+            decoys.boast(rewards, rng)
         return Blueprint(
             Family(Mixed(weights), table.columns, Mixed(rewards)),
             contexts.line(params.contexts, params.skew, "firm", "slippery"),

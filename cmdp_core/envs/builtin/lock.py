@@ -1,20 +1,25 @@
 """A combination lock whose code depends on the context."""
 
+from typing import Literal
+
 import numpy as np
 
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
-from cmdp_core.envs.candidates.decoys import prizes
+from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Indexed, Part
-from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import table_maps
 from cmdp_core.envs.options import (
     EnvParams,
     actions_param,
     contexts_param,
+    decoys_param,
     horizon_param,
     skew_param,
 )
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import all_columns
 
 HOLD = 0.98  # the chance that the right key keeps the lock on track
@@ -26,6 +31,7 @@ class LockParams(EnvParams):
     contexts: int = contexts_param("How many doors there are, each with its own code.")
     skew: float = skew_param()
     actions: int = actions_param(2, "Keys on the lock.")
+    decoys: Literal["modest", "boastful"] = decoys_param()
 
 
 class Lock(Environment):
@@ -40,6 +46,7 @@ class Lock(Environment):
         "Each decoy has other codes, and most say that the lock guards little or nothing. Only "
         "opening it tells them apart."
     )
+    multilinear = True
     Params = LockParams
 
     @classmethod
@@ -54,6 +61,7 @@ class Lock(Environment):
             width=2,
             stored=(2 * params.contexts + 1) * params.models * params.horizon * pairs,
             blocks={"linear-i": (params.contexts * pairs, 1), "linear-ii": (pairs, 1)},
+            stationary=params.horizon == 1,
         )
 
     def build(self, params: LockParams, rng: np.random.Generator) -> Blueprint:
@@ -71,6 +79,8 @@ class Lock(Environment):
         rewards = np.zeros((1, models, horizon, 2, keys))
         rewards[..., 1, :] = CONSOLATION
         rewards[:, :, -1, 0] = prizes(rng, 1, models)[..., None]
+        if params.decoys == "boastful":
+            boast(rewards, rng)
         labels = [f"door {door + 1}" for door in range(doors)]
         return Blueprint(
             Family(Indexed(moves), all_columns(2, keys, 2), Part(rewards)),

@@ -8,12 +8,13 @@ import numpy as np
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.candidates.family import Family, Gated, Mixed, Part
-from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.features import block_features
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.features import FeatureMap, Features, block_features
 from cmdp_core.envs.options import MixtureParams, actions_param, horizon_param, states_param
-from cmdp_core.envs.prior import FeatureMap, Features
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import all_columns
 
 BASES = 3
@@ -84,6 +85,9 @@ class Random(Environment):
             stored=BASES * params.horizon * (params.models * (per_step + pairs) + 2 * pairs * d),
             blocks=blocks,
             mixed=BASES * params.horizon * params.models * (pairs + per_step * moves_vary),
+            stationary=params.horizon == 1,
+            kind="weights",
+            coordinates=BASES,
         )
 
     def build(self, params: RandomParams, rng: np.random.Generator) -> Blueprint:

@@ -6,14 +6,15 @@ import numpy as np
 
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin.shared import chain_columns, mixture_size
-from cmdp_core.envs.candidates.decoys import prizes
+from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.environment import Environment, Size
-from cmdp_core.envs.features import block_features, mixture_maps
-from cmdp_core.envs.options import MixtureParams
-from cmdp_core.envs.prior import Features
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.features import Features, block_features, mixture_maps
+from cmdp_core.envs.options import PlantedParams
+from cmdp_core.envs.size import Size
 
 LEVELS = ("passing by", "curious", "regular", "keen", "devoted")
 ACTIONS = ("clickbait", "science", "history", "arts")
@@ -51,14 +52,15 @@ class Recommender(Environment):
         "All candidates agree about clicks and boredom. They disagree about how fast engagement "
         "builds, and most say that a devoted user is worth little."
     )
-    Params = MixtureParams
+    multilinear = True
+    Params = PlantedParams
 
     @classmethod
-    def measure(cls, params: MixtureParams, source: None) -> Size:
+    def measure(cls, params: PlantedParams, source: None) -> Size:
         size = mixture_size(params, len(ACTIONS), len(LEVELS), len(ACTIONS), width=3)
         return replace(size, blocks={**size.blocks, "linear-i": (len(LEVELS), 3)})
 
-    def build(self, params: MixtureParams, rng: np.random.Generator) -> Blueprint:
+    def build(self, params: PlantedParams, rng: np.random.Generator) -> Blueprint:
         users = contexts.simplex(params.contexts, params.skew, [0.5] * len(ACTIONS), rng, _user)
         models, levels = params.models, len(LEVELS)
         climb = rng.choice(DECOY_CLIMB, (models, levels))
@@ -69,6 +71,8 @@ class Recommender(Environment):
         mu[:, :, 2, :2] = 0.5
         eta = np.tile([CLICK_REWARD, SATISFIED_REWARD, 0.0], (models, levels, 1))
         eta[:, -1, 1] = prizes(rng, 1, models)[0]
+        if params.decoys == "boastful":
+            boast(eta[None], rng)
         # Reactions are linear in the taste, so the pure tastes serve as base MDPs.
         pure = np.stack([_reactions(taste) for taste in np.eye(len(ACTIONS))])
         moves = np.einsum("bar,jsrk->bjsak", pure, mu)[:, :, None]

@@ -1,16 +1,20 @@
 """RiverSwim with the current as the context."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
-from cmdp_core.envs.builtin.shared import chain_columns, mixture_size
-from cmdp_core.envs.candidates.decoys import prizes
+from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin.shared import chain_columns, mixture_size, river_moves, river_successors
+from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import mixture_maps
-from cmdp_core.envs.options import MixtureParams, states_param
+from cmdp_core.envs.options import PlantedParams, states_param
+from cmdp_core.envs.size import Size
 
 ACTIONS = ("left", "right")
 SUCCESS = (0.8, 0.25)  # of a move to the right: calm, flood
@@ -18,8 +22,9 @@ DECOY_SUCCESS = ((0.2, 0.5, 0.8), (0.1, 0.25, 0.5))
 BANK_REWARD = 0.05
 
 
-def river(rng: np.random.Generator, models: int, n_states: int) -> tuple[Floats, Floats]:
+def river(rng: np.random.Generator, params: PlantedParams, n_states: int) -> tuple[Floats, Floats]:
     """Moves [calm/flood, model, 1, S, A, (back, stay, forward)] and rewards, without that axis."""
+    models = params.models
     success = np.stack([rng.choice(options, (models, n_states)) for options in DECOY_SUCCESS])
     success[:, 0] = np.array(SUCCESS)[:, None]
     moves = np.zeros((2, models, 1, n_states, 2, 3))
@@ -28,10 +33,12 @@ def river(rng: np.random.Generator, models: int, n_states: int) -> tuple[Floats,
     rewards = np.zeros(moves.shape[:-1])
     rewards[..., 0, 0] = BANK_REWARD
     rewards[:, :, 0, -1, 1] = prizes(rng, 2, models)
+    if params.decoys == "boastful":
+        boast(rewards, rng)
     return moves, rewards
 
 
-class RiverParams(MixtureParams):
+class RiverParams(PlantedParams):
     states: int = states_param(6, "Places from the bank to the prize.")
 
 
@@ -47,15 +54,17 @@ class RiverSwim(Environment):
         "All candidates agree about the bank. They disagree about the current at each place, and "
         "most say that the prize is small or missing, which only a swim upstream can refute."
     )
+    multilinear = True
     Params = RiverParams
 
     @classmethod
     def measure(cls, params: RiverParams, source: None) -> Size:
-        return mixture_size(params, bases=2, states=params.states, actions=2, width=3)
+        size = mixture_size(params, bases=2, states=params.states, actions=2, width=3)
+        return replace(size, moves=river_moves(params.states))
 
     def build(self, params: RiverParams, rng: np.random.Generator) -> Blueprint:
         count = params.states
-        moves, rewards = river(rng, params.models, count)
+        moves, rewards = river(rng, params, count)
         return Blueprint(
             Family(Mixed(moves), chain_columns(count, 2), Mixed(rewards)),
             contexts.line(params.contexts, params.skew, "calm", "flood"),
@@ -63,4 +72,5 @@ class RiverSwim(Environment):
             ["bank", *(f"river {s}" for s in range(1, count - 1)), "prize"],
             ACTIONS,
             Drawing.line(count),
+            successors=river_successors(count),
         )

@@ -3,12 +3,15 @@
 import numpy as np
 
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin.shared import mixture_size
+from cmdp_core.envs.candidates.decoys import boast
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import mixture_maps
-from cmdp_core.envs.options import MixtureParams, horizon_param
+from cmdp_core.envs.options import PlantedParams, horizon_param
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import all_columns
 
 ROWS, COLUMNS = 3, 4  # junction 0 is in the south-west; the river runs east of column 1
@@ -20,7 +23,7 @@ MOVE_REWARD = 0.05
 CLOSED = 0.8  # the share of decoys that say the north bridge is closed
 
 
-class TrafficParams(MixtureParams):
+class TrafficParams(PlantedParams):
     horizon: int = horizon_param(10)
 
 
@@ -37,6 +40,7 @@ class Traffic(Environment):
         "The candidates differ only about the north bridge: most say that it is closed, the rest "
         "that it crawls. A driver who believes them never tries it."
     )
+    multilinear = True
     Params = TrafficParams
 
     @classmethod
@@ -66,6 +70,8 @@ class Traffic(Environment):
                     rewards[:, :, 0, here, action] = MOVE_REWARD * success
                     streets.add((min(here, there), max(here, there)))
         rewards[..., office, :] = 1.0
+        if params.decoys == "boastful":
+            boast(rewards, rng)
         moves = (1 - DIVERSION) * moves + DIVERSION / JUNCTIONS
 
         y, x = np.divmod(np.arange(JUNCTIONS), COLUMNS)

@@ -1,4 +1,4 @@
-"""Decoys for a CMDP that comes without a class, made so that exploration matters."""
+"""Decoys: wrong models that are made so that exploration matters."""
 
 import numpy as np
 
@@ -18,6 +18,15 @@ def prizes(rng: np.random.Generator, bases: int, models: int) -> Floats:
     drawn: Floats = rng.choice(DECOY_PRIZES, (bases, models))
     drawn[:, 0] = 1.0
     return drawn
+
+
+def boast(rewards: Floats, rng: np.random.Generator) -> None:
+    """Let each decoy of `rewards` [base, model, …] promise 1 where the truth pays less."""
+    false = np.argwhere(rewards[:, 0].max(axis=0) < 1)
+    if len(false):
+        places = false[rng.integers(len(false), size=rewards.shape[1] - 1)]
+        for model, place in enumerate(places.tolist(), 1):
+            rewards[:, model][(..., *place)] = 1.0
 
 
 def distances(weights: Floats, columns: Columns, start: int) -> Ints:

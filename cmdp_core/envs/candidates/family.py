@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from cmdp_core.common.arrays import Columns, Floats, Ints
+from cmdp_core.envs.contexts import Context, ContextSpace
 from cmdp_core.envs.prior import Models
 from cmdp_core.mdp.model import NO_EMISSION, Dynamics
 
@@ -81,7 +82,14 @@ class Family:
     def __len__(self) -> int:
         return int(self.rewards.bases.shape[1])
 
-    def __call__(self, vector: Floats) -> Models:
+    @property
+    def parts(self) -> tuple[Part, Part, Part]:
+        """Its three arrays."""
+        return self.weights, self.emission, self.rewards
+
+    def at(self, space: ContextSpace, context: Context) -> Models:
+        """Every candidate in one context."""
+        vector = space.vector(context)
         dynamics = Dynamics(self.weights.at(vector), self.columns, self.emission.at(vector))
         return Models(dynamics, self.rewards.at(vector))
 

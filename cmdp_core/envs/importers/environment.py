@@ -8,14 +8,16 @@ import numpy as np
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.text import read_bytes
 from cmdp_core.envs import contexts
-from cmdp_core.envs.blueprint import Blueprint, Drawing
+from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.candidates import decoys
 from cmdp_core.envs.candidates.family import Family, Indexed
-from cmdp_core.envs.environment import Environment, Size
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import table_maps
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.options import EnvParams
+from cmdp_core.envs.size import Size
 
 
 class TableEnv(Environment):
@@ -61,6 +63,7 @@ class TableEnv(Environment):
             width,
             stored=n_contexts * params.models * min(steps, params.horizon) * pairs * (width + 1),
             blocks={"linear-i": (n_contexts * pairs, 1), "linear-ii": (pairs, 1)},
+            stationary=min(steps, params.horizon) == 1,
         )
 
     def build(self, params: EnvParams, rng: np.random.Generator) -> Blueprint:

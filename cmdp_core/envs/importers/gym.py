@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.envs.blueprint import Drawing
 from cmdp_core.envs.contexts import zipf
+from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Rows, Table, assemble, check_counts

@@ -10,7 +10,7 @@ import numpy as np
 from cmdp_core.common import limits
 from cmdp_core.common.arrays import Columns, Flags, Floats, Ints
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.envs.blueprint import Drawing
+from cmdp_core.envs.drawing import Drawing
 
 SUM_TOLERANCE = 0.02 + 1e-12
 

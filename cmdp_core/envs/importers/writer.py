@@ -39,7 +39,7 @@ def to_csv(env: Environment, with_class: bool = False) -> str:
     states, actions = [guard(s) for s in env.states], [guard(a) for a in env.actions]
     order = np.argsort(np.arange(env.n_states) != env.start_state, kind="stable")
     members = zip(np.argsort(env.dynamics_origin), np.argsort(env.reward_origin), strict=True)
-    decoys = list(members)[int(env.params.realizable) :] if with_class else []
+    decoys = list(members)[int(0 in env.dynamics_origin) :] if with_class else []
     for number, decoy in enumerate([None, *decoys]):
         name = [f"decoy {number}" if number else "truth"] * with_class
         for context, label, weight in zip(

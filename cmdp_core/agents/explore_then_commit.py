@@ -1,0 +1,42 @@
+"""Explore, then commit: uniform actions at first, and greedy from then on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cmdp_core.agents.base import Plan
+from cmdp_core.agents.explanation import Explanation
+from cmdp_core.agents.greedy import Greedy
+from cmdp_core.common import limits
+from cmdp_core.common.params import Params, param
+from cmdp_core.envs.contexts import Context
+
+
+class CommitParams(Params):
+    explore: int = param(
+        60,
+        "Random episodes",
+        "It acts at random for this many episodes.",
+        low=0,
+        high=limits.EPISODES,
+        log=True,
+    )
+
+
+class ExploreThenCommit(Greedy):
+    name = "explore-then-commit"
+    title = "Explore, then commit"
+    summary = "It acts at random for a while, and is greedy after that."
+    colour = "#14B8C4"
+    Params = CommitParams
+
+    def plan(self, context: Context, episode: int) -> Plan:
+        plan = super().plan(context, episode)
+        if episode > self.params.explore:
+            return plan
+        return plan._replace(policy=np.full(self.prior.shape, 1 / self.prior.n_actions))
+
+    def explain_plan(self, context: Context, episode: int) -> Explanation:
+        words = f"Up to episode {self.params.explore:,} it acts at random, whatever it believes."
+        found = super().explain_plan(context, episode)
+        return replace(found, planning=words) if episode <= self.params.explore else found

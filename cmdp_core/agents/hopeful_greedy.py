@@ -1,0 +1,43 @@
+"""Greedy on a list, with ties broken towards the candidate that promises most."""
+
+from cmdp_core.agents.base import Dimensions, Plan
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.explanation import Explanation
+from cmdp_core.common.params import Params
+from cmdp_core.envs.contexts import Context
+from cmdp_core.oracles.finite import Finite
+
+
+class HopefulGreedy(OracleAgent):
+    name = "hopeful-greedy"
+    title = "Hopeful greedy"
+    summary = "Of the candidates that fit equally well, it believes the one that promises most."
+    colour = "#7CB518"
+    needs_list = True
+    oracles = (Finite,)
+    oracle: Finite
+
+    def start_epoch(self) -> None:
+        self.tied = self.oracle.dynamics.tied().tolist(), self.oracle.rewards.tied().tolist()
+
+    def plan(self, context: Context, episode: int) -> Plan:
+        return self.greedy_plan(self.prior.mdp(context, *self._hopeful(context)), self.epoch)
+
+    def _hopeful(self, context: Context) -> tuple[int, int]:
+        """The rewards of the highest optimal value, and then the dynamics."""
+
+        def promise(dynamics: int, rewards: int) -> float:
+            return round(self.prior.mdp(context, dynamics, rewards).solve().value, 10)
+
+        moves, pays = self.tied
+        rewards = max(pays, key=lambda k: promise(moves[0], k)) if pays[1:] else pays[0]
+        return max(moves, key=lambda j: promise(j, rewards)) if moves[1:] else moves[0], rewards
+
+    def explain_plan(self, context: Context, episode: int) -> Explanation:
+        reason = "promises most among those that fit best"
+        return Explanation(self.oracle.belief_in(*self._hopeful(context), reason))
+
+    @classmethod
+    def seconds(cls, size: Dimensions, params: Params, episodes: int) -> float:
+        ties = episodes * size.candidates / 8 * (1e-5 + size.plan_seconds)
+        return super().seconds(size, params, episodes) + ties

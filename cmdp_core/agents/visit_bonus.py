@@ -1,0 +1,55 @@
+"""UC³RL's oracle and bonus with real visits in place of counterfactual counts."""
+
+from collections.abc import Hashable
+from typing import Any, Literal
+
+import numpy as np
+
+from cmdp_core.agents.base import Dimensions, Plan
+from cmdp_core.agents.explanation import Explanation, Step
+from cmdp_core.agents.uc3rl import BonusParams, CountBonusAgent
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.params import param
+from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.mdp.sampling import Samples
+
+
+class VisitParams(BonusParams):
+    visits: Literal["pooled", "per-context"] = param(
+        "pooled", "Visits counted", "Those of all contexts together, or only of the present one."
+    )
+
+
+class VisitBonus(CountBonusAgent):
+    name = "visit-bonus"
+    title = "Visit bonus"
+    summary = "UC³RL's oracle and bonus, but it counts where it has really been."
+    colour = "#C03BC4"
+    Params = VisitParams
+
+    def setup(self) -> None:
+        super().setup()
+        self.visits: dict[Hashable, Floats] = {}
+        self.pooled, self.steps = self.params.visits == "pooled", np.arange(self.prior.horizon)
+
+    def _counts(self, context: Context) -> tuple[Hashable, Floats]:
+        key = None if self.pooled else context_key(context)
+        return key, self.visits[key] if key in self.visits else np.zeros(self.prior.shape)
+
+    def plan(self, context: Context, episode: int) -> Plan:
+        return self.optimistic_plan(self.estimate.mdp(context), self._counts(context)[1], episode)
+
+    def update(self, context: Context, samples: Samples) -> None:
+        super().update(context, samples)
+        key, counts = self._counts(context)
+        if not isinstance(key, bytes):  # a continuous context never comes back
+            counts[self.steps, samples.states, samples.actions] += 1
+            self.visits[key] = counts
+
+    def explain_plan(self, context: Context, episode: int) -> Explanation:
+        where = "in all contexts together" if self.pooled else "in this context"
+        return self.explained(Step("Count", f"Its counts n are its real visits {where}."))
+
+    @classmethod
+    def memory(cls, size: Dimensions, params: Any) -> int:
+        return size.cells * (1 if params.visits == "pooled" else size.contexts or 1)

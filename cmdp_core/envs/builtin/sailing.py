@@ -1,0 +1,133 @@
+"""A boat, four islands and the day's wind. No list of candidates: the model must be fitted."""
+
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import field_validator, model_validator
+
+from cmdp_core.common.arrays import Columns, Floats
+from cmdp_core.common.errors import InputError
+from cmdp_core.common.params import param
+from cmdp_core.envs import contexts
+from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin.shared import square_size
+from cmdp_core.envs.contexts import Context, ContextSpace
+from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.features import pair_maps
+from cmdp_core.envs.options import WorldParams, horizon_param
+from cmdp_core.envs.prior import Models
+from cmdp_core.envs.size import Size
+from cmdp_core.envs.structure import Successors
+from cmdp_core.mdp.model import Dynamics
+
+WINDS = 11  # along each side of the grid
+STILL_AIR = 0.55  # the chance that a move succeeds
+MOVES = {"north": (0, 1), "east": (1, 0), "south": (0, -1), "west": (-1, 0)}
+ISLANDS = {
+    "north_east": (1, 1),
+    "south_east": (1, -1),
+    "south_west": (-1, -1),
+    "north_west": (-1, 1),
+}
+
+
+def _prize_param(default: float, island: str) -> Any:
+    text = "What this island pays at every step, once the boat is there."
+    return param(default, f"{island} prize", text, low=0, high=1)
+
+
+class SailingParams(WorldParams):
+    horizon: int = horizon_param(10, "By default twice the size of the sea.")
+    size: int = param(5, "Size of the sea", "Cells along each side, an odd number.", low=3, high=25)
+    wind: float = param(
+        0.4, "Wind strength", "What a full tailwind adds to a move's chance.", low=0, high=0.45
+    )
+    north_east: float = _prize_param(1.0, "North-east")
+    south_east: float = _prize_param(0.8, "South-east")
+    south_west: float = _prize_param(0.9, "South-west")
+    north_west: float = _prize_param(0.7, "North-west")
+    contexts: Literal["grid", "continuous"] = param(
+        "grid", "Winds", "From an 11 × 11 grid, or continuous, so that none ever repeats."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _twice_the_size(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"horizon": 2 * cls.specs()["size"].check(values.get("size", 5))} | dict(values)
+
+    @field_validator("size")
+    @classmethod
+    def _odd(cls, size: int) -> int:
+        if size % 2 == 0:
+            raise InputError(
+                f"size = {size} is not allowed: give an odd number, for the harbour is the middle.",
+                "size",
+            )
+        return size
+
+
+def _bearing(east: float, north: float) -> str:
+    parts = [(north, "north", "south"), (east, "east", "west")]
+    return ", ".join(f"{abs(v):.2g} {ahead if v > 0 else back}" for v, ahead, back in parts if v)
+
+
+def _wind(vector: Floats) -> str:
+    return f"wind to {_bearing(*vector.round(2))}" if vector.round(2).any() else "no wind"
+
+
+def _truth(
+    space: ContextSpace, columns: Columns, push: Floats, rewards: Floats, context: Context
+) -> Models:
+    success = STILL_AIR + push @ space.vector(context)
+    weights = np.empty((1, 1, *columns.shape))
+    weights[..., 0], weights[..., 1] = success, 1 - success
+    return Models(Dynamics(weights, columns), rewards)
+
+
+class Sailing(Environment):
+    name = "sailing"
+    title = "Sailing"
+    story = (
+        "A boat sets out from the harbour, and each day's wind is different. A move with the wind "
+        "mostly succeeds; one against it mostly fails. Four islands pay at every step once the "
+        "boat is there, so the best one to sail for depends on the wind. The learner knows where "
+        "a move can lead, but no chance and no prize."
+    )
+    multilinear = True
+    Params = SailingParams
+
+    @classmethod
+    def measure(cls, params: SailingParams, source: None) -> Size:
+        side = params.size
+        sailable = 4 * side * (side - 1) - 2 * len(ISLANDS)
+        return square_size(params, WINDS, side**2, len(MOVES), sailable, resolution=2)
+
+    def build(self, params: SailingParams, rng: np.random.Generator) -> Blueprint:
+        side, reach = params.size, params.size // 2
+        row, column = np.divmod(np.arange(side**2), side)
+        places = np.stack([column - reach, reach - row], axis=1)  # east and north of the harbour
+        names = [_bearing(*place) or "harbour" for place in places]
+        here, directions = np.arange(side**2)[:, None], np.array(list(MOVES.values()))
+        there = here + directions[:, 0] - side * directions[:, 1]
+        there = np.where((abs(places[:, None] + directions) <= reach).all(axis=-1), there, here)
+        rewards = np.zeros((1, 1, side**2, len(MOVES)))
+        for island, (east, north) in ISLANDS.items():
+            state = reach * (1 - north) * side + reach * (1 + east)
+            there[state], rewards[0, 0, state] = state, getattr(params, island)
+            names[state] = f"{island.replace('_', '-')} island"
+        successors = Successors.among(np.stack(np.broadcast_arrays(there, here), axis=-1))
+        axes = ("wind to the east", "wind to the north")
+        space = contexts.square(WINDS, params.contexts == "continuous", axes, _wind)
+        return Blueprint(
+            partial(_truth, space, successors.columns, params.wind * directions, rewards),
+            space,
+            pair_maps(side**2, len(MOVES)),
+            names,
+            list(MOVES),
+            Drawing.grid(side, side),
+            side**2 // 2,
+            successors=successors,
+            basis_features=True,
+        )

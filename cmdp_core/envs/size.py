@@ -1,0 +1,85 @@
+"""A world's sizes, which are known before it is built and give nothing of its truth away."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, Self, TypeAlias
+
+from cmdp_core.common import limits
+
+# Contexts are bare labels, weights that sum to 1, or any numbers.
+ContextKind: TypeAlias = Literal["labels", "weights", "numbers"]
+
+CACHE_BYTES = 64 * 2**20  # of each per-context cache
+SAMPLE = 16  # vectors that stand for a continuous space in averages and pickers
+
+
+@dataclass(frozen=True)
+class Size:
+    """What an instance, and a learner on it, will cost."""
+
+    horizon: int
+    states: int
+    actions: int
+    contexts: int | str  # a number, or "continuous"
+    candidates: int  # 0 if the world has no list
+    width: int  # numbers that planning reads per state and action
+    stored: int  # numbers in the truth and the list
+    blocks: Mapping[str, tuple[int, int]]  # per linear model: its Gram blocks, and their size
+    mixed: int = 0  # of the stored numbers, those that are averaged for each context
+    stationary: bool = True  # whether it is the same at every step
+    kind: ContextKind = "labels"
+    coordinates: int = 1  # of a context's vector
+    sample: int = SAMPLE
+    resolution: int = 2  # at which classes are fitted by default
+    basis_features: bool = False  # whether Model I's features follow the resolution
+    anchors: int = 0  # if there are any, classes are fitted on them in place of the states
+    moves: tuple[int, int] | None = None  # if known: possible successors in all, and most of a pair
+
+    @property
+    def cells(self) -> int:
+        """Horizon × states × actions."""
+        return self.horizon * self.states * self.actions
+
+    @property
+    def steps(self) -> int:
+        """How many steps have a model of their own."""
+        return 1 if self.stationary else self.horizon
+
+    @property
+    def shown_contexts(self) -> int:
+        """All contexts, or the sample of a continuous space."""
+        return self.contexts if isinstance(self.contexts, int) else self.sample
+
+    @property
+    def pairs(self) -> int:
+        """The (state or anchor, action) that a class is fitted on, at one step."""
+        return (self.anchors or self.states) * self.actions
+
+    @property
+    def successors(self) -> tuple[int, int]:
+        """`moves`, or those of a world in which any state may follow any other."""
+        places = self.anchors or self.states
+        return self.moves or (self.pairs * places, places)
+
+    def mixing_seconds(self, episodes: int) -> float:
+        """Roughly the time spent on averaging the class for contexts that are not in the cache."""
+        if not isinstance(self.contexts, int):
+            return episodes * (6e-5 + 2e-9 * self.mixed)
+        cached = CACHE_BYTES / (3 * self.mixed + 1)  # an average has about a third of the numbers
+        return episodes * max(0, 1 - cached / self.contexts) * 2e-9 * self.mixed
+
+    def check(self) -> Self:
+        """Refuse an instance past the limits."""
+        limits.require(
+            f"A plan of horizon {self.horizon:,} × {self.states:,} states × {self.actions} actions",
+            self.cells,
+            limits.PLAN,
+            "horizon, states or actions",
+        )
+        limits.require(
+            f"A class of {self.candidates:,} candidates" if self.candidates else "This world",
+            self.stored,
+            limits.STORED,
+            "candidates, " * bool(self.candidates) + "states, contexts or horizon",
+        )
+        return self

@@ -1,0 +1,86 @@
+"""Dense tables from a user: checking them, and keeping only their possible successors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cmdp_core.common.arrays import Columns, Flags, Floats
+from cmdp_core.common.errors import InputError, shown
+
+TOLERANCE = 1e-6  # of a row's sum, so that tables of 32-bit numbers pass
+
+
+def as_numbers(name: str, values: ArrayLike) -> Floats:
+    """A user's array, or an error that names it."""
+    try:
+        return np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a regular array of numbers.", name) from None
+
+
+def check_shapes(transitions: Floats, rewards: Floats, leading: str) -> None:
+    """Refuse tables other than [S, A, S] and [S, A], with or without one `leading` axis."""
+    shape = transitions.shape
+    if len(shape) not in (3, 4) or not transitions.size or shape[-1] != shape[-3]:
+        swapped = len(shape) >= 3 and shape[-1] == shape[-2]
+        hint = " It looks like [A, S, S]: pass transitions.swapaxes(-3, -2)." * swapped
+        raise InputError(
+            f"transitions has shape {shape}; it must be [S, A, S] or [{leading}, S, A, S].{hint}",
+            "transitions",
+        )
+    if rewards.shape != shape[:-1]:
+        raise InputError(
+            f"rewards has shape {rewards.shape}; with transitions of shape {shape} it must be "
+            f"{shape[:-1]}, a mean for each state and action.",
+            "rewards",
+        )
+
+
+def place(axes: Sequence[str], index: Sequence[int]) -> str:
+    """An index in words, by the last of `axes`."""
+    return ", ".join(f"{axis} {at}" for axis, at in zip(axes[-len(index) :], index, strict=True))
+
+
+def check_values(transitions: Floats, rewards: Floats, axes: Sequence[str]) -> None:
+    """Refuse rows that are not distributions, and rewards that are not finite."""
+    sums = transitions.sum(axis=-1)
+    valid = (transitions.min(axis=-1) >= 0) & (abs(sums - 1) < TOLERANCE)
+    if not valid.all():
+        index = tuple(np.argwhere(~valid)[0])
+        raise InputError(
+            f"The transitions of {place(axes, index)} sum to {sums[index]:.6g} and their least is "
+            f"{transitions[index].min():.6g}; they must sum to 1 and not be negative.",
+            "transitions",
+        )
+    if not np.isfinite(rewards).all():
+        index = tuple(np.argwhere(~np.isfinite(rewards))[0])
+        raise InputError(
+            f"The reward of {place(axes, index)} is {rewards[index]}; it must be finite.", "rewards"
+        )
+
+
+def check_unit_rewards(rewards: Floats, axes: Sequence[str], slack: float = 0) -> None:
+    """Refuse rewards outside [0, 1]."""
+    if not -slack <= rewards.min() <= rewards.max() <= 1 + slack:
+        index = tuple(np.argwhere(~((rewards >= -slack) & (rewards <= 1 + slack)))[0])
+        raise InputError(
+            f"The reward of {place(axes, index)} is {rewards[index]:.6g}; it must be from 0 to 1.",
+            "rewards",
+        )
+
+
+def check_start(start_state: object, n_states: int) -> int:
+    """The start as an index."""
+    if isinstance(start_state, int | float | np.number) and start_state in range(n_states):
+        return int(start_state)
+    raise InputError(
+        f"start_state = {shown(start_state)} must be from 0 to {n_states - 1}.", "start_state"
+    )
+
+
+def packed(mask: Flags) -> tuple[Columns, Flags]:
+    """The places of the set entries in each row of `mask`, and which of those are not padding."""
+    width = int(mask.sum(axis=-1).max())
+    columns = np.argsort(~mask, axis=-1, kind="stable")[..., :width]
+    return columns.astype(np.uint32), np.take_along_axis(mask, columns, axis=-1)

@@ -1,0 +1,214 @@
+"""Any scikit-learn classifier and regressor as an oracle, one copy per state and action."""
+
+import hashlib
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.cache import Unchanging
+from cmdp_core.common.errors import InputError, shown
+from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.prior import Prior
+from cmdp_core.envs.size import Size
+from cmdp_core.mdp.model import MDP, Dynamics
+from cmdp_core.oracles.base import Oracle
+from cmdp_core.oracles.fits import median_reward
+from cmdp_core.oracles.history import History
+
+FEW = 25  # an estimator may refuse an outcome with fewer samples; the pair then keeps its average
+
+Inputs = Callable[[Floats], Floats]  # contexts' vectors → what an estimator is given
+
+
+class _Fit(Unchanging):
+    """One pair's prediction in any context. For finitely many, all are made at once."""
+
+    def __init__(self, prior: Prior, inputs: Inputs, predict: Callable[[Floats], Floats]) -> None:
+        table = predict(inputs(prior.vectors))  # now, since some estimators refuse only here
+        self._table: Any = table
+        self._later = None if prior.n_contexts else (inputs, predict)
+
+    def at(self, context: Context) -> Any:
+        if self._later is None:
+            return self._table[context]
+        inputs, predict = self._later
+        with warnings.catch_warnings(action="ignore"):
+            return predict(inputs(np.atleast_2d(context)))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class _Predictions(Unchanging):
+    """Each pair's averages, and the fits that replace some of them."""
+
+    prior: Prior
+    moves: Floats
+    means: Floats
+    move_fits: dict[int, _Fit]
+    reward_fits: dict[int, _Fit]
+
+    def mdp(self, context: Context) -> MDP:
+        prior, moves, means = self.prior, self.moves.copy(), self.means.copy()
+        for table, fits in ((moves, self.move_fits), (means, self.reward_fits)):
+            for pair, fit in fits.items():
+                table[pair] = fit.at(context)
+        shape = (-1, *prior.shape[1:])
+        dynamics = Dynamics(moves.reshape(1, *shape, moves.shape[1]), prior.successors.columns)
+        return MDP(dynamics, prior.whole[0], means.reshape(shape), prior.start_state)
+
+
+def _chances(pseudo: Floats, samples: float, model: Any, inputs: Floats) -> Floats:
+    chances = np.zeros((len(inputs), len(pseudo)))
+    chances[:, model.classes_] = model.predict_proba(inputs)
+    chances = samples * chances + pseudo
+    if not (np.isfinite(chances).all() and chances.min() >= 0):
+        raise ValueError("predict_proba gave something other than probabilities")
+    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+
+def _means(model: Any, inputs: Floats) -> Floats:
+    means = np.asarray(model.predict(inputs), dtype=float).reshape(len(inputs))
+    if not np.isfinite(means).all():
+        raise ValueError("predict gave NaN or infinity")
+    return means.clip(0, 1)
+
+
+def _one_hot(count: int, indices: Floats) -> Floats:
+    return np.asarray(indices == np.arange(count), dtype=float)
+
+
+class Estimators(Oracle):
+    """Chances get one pseudo-sample, spread over the possible successors. Rewards are clipped.
+
+    A pair with one outcome so far keeps its average, and one with no sample the median reward.
+    """
+
+    classifier: ClassVar[Any] = None
+    regressor: ClassVar[Any] = None
+
+    def setup(self) -> None:
+        possible = np.concatenate([self.prior.successors.possible] * self.prior.size.steps)
+        self._pseudo = (possible / possible.sum(axis=-1, keepdims=True)).reshape(
+            -1, possible.shape[-1]
+        )
+        self._samples: Any = np.zeros(len(self._pseudo))  # of each pair, at its latest fit
+        self._move_fits: dict[int, _Fit] = {}
+        self._reward_fits: dict[int, _Fit] = {}
+
+    def estimators(self) -> tuple[Any, Any]:
+        """The classifier and the regressor. Either may be None, for averages alone."""
+        return self.classifier, self.regressor
+
+    def inputs(self) -> Inputs:
+        """What an estimator is given of a context: its vector, or a bare label one-hot."""
+        size = self.prior.size
+        return partial(_one_hot, size.shown_contexts) if size.kind == "labels" else np.array
+
+    def fit(self, history: History) -> _Predictions:
+        prior, pairs, count = self.prior, history.pairs(self.prior), len(self._pseudo)
+        columns, possible = (table[history.states, history.actions] for table in prior.successors)
+        slots = ((columns == history.next_states[:, None]) & possible).argmax(axis=1)
+        samples, moves = np.bincount(pairs, history.counts, count), self._pseudo.copy()
+        np.add.at(moves, (pairs, slots), history.counts)
+        centre = self.request.untried
+        if centre is None:
+            centre = median_reward(pairs, history.counts, history.rewards)
+        paid = np.bincount(pairs, history.counts * history.rewards, count)
+        means = np.where(samples > 0, paid / np.maximum(samples, 1), centre).clip(0, 1)
+
+        with warnings.catch_warnings(action="ignore"):
+            for pair in np.flatnonzero(samples > self._samples).tolist():
+                self._fit_pair(pair, history[pairs == pair], slots[pairs == pair])
+        self._samples, moves = samples, moves / moves.sum(axis=1, keepdims=True)
+        return _Predictions(prior, moves, means, dict(self._move_fits), dict(self._reward_fits))
+
+    def _fit_pair(self, pair: int, rows: History, slots: Ints) -> None:
+        chances: Callable[..., Floats] = partial(_chances, self._pseudo[pair], rows.counts.sum())
+        rarest = np.unique(slots, return_counts=True)[1].min()
+        for template, targets, predict, fits, fewest in zip(
+            self.estimators(),
+            (slots, rows.rewards),
+            (chances, _means),
+            (self._move_fits, self._reward_fits),
+            (rarest, len(rows)),
+            strict=True,
+        ):
+            if template is None or targets.min() == targets.max():
+                continue
+            model, inputs = self._seeded(template), self.inputs()
+            weighted = {"sample_weight": rows.counts} if self.merges else {}
+            try:
+                model.fit(inputs(rows.contexts), np.array(targets), **weighted)
+                fits[pair] = _Fit(self.prior, inputs, partial(predict, model))
+            except ValueError as error:
+                if fewest >= FEW or isinstance(error, TypeError):  # a bad parameter is both
+                    raise
+                fits.pop(pair, None)
+
+    def _seeded(self, template: Any) -> Any:
+        from sklearn.base import clone
+
+        unset = [
+            k for k, v in template.get_params().items() if k.endswith("random_state") and v is None
+        ]
+        return clone(template).set_params(**dict.fromkeys(unset, self.seed % 2**32))
+
+    @classmethod
+    def check(cls, size: Size, params: Any) -> None:
+        if size.anchors:
+            raise InputError(
+                f"oracle = {cls.name!r} fits each state on its own, and this world must be fitted "
+                "through its anchors. Try 'linear' or 'tabular'.",
+                "oracle",
+            )
+
+    @classmethod
+    def memory(cls, size: Size, params: Any) -> int:
+        return size.shown_contexts * size.steps * size.pairs * (size.successors[1] + 1)
+
+    @classmethod
+    def seconds(cls, size: Size, params: Any, samples: float) -> tuple[float, float]:
+        uncertain = size.steps * min(size.pairs, size.successors[0] - size.pairs)
+        fitted = min(uncertain, samples / 10) + 1
+        return fitted * 1.2e-2, 1e-5 + fitted * (3e-7 if isinstance(size.contexts, int) else 2e-4)
+
+
+def from_sklearn(
+    dynamics: Any = None, rewards: Any = None, *, name: str = "sklearn"
+) -> type[Oracle]:
+    """An oracle from a classifier with `predict_proba` and a regressor; pipelines will do.
+
+    Each state and action gets clones of them, seeded by the run, whose input is the context's
+    vector. Where one is left out, that part is the average over all contexts.
+    """
+    from sklearn.base import clone, is_classifier
+
+    if dynamics is None and rewards is None:
+        raise InputError("from_sklearn needs a classifier as dynamics, or a regressor as rewards.")
+    for field, model, method in (
+        ("dynamics", dynamics, "predict_proba"),
+        ("rewards", rewards, "predict"),
+    ):
+        usable = (
+            not isinstance(model, type) and hasattr(model, "get_params") and hasattr(model, method)
+        )
+        if model is not None and not (usable and (field == "dynamics" or not is_classifier(model))):
+            wanted = {
+                "dynamics": "a classifier with predict_proba, such as LogisticRegression()",
+                "rewards": "a regressor, such as Ridge()",
+            }
+            raise InputError(
+                f"{field} = {shown(model)} is not allowed: give {wanted[field]}.", field
+            )
+    classifier, regressor = (
+        None if model is None else clone(model) for model in (dynamics, rewards)
+    )
+    attributes = {"name": name, "title": name, "classifier": classifier, "regressor": regressor}
+    attributes["summary"] = "It fits your scikit-learn estimators to each state and action."
+    settings = [model.__repr__(10**6) for model in (classifier, regressor) if model is not None]
+    attributes["digest"] = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+    return type("Sklearn", (Estimators,), attributes | {"made": True})

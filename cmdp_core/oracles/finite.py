@@ -1,0 +1,95 @@
+"""The papers' own class: a finite list. The estimate is the candidate of least loss."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.common.arrays import Ints
+from cmdp_core.common.cache import Unchanging
+from cmdp_core.common.errors import InputError
+from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.prior import NO_LIST, Prior
+from cmdp_core.envs.size import Size
+from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.sampling import Samples
+from cmdp_core.oracles.base import Belief, ClassSize, Oracle
+from cmdp_core.oracles.losses import Losses
+
+
+class Picks(Unchanging):
+    """A dynamics candidate for each step, with one reward candidate or one for each step."""
+
+    __slots__ = ("dynamics", "prior", "rewards")
+
+    def __init__(self, prior: Prior, dynamics: Ints, rewards: int | Ints) -> None:
+        self.prior, self.dynamics, self.rewards = prior, dynamics, rewards
+
+    def mdp(self, context: Context) -> MDP:
+        """The MDP of these candidates."""
+        dynamics, rewards = self.prior.models(context)
+        if isinstance(self.rewards, int):
+            means = rewards[self.rewards]
+        elif rewards.shape[1] == 1:
+            means = rewards[:, 0].take(self.rewards, axis=0)
+        else:
+            means = rewards[self.rewards, np.arange(len(self.rewards))]
+        return MDP(dynamics, self.dynamics, means, self.prior.start_state)
+
+
+class Finite(Oracle):
+    name = "finite"
+    title = "list of candidates"
+    summary = "It picks the best fit from a list, in which the truth is usually planted."
+    default_growth = 1.0
+
+    def setup(self) -> None:
+        per_step, loss, _ = self.request
+        first, second = (np.random.default_rng([self.seed, stream]) for stream in (0, 1))
+        self.dynamics = Losses(self.prior, first, per_step, log=True)
+        self.rewards = Losses(self.prior, second if per_step else first, per_step, loss == "log")
+        self._ranks_rewards, self._per_step = loss != "none", per_step
+        self._latest = Picks(self.prior, self.prior.whole[0], -1)
+
+    def observe(self, context: Context, samples: Samples) -> None:
+        models = self.prior.models(context)
+        self.dynamics.add_moves(models, samples)
+        if self._ranks_rewards:
+            self.rewards.add_rewards(models, samples)
+
+    def refit(self) -> Picks:
+        """While whole candidates stay the best, it is the same object."""
+        dynamics, rewards, latest = self.dynamics.best, self.rewards.best, self._latest
+        if self._per_step:
+            self._latest = Picks(self.prior, dynamics, rewards if self._ranks_rewards else 0)
+        elif dynamics.item(0) != latest.dynamics.item(0) or rewards.item(0) != latest.rewards:
+            self._latest = Picks(self.prior, dynamics, rewards.item(0))
+        return self._latest
+
+    def belief(self) -> Belief:
+        dynamics, rewards = self._latest.dynamics, self._latest.rewards
+        rankings = [self.dynamics.ranking("dynamics")._replace(used=dynamics.copy())]
+        if self._ranks_rewards:
+            used = np.broadcast_to(rewards, dynamics.shape).copy()
+            rankings.append(self.rewards.ranking("reward")._replace(used=used))
+        return Belief("", tuple(rankings))
+
+    def belief_in(self, dynamics: int, rewards: int, reason: str) -> Belief:
+        """Its belief, for an agent that has used other whole candidates than the best."""
+        whole, pairs = (
+            self.prior.whole,
+            zip(self.belief().rankings, (dynamics, rewards), strict=True),
+        )
+        return Belief("", tuple(r._replace(used=whole[j].copy(), reason=reason) for r, j in pairs))
+
+    @classmethod
+    def class_size(cls, size: Size, params: Any) -> ClassSize:
+        return ClassSize(size.candidates)
+
+    @classmethod
+    def check(cls, size: Size, params: Any) -> None:
+        if not size.candidates:
+            raise InputError(f"oracle = 'finite' needs {NO_LIST}. Try 'linear'.", "oracle")
+
+    @classmethod
+    def seconds(cls, size: Size, params: Any, samples: float) -> tuple[float, float]:
+        return 0, 0  # its running losses are part of `Agent.seconds`

@@ -1,0 +1,26 @@
+"""The oracles by name. A new one needs its file and a line here."""
+
+from cmdp_core.common.errors import InputError, unknown
+from cmdp_core.oracles.base import Oracle
+from cmdp_core.oracles.finite import Finite
+from cmdp_core.oracles.linear import Linear
+from cmdp_core.oracles.neural import Neural
+from cmdp_core.oracles.tabular import Tabular
+
+ORACLES: dict[str, type[Oracle]] = {kind.name: kind for kind in (Finite, Linear, Tabular, Neural)}
+BUILT_IN_ORACLES = frozenset(ORACLES.values())
+
+
+def oracle_class(oracle: object) -> type[Oracle]:
+    """The class for a name. A subclass of `Oracle` stands for itself."""
+    if isinstance(oracle, type) and issubclass(oracle, Oracle):
+        return oracle
+    if isinstance(oracle, str) and oracle in ORACLES:
+        return ORACLES[oracle]
+    if hasattr(oracle, "fit"):
+        raise InputError(
+            "oracle must be a name or a subclass of Oracle, not an instance. For a scikit-learn "
+            "estimator, give from_sklearn(dynamics=…, rewards=…).",
+            "oracle",
+        )
+    raise unknown("oracle", oracle, ORACLES)

@@ -1,0 +1,78 @@
+"""An oracle with its settings, before it is made."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cmdp_core.common import limits
+from cmdp_core.common.errors import InputError
+from cmdp_core.envs.basis import Basis
+from cmdp_core.envs.prior import Prior
+from cmdp_core.envs.size import Size
+from cmdp_core.oracles.base import ClassSize, Oracle, Request
+from cmdp_core.oracles.epochs import epoch_count
+from cmdp_core.oracles.finite import Finite
+from cmdp_core.oracles.guard import blamed
+from cmdp_core.oracles.registry import BUILT_IN_ORACLES
+
+
+@dataclass(frozen=True)
+class OracleSpec:
+    """A class of oracle, its parameters, and how often it is refitted."""
+
+    kind: type[Oracle]
+    params: Any
+    growth: float
+
+    @property
+    def name(self) -> str:
+        """Its name in links and configs."""
+        return self.kind.name or self.kind.__name__
+
+    @property
+    def fitted(self) -> bool:
+        """Whether it is any class but the list."""
+        return self.kind is not Finite
+
+    @property
+    def foreign(self) -> bool:
+        """Whether it is a user's own."""
+        return self.kind not in BUILT_IN_ORACLES
+
+    def basis(self, size: Size) -> Basis:
+        """The basis of Model I's features, where a world has none of its own."""
+        return self.kind.basis(size, self.params)
+
+    def class_size(self, size: Size, made: Oracle | None = None) -> ClassSize:
+        """Its size in the bonus coefficients."""
+        stated = (made or self.kind).n_parameters
+        if stated is None or isinstance(stated, property):  # or known only once it is made
+            return self.kind.class_size(size, self.params)
+        if not (hasattr(stated, "__index__") and 0 < stated < 10**15):
+            raise InputError(
+                f"The oracle {self.name!r} has n_parameters = {stated!r}; it must be a positive "
+                "whole number.",
+                "oracle",
+            )
+        return ClassSize(1, int(stated), int(stated))
+
+    def check(self, size: Size) -> None:
+        """Refuse a world on which it cannot work, or on which it is too large."""
+        self.kind.check(size, self.params)
+        limits.require(
+            f"The class {self.name!r}",
+            self.kind.memory(size, self.params),
+            limits.FITTED,
+            "resolution, contexts, states or horizon",
+        )
+
+    def seconds(self, size: Size, episodes: int) -> tuple[float, float]:
+        """Roughly the time of all its fits, and that of one model."""
+        epochs = epoch_count(episodes, self.growth)
+        seen = min(episodes / 2, episodes / max(self.growth - 1, 1e-9) / epochs)  # on average
+        fit, model = self.kind.seconds(size, self.params, seen * size.horizon)
+        return epochs * fit, model
+
+    def make(self, prior: Prior, seed: int, request: Request) -> Oracle:
+        """The oracle, with no data."""
+        with blamed(self.kind, "setup"):
+            return self.kind(prior, self.params, seed, request)

@@ -1,0 +1,42 @@
+"""How wrong a learner's model is, in the contexts that it has met and in the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.cache import ByteCache
+from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.size import CACHE_BYTES
+from cmdp_core.mdp.model import MDP
+
+
+class ModelError:
+    """Σ_h E|r̂ + P̂V* − Q*| along an optimal policy of the true MDP.
+
+    It is in units of value, is 0 for the truth, and bounds how far the model misjudges that policy.
+    """
+
+    def __init__(self, env: Environment) -> None:
+        self.env = env
+        self._optimal: ByteCache[tuple[Floats, Floats, Floats]] = ByteCache(CACHE_BYTES, 512)
+
+    def of(self, context: Context, model: MDP | None) -> float:
+        """In one context. NaN for an agent with no model."""
+        if model is None:
+            return np.nan
+        found = self._optimal.get(context_key(context))
+        if found is None:
+            truth = self.env.truth(context).mdp
+            _, policy, q = truth.solve()
+            found = q, q.max(axis=2), truth.occupancy(policy)
+            self._optimal.put(context_key(context), found, 3 * q.nbytes)
+        q, values, occupancy = found
+        return float(np.vdot(occupancy, abs(model.means + model.future(values) - q)))
+
+
+def split_mean(errors: Floats, weights: Floats, met: Sequence[bool] | np.ndarray) -> list[float]:
+    """The weighted means over the contexts met and those not met; NaN where there are none."""
+    groups = (weights * np.asarray(met), weights * ~np.asarray(met))
+    return [float(group @ errors / group.sum()) if group.any() else np.nan for group in groups]

@@ -1,0 +1,95 @@
+"""A run from its first episode to its last."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmdp_core.agents.base import Agent
+from cmdp_core.common.arrays import Flags, Floats, Ints
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.size import SAMPLE
+from cmdp_core.runs.model_error import ModelError, split_mean
+from cmdp_core.runs.simulation import COLUMNS, Simulation, spent
+from cmdp_core.runs.specs import EPISODES, GAP, MODEL_ERROR, SEED
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def recorded_episodes(episodes: int) -> Ints:
+    """About a hundred episodes, dense enough on both a linear and a logarithmic axis."""
+    marks = np.concatenate([np.geomspace(1, episodes, 50), np.linspace(0, episodes, 51)[1:]])
+    return np.unique(np.maximum(1, marks.round().astype(np.int64)))
+
+
+def play_out(
+    sim: Simulation, gap: bool = False, errors: Floats | None = None
+) -> tuple[Floats, Floats | None]:
+    """The `COLUMNS` of every episode and, if asked, its gap averaged over contexts.
+
+    `errors` [episodes, 2] gets the model's errors at the `recorded_episodes`.
+    """
+    rows = np.empty((sim.episodes, len(COLUMNS)))
+    gaps = np.empty(sim.episodes) if gap else None
+    marks = () if errors is None else set((recorded_episodes(sim.episodes) - 1).tolist())
+    meter, met = ModelError(sim.env), np.zeros(len(sim.env.contexts), bool)
+    for index, row in enumerate(rows):
+        if gaps is not None:
+            gaps[index] = sim.gap()
+        if errors is not None and index in marks:
+            errors[index] = _model_errors(sim, meter, met)
+        context = sim.advance(row)[0]
+        if errors is not None and isinstance(context, int):
+            met[context] = True
+    return rows, gaps
+
+
+def _model_errors(sim: Simulation, meter: ModelError, met: Flags) -> list[float]:
+    """Of a continuous space, the latest contexts stand for those met, and its sample for others."""
+    env = sim.env
+    contexts, weights = list(env.contexts), env.context_probabilities
+    if env.space.continuous:
+        latest = range(max(1, sim.episode + 1 - SAMPLE), sim.episode + 1)
+        contexts += [sim.context_of(number) for number in latest]
+        weights, met = np.append(weights, [1.0] * len(latest)), np.arange(len(contexts)) >= len(met)
+    errors = np.array([meter.of(context, sim.rehearse(context)[0].model) for context in contexts])
+    return split_mean(errors, weights, met)
+
+
+def run(
+    env: Environment,
+    agent: str | type[Agent],
+    episodes: int = EPISODES.default,
+    seed: int = SEED.default,
+    *,
+    gap: bool = False,
+    model_error: bool = False,
+    **parameters: Any,
+) -> "pd.DataFrame":
+    """A whole run, one row per episode. docs/api.md describes the columns.
+
+    `gap=True` adds Deng's measure, which costs a plan for every context in every episode.
+    `model_error=True` adds the model's error in the contexts met and not met, at about a hundred.
+    """
+    import pandas as pd
+
+    sim = Simulation(env, agent, episodes, seed, **parameters)
+    errors = np.full((sim.episodes, 2), np.nan) if MODEL_ERROR.check(model_error) else None
+    rows, gaps = play_out(sim, GAP.check(gap), errors)
+    episode = np.arange(1, sim.episodes + 1)
+    columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
+    columns["cumulative_regret"] = np.cumsum(rows[:, 0])
+    met = (sim.context_of(number) for number in range(1, sim.episodes + 1))
+    if env.space.continuous:
+        vectors = np.fromiter(met, (float, env.space.vectors.shape[1]), sim.episodes)
+        columns |= {f"context_{at}": weights for at, weights in enumerate(vectors.T)}
+    else:
+        columns["context"] = np.fromiter(met, np.int64, sim.episodes)
+    columns |= dict(zip(COLUMNS[1:], rows.T[1:], strict=True))
+    trajectories, steps = spent(sim.agent.rolls_in, env.horizon)
+    columns |= {"trajectories": trajectories * episode, "steps": steps * episode}
+    if gaps is not None:
+        columns |= {"gap": gaps, "average_gap": np.cumsum(gaps) / episode}
+    if errors is not None:
+        columns |= {"model_error_met": errors[:, 0], "model_error_unmet": errors[:, 1]}
+    return pd.DataFrame(columns, copy=False)

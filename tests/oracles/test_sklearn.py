@@ -1,0 +1,101 @@
+"""scikit-learn's estimators as oracles."""
+
+import subprocess
+import sys
+import warnings
+
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
+from sklearn.svm import SVC
+
+from cmdp_core import InputError, Simulation, check_oracle, from_sklearn, make_env, run
+from cmdp_core.experiments.plugins import load_plugin
+from cmdp_core.oracles.registry import ORACLES
+from tests.oracles.test_linear import history_of
+
+PAIRS = {
+    "linear": (LogisticRegression(max_iter=2), Ridge()),
+    "pipelines with a seed to set": (
+        make_pipeline(StandardScaler(), RandomForestClassifier(2)),
+        make_pipeline(PolynomialFeatures(), RandomForestRegressor(2)),
+    ),
+    "refusing few samples": (KNeighborsClassifier(), KNeighborsRegressor()),
+    "rewards alone": (None, Ridge()),
+}
+
+
+@pytest.mark.parametrize("pair", PAIRS)
+def test_any_pair_is_repeatable_and_quiet(pair):
+    with warnings.catch_warnings(action="error"):
+        check_oracle(from_sklearn(*PAIRS[pair]), make_env("fishing", horizon=3), growth=3)
+    assert not hasattr(PAIRS[pair][1], "n_features_in_")  # only clones were fitted
+
+
+@pytest.mark.parametrize("contexts", ["grid", "continuous"])
+def test_a_pair_is_fitted_to_its_own_samples(contexts):
+    env = make_env("fishing", pattern="line", contexts=contexts)
+    rows, context = history_of(env, 200), env.contexts[40]
+    model = from_sklearn(LogisticRegression(), Ridge())(env.prior).fit(rows).mdp(context)
+    x = [env.prior.vector(context)]
+    out = rows[(rows.states == 0) & (rows.actions == 1)]
+    chance = LogisticRegression().fit(out.contexts, out.next_states == 0).predict_proba(x)[0, 0]
+    assert model.transitions[0, 0, 1, 1] == pytest.approx(
+        (len(out) * chance + 0.5) / (len(out) + 1)
+    )
+    caught = rows[(rows.states == 2) & (rows.actions == 1)]
+    expected = Ridge().fit(caught.contexts, caught.rewards).predict(x).clip(0, 1)
+    assert model.rewards[0, [2, 4], [1, 2]] == pytest.approx([*expected, 0.3])
+
+
+def test_it_works_per_step_and_with_bare_labels():
+    sim = Simulation(make_env("lock", horizon=2), "linear-ii", 20, oracle="neural", growth=4)
+    model = [sim.step() for _ in range(20)][-1].plan.model
+    np.testing.assert_allclose(model.transitions.sum(axis=-1), 1)
+    assert model.rewards[0, 0].max() == 0 < model.rewards[1].max()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "needs a classifier"),
+        ({"dynamics": SVC()}, "with predict_proba"),
+        ({"dynamics": LogisticRegression}, r"such as LogisticRegression\(\)"),
+        ({"rewards": LogisticRegression()}, "give a regressor"),
+    ],
+)
+def test_a_wrong_estimator_is_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        from_sklearn(**arguments)
+
+
+def test_an_estimators_own_error_is_not_swallowed():
+    with pytest.raises(InputError, match=r"'sklearn' failed in fit: .*'C' parameter"):
+        run(
+            make_env("fishing"), "epsilon-greedy", 20, oracle=from_sklearn(LogisticRegression(C=-1))
+        )
+
+
+def test_a_plug_in_can_name_one(tmp_path, registries):
+    (tmp_path / "p.py").write_text(
+        "from sklearn.linear_model import Ridge\nfrom cmdp_core import from_sklearn\n"
+        "mine = from_sklearn(rewards=Ridge(), name='ridge')"
+    )
+    assert load_plugin(tmp_path / "p.py") == ["ridge"]
+    assert isinstance(ORACLES["ridge"].regressor, Ridge)
+
+
+def test_the_network_draws_the_circle():
+    assert run(make_env("fishing"), "uc3rl", oracle="neural").regret.sum() <= 150
+
+
+def test_scikit_learn_is_imported_only_when_needed():
+    code = (
+        "import sys, cmdp_core as c; c.from_sklearn; c.run(c.make_env('fishing'), 'uc3rl', 3);"
+        "print('sklearn' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
