@@ -15,7 +15,7 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.oracles.base import Request
 
 # Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
-FIRST_RIDGE, FIRST_BONUS = 0.7, 0.6
+FIRST_RIDGE, FIRST_BONUS = 0.7, 0.7
 
 
 class LinearIParams(Params):

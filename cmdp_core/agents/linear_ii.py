@@ -17,7 +17,7 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.oracles.base import Request
 
 # Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
-FIRST_RIDGE, FIRST_BONUS = 1.8, 1.2
+FIRST_RIDGE, FIRST_BONUS = 1.8, 1.3
 
 
 class LinearIIParams(Params):
@@ -79,5 +79,6 @@ class LinearII(LinearAgent):
         dimension = size.blocks * size.block_size
         ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
         both = (1 + size.horizon) * paper_coefficient(1, dimension, 1000, size.actions)
-        multiplier = rounded(FIRST_BONUS * FIRST_RIDGE / both)
+        first = min(2, FIRST_BONUS * (1000 / size.cells) ** 0.2)  # larger worlds need less
+        multiplier = rounded(first * FIRST_RIDGE / both)
         return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}

@@ -9,11 +9,11 @@ from cmdp_core.common.cache import ByteCache
 from cmdp_core.envs.contexts import Context, context_key
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import CACHE_BYTES
-from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.model import MDP, uncapped
 
 
 class ModelError:
-    """Σ_h E|r̂ + P̂V* − Q*| along an optimal policy of the true MDP.
+    """Σ_h E|r̂ + P̂V* − Q*| in the true MDP, along the optimal policy on which that is least.
 
     It is in units of value, is 0 for the truth, and bounds how far the model misjudges that policy.
     """
@@ -27,13 +27,16 @@ class ModelError:
         if model is None:
             return np.nan
         found = self._optimal.get(context_key(context))
+        truth = self.env.truth(context).mdp
         if found is None:
-            truth = self.env.truth(context).mdp
-            _, policy, q = truth.solve()
-            found = q, q.max(axis=2), truth.occupancy(policy)
+            q = truth.solve().q
+            values = q.max(axis=2)
+            found = q, values, np.where(q >= values[..., None] - 1e-9, 0, 1e9)
             self._optimal.put(context_key(context), found, 3 * q.nbytes)
-        q, values, occupancy = found
-        return float(np.vdot(occupancy, abs(model.means + model.future(values) - q)))
+        q, values, barred = found
+        errors = abs(model.means + model.future(values) - q)
+        least, _ = truth.plan(-errors - barred, uncapped(len(q)))
+        return 0.0 - float(least[0, truth.start_state].max())
 
 
 def split_mean(errors: Floats, weights: Floats, met: Sequence[bool] | np.ndarray) -> list[float]:

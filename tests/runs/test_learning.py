@@ -1,6 +1,7 @@
 """Cases with known answers, and the promises of `Simulation`."""
 
 import copy
+import itertools
 import math
 import pickle
 import subprocess
@@ -292,10 +293,12 @@ def test_the_model_error_by_its_definition(contexts):
 
     def error(context):
         truth, model = env.mdp(context), sim.peek(context).model
-        _, policy, q = truth.solve()
+        q = truth.solve().q
         ahead = np.append(q[1:].max(axis=2), np.zeros((1, 3)), axis=0)
         believed = model.rewards + np.einsum("hsat,ht->hsa", model.transitions, ahead)
-        return (truth.occupancy(policy) * abs(believed - q)).sum()
+        choices = [np.flatnonzero(row >= row.max() - 1e-9) for row in q.reshape(-1, 2)]
+        policies = (np.eye(2)[np.reshape(one, (5, 3))] for one in itertools.product(*choices))
+        return min((truth.occupancy(policy) * abs(believed - q)).sum() for policy in policies)
 
     others = env.contexts
     if contexts == 60:
