@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(wildcard cmdp_core/mdp/*.py) cmdp_core/oracles/epochs.py cmdp_core/common/arrays.py
 
-.PHONY: run test lint kernels
+.PHONY: run test lint web kernels
 
 run: .venv/.installed .venv/.kernels  ## Serve the app. Options: make run ARGS="--port 9000"
 	$(BIN)/cmdp-lab app $(ARGS)
@@ -15,6 +15,13 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+web: node_modules/.package-lock.json  ## Lint and test the player's scripts. Only this needs Node.
+	npm run --silent lint
+	npm test --silent
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent --no-audit --no-fund
 
 kernels: .venv/.installed-dev .venv/.kernels  ## Compile once, not in each of the tests' processes.
 	$(BIN)/python -c 'from cmdp_core.experiments.workers import warm_up; warm_up()'

@@ -6,11 +6,14 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cmdp_core.common.errors import InputError
+
+if TYPE_CHECKING:
+    from cmdp_core.runs.specs import RunSpec
 
 cli = typer.Typer(
     help="Watch and measure exploration in contextual MDPs.",
@@ -105,39 +108,66 @@ def export(
     link: Annotated[
         str, typer.Argument(help="A link copied from Live, or its query: 'env=lock&seed=3'.")
     ] = "",
-    out: Annotated[Path, typer.Option(help="The HTML file to write.")] = Path("run.html"),
+    out: Annotated[
+        Path | None, typer.Option(help="The HTML file to write, or the lessons' folder.")
+    ] = None,
     table: Annotated[Path | None, typer.Option(help="Your own CMDP, as CSV, TSV or xlsx.")] = None,
     plugin: Plugins = None,
+    lessons: Annotated[
+        bool, typer.Option("--lessons", help="Write all lessons as a site.")
+    ] = False,
 ) -> None:
-    """Save a run as one HTML file that plays offline."""
+    """Save a run as one HTML file that plays offline, or the lessons as a static site."""
+    from rich.progress import Progress
+
+    from cmdp_core.common.words import duration
+    from cmdp_core.experiments.folder import write_whole
+    from cmdp_core.export.offline import export_seconds, run_html
+    from cmdp_core.export.site import write_site
+
+    _load(plugin)
+    with Progress(transient=True) as bar:
+        task = bar.add_task("Simulating", total=1)
+        if lessons:
+            if link or table:
+                raise InputError("--lessons takes neither a link nor a table.", "lessons")
+            out = out or Path("lessons")
+            for file in write_site(out, lambda share: bar.update(task, completed=share)):
+                print(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).", flush=True)
+            return
+        runs, options = _exported(link, table)
+        print(f"Simulating, {duration(export_seconds(runs))}.", flush=True)
+        text = run_html(runs, *options, lambda share: bar.update(task, completed=share))
+    out = out or Path("run.html")
+    write_whole(out, text)
+    print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
+
+
+def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int, bool, str]]:
+    """The runs of a link, with its context, `hide_truth` and look."""
     from cmdp_core.common.params import Spec
     from cmdp_core.common.text import read_bytes
-    from cmdp_core.common.words import duration
     from cmdp_core.envs.importers.reader import read_table
-    from cmdp_core.experiments.folder import write_whole
-    from cmdp_core.export.offline import run_html
     from cmdp_core.links.queries import query_of
     from cmdp_core.links.reader import Reader
     from cmdp_core.runs.specs import RunSpec
 
-    _load(plugin)
     query = ({"env": "table"} if table else {}) | query_of(link)
     if table and query["env"] != "table":
         raise InputError(f"The link names env = {query['env']!r}, so leave out --table.", "table")
     reader = Reader(query, read_table(read_bytes(table)) if table else None)
-    spec = reader.run(check=RunSpec.check)
-    last = len(spec.env.build().contexts) - 1
-    context = reader.value(Spec(name="context", default=0, annotation=int, low=0, high=last))
+    runs = reader.race(check=RunSpec.check)
+    last = len(runs[0].env.build().contexts) - 1
+    context = reader.value(Spec(name="context", default=-1, annotation=int, low=-1, high=last))
     hide_truth = reader.value(Spec(name="hide_truth", default=False, annotation=bool))
+    look = reader.raw("look", "")
     for key in ("episode", "view", "embed"):  # these concern only the page
         reader.raw(key, "")
     if problems := reader.finish():
         raise InputError(problems[0])
     for notice in reader.notices:
         print(notice)
-    print(f"Simulating, {duration(spec.seconds)}.", flush=True)
-    write_whole(out, run_html(spec, context, hide_truth))
-    print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
+    return runs, (context, hide_truth, look)
 
 
 def main() -> None:

@@ -12,13 +12,20 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.export import pages
 
 _MARKUP = re.compile(r"[\\`*{}\[\]<>#$&|~]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]")
-# Emoji codes, links and arrows survive escaping, so an invisible mark splits them.
-_SHORTCUT = re.compile(r":(?=\S)|@|www(?=\.)|[<-](?=-)|-(?=>)|[<>~](?==)")
+# Emoji codes, links and arrows survive escaping, so a word with one is shown as code.
+_SHORTCUT = re.compile(r":\S|@|www\.|[<-]-|->|[<>~]=")
 
 
 def markdown(text: str) -> str:
-    """Markdown that shows `text` as it is."""
-    return _MARKUP.sub(r"\\\g<0>", _SHORTCUT.sub("\\g<0>\u2060", " ".join(text.split())))
+    """Markdown that shows `text` as it is, and adds nothing that a copy would carry along."""
+
+    def word(given: str) -> str:
+        if not _SHORTCUT.search(given):
+            return _MARKUP.sub(r"\\\g<0>", given)
+        fence = "`" * (1 + given.count("`"))
+        return f"{fence} {given} {fence}"
+
+    return " ".join(map(word, text.split()))
 
 
 def with_symbols(text: str) -> str:

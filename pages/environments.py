@@ -6,6 +6,7 @@ from cmdp_core.charts import world
 from cmdp_core.envs.assumptions import assumptions
 from cmdp_core.links.queries import env_query, following
 from cmdp_core.links.reader import HOME, Reader
+from cmdp_core.player.survey import survey
 from cmdp_ui import text
 from cmdp_ui.controls import uploads, widgets
 from cmdp_ui.controls.state import Link, option
@@ -39,6 +40,9 @@ with st.container(gap="xsmall"):
     if env.notices:
         st.info("  \n".join(map(text.markdown, env.notices)))
 
+if (clicked := mount.world("picture", survey(env, context))) is not None:
+    link.change({"context": clicked})
+    st.rerun()
 first, second, third = st.columns([2, 2, 1])
 first.selectbox("Context", **link.choice("context", context, dict(enumerate(env.context_labels))))
 movers = {-1: "the optimal policy"} | {at: f"always {name}" for at, name in enumerate(env.actions)}

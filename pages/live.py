@@ -1,87 +1,69 @@
-"""Live: watch one algorithm learn."""
+"""Live: watch an algorithm learn, alone or in a race."""
 
-from functools import partial
 from typing import Literal
 
 import streamlit as st
 
 from cmdp_core.common import limits
-from cmdp_core.export.code import run_code
-from cmdp_core.export.offline import run_html
-from cmdp_core.links.queries import run_following, run_query
+from cmdp_core.links.queries import race_following, race_query
 from cmdp_core.links.reader import HOME, Reader
+from cmdp_core.player.reel import OWN
 from cmdp_ui.controls import run_controls
-from cmdp_ui.controls.state import Link, option, upload
+from cmdp_ui.controls.state import Link, option
 from cmdp_ui.text import markdown
-from cmdp_ui.views import shell
-from cmdp_ui.views.player import player
+from cmdp_ui.views import shell, takeaway
+from cmdp_ui.views.player import Viewing, player
 
 shell.guard(__file__)
 
 OPTIONS = (
     option("view", "full", Literal["full", "present", "embed"]),
     option("hide_truth", False),
-    option("context", 0, low=0, high=limits.CONTEXTS - 1),
+    option("context", OWN, low=OWN, high=limits.CONTEXTS - 1),
+    option("look", ""),
     option("episode", 0, low=0, high=limits.LIVE_EPISODES),
 )
 # To Streamlit `embed` is no setting, but a link that has one still means the river.
 start = None if st.context.is_embedded else HOME
-link = Link("live", Reader.run, run_query, OPTIONS, start, run_following)
-run, hide_truth = link.value, link.options["hide_truth"]
-view = "embed" if st.context.is_embedded else link.options["view"]
-last_context = len(run.env.build().contexts) - 1
-context = min(link.options["context"], last_context)
-
-
-@st.dialog("The code of this run", width="medium")
-def show_code() -> None:
-    """Python that gives the same regret."""
-    table = upload()
-    st.code(run_code(run, table.name if table else ""), language="python")
-
+link = Link("live", Reader.race, race_query, OPTIONS, start, race_following)
+runs, hide_truth = link.value, link.options["hide_truth"]
+run, view = runs[0], "embed" if st.context.is_embedded else link.options["view"]
 
 if view != "full":
     shell.bare(larger=view == "present")
 
-with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+with st.container(horizontal=True, vertical_alignment="center", key="heading"):
     if view != "embed":
-        where = markdown(run.env.kind.title)
-        about = f"on {where}" if view == "present" else markdown(run.agent.kind.summary)
-        st.markdown(f"**{markdown(run.agent.title)}** &nbsp;{about}", width="stretch")
+        names = markdown(" against ".join(one.agent.title for one in runs))
+        about = markdown(run.agent.kind.summary) * (view == "full" and len(runs) == 1)
+        st.markdown(f"**{markdown(run.env.kind.title)} · {names}** &nbsp;{about}", width="stretch")
         st.toggle("Hide the truth", **link.bind("hide_truth", hide_truth))
         label, other = ("Present", "present") if view == "full" else ("Leave", "full")
         st.button(label, on_click=link.change, args=({"view": other},))
 
-player(
-    "live",
-    run,
-    token=link.token,
-    mode=view,
-    episode=link.options["episode"] or None,
-    context=context,
-    hide_truth=hide_truth,
-    link_options={k: v for k, v in link.query.items() if k in ("view", "hide_truth")},
-    on_context=partial(link.note, "context"),
+viewing = Viewing(
+    link.token,
+    view,
+    link.options["episode"] or None,
+    min(link.options["context"], len(run.env.build().contexts) - 1),
+    link.options["look"],
+    hide_truth,
+    race_query(runs) | {k: v for k, v in link.query.items() if k in ("view", "hide_truth")},
+    link.note,
+    link.setter("pattern"),
 )
+player("live", runs, viewing)
 
 # After the player, whose first frame should not wait for the controls.
 if view == "full":
     with st.sidebar:
         run_controls.main_controls(link)
+        if len(runs) > 1:
+            with st.expander("The rival's settings"):
+                run_controls.rival_controls(link)
         # Built only when open, which shortens every other change.
         with (more := st.expander("More settings", key="more", on_change="rerun")):
             if more.open:
                 run_controls.more_controls(link)
         with st.expander("Take it away"):
-            chosen = partial(link.current, "context")
-            st.download_button(
-                "Download as one HTML file",
-                lambda: run_html(run, min(int(chosen()), last_context), hide_truth),
-                "run.html",
-                help="The same player, with no server and no network.",
-                on_click="ignore",
-                width="stretch",
-            )
-            if st.button("Show the code", width="stretch"):
-                show_code()
-            st.caption("To embed a run in a course page, add `&embed=true` to its link.")
+            takeaway.buttons(runs, viewing)

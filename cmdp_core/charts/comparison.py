@@ -49,7 +49,7 @@ def side_legend(labels: Sequence[str]) -> tuple[Json, int]:
 
 
 def banded(
-    label: str, x: ArrayLike, band: statistics.Estimate, colour: str, dash: str
+    label: str, x: ArrayLike, band: statistics.Estimate, colour: str, dash: str, log: bool
 ) -> list[Json]:
     """A mean, last, after the two edges of its interval if it has one."""
     group = {"legendgroup": label}
@@ -59,8 +59,10 @@ def banded(
         return [mean]
     edge = group | {"showlegend": False, "hoverinfo": "skip", "mode": "lines"}
     fill = {"fill": "tonexty", "fillcolor": style.faint(colour, 0.16)}
+    low = np.maximum(band.low, band.mean / 20) if log else band.low  # a log axis cannot reach 0
+    real = {"meta": {"values": style.plain(band.low)}}
     return [
-        style.line(f"{label}, 95% low", x, band.low, colour, width=0) | edge,
+        style.line(f"{label}, 95% low", x, low, colour, width=0) | edge | real,
         style.line(f"{label}, 95% high", x, band.high, colour, width=0) | edge | fill,
         mean,
     ]
@@ -91,9 +93,7 @@ def curves_chart(
         band = statistics.estimate([getattr(record, y) for record in records])
         xs += [cost * episode for episode in records[0].at]
         ys += band.mean.tolist()
-        if log and band.low is not None:  # a log axis cannot reach 0
-            band = band._replace(low=np.maximum(band.low, band.mean / 20))
-        traces += banded(label, cost * np.array(records[0].at), band, colour, dash)
+        traces += banded(label, cost * np.array(records[0].at), band, colour, dash, log)
     names = list(runs)
     if single:
         first = next(iter(runs.values()))[0]

@@ -130,7 +130,7 @@ class Canvas:
             band = {"x0": drawing.water[0], "x1": drawing.water[1], "y0": 0, "y1": 1}
             paint = {"fillcolor": style.faint(style.SKY, 0.3), "line": {"width": 0}}
             shapes.append({"type": "rect", "yref": "paper"} | band | paint | behind)
-        for a, b in drawing.streets:
+        for a, b in drawing.streets if drawing.water else ():
             ends = {"x0": drawing.x[a], "y0": drawing.y[a], "x1": drawing.x[b], "y1": drawing.y[b]}
             paint = {"line": {"color": style.faint(style.GREY, 0.25), "width": 5}}
             shapes.append({"type": "line"} | ends | paint | behind)

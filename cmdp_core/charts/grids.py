@@ -124,11 +124,17 @@ class Grid:
             ticktext=[style.short(name, 10) for name in names][::every],
         )
         top = self.env.n_actions - 0.5
+        look = {"colorscale": scale, "zmin": -1.5, "zmax": top, "colorbar": bar}
         return self.heatmap(
-            "action (from 0)", "action %{z}", colorscale=scale, zmin=-1.5, zmax=top, colorbar=bar
+            "action", "%{text}", meta={"names": [*map(style.literal, names)]}, **look
         )
 
 
 def filled(figure: Json, z: Floats) -> Json:
     """A heatmap with its values."""
-    return figure | {"data": [figure["data"][0] | {"z": style.plain(z)}]}
+    trace = figure["data"][0] | {"z": style.plain(z)}
+    if names := trace.get("meta", {}).get("names"):
+        trace["text"] = [
+            [None if at is None else names[int(at) + 1] for at in row] for row in trace["z"]
+        ]
+    return figure | {"data": [trace]}

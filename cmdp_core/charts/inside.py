@@ -10,8 +10,9 @@ from cmdp_core.charts.drawing import Canvas
 from cmdp_core.charts.grids import Grid, filled, tied
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats, Ints
-from cmdp_core.common.words import counted
+from cmdp_core.common.words import apart, counted
 from cmdp_core.envs.environment import Environment
+from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Ranking
 from cmdp_core.runs.simulation import Episode
 
@@ -55,8 +56,8 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
     ]
     totals = np.sum(list(parts.values()), axis=0)
     notes: list[Json] = [
-        {"x": total, "y": at, "text": f" Q = {value:.4g}", "xanchor": "left", "showarrow": False}
-        for at, (total, value) in enumerate(zip(totals.tolist(), q.tolist(), strict=True))
+        {"x": total, "y": at, "text": f" Q = {value}", "xanchor": "left", "showarrow": False}
+        for at, (total, value) in enumerate(zip(totals.tolist(), apart(*q), strict=True))
     ][:12]
     caption, shapes = (
         "▶ marks its choice, the longest bar. Future value includes later bonuses.",
@@ -85,7 +86,7 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
     x = style.axis("Value", range=[0, 1.25 * float(totals.max()) or 1])
     y = style.named_axis("Action", names, 16) | {"autorange": "reversed"}
     figure = style.figure(bars, x, y, barmode="stack", shapes=shapes, annotations=notes)
-    return Chart(f"Why this action in “{env.states[state]}”?", figure, caption, 190)
+    return Chart(f"The terms of Q in “{env.states[state]}”", figure, caption, 190)
 
 
 def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
@@ -117,7 +118,7 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
         trace = style.line(
             name, np.arange(1, len(path) + 1), path, shade, width=1.5 if probing else 2.5
         )
-        traces.append(trace | {"showlegend": False, "hoverinfo": "skip"})
+        traces.append(trace | {"showlegend": False, "hoverinfo": "skip"} | _samples_data(env, walk))
     samples = episode.samples
     lifts = 0.5 * (np.arange(env.horizon) / len(walks) - 0.5) if probing else 0
     traces.append(
@@ -136,6 +137,7 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
             ],
             "hovertemplate": "Step %{x}, %{hovertext}<extra></extra>",
         }
+        | _samples_data(env, samples)
     )
     places = list(range(len(canvas.names)))[:: -(-len(canvas.names) // 12)]
     states = style.axis(
@@ -153,6 +155,14 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
         drawn,
         Chart("Step by step", style.figure(traces, steps, states, showlegend=False), caption),
     ]
+
+
+def _samples_data(env: Environment, samples: Samples) -> Json:
+    rows = [
+        [step, env.states[s], env.actions[a], float(r), env.states[to]]
+        for step, (s, a, r, to) in enumerate(zip(*samples, strict=True), 1)
+    ]
+    return style.saved_as(["step", "state", "action", "reward", "next_state"], rows)
 
 
 def _ranges(steps: Ints) -> str:
@@ -178,8 +188,10 @@ def _oracle_chart(ranking: Ranking, step: int, origin: Ints | None) -> Chart:
     heights = np.where(out, 1.1 * (excess[~out].max() or 1), excess)
 
     def marks(name: str, where: Any, **marker: Any) -> Json:
+        rows = [[int(j), float(losses[j]), int(misses[j])] for j in numbers[where]]
+        data = style.saved_as(["candidate", loss.lower(), "samples ruled out"], rows)
         at = {"x": style.plain(numbers[where]), "y": style.plain(heights[where])}
-        return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | at
+        return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | at | data
 
     traces = [marks("candidate", ~out, color=style.GREY, size=7)]
     if out.any():

@@ -123,6 +123,11 @@ def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **style: Any) -> Js
     }
 
 
+def saved_as(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Json:
+    """Add this to a trace that is drawn with floors or offsets, to give its CSV the real data."""
+    return {"meta": {"table": {"columns": list(columns), "rows": list(rows)}}}
+
+
 def figure(traces: Sequence[Json], x: Json, y: Json, **layout: Any) -> Json:
     """A figure with its legend above."""
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}

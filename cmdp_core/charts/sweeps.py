@@ -148,8 +148,8 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
             low, high = (
                 np.array([b.mean if b[i] is None else b[i] for b in bands]) for i in (1, 2)
             )
-            band = statistics.Estimate(mean, np.maximum(low, mean / 20), high)
-        *edges, curve = banded(label, x, band, colour, dash)
+            band = statistics.Estimate(mean, low, high)
+        *edges, curve = banded(label, x, band, colour, dash, log=True)
         details = zip(runs.items(), bands, strict=True)
         curve |= {
             "mode": "lines+markers",

@@ -30,7 +30,10 @@ def sides_chart(statement: Statement, check: Check) -> Chart:
             "y": style.plain(np.maximum(left, floor)),
             "customdata": left[:, None].tolist(),
         }
-        traces[1] |= {"hovertemplate": "%{x}: %{customdata[0]:.3g}", "meta": {"raw": True}}
+        traces[1] |= {
+            "hovertemplate": "%{x}: %{customdata[0]:.3g}",
+            "meta": {"values": left.tolist()},
+        }
         y = style.log_axis("Value", [floor, right.max()])
         caption += " Its lowest level stands for 0."
     figure = style.figure(traces, style.log_axis("Episode", check.episodes), y)

@@ -25,6 +25,7 @@ LIVE_SECONDS = 600  # estimated time of one run in Live
 PAGE_RUNS = 5_000
 PAGE_RUN_SECONDS = 20  # estimated time of one run of a comparison or sweep
 PAGE_SECONDS = 900  # estimated time of all its runs, on one core
+EXPORT_SECONDS = 60
 THEORY_SECONDS = 30
 
 

@@ -34,6 +34,7 @@ class Spec:
     default: Any = None
     annotation: Any = float
     unit: str = ""  # of a multiplier, whose value is not that of its symbol
+    step: float | None = None  # of its slider
 
     @property
     def kind(self) -> type:
@@ -105,10 +106,11 @@ def param(
     symbol: str = "",
     log: bool = False,
     unit: str = "",
+    step: float | None = None,
 ) -> Any:
     """Declare a field of a `Params` class, with its range and the text that users see."""
     field = Field(default)
-    field.metadata.append(Spec(label, help, symbol, low, high, log, unit=unit))
+    field.metadata.append(Spec(label, help, symbol, low, high, log, unit=unit, step=step))
     return field
 
 

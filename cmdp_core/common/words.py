@@ -20,3 +20,12 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return f"about {seconds / length:,.0f} {unit}"
     return f"about {seconds:.0f} seconds" if seconds >= 1.5 else "a second or less"
+
+
+def apart(*values: float) -> list[str]:
+    """Numbers with as many digits, from three, as it takes to tell the different ones apart."""
+    for digits in range(3, 10):
+        texts = [f"{value:.{digits}g}" for value in values]
+        if len(set(texts)) >= len({round(value, 9) for value in values}):
+            break
+    return texts

@@ -32,7 +32,7 @@ class Blueprint:
     features: Mapping[str, FeatureMap]
     states: Sequence[str]
     actions: Sequence[str]
-    drawing: Drawing
+    drawing: Drawing | None = None  # by default, a graph
     start_state: int = 0
     notices: Sequence[str] = ()
     successors: Successors | None = None
@@ -77,7 +77,7 @@ class Blueprint:
             pair_maps(n_states, n_actions),
             _labels("state", states, n_states),
             _labels("action", actions, n_actions),
-            Drawing.ring(n_states),
+            None,
             tables.check_start(start_state, n_states),
             successors=None if support is None else known_successors(support, p),
             basis_features=True,
@@ -120,7 +120,7 @@ class Blueprint:
             table_maps(n_states, n_actions, n_contexts),
             _labels("state", states, n_states),
             _labels("action", actions, n_actions),
-            Drawing.ring(n_states),
+            None,
             tables.check_start(start_state, n_states),
         )
 

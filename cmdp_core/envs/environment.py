@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -14,7 +14,9 @@ from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.candidates.family import Family, Mixed
 from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.features import basis_blocks
+from cmdp_core.envs.layout import lay_out
 from cmdp_core.envs.options import EnvParams, WorldParams
 from cmdp_core.envs.prior import NO_LIST, RECENT_CONTEXTS, Models, Prior
 from cmdp_core.envs.size import CACHE_BYTES, Size
@@ -40,6 +42,7 @@ class Environment(Unchanging):
     # There "bonus" is a factor on both multipliers, which follow from the sizes.
     tuned: ClassVar[Mapping[str, Mapping[str, float]]] = {}
     tuned_fitted: ClassVar[Mapping[str, Mapping[str, float]]] = {}
+    sliders: ClassVar[Sequence[str]] = ()  # the parameters that Live keeps in view
     multilinear: ClassVar[bool] = False  # whether the truth is in the class `linear`
     Params: ClassVar[type[WorldParams]] = EnvParams
 
@@ -62,7 +65,7 @@ class Environment(Unchanging):
         self.states, self.actions = tuple(blueprint.states), tuple(blueprint.actions)
         self.n_states, self.n_actions = len(self.states), len(self.actions)
         self.start_state = blueprint.start_state
-        self.drawing, self.notices = blueprint.drawing, tuple(blueprint.notices)
+        self._drawing, self.notices = blueprint.drawing, tuple(blueprint.notices)
         self.space = space = blueprint.contexts
         self.context_labels = tuple(space.labels)
         self.context_probabilities: Floats = frozen(space.probabilities)
@@ -96,6 +99,11 @@ class Environment(Unchanging):
             blueprint.successors,
             blueprint.anchors,
         )
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        """Its picture."""
+        return self._drawing or lay_out([self.truth(context).mdp for context in self.contexts[:4]])
 
     @property
     def source(self) -> Any:

@@ -28,7 +28,7 @@ def affordable(env: Environment) -> bool:
     return len(env.contexts) * (env.size.cells * env.size.width + 200 * env.horizon) <= WORK
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def best_single_policy(env: Environment) -> SinglePolicy:
     """The best policy that a local search finds among those that do not see the context.
 

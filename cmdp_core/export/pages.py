@@ -41,6 +41,6 @@ def page(title: str, body: str, data: Any) -> str:
 <body><h1>{html.escape(title)}</h1>{body}
 <script type="text/plain" id="plotly">{_plotly()}</script>
 <script type="text/plain" id="data">{payload}</script>
-<script type="module">{script()}{(WEB / "offline.js").read_text("utf-8")}</script>
+<script type="module">{script(WEB / "offline.js")}</script>
 </body></html>
 """

@@ -1,6 +1,6 @@
 """Writing a run or an experiment as a query, with every parameter spelled out."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -89,3 +89,22 @@ def experiment_following(experiment: Experiment) -> set[str]:
     """`following` in the link of an experiment."""
     agents = enumerate(experiment.agents.values(), 1)
     return following(experiment.env, [(agent, f"{n}.{{}}".format) for n, agent in agents])
+
+
+def race_query(runs: Sequence[RunSpec]) -> Query:
+    """The link of a run and any rival, whose parameters are `race.name`."""
+    query = run_query(runs[0])
+    for rival in runs[1:]:
+        query["race"] = rival.agent.name
+        query |= {race_key(name): text(value) for name, value in rival.agent.values().items()}
+    return query
+
+
+def race_following(runs: Sequence[RunSpec]) -> set[str]:
+    """`following` in that link."""
+    return run_following(runs[0]) | following(runs[0].env, [(r.agent, race_key) for r in runs[1:]])
+
+
+def race_key(name: str) -> str:
+    """The key of a rival's parameter."""
+    return f"race.{name}"

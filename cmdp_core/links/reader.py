@@ -13,9 +13,10 @@ from cmdp_core.common.params import Spec
 from cmdp_core.common.words import duration
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Table
+from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, labelled, sweepable
 from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
-from cmdp_core.links.queries import agent_key, env_key
+from cmdp_core.links.queries import agent_key, env_key, race_key
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, GAP, SEED, RunSpec
@@ -24,6 +25,7 @@ Value = TypeVar("Value")
 
 DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"  # of a link that has settings but names none
 HOME = {"v": str(FORMAT), "env": "sailing"}  # what a page opens with if its link has no settings
+_SINCE_FORMAT_2 = ("decoys", "current", "prize")  # in a link of format 1, a plug-in agent's own
 MOST_AGENTS = 24
 OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
 
@@ -31,13 +33,13 @@ OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
 def check_live(run: RunSpec) -> None:
     """Refuse a run that a shared server should not play."""
     size = run.env.size
-    run.check()
     if run.episodes > limits.LIVE_EPISODES:
         raise InputError(
-            f"episodes = {run.episodes} is past the app's limit of {limits.LIVE_EPISODES:,}. "
+            f"episodes = {shown(run.episodes)} is past the app's limit of {limits.LIVE_EPISODES:,}. "
             f"{OFFLINE}",
             "episodes",
         )
+    run.check()
     if run.seconds > limits.LIVE_SECONDS:
         raise InputError(
             f"This run would take {duration(run.seconds)}, past the app's limit of "
@@ -57,6 +59,7 @@ class Reader:
         self.query, self.table = query, table
         self.problems: list[str] = []
         self._known: list[str] = ["v"]
+        self._agents_own: tuple[str, ...] = ()
         self.notices: list[str] = []  # about what was implied
         self.version = self.attempt(lambda: read_format(query.get("v", 1), "link"), lambda: FORMAT)
 
@@ -109,7 +112,10 @@ class Reader:
             return _buildable(EnvSpec.of(self.table if name == TableEnv.name else name))
 
         base = self.attempt(plain, lambda: EnvSpec.of(default))
-        values = self.values(base.kind.Params.specs(), env_key)
+        specs = base.kind.Params.specs()
+        if self.query.get("v") == "1" and base.kind in BUILT_IN_ENVIRONMENTS:
+            self._agents_own = _SINCE_FORMAT_2
+        values = self.values({k: v for k, v in specs.items() if k not in self._agents_own}, env_key)
         return self.attempt(
             lambda: _buildable(EnvSpec.of(base.table or base.kind, values)), lambda: base
         )
@@ -145,8 +151,11 @@ class Reader:
     def run(self, check: Callable[[RunSpec], None] = check_live) -> RunSpec:
         """The run. One that `check` refuses falls back on fewer episodes, then on the default."""
         env = self.env()
-        agent = self.agent(self.raw("agent", DEFAULT_AGENT), env, lambda n: agent_key(n, env))
-        run = RunSpec(env, agent, self.value(EPISODES), self.value(SEED))
+        name, own = self.raw("agent", DEFAULT_AGENT), self._agents_own
+        agent = self.agent(name, env, lambda n: n if n in own else agent_key(n, env))
+        # The app's own limit is lower, and has its own message.
+        episodes = self.value(replace(EPISODES, high=None) if check is check_live else EPISODES)
+        run = RunSpec(env, agent, episodes, self.value(SEED))
         default = EnvSpec.of(DEFAULT_ENV)
         last = RunSpec(default, AgentSpec.of(DEFAULT_AGENT, default), EPISODES.default, run.seed)
         for at, option in enumerate((run, replace(run, episodes=EPISODES.default))):
@@ -157,6 +166,19 @@ class Reader:
             else:
                 return option
         return last
+
+    def race(self, check: Callable[[RunSpec], None] = check_live) -> list[RunSpec]:
+        """The run and, if the link names one, a rival that meets the same contexts."""
+        run, name = self.run(check), self.raw("race", "")
+        if not name:
+            return [run]
+        rival = replace(run, agent=self.agent(name, run.env, race_key))
+
+        def both() -> list[RunSpec]:
+            check(rival)
+            return [run, rival]
+
+        return self.attempt(both, lambda: [run])
 
     def experiment(self, agents: str, sweeps: Mapping[str, str]) -> Experiment:
         """The experiment. The page's defaults are `agents`, and the first of `sweeps` that fits.

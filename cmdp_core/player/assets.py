@@ -1,10 +1,12 @@
 """The browser's side as text: scripts, styles, and where Plotly is."""
 
+import re
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 WEB = Path(__file__).parent / "web"
-_SCRIPTS = ("save.js", "paint.js", "chart.js", "buffer.js", "views.js", "controls.js", "player.js")
+_IMPORT = re.compile(r'^import (?:\{[^}]*\} from )?"(.+)";$', re.MULTILINE)
 
 
 def plotly_folder() -> Path:
@@ -14,11 +16,24 @@ def plotly_folder() -> Path:
     return Path(spec.origin).parent / "package_data"
 
 
-def script() -> str:
-    """The charts and the player. The files share one scope, so there is no build step."""
-    return "\n".join((WEB / name).read_text("utf-8") for name in _SCRIPTS)
+def script(entry: Path) -> str:
+    """A module with all that it imports, as one text, so that there is no build step.
+
+    The files then share one scope, in which no two may declare the same name.
+    """
+    seen: set[Path] = set()
+
+    def texts(file: Path) -> Iterator[str]:
+        if file not in seen:
+            seen.add(file)
+            source = file.read_text("utf-8")
+            for name in _IMPORT.findall(source):
+                yield from texts((file.parent / name).resolve())
+            yield re.sub(r"^export (?!default)", "", _IMPORT.sub("", source), flags=re.MULTILINE)
+
+    return "\n".join(texts(entry.resolve()))
 
 
 def stylesheet() -> str:
-    """Their styles."""
+    """The styles of the charts and the player."""
     return (WEB / "charts.css").read_text("utf-8")

@@ -3,7 +3,7 @@
 from cmdp_core.agents.base import Agent
 from cmdp_core.agents.explanation import Step
 from cmdp_core.common.arrays import Ints
-from cmdp_core.common.words import number
+from cmdp_core.common.words import apart, number
 from cmdp_core.envs.environment import Environment
 from cmdp_core.oracles.base import Belief, Ranking
 from cmdp_core.runs.simulation import Episode, spent
@@ -44,11 +44,12 @@ def narrate(env: Environment, agent: type[Agent], episode: Episode, show_truth: 
     steps.append(Step("Act", walked))
     if show_truth:
         best = env.truth(env.prior.check(episode.context)).value
+        own, optimal = apart(best - episode.regret, best)
         steps.append(
             Step(
                 "Score",
-                f"Its policy is truly worth {number(best - episode.regret)} and the best "
-                f"{number(best)}, so the regret is {number(episode.regret)}.",
+                f"Its policy is truly worth {own} and the best {optimal}, "
+                f"so the regret is {number(episode.regret)}.",
             )
         )
     return steps

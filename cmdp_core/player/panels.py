@@ -1,9 +1,9 @@
-"""The player's five panels: their figures, and which arrays fill them in each frame.
+"""The player's Plotly panels: their figures, and which arrays fill them in each frame.
 
 A panel has views, chosen by the control that it names. A view is either
 
-- curves: `series[i]` names the curve of trace i, and `follow` the curves that set the y range, or
-- a field: `source` names arrays of a frame, which are added up and written to `attribute`.
+- curves: `series[i]` names the curve of trace i, and `follow` the curve that sets the y range, or
+- a field: `source` names arrays of a frame, which are added up and drawn as a heatmap.
 """
 
 import math
@@ -11,11 +11,11 @@ from typing import Any
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.charts import style
-from cmdp_core.charts.drawing import Canvas
 from cmdp_core.charts.grids import Grid
 from cmdp_core.charts.style import Json
 from cmdp_core.common.words import number
-from cmdp_core.runs.tape import Tape
+from cmdp_core.player.curves import POINTS
+from cmdp_core.runs.tape import SINGLE, Tape
 
 BONUS_DECADES = 3
 
@@ -29,32 +29,36 @@ def panels(tape: Tape, first: Plan, counterfactual: bool) -> list[Json]:
     optimal = _occupancy_views(tape, grid, style.GREY, "optimal")
     optimal.insert(1, optimal[0] | {"name": current[1]["name"]})
     return [
-        {"id": "regret", "row": 0, "control": "regret", "views": _regret_views(tape)},
-        {"id": "decay", "row": 0, "control": "decay", "views": [_decay_view(largest)]},
-        {"id": "current", "row": 1, "control": "show", "views": current},
-        {"id": "optimal", "row": 1, "control": "show", "views": optimal, "truth": True},
-        {"id": "bonus", "row": 1, "control": "bonus", "views": _bonus_views(grid, largest)},
+        {"id": "regret", "control": "regret", "views": _regret_views(tape, first)},
+        {"id": "decay", "control": "decay", "views": [_decay_view(largest)]},
+        {"id": "current", "control": "show", "views": current},
+        {"id": "optimal", "control": "show", "views": optimal, "truth": True},
+        {"id": "bonus", "control": "bonus", "views": _bonus_views(grid, largest)},
     ]
 
 
-def _regret_views(tape: Tape) -> list[Json]:
+def _regret_views(tape: Tape, first: Plan) -> list[Json]:
     agent = tape.spec.agent
     colour = style.agent_colour(agent.name)
-    rivals = list(tape.rival_regret)
+    looks = {
+        name: ("Best single policy", style.GREY, "dash")
+        if name == SINGLE
+        else (
+            style.agent_title(name),
+            style.agent_colour(name),
+            "dot" if name == "uniform" else "solid",
+        )
+        for name in tape.rival_regret
+    }
 
     def view(name: str, measure: str, label: str, caption: str, log: bool = False) -> Json:
         spiky = measure == "regret"
         traces = [style.line("previous run", [], [], style.faint(colour, 0.3), width=2)]
         traces += [
-            style.line(
-                style.agent_title(rival),
-                [],
-                [],
-                style.faint(style.agent_colour(rival), 0.25 if spiky else 1),
-                width=1 if spiky else 2,
-                dash="dot" if rival == "uniform" and not spiky else "solid",
-            )
-            for rival in rivals
+            style.line(title, [], [], style.faint(shade, 0.25), width=1)
+            if spiky
+            else style.line(title, [], [], shade, width=1.5, dash=dash)
+            for title, shade, dash in looks.values()
         ]
         traces.append(style.line(agent.title, [], [], colour, width=1.5 if spiky else 3))
         axes = style.axis("Episode", log), style.axis(label, log)
@@ -63,42 +67,49 @@ def _regret_views(tape: Tape) -> list[Json]:
             "title": "Regret",
             "caption": caption,
             "figure": style.figure(traces, *axes),
-            "series": [f"{who}.{measure}" for who in ("previous", *rivals, "learner")],
+            "series": [f"{who}.{measure}" for who in ("previous", *looks, "learner")],
             "follow": f"learner.{measure}",
         }
 
-    pooled = " Late points show the worst of several." if tape.spec.episodes > 1200 else ""
-    return [
-        view(
-            "Cumulative",
-            "cumulative",
-            "Cumulative regret",
-            "Reward lost to the optimal policy so far. Flat means learned; ↑ has left the chart.",
-        ),
+    pooled = " Late points show the worst of several." if tape.spec.episodes > POINTS else ""
+    slopes = "Slope 1 is never learning, ½ is √T, and 0 is having finished."
+    views = [
+        view("Total", "cumulative", "Total regret", "Reward lost so far. Flat means learned."),
         view("Per episode", "regret", "Regret", f"Reward lost in each episode.{pooled}"),
         view("Average", "average", "Regret per episode", "A learner's average falls towards 0."),
-        view(
-            "Log-log",
-            "cumulative",
-            "Cumulative regret",
-            "Slope 1 is never learning, ½ is √T, and 0 is having finished.",
-            log=True,
-        ),
+        view("Log-log", "cumulative", "Total regret", slopes, log=True),
     ]
+    return views + ([_error_view(colour)] if first.model else [])
+
+
+def _error_view(colour: str) -> Json:
+    traces = [
+        style.line("contexts met", [], [], colour),
+        style.line("not met", [], [], style.ORANGE, dash="dash"),
+    ]
+    return {
+        "name": "Model error",
+        "title": "Regret's cause",
+        "caption": "Its model's error along the best policy. If both fall, it generalises.",
+        "figure": style.figure(traces, style.axis("Episode"), style.axis("Model error")),
+        "series": ["error.met", "error.unmet"],
+        "follow": "error.unmet",
+    }
 
 
 def _decay_view(largest: float) -> Json:
     traces, series = [], []
     for measure, word, dash in (("max", "max", "dot"), ("mean", "mean", "solid")):
         for kind, colour in (("reward", style.REWARD_BONUS), ("dynamics", style.DYNAMICS_BONUS)):
-            traces.append(style.line(f"{kind} {word}", [], [], colour, width=1.8, dash=dash))
+            line = style.line(f"{kind} {word}", [], [], colour, width=1.8, dash=dash)
+            traces.append(line | {"meta": {"key": kind if measure == "mean" else None}})
             series.append(f"{kind}_bonus_{measure}")
     notes = [] if largest else [style.remark("There is no bonus to decay.")]
     axes = style.axis("Episode", log=True), style.axis("Bonus", log=True)
     return {
         "name": "Decay",
-        "title": "Bonus decay",
-        "caption": "Solid: mean along the policy played. Dotted: the largest anywhere.",
+        "title": "Bonus",
+        "caption": "Its reason to explore fades. Solid: on its path. Dotted: the largest anywhere.",
         "figure": style.figure(traces, *axes, annotations=notes),
         "series": series,
     }
@@ -106,7 +117,7 @@ def _decay_view(largest: float) -> Json:
 
 def _field(name: str, title: str, caption: str, figure: Json, *source: str, **more: Any) -> Json:
     view = {"name": name, "title": title, "caption": caption, "figure": figure}
-    return view | {"source": source, "attribute": "z"} | more
+    return view | {"source": source} | more
 
 
 def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json]:
@@ -114,7 +125,6 @@ def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json
     whose = "the learner" if who == "current" else "the best policy"
     top = 0.25 if grid.states.grouped else 1
     heat = grid.heatmap("probability", colorscale=style.ramp(colour), zmin=0, zmax=top)
-    drawing = Canvas(tape.env, small=True).figure("share of steps", colour, top=top / 2)
     return [
         _field(
             "Occupancy",
@@ -133,15 +143,6 @@ def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json
             grid.action_map(),
             f"{who}.actions",
             note=f"{who}.values",
-        ),
-        _field(
-            "On the map",
-            title,
-            f"The share of steps that {whose} spends there.",
-            drawing,
-            f"{who}.map",
-            attribute="marker.color",
-            note=note,
         ),
     ]
 
@@ -177,5 +178,5 @@ def _bonus_views(grid: Grid, largest: float) -> list[Json]:
         ("Reward", style.REWARD_BONUS, min(0, high - 1), ("reward_bonus",)),
     ):
         figure = _log_heatmap(grid, "bonus", colour, top - BONUS_DECADES, top)
-        views.append(_field(name, "Bonus left", caption, figure, *source, log=True))
+        views.append(_field(name, "Bonus by state", caption, figure, *source, log=True))
     return views

@@ -118,22 +118,30 @@ class Simulation:
                 "that number, so start a new Simulation with more episodes.",
                 "episodes",
             )
-        number = self.episode + 1
+        episode = self.foresee()
+        self._learn(self.context_of(episode.number), episode.samples.mapped(np.array))
+        return episode
+
+    def foresee(self) -> Episode:
+        """The episode that `step` would play. The run is unchanged."""
+        number, row = self.episode + 1, np.empty(len(COLUMNS))
         context = self.context_of(number)
         plan = self._plan(context)
-        shown_plan = plans.finished(plan, self.agent.details(context, number))
-        explanation = self.agent.explain_plan(context, number)
-        row = np.empty(len(COLUMNS))
-        samples = self._play(context, plan, row).mapped(frozen)
+        mdp = self._evaluate(context, plan, row)
+        samples = self._sample(mdp, plan.policy, number).mapped(frozen)
         walks: tuple[Samples, ...] = (samples,)
         if self.agent.rolls_in:
-            mdp = self.env.truth(context).mdp
-            walks = tuple(
-                self._walk(mdp, plan.policy, number, probe).mapped(frozen)
-                for probe in range(self.env.horizon)
-            )
-        seen = context if isinstance(context, int) else frozen(context)
-        return Episode(number, seen, float(row[0]), shown_plan, samples, walks, explanation)
+            probes = range(self.env.horizon)
+            walks = tuple(self._walk(mdp, plan.policy, number, h).mapped(frozen) for h in probes)
+        return Episode(
+            number,
+            context if isinstance(context, int) else frozen(context),
+            float(row[0]),
+            plans.finished(plan, self.agent.details(context, number)),
+            samples,
+            walks,
+            self.agent.explain_plan(context, number),
+        )
 
     def peek(self, context: Context) -> Plan:
         """The plan that the agent would play now in `context`. The run is unchanged."""
@@ -167,7 +175,10 @@ class Simulation:
         The next episode overwrites the occupancy.
         """
         context = self.context_of(self.episode + 1)
-        return context, self._play(context, self._plan(context), row), self._occupancy
+        plan = self._plan(context)
+        samples = self._sample(self._evaluate(context, plan, row), plan.policy, self.episode + 1)
+        self._learn(context, samples)
+        return context, samples, self._occupancy
 
     def rehearse(self, context: Context) -> tuple[Plan, float, Floats]:
         """`peek` for many valid contexts: the agent's bare plan, its regret and its occupancy.
@@ -198,23 +209,23 @@ class Simulation:
         )  # fmt: skip
         return mdp
 
-    def _play(self, context: Context, plan: Plan, row: Floats) -> Samples:
-        mdp, number = self._evaluate(context, plan, row), self.episode + 1
-        if self.agent.rolls_in:
-            samples = Samples.empty(self.env.horizon)
-            sampling.roll_ins(
-                *mdp.dynamics, mdp.pick, mdp.means, plan.policy, mdp.start_state,
-                self.env.prior.noisy, self._keys, number,
-                samples.states, samples.actions, samples.rewards, samples.next_states,
-            )  # fmt: skip
-        else:
-            samples = self._walk(mdp, plan.policy, number, -1)
+    def _sample(self, mdp: MDP, policy: Floats, number: int) -> Samples:
+        if not self.agent.rolls_in:
+            return self._walk(mdp, policy, number, -1)
+        samples = Samples.empty(self.env.horizon)
+        sampling.roll_ins(
+            *mdp.dynamics, mdp.pick, mdp.means, policy, mdp.start_state,
+            self.env.prior.noisy, self._keys, number,
+            samples.states, samples.actions, samples.rewards, samples.next_states,
+        )  # fmt: skip
+        return samples
+
+    def _learn(self, context: Context, samples: Samples) -> None:
         if self._foreign:  # it may write into what it is given
             self.agent.update(copy.copy(context), samples.mapped(np.array))
         else:
             self.agent.update(context, samples)
-        self.episode = number
-        return samples
+        self.episode += 1
 
     def _walk(self, mdp: MDP, policy: Floats, number: int, probe: int) -> Samples:
         samples = Samples.empty(self.env.horizon if probe < 0 else probe + 1)

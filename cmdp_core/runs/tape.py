@@ -4,7 +4,7 @@ import copy
 import threading
 import time
 from bisect import bisect_right
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -20,11 +20,13 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Prior
+from cmdp_core.envs.single_policy import affordable, best_single_policy
 from cmdp_core.oracles.neural import Neural
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.simulation import COLUMNS, Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
 
+SINGLE = "single"  # among the rivals, the best single policy
 CHECKPOINT_BYTES = 12 * 2**20
 
 
@@ -75,7 +77,9 @@ class Tape:
     A deadline is in `time.thread_time`, so that a busy server does not cut its replies short.
     """
 
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(self, spec: RunSpec, watcher: Callable[[Simulation], None] | None = None) -> None:
+        """`watcher` sees the simulation once before each episode, in order."""
+        self._watcher = watcher
         self.spec, self.lock = spec, threading.RLock()
         self._head = Moment(simulate(spec))
         self.env = env = self._head.sim.env
@@ -88,6 +92,12 @@ class Tape:
         }
         self.rival_regret = {name: np.zeros(spec.episodes) for name in self._rivals}
         self._uniform: dict[int, float] = {}
+        self._singles: dict[Hashable, float] = {}
+        self._single = (
+            best_single_policy(env).policy if affordable(env) and env.contexts[1:] else None
+        )
+        if self._single is not None:
+            self.rival_regret[SINGLE] = np.zeros(spec.episodes)
         self._checkpoints = [self._head.copy()]
         self._interval = max(50, spec.episodes // 100)
         self._checkpoint_bytes = self._head_bytes = 0
@@ -103,7 +113,7 @@ class Tape:
     @property
     def bytes(self) -> int:
         """Roughly its memory."""
-        rows = self.reached * 8 * (len(COLUMNS) + len(self._rivals))
+        rows = self.reached * 8 * (len(COLUMNS) + len(self.rival_regret))
         return rows + self._checkpoint_bytes + 3 * self._head_bytes
 
     def extend(self, episodes: int, deadline: float = np.inf) -> bool:
@@ -111,9 +121,13 @@ class Tape:
         head = self._head
         while head.sim.episode < episodes:
             index = head.sim.episode
+            if self._watcher:
+                self._watcher(head.sim)
             context = self._play(head, self.rows[index])
-            for name, regret in self.rival_regret.items():
-                regret[index] = self._rival(name, context)
+            for name in self._rivals:
+                self.rival_regret[name][index] = self._rival(name, context)
+            if self._single is not None:
+                self.rival_regret[SINGLE][index] = self._single_regret(self._single, context)
             if (index + 1) % self._interval == 0:
                 self._keep_checkpoint()
             if time.thread_time() > deadline:
@@ -162,6 +176,13 @@ class Tape:
         if context not in self._uniform:
             self._uniform[context] = rival.rehearse(context)[1]
         return self._uniform[context]
+
+    def _single_regret(self, policy: Floats, context: Context) -> float:
+        key = context if isinstance(context, int) else None
+        if key is None or key not in self._singles:
+            mdp, best = self.env.truth(context)
+            self._singles[key] = max(best - mdp.evaluate(policy), 0)
+        return self._singles[key]
 
     def _keep_checkpoint(self) -> None:
         self._checkpoints.append(self._head.copy())

@@ -1,77 +1,118 @@
-"""The sidebar of Live: the controls of one run."""
+"""The sidebar of Live: the controls of one run, and of its rival."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
 from cmdp_core.common.words import duration, number
-from cmdp_core.links.queries import agent_key
+from cmdp_core.links.queries import agent_key, race_key
 from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
 from cmdp_ui.controls import widgets
 from cmdp_ui.controls.state import Link
 from cmdp_ui.server.shared import reel_of
 from cmdp_ui.text import with_symbols
 
-_MODEL_TYPES = {"uc3rl": "General · UC³RL"}
+Race = Link[list[RunSpec]]
+
 _LONG_SECONDS = 20  # a run slower than its playback
 
 
-def main_controls(link: Link[RunSpec]) -> None:
-    """The few controls that are always in view."""
-    run = link.value
+def main_controls(link: Race) -> None:
+    """The controls that are always in view: the world's, then the learner's."""
+    run, *rivals = link.value
     env, agent = run.env, run.agent
-    key_of = partial(agent_key, env=env)
+    key_of, runnable = partial(agent_key, env=env), widgets.runnable(env)
+
+    def key_there(at: int, name: str, world: EnvSpec) -> str:
+        return race_key(name) if at else agent_key(name, world)
+
+    widgets.env_picker(link, env, [one.agent for one in link.value], key_there, ["context"])
+    widgets.env_sliders(link, env)
+
     types = {
-        name: _MODEL_TYPES.get(name, title)
-        for name, title in widgets.runnable(env).items()
-        if name in (*ALGORITHMS, agent.name)
+        name: runnable[name].removeprefix("Linear ") for name in ALGORITHMS if name in runnable
     }
-    st.radio(
+    st.segmented_control(
         "Model type",
-        captions=[f"${AGENTS[name].equation}$" if AGENTS[name].equation else "" for name in types],
-        **link.choice("agent", agent.name, types, partial(_switch_agent, link)),
+        width="stretch",
+        help="  \n".join(f"{title}: ${AGENTS[name].equation}$" for name, title in types.items()),
+        **link.choice(
+            "agent",
+            agent.name if agent.name in types else None,
+            types,
+            partial(_switch, link),
+            "default",
+        ),
     )
-    widgets.env_picker(link, env, [agent], lambda _, name, new: agent_key(name, new), ["context"])
     widgets.oracle_picker(link, agent, env, key_of)
-    horizon, episodes, seed = st.columns([1.05, 1.2, 0.8], gap="xsmall")
-    with horizon:
-        st.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))
-    with episodes:
-        st.number_input(EPISODES.title, step=500, **link.bind("episodes", run.episodes))
-    with seed:
-        st.number_input(SEED.title, step=1, **link.bind("seed", run.seed))
     if agent.has_bonuses:
         widgets.presets(link, agent, env, key_of)
         widgets.bonus_sliders(link, agent, key_of)
+    else:
+        widgets.agent_parameters(link, agent, env, key_of, without=agent.oracle_specs())
+    horizon, episodes, seed = st.columns([1.05, 1.2, 0.8], gap="xsmall")
+    horizon.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))
+    episodes.number_input(EPISODES.title, step=500, **link.bind("episodes", run.episodes))
+    seed.number_input(SEED.title, step=1, **link.bind("seed", run.seed))
+    rival = rivals[0].agent.name if rivals else ""
+    st.selectbox(
+        "Race against",
+        **link.choice("race", rival, {"": "nobody"} | runnable, partial(_race, link)),
+    )
+    if (seconds := sum(one.seconds for one in link.value)) > _LONG_SECONDS:
+        st.info(f"Simulating all of this run takes {duration(seconds)}.")
+
+
+def more_controls(link: Race) -> None:
+    """All the others."""
+    run = link.value[0]
+    env, agent = run.env, run.agent
+    st.selectbox(
+        "Any learner",
+        **link.choice("any-agent", agent.name, widgets.runnable(env), partial(_switch, link)),
+    )
+    in_view = () if agent.has_bonuses else agent.params.as_dict()
+    widgets.agent_parameters(link, agent, env, partial(agent_key, env=env), without=in_view)
     if coefficients := reel_of(run).coefficients:
         listed = ", ".join(f"{symbol} = {number(value)}" for symbol, value in coefficients.items())
         st.caption(with_symbols(f"In episode 1: {listed}."))
-    if run.seconds > _LONG_SECONDS:
-        st.info(f"Simulating all of this run takes {duration(run.seconds)}.")
+    widgets.env_parameters(link, env, [agent], without=["horizon", *env.kind.sliders])
 
 
-def more_controls(link: Link[RunSpec]) -> None:
-    """All the others."""
-    run = link.value
-    st.selectbox(
-        "Any learner",
-        **link.choice(
-            "any-agent", run.agent.name, widgets.runnable(run.env), partial(_switch_agent, link)
-        ),
-    )
-    widgets.agent_parameters(link, run.agent, run.env, partial(agent_key, env=run.env))
-    widgets.env_parameters(link, run.env, [run.agent], without=["horizon"])
+def rival_controls(link: Race) -> None:
+    """The rival's class and parameters."""
+    rival = link.value[1]
+    widgets.oracle_picker(link, rival.agent, rival.env, race_key)
+    if rival.agent.has_bonuses:
+        widgets.presets(link, rival.agent, rival.env, race_key)
+    widgets.agent_parameters(link, rival.agent, rival.env, race_key)
 
 
-def _switch_agent(link: Link[RunSpec], name: str) -> None:
-    """The new agent keeps the oracle if it can, and starts from its values of the preset in use."""
-    env, old = link.value.env, link.value.agent
-    values = {k: v for k, v in old.chosen(env).items() if k not in old.params.as_dict()}
-    values = values if widgets.works(name, env, values) else {}
+def _same_class(link: Race, name: str) -> dict[str, object]:
+    """The learner's choices of oracle, if the agent `name` can use them."""
+    env, agent = link.value[0].env, link.value[0].agent
+    values = {k: v for k, v in agent.chosen(env).items() if k not in agent.params.as_dict()}
+    return values if widgets.works(name, env, values) else {}
+
+
+def _switch(link: Race, name: str | None) -> None:
+    """The new agent starts from its own values of the preset in use."""
+    if name is None:
+        return
+    env, old, values = link.value[0].env, link.value[0].agent, _same_class(link, name)
+    key_of: Callable[[str], str] = partial(agent_key, env=env)
     new, preset = AgentSpec.of(name, env, values), widgets.current_preset(old, env)
     values |= new.preset(preset, env) if preset and new.has_bonuses else {}
-    stale = {agent_key(parameter, env) for parameter in old.values()}
-    changes = {agent_key(parameter, env): value for parameter, value in values.items()}
-    link.change({"agent": name, **changes}, lambda key: key not in stale)
+    stale = set(map(key_of, old.values()))
+    link.change(
+        {"agent": name} | {key_of(k): v for k, v in values.items()}, lambda key: key not in stale
+    )
+
+
+def _race(link: Race, name: str) -> None:
+    values = {race_key(key): value for key, value in _same_class(link, name).items()}
+    link.change({"race": name} | values, lambda key: not key.startswith("race."))

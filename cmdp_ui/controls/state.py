@@ -138,7 +138,10 @@ class Link(Generic[Value]):
     def note(self, key: str, value: Any) -> None:
         """Record an option that changed in the browser, without a rerun."""
         if self.current(key) != as_text(value):
-            self._memory.write(self._memory.query | {key: as_text(value)})
+            self.options[key] = value
+            others = {name: given for name, given in self._memory.query.items() if name != key}
+            usual = next(spec.default for spec in self._specs if spec.name == key)
+            self._memory.write(others | ({} if value == usual else {key: as_text(value)}))
 
     def bind(self, key: str, value: Any, changed: Changed | None = None) -> dict[str, Any]:
         """The keywords that make a widget show `value`. A new one goes to `changed`, or to `key`.

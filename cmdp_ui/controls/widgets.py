@@ -41,7 +41,7 @@ def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence
     else:
         if not isinstance(value, str):
             # No bounds here: the reader refuses a value with a message that says why.
-            step, shape = (1, "%d") if spec.kind is int else (abs(value) / 10 or 0.1, "%g")
+            step, shape = (1, "%d") if spec.kind is int else (abs(value) / 10 or 0.1, "%.4g")
             st.number_input(label, step=step, format=shape, help=help, **link.bind(key, value))
         for word in spec.words:
 
@@ -150,6 +150,22 @@ def env_parameter(link: Link[Any], env: EnvSpec, name: str, agents: Sequence[Age
     parameter(link, env_key(name), spec, value, words)
 
 
+def env_sliders(link: Link[Any], env: EnvSpec) -> None:
+    """The parameters that a world keeps in view, two to a row."""
+    names, specs = env.kind.sliders, env.specs()
+    for first in range(0, len(names), 2):
+        row = names[first : first + 2]
+        for column, name in zip(st.columns(len(row), gap="small"), row, strict=True):
+            spec, key, value = specs[name], env_key(name), getattr(env.params, name)
+            with column:
+                if spec.kind not in (int, float) or spec.low is None or spec.high is None:
+                    env_parameter(link, env, name, [])
+                    continue
+                low, high = spec.kind(spec.low), spec.kind(spec.high)
+                step = spec.kind(spec.step or (1 if spec.kind is int else 0.05))
+                st.slider(with_symbols(spec.title), low, high, step=step, **link.bind(key, value))
+
+
 def env_parameters(
     link: Link[Any], env: EnvSpec, agents: Sequence[AgentSpec], without: Collection[str] = ()
 ) -> None:
@@ -203,13 +219,12 @@ def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[s
 
 def bonus_sliders(link: Link[Any], agent: AgentSpec, key_of: Callable[[str], str]) -> None:
     """The two multipliers, on a logarithmic scale."""
-    for name in BONUSES:
+    for column, name in zip(st.columns(2, gap="small"), BONUSES, strict=True):
         spec, value = agent.kind.Params.specs()[name], getattr(agent.params, name)
         values = sorted({*(x for x in _MULTIPLIERS if f"{x:g}" != f"{value:g}"), value})
         stops = {x: f"{x:g} × paper" if x else "none" for x in values}
         stops = {x: label.replace("e-0", "e-") for x, label in stops.items()}
-        st.select_slider(
+        column.select_slider(
             with_symbols(f"{spec.label}, {spec.symbol}"),
-            help=spec.help,
             **link.choice(key_of(name), value, stops, keyword="value"),
         )

@@ -8,7 +8,7 @@ from importlib import import_module
 from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.experiments.workers import warm_up
 from cmdp_core.links.reader import HOME, Reader
-from cmdp_core.player.reel import Reel
+from cmdp_core.player.reel import Reel, Track
 
 _FIRST_PAGE_SECONDS = 4
 
@@ -24,7 +24,7 @@ def prepare() -> None:
         plugins = os.environ.get("CMDP_LAB_PLUGINS", "")  # set by `cmdp-lab app`
         for path in filter(None, plugins.split(os.pathsep)):
             load_plugin(path)
-        Reel(Reader(HOME).run()).frames(0, [1])
+        Reel(Reader(HOME).run()).frames(Track(), [1, 2])
         import_module("pandas")  # Streamlit's first widget would wait for it
         # What the imports made lives for ever, so later collections need not look at it.
         gc.collect()

@@ -14,7 +14,7 @@ from cmdp_core.lessons.reader import Lesson
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.controls.state import Link
 from cmdp_ui.views import mount, progress
-from cmdp_ui.views.player import player
+from cmdp_ui.views.player import Viewing, player
 
 _KEYS = ("first", "second")
 
@@ -58,7 +58,7 @@ def watch(link: Link[int], lesson: Lesson, controls: DeltaGenerator) -> None:
         st.button("Explain it", type="primary", on_click=link.change, args=({"stage": "explain"},))
         st.divider()
     st.markdown(lesson.watch)
-    player(f"lesson-{link.value}", _run(link, lesson), token=link.token, mode="lesson")
+    player(f"lesson-{link.value}", [_run(link, lesson)], Viewing(link.token, "lesson"))
 
 
 def explain(link: Link[int], lesson: Lesson) -> None:

@@ -1,4 +1,11 @@
-// Mounts the player, or still charts, in Streamlit. It is called again with every new `data`.
+// Mounts the player, still charts or a still world in Streamlit. It is called with every new `data`.
+
+import { element } from "../../cmdp_core/player/web/dom.js";
+import { ChartGrid } from "../../cmdp_core/player/web/grid.js";
+import { Helm } from "../../cmdp_core/player/web/helm.js";
+import { Player } from "../../cmdp_core/player/web/player.js";
+import { StillWorld } from "../../cmdp_core/player/web/still.js";
+import "./history.js";
 
 function loadPlotly(url) {
   // Streamlit's own charts are never used, so `window.Plotly` is always this one.
@@ -11,42 +18,60 @@ function loadPlotly(url) {
   }));
 }
 
-function mountPlayer({ data, parentElement, setStateValue }) {
+function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   // Kept outside the page, so that a run goes on where it was after a visit to another page.
   const player = ((window.cmdpPlayers ??= {})[data.slot] ??= new Player());
   if (player.root.parentNode !== parentElement) parentElement.append(player.root);
   player.ask = (ask) => setStateValue("ask", ask);
-  const resumed = data.id === player.run?.id;
-  if (data.run) player.load(data.run);
-  if (data.id !== player.run?.id) return; // overtaken; the next request sets it right
+  player.paint = (pattern) => setTriggerValue("clicked", pattern);
+  const resumed = data.id === player.id;
+  if (data.runs) player.load(data.runs);
+  if (data.id !== player.id) return; // overtaken; the next request sets it right
   player.configure(data.options, resumed);
   if (data.reply.id === null) Object.assign(player, { told: null, pending: null });
   player.receive(data.reply);
+  // The pictures need no Plotly, so they come first.
+  if (!window.Plotly) {
+    const drawCharts = () => player.stage.charts.forEach((chart) => chart.settle());
+    const complain = (error) => player.stage.say(error.message, "");
+    requestAnimationFrame(() => setTimeout(() => loadPlotly(data.plotly).then(drawCharts, complain)));
+  }
 }
 
-function mountCharts({ data, parentElement, setTriggerValue }) {
-  const grids = (window.cmdpGrids ??= new Set());
-  for (const old of grids) {
-    if (!old.root.isConnected && old !== parentElement.grid) {
+/** The view that lives in an element. Those whose element has gone are destroyed. */
+function viewIn(parentElement, make) {
+  const views = (window.cmdpViews ??= new Set());
+  for (const old of views) {
+    if (!old.root.isConnected && old !== parentElement.view) {
       old.destroy();
-      grids.delete(old);
+      views.delete(old);
     }
   }
-  if (!grids.has(parentElement.grid)) {
-    parentElement.grid = new ChartGrid((index) => parentElement.onClick?.(index));
-    parentElement.append(parentElement.grid.root);
-    grids.add(parentElement.grid);
+  if (!views.has(parentElement.view)) {
+    parentElement.view = make((index) => parentElement.onClick?.(index));
+    parentElement.append(parentElement.view.root);
+    views.add(parentElement.view);
   }
-  parentElement.onClick = data.clickable ? (index) => setTriggerValue("clicked", index) : null;
-  parentElement.grid.root.classList.toggle("cl-clickable", data.clickable);
-  parentElement.grid.show(data.charts, data.columns);
+  return parentElement.view;
+}
+
+function mountCharts({ data, parentElement }) {
+  const grid = viewIn(parentElement, (onClick) => new ChartGrid(onClick));
+  grid.root.classList.toggle("cl-clickable", data.clickable);
+  grid.show(data.charts, data.columns, data.credit);
 }
 
 export default function (given) {
   const component = { ...given, data: JSON.parse(new TextDecoder().decode(given.data)) };
-  const { data, parentElement } = component;
-  loadPlotly(data.plotly).then(
-    () => data.charts ? mountCharts(component) : data.slot && mountPlayer(component),
-    (error) => (parentElement.textContent = error.message),
-  );
+  const { data, parentElement, setTriggerValue } = component;
+  parentElement.onClick = data.clickable ? (index) => setTriggerValue("clicked", index) : null;
+  if (data.slot) mountPlayer(component);
+  else if (data.helm) viewIn(parentElement, () => new Helm(data.helm));
+  else if (data.still) viewIn(parentElement, (onClick) => new StillWorld(onClick)).show(data.still);
+  else {
+    loadPlotly(data.plotly).then(
+      () => data.charts && mountCharts(component),
+      (error) => (parentElement.textContent = error.message),
+    );
+  }
 }

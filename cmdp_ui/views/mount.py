@@ -18,8 +18,7 @@ from cmdp_core.player import assets
 
 @cache
 def _script() -> str:
-    own = (Path(__file__).with_name(name).read_text("utf-8") for name in ("history.js", "mount.js"))
-    return "\n".join([assets.script(), *own])
+    return assets.script(Path(__file__).with_name("mount.js"))
 
 
 def _ignore() -> None:
@@ -41,5 +40,17 @@ def charts(
 ) -> int | None:
     """Still charts in columns of these widths. Returns the index of a run that was just clicked."""
     data = {"charts": [vars(c) for c in shown], "columns": list(columns), "clickable": clickable}
-    clicked = mount(key, data).get("clicked")
+    settings = ", ".join(
+        f"{name} = {value}" for name, value in st.query_params.items() if name != "v"
+    )
+    return _index(mount(key, data | {"credit": settings}))
+
+
+def world(key: str, survey: Json) -> int | None:
+    """A world with no learner. Returns the context that was just clicked."""
+    return _index(mount(key, {"still": survey, "clickable": True}))
+
+
+def _index(state: Any) -> int | None:
+    clicked = state.get("clicked")
     return clicked if type(clicked) is int else None

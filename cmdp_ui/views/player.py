@@ -1,23 +1,23 @@
 """The server's side of the player: it answers what the browser asks for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
-from cmdp_core.links.queries import Query, run_query
-from cmdp_core.player.reel import QUICK_SECONDS, Reel
+from cmdp_core.links.queries import Query
+from cmdp_core.player.reel import OWN, QUICK_SECONDS, Held, Reel, Track
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import state
 from cmdp_ui.server import shared
 from cmdp_ui.views import inside, mount
 
-# Frames sent unasked. A new visitor gets more, since a whole class may be arriving with them.
-FIRST_FRAMES, WELCOME_FRAMES = 12, 90
-FIRST_SECONDS, LATER_SECONDS = 0.05, 0.2  # of simulation per reply
+FIRST_FRAMES = 30  # sent unasked
+FIRST_SECONDS, LATER_SECONDS = 0.03, 0.2  # of simulation per reply
 FEW_VIEWERS = 8
 
 
@@ -26,68 +26,99 @@ class Ask(BaseModel):
 
     id: int | None = None
     run: str
-    context: int = Field(ge=0)
+    track: Track
+    context: int  # the viewer's choice, which heatmaps may have to replace
+    look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
     episodes: list[int]
     paused: int | None = None
-    points: int = Field(default=0, ge=0)
+    held: list[tuple[NonNegativeInt, NonNegativeInt]]
+
+
+@dataclass(frozen=True)
+class Viewing:
+    """How a page shows its runs. A new `token` moves the player to `episode`, `context` and `look`."""
+
+    token: str
+    mode: str
+    episode: int | None = None  # paused there, if given
+    context: int = OWN
+    look: str = ""
+    hide_truth: bool = False
+    query: Query = field(default_factory=dict)  # of the link to copy, on Live
+    note: Callable[[str, Any], None] | None = None  # is told the context and the look
+    paint: Callable[[str], None] | None = None
 
 
 @st.fragment
-def player(
-    slot: str,
-    run: RunSpec,
-    *,
-    token: str,
-    mode: str,
-    episode: int | None = None,
-    context: int = 0,
-    hide_truth: bool = False,
-    link_options: Query | None = None,
-    on_context: Callable[[int], None] | None = None,
-) -> None:
-    """Play `run`. A new `token` moves it to `episode` and `context`, paused if there is one."""
+def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
+    """Play one run, or a race of two."""
     state.rerun_if_changed()
     with text.no_traceback():
-        reel, key = shared.reel_of(run), f"player-{slot}"
-        raw = st.session_state.get(key, {}).get("ask")
-        ask, count = _valid(raw, reel), FIRST_FRAMES if raw else WELCOME_FRAMES
-        data: dict[str, Any] = {"slot": slot, "id": reel.id}
+        reels, key = [shared.reel_of(run) for run in runs], f"player-{slot}"
+        name, raw = "+".join(reel.id for reel in reels), st.session_state.get(key, {}).get("ask")
+        data: dict[str, Any] = {"slot": slot, "id": name}
+        ask = _valid(raw, name, reels)
+        # A request from before a link was opened must not undo that link's choices.
+        token, stale = st.session_state.get(f"{key}-opened", ("", None))
+        if token != viewing.token:
+            _, stale = st.session_state[f"{key}-opened"] = viewing.token, ask and ask.id
         if ask is None:
-            data["run"] = reel.description
-            first = [min(episode, run.episodes)] if episode else reel.schedule[:count]
-            ask = Ask(run=reel.id, context=context, episodes=first)
-        seconds = FIRST_SECONDS if raw and ask.id is None else LATER_SECONDS
+            data["runs"] = [reel.description for reel in reels]
+            ask = _opening(name, reels, viewing)
+        seconds = (FIRST_SECONDS if ask.id is None else LATER_SECONDS) / len(reels)
         # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
-        finish = bool(ask.points) and run.seconds < QUICK_SECONDS
-        finish &= shared.attend(token) <= FEW_VIEWERS
-        reply = reel.reply(ask.context, ask.episodes, ask.points, seconds, finish)
-        data["reply"] = reply | {"id": ask.id}
+        finish = bool(ask.held[0][0]) and runs[0].seconds < QUICK_SECONDS
+        finish &= shared.attend(viewing.token) <= FEW_VIEWERS
+        replies = [
+            reel.reply(ask.track, ask.episodes, Held(*held), seconds, ask.paused, finish)
+            for reel, held in zip(reels, ask.held, strict=True)
+        ]
+        data["reply"] = {"id": ask.id, "replies": replies}
+        start = {name: getattr(viewing, name) for name in ("token", "episode", "context", "look")}
         data["options"] = {
-            "mode": mode,
-            "hideTruth": hide_truth,
-            "upload": run.env.table is not None,
+            "mode": viewing.mode,
+            "hideTruth": viewing.hide_truth,
+            "upload": runs[0].env.table is not None,
+            "painting": viewing.paint is not None,
             "path": "./",
-            "query": urlencode(run_query(run) | (link_options or {})),
-            "start": {"token": token, "episode": episode, "context": context},
+            "query": urlencode(viewing.query),
+            "start": start,
         }
-        mount.mount(key, data)
-        if on_context:
-            on_context(ask.context)
-        if mode != "embed":
-            if ask.paused and ask.paused <= reel.tape.reached:
-                inside.show(reel, ask.paused, show_truth=not hide_truth)
+        painting = mount.mount(key, data).get("clicked")
+        if viewing.paint and isinstance(painting, str):
+            viewing.paint(painting)
+            st.rerun()
+        if viewing.note and ask.id not in (None, stale):
+            viewing.note("context", ask.context)
+            viewing.note("look", ask.look)
+        if viewing.mode not in ("embed", "present"):
+            if ask.paused and replies[0]["exact"]:
+                inside.show(reels[0], ask.paused, show_truth=not viewing.hide_truth)
             else:
                 st.caption("Pause to look inside an episode here.")
 
 
-def _valid(raw: Any, reel: Reel) -> Ask | None:
-    """The request, if it is about this run."""
+def _opening(name: str, reels: Sequence[Reel], viewing: Viewing) -> Ask:
+    """What a browser that does not know these runs will want first."""
+    heat, last = "heat1" in viewing.look and viewing.mode != "present", reels[0].tape.spec.episodes
+    return Ask(
+        run=name,
+        track=Track(max(viewing.context, 0) if heat else viewing.context, heat),
+        context=viewing.context,
+        episodes=[min(viewing.episode, last)]
+        if viewing.episode
+        else reels[0].schedule[:FIRST_FRAMES],
+        held=[(0, 0)] * len(reels),
+    )
+
+
+def _valid(raw: Any, name: str, reels: Sequence[Reel]) -> Ask | None:
+    """The request, if it is about these runs."""
     try:
         ask = Ask.model_validate(raw)
     except ValidationError:
         return None
     asked = [*ask.episodes, 1 if ask.paused is None else ask.paused]
-    inside_run = all(1 <= episode <= reel.tape.spec.episodes for episode in asked)
-    return (
-        ask if ask.run == reel.id and ask.context < len(reel.env.contexts) and inside_run else None
-    )
+    contexts = range(OWN + ask.track.heat, len(reels[0].env.contexts))
+    valid = ask.run == name and len(ask.held) == len(reels) and ask.track.context in contexts
+    return ask if valid and all(1 <= n <= reels[0].tape.spec.episodes for n in asked) else None

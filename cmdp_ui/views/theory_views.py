@@ -103,7 +103,7 @@ def calculator(link: Link[Study]) -> None:
 
     def real(label: str, low: float, high: float, value: float) -> float:
         limits = {"min_value": low, "max_value": high}
-        return float(entry(label, value, step=value / 10, format="%g", **limits))
+        return float(entry(label, value, step=value / 10, format="%.4g", **limits))
 
     def dimension(model: str) -> int:
         return prior.feature_layout(model)[0].dimension if model in prior.linear_models else 1

@@ -7,13 +7,13 @@ import numpy as np
 from cmdp_core.common.arrays import Columns, Floats
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
-from cmdp_core.envs.builtin.riverswim import ACTIONS, river
+from cmdp_core.envs.builtin import pictures
+from cmdp_core.envs.builtin.riverswim import ACTIONS, CurrentParams, river
 from cmdp_core.envs.builtin.shared import chain_columns, river_moves, river_successors
 from cmdp_core.envs.candidates.family import Family, Mixed, Part
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import Features
-from cmdp_core.envs.options import PlantedParams, states_param
+from cmdp_core.envs.options import states_param
 from cmdp_core.envs.size import Size
 from cmdp_core.envs.structure import Anchors
 
@@ -37,7 +37,7 @@ def _shared_features(lower: Columns, pair: Floats, _: Floats) -> tuple[Features,
     return _features(lower, pair, np.ones(1))
 
 
-class ContinuumParams(PlantedParams):
+class ContinuumParams(CurrentParams):
     states: int = states_param(100, "Cells of the grid on [0, 1].", low=10)
 
 
@@ -53,6 +53,7 @@ class Continuum(Environment):
         "As on the river: the candidates disagree about the current near each of the six anchors, "
         "and most deny the prize."
     )
+    sliders = ("current", "prize")
     multilinear = True
     Params = ContinuumParams
 
@@ -106,7 +107,7 @@ class Continuum(Environment):
             },
             [f"{value:.{digits}f}" for value in x],
             ACTIONS,
-            Drawing(position, np.zeros(cells)),
+            pictures.river(position),
             successors=river_successors(ANCHORS),
             anchors=Anchors(lower[:, None] + np.arange(2), pair, around),
         )

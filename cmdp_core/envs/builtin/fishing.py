@@ -14,9 +14,9 @@ from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.shared import square_size
 from cmdp_core.envs.contexts import Context, ContextSpace
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import pair_maps
 from cmdp_core.envs.options import WorldParams, horizon_param
@@ -108,6 +108,7 @@ class Fishing(Environment):
         "ground yields almost 1 in some weather and almost nothing otherwise, and the weather is "
         "the context. A learner can only find that pattern if its function class can draw it."
     )
+    sliders = ("pattern",)
     Params = FishingParams
 
     @classmethod
@@ -123,7 +124,7 @@ class Fishing(Environment):
             pair_maps(len(STATES), len(ACTIONS)),
             STATES,
             ACTIONS,
-            Drawing(np.array([0.0, 1, 2, 1, 2]), np.array([0.0, 1, 1, -1, -1])),
+            pictures.fishery(),
             successors=_SUCCESSORS,
             basis_features=True,
         )

@@ -6,10 +6,10 @@ import numpy as np
 
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.shared import mixture_size
 from cmdp_core.envs.candidates import decoys
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.envs.importers.gym import gym_table
@@ -64,5 +64,5 @@ class FrozenLake(Environment):
             mixture_maps(len(states), len(ACTIONS)),
             states,
             ACTIONS,
-            Drawing.grid(SIDE, SIDE),
+            pictures.lake(SIDE, states),
         )

@@ -6,9 +6,9 @@ import numpy as np
 
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Indexed, Part
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import table_maps
 from cmdp_core.envs.options import (
@@ -43,8 +43,8 @@ class Lock(Environment):
         "while giving up pays 0.02 a step. Random presses almost never open it."
     )
     decoys = (
-        "Each decoy has other codes, and most say that the lock guards little or nothing. Only "
-        "opening it tells them apart."
+        "Each decoy has other codes, and most say that the lock guards little or nothing. Any key "
+        "pressed on track tests the codes, but only opening the lock tests the prize."
     )
     multilinear = True
     Params = LockParams
@@ -88,5 +88,5 @@ class Lock(Environment):
             table_maps(2, keys, doors),
             ["on track", "off track"],
             [f"key {key + 1}" for key in range(keys)],
-            Drawing.line(2),
+            pictures.lock(horizon),
         )

@@ -7,10 +7,10 @@ import numpy as np
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.shared import chain_columns, mixture_size
 from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import Features, block_features, mixture_maps
 from cmdp_core.envs.options import PlantedParams
@@ -83,5 +83,5 @@ class Recommender(Environment):
             mixture_maps(levels, len(ACTIONS)) | {"linear-i": _features},
             LEVELS,
             ACTIONS,
-            Drawing.line(levels),
+            pictures.staircase(LEVELS, ACTIONS),
         )

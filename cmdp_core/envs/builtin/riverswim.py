@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from cmdp_core.common.arrays import Floats
+from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.shared import chain_columns, mixture_size, river_moves, river_successors
 from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.envs.options import PlantedParams, states_param
@@ -22,23 +23,31 @@ DECOY_SUCCESS = ((0.2, 0.5, 0.8), (0.1, 0.25, 0.5))
 BANK_REWARD = 0.05
 
 
-def river(rng: np.random.Generator, params: PlantedParams, n_states: int) -> tuple[Floats, Floats]:
+class CurrentParams(PlantedParams):
+    current: float = param(
+        1.0, "Current", "Scales the chance that a stroke upstream fails.", low=0, high=1.1
+    )
+    prize: float = param(1.0, "Prize", "What the far end pays a step.", low=0, high=1)
+
+
+def river(rng: np.random.Generator, params: CurrentParams, n_states: int) -> tuple[Floats, Floats]:
     """Moves [calm/flood, model, 1, S, A, (back, stay, forward)] and rewards, without that axis."""
     models = params.models
     success = np.stack([rng.choice(options, (models, n_states)) for options in DECOY_SUCCESS])
     success[:, 0] = np.array(SUCCESS)[:, None]
+    success += (1 - params.current) * (1 - success)
     moves = np.zeros((2, models, 1, n_states, 2, 3))
     moves[..., 0, 0] = 1.0
     moves[:, :, 0, :, 1] = np.stack([(1 - success) / 4, (1 - success) * 3 / 4, success], axis=-1)
     rewards = np.zeros(moves.shape[:-1])
     rewards[..., 0, 0] = BANK_REWARD
-    rewards[:, :, 0, -1, 1] = prizes(rng, 2, models)
+    rewards[:, :, 0, -1, 1] = params.prize * prizes(rng, 2, models)
     if params.decoys == "boastful":
         boast(rewards, rng)
     return moves, rewards
 
 
-class RiverParams(PlantedParams):
+class RiverParams(CurrentParams):
     states: int = states_param(6, "Places from the bank to the prize.")
 
 
@@ -51,9 +60,11 @@ class RiverSwim(Environment):
         "from calm to flood: on bad days it is right to give up and drift home."
     )
     decoys = (
-        "All candidates agree about the bank. They disagree about the current at each place, and "
-        "most say that the prize is small or missing, which only a swim upstream can refute."
+        "All candidates agree about drifting back and about what the bank pays. They disagree "
+        "about swimming against the current, at the bank too. Most say that the prize is small or "
+        "missing, which only a swim upstream can refute."
     )
+    sliders = ("current", "prize")
     multilinear = True
     Params = RiverParams
 
@@ -71,6 +82,6 @@ class RiverSwim(Environment):
             mixture_maps(count, 2),
             ["bank", *(f"river {s}" for s in range(1, count - 1)), "prize"],
             ACTIONS,
-            Drawing.line(count),
+            pictures.river(np.arange(float(count))),
             successors=river_successors(count),
         )

@@ -11,9 +11,9 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.shared import square_size
 from cmdp_core.envs.contexts import Context, ContextSpace
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import pair_maps
 from cmdp_core.envs.options import WorldParams, horizon_param
@@ -31,6 +31,7 @@ ISLANDS = {
     "south_west": (-1, -1),
     "north_west": (-1, 1),
 }
+_POINTS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 
 def _prize_param(default: float, island: str) -> Any:
@@ -40,7 +41,9 @@ def _prize_param(default: float, island: str) -> Any:
 
 class SailingParams(WorldParams):
     horizon: int = horizon_param(10, "By default twice the size of the sea.")
-    size: int = param(5, "Size of the sea", "Cells along each side, an odd number.", low=3, high=25)
+    size: int = param(
+        5, "Size of the sea", "Cells along each side, an odd number.", low=3, high=25, step=2
+    )
     wind: float = param(
         0.4, "Wind strength", "What a full tailwind adds to a move's chance.", low=0, high=0.45
     )
@@ -74,7 +77,13 @@ def _bearing(east: float, north: float) -> str:
 
 
 def _wind(vector: Floats) -> str:
-    return f"wind to {_bearing(*vector.round(2))}" if vector.round(2).any() else "no wind"
+    east, north = vector.round(2) + 0.0
+    point = _POINTS[round(np.arctan2(east, north) / (np.pi / 4)) % 8]
+    return (
+        f"wind to the {point} ({east:g}, {north:g})".replace(" -", " −").replace("(-", "(−")
+        if east or north
+        else "no wind"
+    )
 
 
 def _truth(
@@ -95,6 +104,7 @@ class Sailing(Environment):
         "boat is there, so the best one to sail for depends on the wind. The learner knows where "
         "a move can lead, but no chance and no prize."
     )
+    sliders = ("wind", "size", "north_west", "north_east", "south_west", "south_east")
     multilinear = True
     Params = SailingParams
 
@@ -113,10 +123,12 @@ class Sailing(Environment):
         there = here + directions[:, 0] - side * directions[:, 1]
         there = np.where((abs(places[:, None] + directions) <= reach).all(axis=-1), there, here)
         rewards = np.zeros((1, 1, side**2, len(MOVES)))
+        islands = {}
         for island, (east, north) in ISLANDS.items():
             state = reach * (1 - north) * side + reach * (1 + east)
             there[state], rewards[0, 0, state] = state, getattr(params, island)
             names[state] = f"{island.replace('_', '-')} island"
+            islands[names[state]] = state
         successors = Successors.among(np.stack(np.broadcast_arrays(there, here), axis=-1))
         axes = ("wind to the east", "wind to the north")
         space = contexts.square(WINDS, params.contexts == "continuous", axes, _wind)
@@ -126,7 +138,7 @@ class Sailing(Environment):
             pair_maps(side**2, len(MOVES)),
             names,
             list(MOVES),
-            Drawing.grid(side, side),
+            pictures.sea(side, islands),
             side**2 // 2,
             successors=successors,
             basis_features=True,

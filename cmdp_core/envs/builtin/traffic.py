@@ -4,10 +4,10 @@ import numpy as np
 
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.shared import mixture_size
 from cmdp_core.envs.candidates.decoys import boast
 from cmdp_core.envs.candidates.family import Family, Mixed
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.envs.options import PlantedParams, horizon_param
@@ -82,5 +82,5 @@ class Traffic(Environment):
             mixture_maps(JUNCTIONS, len(MOVES)),
             ["home", *names[1:-1], "office"],
             list(MOVES),
-            Drawing(x.astype(float), y.astype(float), sorted(streets), water=(1.35, 1.65)),
+            pictures.town(x.astype(float), y.astype(float), sorted(streets)),
         )

@@ -11,7 +11,6 @@ from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.candidates import decoys
 from cmdp_core.envs.candidates.family import Family, Indexed
-from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import table_maps
 from cmdp_core.envs.importers.reader import read_table
@@ -81,20 +80,10 @@ class TableEnv(Environment):
             table_maps(len(table.states), len(table.actions), len(table.contexts)),
             table.states,
             table.actions,
-            table.drawing or _layers(table),
+            table.drawing,
             table.start_state,
             notices,
         )
-
-
-def _layers(table: Table) -> Drawing:
-    """States from left to right by their distance from the start."""
-    distance = decoys.distances(table.weights[:, :1], table.columns, table.start_state)
-    y = np.zeros(len(distance))
-    for layer in np.unique(distance):
-        count = int((distance == layer).sum())
-        y[distance == layer] = (count - 1) / 2 - np.arange(count)
-    return Drawing(distance.astype(float), y)
 
 
 def load_env(path: str | Path, **parameters: Any) -> Environment:

@@ -1,20 +1,20 @@
-// What the browser holds of one run: frames per context, and curves. `reel.py` gives the format.
+// What the browser holds of one run: frames per track, maps and curves. `reel.py` gives the format.
 
-const KEPT_CONTEXTS = 4;
+const KEPT_TRACKS = 4;
 const KEPT_FRAMES = 600;
 
-/** The numbers of a packed array, cut to the digits that 32 bits hold. */
-function unpack({ data }) {
+export function unpack({ data }) {
   const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
   return new Float32Array(bytes.buffer);
 }
 
-function rounded(value) {
+/** Cut to the digits that 32 bits hold. */
+export function rounded(value) {
   return Number.isFinite(value) ? Number(value.toPrecision(7)) : null;
 }
 
 /** How many entries of a sorted list are below `value`. */
-function countBelow(sorted, value) {
+export function countBelow(sorted, value) {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -24,24 +24,32 @@ function countBelow(sorted, value) {
   return low;
 }
 
-class RunBuffer {
-  constructor(run) {
-    Object.assign(this, { run, contexts: new Map(), curves: { episode: [] }, reached: 0 });
+function trackKey({ context, heat }) {
+  return `${context} ${heat}`;
+}
+
+export class RunBuffer {
+  /** A buffer that has `all` of its run never lets a track go. */
+  constructor(run, all = false) {
+    Object.assign(this, { run, all, tracks: new Map(), curves: { episode: [] }, maps: [], exact: null, reached: 0 });
     this.scheduled = new Set(run.schedule);
   }
 
-  add({ context, optimal, frames, curves, reached }) {
-    const held = this.contexts.get(context) ?? { optimal, frames: new Map() };
-    this.contexts.delete(context);
-    this.contexts.set(context, held);
-    if (this.contexts.size > KEPT_CONTEXTS) this.contexts.delete(this.contexts.keys().next().value);
-    if (held.frames.size > KEPT_FRAMES) {
-      for (const episode of held.frames.keys()) {
-        if (!this.scheduled.has(episode)) held.frames.delete(episode);
+  add({ track, optimal, frames, curves, maps, exact, reached }) {
+    const key = trackKey(track);
+    const held = this.tracks.get(key) ?? new Map();
+    this.tracks.delete(key);
+    this.tracks.set(key, held);
+    if (this.tracks.size > KEPT_TRACKS && !this.all) this.tracks.delete(this.tracks.keys().next().value);
+    if (held.size > KEPT_FRAMES) {
+      for (const episode of held.keys()) {
+        if (!this.scheduled.has(episode)) held.delete(episode);
       }
     }
-    for (const frame of frames) held.frames.set(frame.episode, { ...held.optimal, ...frame });
+    for (const frame of frames) if (!held.has(frame.episode)) held.set(frame.episode, { ...optimal, ...frame });
     this.reached = reached ?? this.reached;
+    this.exact = exact ?? this.exact;
+    if (maps && maps.first <= this.maps.length) this.maps.push(...maps.made.slice(this.maps.length - maps.first));
     if (!curves || curves.first > this.points) return;
     const known = this.points - curves.first;
     for (const [name, packed] of Object.entries(curves.series)) {
@@ -53,21 +61,34 @@ class RunBuffer {
     return this.curves.episode.length;
   }
 
-  frame(context, episode) {
-    return this.contexts.get(context)?.frames.get(episode);
+  has(track) {
+    return this.tracks.has(trackKey(track));
+  }
+
+  frame(track, episode) {
+    return this.tracks.get(trackKey(track))?.get(episode);
   }
 
   /** The frame of an episode, or else the latest scheduled one before it that has arrived. */
-  nearest(context, episode) {
-    let frame = this.frame(context, episode);
+  nearest(track, episode) {
+    let frame = this.frame(track, episode);
     for (let at = countBelow(this.run.schedule, episode) - 1; !frame && at >= 0; at--) {
-      frame = this.frame(context, this.run.schedule[at]);
+      frame = this.frame(track, this.run.schedule[at]);
     }
     return frame;
   }
 
+  /** The map of an episode, or else the latest before it. */
+  map(episode) {
+    return this.exact?.episode === episode ? this.exact : this.maps.findLast((made) => made.episode <= episode);
+  }
+
   /** A curve up to an episode. `tip` is its exact last value, if that is known. */
   curve(name, episode, tip) {
+    if (name.startsWith("error.")) {
+      const made = this.maps.filter((one) => one.episode <= episode);
+      return { x: made.map((one) => one.episode), y: made.map((one) => one.error[name === "error.met" ? 0 : 1]) };
+    }
     const exact = tip !== undefined;
     const count = countBelow(this.curves.episode, exact ? episode : episode + 1);
     const x = this.curves[name] ? this.curves.episode.slice(0, count) : [];

@@ -1,4 +1,10 @@
-// One chart with its title, caption and save menu. It redraws in place and keeps the user's zoom.
+// A card with a Plotly chart. It redraws in place and keeps the user's zoom.
+
+import { Card, PRINT_THEME } from "./card.js";
+import { figureRows } from "./csv.js";
+import { element } from "./dom.js";
+import { repaint } from "./paint.js";
+import { escaped, wrapped } from "./words.js";
 
 const PLOTLY_CONFIG = {
   displayModeBar: false,
@@ -7,13 +13,6 @@ const PLOTLY_CONFIG = {
   typesetMath: false,
   showAxisRangeEntryBoxes: false,
 };
-
-function themeOf(node) {
-  const style = getComputedStyle(node);
-  const [red, green, blue] = style.color.match(/[\d.]+/g)?.map(Number) ?? [0, 0, 0];
-  const size = Math.round(parseFloat(style.fontSize) * 0.92) || 13;
-  return { dark: red + green + blue > 384, family: style.fontFamily, size };
-}
 
 /** A copy of a layout in the page's colours. Plotly writes into the layouts that it is given. */
 function themed(layout, { dark, family, size }) {
@@ -32,34 +31,12 @@ function themed(layout, { dark, family, size }) {
   });
 }
 
-class ChartCard {
+export class ChartCard extends Card {
   constructor(id, onClick) {
-    this.title = element("span", { className: "cl-title" });
-    this.note = element("span", { className: "cl-note" });
-    this.tools = element("span", { className: "cl-tools" });
-    this.legend = element("div", { className: "cl-legend" });
-    this.plot = element("div", { className: "cl-plot" });
-    this.frame = element("div", { className: "cl-frame" }, this.plot);
-    this.caption = element("figcaption");
+    super(id, element("div", { className: "cl-plot" }));
     this.unzoom = element("button", { hidden: true, onclick: () => this.resetZoom() }, "Reset zoom");
-    const formats = ["svg", "png", "csv"].map((format) =>
-      element("button", { onclick: () => this.save(format) }, format.toUpperCase()),
-    );
-    const label = { title: "Save this chart", "aria-label": "Save this chart" };
-    this.menu = element("details", { className: "cl-save" }, element("summary", label, "Save"));
-    this.menu.append(element("div", {}, ...formats));
-    const head = element("header", {}, this.title, this.note, this.unzoom, this.tools, this.menu);
-    const parts = [head, this.legend, this.frame, this.caption];
-    this.root = element("figure", { className: "cl-card", "data-chart": id }, ...parts);
-
-    Object.assign(this, { onClick, zoom: {}, size: null, held: false, showLegend: undefined });
-    this.observer = new ResizeObserver(([{ contentRect }]) => {
-      const [width, height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
-      if (width < 40 || height < 40) return;
-      this.size = { width, height };
-      this.restyle(true);
-    });
-    this.observer.observe(this.frame);
+    this.tools.append(this.unzoom);
+    Object.assign(this, { onClick, zoom: {}, held: false, showLegend: undefined });
     this.plot.addEventListener("pointerdown", () => this.hold(), true);
     this.plot.addEventListener("pointerenter", () => this.settle());
   }
@@ -80,42 +57,29 @@ class ChartCard {
     }
   }
 
-  setText(title, caption, note = "") {
-    for (const [node, text] of [[this.title, title], [this.caption, caption], [this.note, note]]) {
-      if (node.textContent !== text) node.textContent = text;
-    }
-  }
-
-  /** Redraws if the page's theme or type size has changed. */
-  restyle(anyway = false) {
-    if (!this.root.isConnected) return;
-    const theme = themeOf(this.root);
-    if (!anyway && JSON.stringify(theme) === JSON.stringify(this.theme)) return;
-    this.theme = theme;
-    this.draw();
-  }
-
   /** The next frame of a playback. Under the pointer Plotly draws, so that hovering is right. */
   advance(figure) {
     const plain = !this.stale && !this.held && this.unzoom.hidden && !this.plot.matches(":hover");
     const sameAxes = JSON.stringify(figure.layout) === JSON.stringify(this.figure?.layout);
-    if (plain && sameAxes && paintMarks(this.plot, figure.data)) {
+    if (plain && sameAxes && repaint(this.plot, figure.data)) {
       Object.assign(this, { figure, painted: true });
     } else this.draw(figure);
   }
 
   /** Lets Plotly catch up with marks that `advance` has painted. */
   settle() {
-    if (this.painted) this.draw();
+    if (this.painted || this.stale) this.draw();
   }
 
   draw(figure = this.figure) {
     this.figure = figure;
     this.stale = true;
-    if (!figure || !this.size || !this.theme || this.held || !this.root.isConnected) return;
+    const visible = this.size && this.theme && this.root.isConnected && !this.root.hidden;
+    if (!figure || !visible || this.held || !window.Plotly) return;
     this.stale = this.painted = false;
     const layout = { ...themed(this.zoomed(), this.theme), ...this.size, uirevision: this.revision ?? 0 };
     if (this.showLegend === false) layout.showlegend = false;
+    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a swipe scrolls the page
     const first = !this.plot.on;
     Plotly.react(this.plot, figure.data, layout, PLOTLY_CONFIG);
     if (!first) return;
@@ -152,47 +116,25 @@ class ChartCard {
     if (redraw) this.draw();
   }
 
-  save(format) {
-    this.menu.open = false;
-    const figure = { data: this.figure.data, layout: this.zoomed() };
-    saveChart(format, this.title.textContent, figure, this.size.width, this.size.height);
+  rows() {
+    return figureRows(this.figure);
   }
 
-  destroy() {
-    this.observer.disconnect();
-    Plotly.purge(this.plot);
-    this.root.remove();
-  }
-}
-
-/** Still charts side by side. Showing new ones reuses the cards, so nothing flickers. */
-class ChartGrid {
-  constructor(onClick) {
-    this.root = element("div", { className: "cl-root cl-grid" });
-    Object.assign(this, { onClick, cards: [] });
-    this.timer = setInterval(() => this.cards.forEach((card) => card.restyle()), 500);
-  }
-
-  show(charts, columns) {
-    this.root.style.gridTemplateColumns = columns.map((share) => `minmax(0, ${share}fr)`).join(" ");
-    while (this.cards.length > charts.length) this.cards.pop().destroy();
-    charts.forEach((chart, at) => {
-      this.cards[at] ??= new ChartCard(at, this.onClick);
-      const card = this.cards[at];
-      if (card.root.parentNode !== this.root) this.root.append(card.root);
-      const text = JSON.stringify(chart);
-      if (text === card.shown) return;
-      const axes = JSON.stringify([chart.figure.layout.xaxis, chart.figure.layout.yaxis]);
-      if (axes !== card.axes) card.resetZoom(false);
-      Object.assign(card, { shown: text, axes });
-      card.frame.style.height = `${chart.height}px`;
-      card.setText(chart.title, chart.caption);
-      card.draw(chart.figure);
+  image(format) {
+    const layout = themed(this.zoomed(), PRINT_THEME);
+    const size = { width: Math.max(this.size.width, 800), height: Math.max(this.size.height + 130, 490) };
+    const lines = this.credit ? wrapped(this.credit, size.width / 5.6).slice(0, 4) : [];
+    const subtitle = { text: lines.map(escaped).join("<br>"), font: { size: 10 } };
+    Object.assign(layout, {
+      paper_bgcolor: "#fff",
+      title: { text: escaped(this.title.textContent), subtitle, x: 0.01, y: 1, yanchor: "top", pad: { t: 12 } },
+      margin: { l: 16, r: 24, b: 16, t: (layout.legend?.orientation === "v" ? 48 : 84) + 13 * lines.length },
     });
+    return Plotly.toImage({ data: this.figure.data, layout }, { format, scale: format === "png" ? 2 : 1, ...size });
   }
 
   destroy() {
-    clearInterval(this.timer);
-    this.cards.forEach((card) => card.destroy());
+    window.Plotly?.purge(this.plot);
+    super.destroy();
   }
 }

@@ -1,4 +1,9 @@
-// Starts a self-contained page. Its data is {charts} or, for a run, {run, replies, context, hide}.
+// Starts a self-contained page. Its data may have `charts`, a `helm`, and the `variants` of a run.
+
+import { element } from "./dom.js";
+import { ChartGrid } from "./grid.js";
+import { Helm } from "./helm.js";
+import { Player } from "./player.js";
 
 async function inflate(id) {
   const packed = atob(document.getElementById(id).textContent);
@@ -6,26 +11,46 @@ async function inflate(id) {
   return new Response(stream.pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
+function slider({ label, options, start }, onInput) {
+  const input = element("input", { type: "range", min: 0, max: options.length - 1, value: start, "aria-label": label });
+  const shown = element("b", {}, options[start]);
+  input.oninput = () => {
+    shown.textContent = options[input.value];
+    input.setAttribute("aria-valuetext", shown.textContent);
+    onInput();
+  };
+  return { input, root: element("label", {}, label, input, shown) };
+}
+
+function startPlayer({ variants, sliders, context, look, hide }) {
+  const player = new Player();
+  const hidden = element("input", { type: "checkbox", checked: hide });
+  const credit = element("p", { className: "cl-credit" });
+  const update = () => {
+    const { runs, replies } = variants[inputs.map(({ input }) => input.value).join()];
+    player.load(runs);
+    player.configure({ mode: "offline", start: { token: 1, episode: null, context, look }, hideTruth: hidden.checked });
+    for (const track of replies) track.forEach((reply, side) => player.buffers[side].add(reply));
+    if (!player.buffers[0].has(player.track)) player.context = -1;
+    credit.textContent = runs.map((run) => run.credit).join(". Against ");
+    player.set({});
+  };
+  const inputs = sliders.map((one) => slider(one, update));
+  hidden.onchange = update;
+  const settings = [...inputs.map(({ root }) => root), element("label", {}, hidden, "Hide the truth")];
+  player.root.prepend(element("div", { className: "cl-bar cl-settings" }, ...settings));
+  document.getElementById("player").append(player.root, credit);
+  // A lesson keeps its player folded away until the prediction is made.
+  player.root.closest("details")?.addEventListener("toggle", () => player.restart());
+  update();
+}
+
 document.head.append(element("script", { textContent: await inflate("plotly") }));
 const content = JSON.parse(await inflate("data"));
-if (content.run) {
-  const player = new Player();
-  document.getElementById("player").append(player.root);
-  player.load(content.run);
-  const start = { token: 1, episode: null, context: content.context };
-  const hide = element("input", { type: "checkbox", checked: content.hide });
-  const configure = () => player.configure({ mode: "offline", start, hideTruth: hide.checked });
-  hide.onchange = () => {
-    configure();
-    player.refresh();
-    hide.blur(); // so that Space reaches the player
-  };
-  player.controls.pickers.append(element("label", {}, hide, "Hide the truth"));
-  configure();
-  for (const reply of content.replies) player.buffer.add(reply);
-  player.refresh();
-} else {
+if (content.variants) startPlayer(content);
+if (content.helm) document.getElementById("helm").append(new Helm(content.helm).root);
+if (content.charts) {
   const grid = new ChartGrid();
   document.getElementById("charts").append(grid.root);
-  grid.show(content.charts, [1]);
+  grid.show(content.charts, [1], content.credit);
 }

@@ -2,7 +2,9 @@
 //
 // Plotly.react lays out axes and colour bars anew, which takes about 16 ms a chart. During playback
 // only the marks change, so they are written straight into Plotly's SVG, in about 1 ms. Whenever
-// that SVG is not as expected, `paintMarks` says no and Plotly draws.
+// that SVG is not as expected, `repaint` says no and Plotly draws.
+
+import { element } from "./dom.js";
 
 function channels(colour) {
   if (!colour.startsWith("#")) return colour.match(/[\d.]+/g).map(Number);
@@ -56,7 +58,7 @@ function paintLine(plot, trace, at) {
 }
 
 /** Whether the marks now show `data`, whose traces differ from the drawn ones only in values. */
-function paintMarks(plot, data) {
+export function repaint(plot, data) {
   if (!plot._fullLayout?.xaxis?.c2p || plot._fullData?.length !== data.length) return false;
   const painted = data.every((trace, at) =>
     trace.z ? paintHeatmap(plot, trace) : trace.mode === "lines" && paintLine(plot, trace, at),

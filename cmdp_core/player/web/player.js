@@ -1,176 +1,221 @@
-// Plays a run. The cursor lives here; frames come from `ask`, or are all present in an export.
+// Plays a run, or a race of two. The cursor lives here; frames come from `ask`, or are all present.
 
-const LOOKAHEAD = 45; // frames asked for at a time
+import { countBelow, RunBuffer } from "./buffer.js";
+import { Controls } from "./controls.js";
+import { calm, element } from "./dom.js";
+import { readLook, writeLook } from "./look.js";
+import { dwell, WALK, WALK_TIME } from "./pace.js";
+import { Stage } from "./stage.js";
+import { whole } from "./words.js";
+
+const LOOKAHEAD = 90; // frames asked for at a time
 const PATIENCE = 4000; // milliseconds before a request is made again
-const SETTLE = 400; // milliseconds without a new frame, after which Plotly redraws in full
+const QUICKEST_WALK = 800; // milliseconds
 
-class Player {
+export class Player {
   constructor() {
-    Object.assign(this, { episode: 1, playing: true, scrubbing: false, speed: 1 });
-    Object.assign(this, { context: 0, slice: 0, views: {}, options: {}, panels: new Map() });
-    Object.assign(this, { due: 0, clock: 0, requests: Date.now() });
-    this.controls = new Controls(this);
-    this.rows = [0, 1].map((row) => element("div", { className: `cl-row cl-row-${row}` }));
-    const { bar, status, pickers } = this.controls;
-    const parts = [bar, status, this.rows[0], pickers, this.rows[1]];
-    this.root = element("div", { className: "cl-root cl-player" }, ...parts);
+    Object.assign(this, { episode: 1, playing: true, scrubbing: false, speed: calm() ? WALK : 1, gentle: true });
+    Object.assign(this, { context: -1, look: readLook(), options: {}, runs: [], buffers: [] });
+    Object.assign(this, { due: 0, clock: 0, requests: Date.now(), pictures: 0, waiting: [] });
+    this.stage = new Stage(this);
+    this.controls = new Controls(this, this.stage.panelPickers);
+    const { heatBar, root, words } = this.stage;
+    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, words, heatBar, root);
     setInterval(() => {
-      if (!this.root.isConnected) return;
-      this.panels.forEach((panel) => panel.card.restyle());
+      if (!this.visible) return;
+      this.stage.restyle();
       this.sync();
     }, 500);
   }
 
-  /** Starts on a run. The last one's regret stays as a faint line. */
-  load(run) {
-    if (run.id === this.run?.id) return;
-    const finished = this.run && this.episode >= this.run.episodes;
-    if (this.buffer?.points) {
-      this.previous = this.buffer;
-      this.previous.contexts.clear();
-    }
-    if (String(run.contexts) !== String(this.run?.contexts)) this.context = 0;
-    if (this.slice > run.actions.length) this.slice = 0;
-    if (this.playing || finished) Object.assign(this, { episode: 1, playing: true });
-    Object.assign(this, { run, buffer: new RunBuffer(run), pending: null, told: null, shown: null });
-    this.episode = Math.min(this.episode, run.episodes);
-    for (const { id, row, control, views } of run.panels) {
-      if (!this.panels.has(id)) {
-        const panel = new Panel(id);
-        this.panels.set(id, panel);
-        this.rows[row].append(panel.card.root);
-        if (views.length > 1 && control !== "show") panel.card.tools.append(this.controls.view(control));
-      }
-      this.panels.get(id).card.resetZoom();
-    }
-    this.controls.describe(run);
+  get visible() {
+    return this.root.isConnected && this.runs.length > 0 && this.root.offsetParent !== null;
   }
 
-  /** `start` is a link's episode and context. Each link is followed once. */
+  get id() {
+    return this.runs.map((run) => run.id).join("+");
+  }
+
+  get track() {
+    const heat = this.look.heat === 1 && this.options.mode !== "present";
+    return { context: heat ? Math.max(0, this.context) : this.context, heat };
+  }
+
+  /** Starts on new runs. The last one's regret stays as a faint line. */
+  load(runs) {
+    const [[run], [last]] = [runs, this.runs];
+    if (runs.map(({ id }) => id).join("+") === this.id) return;
+    const sameWorld = String(run.contexts) === String(last?.contexts);
+    if (this.buffers[0]?.points && run.id !== last.id) {
+      this.previous = this.buffers[0];
+      this.previous.tracks.clear();
+    }
+    if (!sameWorld) Object.assign(this, { context: -1, previous: null });
+    // Whoever has just changed a setting wants to see its effect soon.
+    if (this.playing || this.episode >= last.episodes) Object.assign(this, { episode: 1, playing: true, gentle: !sameWorld, due: 0 });
+    Object.assign(this, { runs, buffers: runs.map((one) => new RunBuffer(one, !this.ask)), pending: null, told: null, shown: null });
+    this.episode = Math.min(this.episode, run.episodes);
+    this.stage.load(runs);
+    this.waiting.splice(0).forEach(({ resolve }) => resolve());
+  }
+
+  /** `start` is a link's episode, context and look. Each link is followed once. */
   configure(options, resumed = false) {
     const { start } = options;
-    const reconnected = resumed && start?.episode === null;
-    if (start && start.token !== this.options.start?.token && !reconnected) {
-      this.context = start.context;
-      this.playing = start.episode === null;
-      this.episode = Math.min(start.episode ?? 1, this.run.episodes);
-      this.previous = null;
-      this.controls.describe(this.run);
+    if (start && start.token !== this.options.start?.token) {
+      Object.assign(this, { context: start.context, look: readLook(start.look), shown: null });
+      if (!resumed || start.episode !== null) {
+        Object.assign(this, { playing: start.episode === null, previous: null, gentle: true, due: 0 });
+        this.episode = Math.min(start.episode ?? 1, this.runs[0].episodes);
+      }
     }
-    if (options.hideTruth !== this.options.hideTruth) this.shown = null;
+    if (options.hideTruth !== this.options.hideTruth || options.mode !== this.options.mode) this.shown = null;
     this.options = options;
-    this.controls.link.hidden = !options.query;
     this.root.dataset.mode = options.mode ?? "";
   }
 
-  receive(reply) {
-    this.buffer.add(reply);
-    if (reply.id === this.pending?.id) this.pending = null;
+  receive({ id, replies }) {
+    replies.forEach((reply, side) => this.buffers[side].add(reply));
+    if (!this.playing) this.stale = true; // its exact map may have come
+    if (id === this.pending?.id) this.pending = null;
+    this.waiting = this.waiting.filter(({ after, resolve }) => !(id > after) || resolve());
     this.refresh();
+  }
+
+  /** Resolves when the server has answered a request that was made after this call. */
+  caughtUp() {
+    return new Promise((resolve) => {
+      this.waiting.push({ after: this.requests, resolve });
+      Object.assign(this, { told: null, pending: null });
+      this.sync();
+      setTimeout(resolve, PATIENCE);
+    });
   }
 
   set(changes) {
     Object.assign(this, changes, { shown: null });
-    this.refresh();
+    if (this.runs.length) this.refresh();
+  }
+
+  /** Puts a context into the World, or with −1 each episode's own. */
+  choose(context) {
+    if (this.ask || this.buffers[0].has({ ...this.track, context })) this.set({ context });
+    else this.stage.say("This file holds only the contexts that the World's list offers.", "");
   }
 
   toggle() {
-    if (!this.playing && this.episode >= this.run.episodes) this.restart();
-    else {
-      Object.assign(this, { playing: !this.playing, scrubbing: false, due: 0 });
-      this.refresh();
-    }
+    if (!this.playing && this.episode >= this.runs[0].episodes) this.restart();
+    else this.set({ playing: !this.playing, scrubbing: false, due: 0 });
   }
 
   restart() {
-    this.set({ episode: 1, playing: true, scrubbing: false, due: 0 });
+    this.set({ episode: 1, playing: true, scrubbing: false, gentle: true, due: 0 });
   }
 
-  /** One episode; in an export, which holds frames only, one frame. */
+  /** One episode; in an export, to the next that it has a frame of. */
   step(by) {
-    const { schedule } = this.run;
-    const at = countBelow(schedule, this.episode) + by;
-    this.seek(this.ask ? this.episode + by : (schedule[at] ?? this.episode));
+    let episode = this.episode + by;
+    if (!this.ask) {
+      const held = this.runs[0].schedule.filter((one) => this.buffers[0].frame(this.track, one));
+      episode = (by > 0 ? held.find((one) => one > this.episode) : held.findLast((one) => one < this.episode)) ?? this.episode;
+    }
+    this.seek(episode, { walking: true });
   }
 
-  seek(episode, scrubbing = false) {
-    this.episode = Math.max(1, Math.min(Math.round(episode), this.run.episodes));
-    if (!this.ask) this.episode = this.buffer.nearest(this.context, this.episode).episode;
-    Object.assign(this, { playing: false, scrubbing });
+  seek(episode, { scrubbing = false, walking = false } = {}) {
+    this.episode = Math.max(1, Math.min(Math.round(episode), this.runs[0].episodes));
+    if (!this.ask) this.episode = this.buffers[0].nearest(this.track, this.episode).episode;
+    Object.assign(this, { playing: false, scrubbing, walking, stale: true });
     this.controls.typed = null;
     this.refresh();
   }
 
   refresh() {
-    this.draw();
+    this.draw(performance.now());
     this.sync();
-    if (this.playing && !this.ticking) {
+    if (!this.ticking) {
       this.ticking = true;
       this.clock = performance.now();
       requestAnimationFrame((now) => this.tick(now));
     }
   }
 
-  /** Moves on by the clock, but at normal speed never past a frame that was not shown. */
+  dwell() {
+    const { schedule } = this.runs[0];
+    return dwell(countBelow(schedule, this.episode), schedule.length, this.speed, this.gentle);
+  }
+
   tick(now) {
-    this.ticking = this.playing && this.root.isConnected;
-    if (!this.ticking) return;
-    requestAnimationFrame((later) => this.tick(later));
-    const most = Math.ceil(this.speed);
-    const earned = (Math.max(0, now - this.clock) / 1000) * this.run.rate * this.speed;
-    this.due = Math.min(this.due + earned, most + 0.9);
+    const elapsed = Math.max(0, now - this.clock);
     this.clock = now;
-    if (this.due < 1 || this.shown?.episode !== this.episode) return;
-    const { schedule, episodes } = this.run;
+    if (this.playing && this.visible) this.advance(now, elapsed);
+    const moved = this.stage.animate(now, elapsed);
+    if (moved) this.root.dataset.pictures = ++this.pictures;
+    this.ticking = (this.playing || moved) && this.root.isConnected;
+    if (this.ticking) requestAnimationFrame((later) => this.tick(later));
+  }
+
+  /** Moves on by the clock, but at normal speed never past a frame that was not shown. */
+  advance(now, elapsed) {
+    const { schedule, episodes } = this.runs[0];
+    const [most, before] = [Math.ceil(this.speed) || 1, this.episode];
+    if (!this.shown || (this.ask && this.shown.episode !== this.episode)) return;
+    this.due = Math.min(this.due + elapsed / this.dwell(), most + 0.9);
     const next = countBelow(schedule, this.episode + 1);
     for (const episode of schedule.slice(next, next + Math.floor(this.due))) {
-      if (!this.buffer.frame(this.context, episode)) break;
+      if (this.ask && this.missing(episode)) break;
       this.episode = episode;
       this.due -= 1;
     }
-    if (this.episode >= episodes) this.playing = false;
-    this.draw();
+    if (this.episode >= episodes) Object.assign(this, { playing: false, walking: true, stale: true });
+    if (this.episode === before && this.playing) return;
+    this.draw(now);
     this.sync();
   }
 
-  draw() {
-    const { buffer, previous, slice, context, episode } = this;
-    const frame = buffer.nearest(context, episode);
-    if (frame && frame !== this.shown) {
-      this.shown = frame;
-      for (const { id, control, views, truth } of this.run.panels) {
-        const hidden = Boolean(truth && this.options.hideTruth);
-        const view = views[this.views[control] ?? 0];
-        this.panels.get(id).show(view, frame, { buffer, previous, slice, hidden });
-      }
-      clearTimeout(this.settling);
-      this.settling = setTimeout(() => this.panels.forEach(({ card }) => card.settle()), SETTLE);
-      Object.assign(this.root.dataset, { episode: frame.episode, run: this.run.id, context });
+  missing(episode) {
+    return this.buffers.some((buffer) => !buffer.frame(this.track, episode));
+  }
+
+  draw(now) {
+    const { track, episode, playing } = this;
+    const frames = this.buffers.map((buffer) => buffer.nearest(track, episode));
+    const [frame] = frames;
+    const first = !this.shown;
+    if (first) this.stage.arrange();
+    if (frames.every(Boolean) && (frame !== this.shown || this.stale)) {
+      const walk = playing ? Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * this.dwell())) : this.walking ? WALK_TIME : 0;
+      this.stage.show(frames, now, { walk, passing: playing && !first && this.dwell() < QUICKEST_WALK });
+      Object.assign(this, { shown: frame, stale: false });
+      Object.assign(this.root.dataset, { episode: frame.episode, run: this.id, context: track.context });
     }
-    const progress = `Simulating: ${buffer.reached.toLocaleString("en")} episodes so far…`;
-    const far = !frame || episode - frame.episode > 1;
-    this.controls.update(far && this.ask ? progress : frame.status);
+    if (this.ask && (!frame || episode - frame.episode > 1)) {
+      this.stage.say("", `Simulating: episode ${whole(this.buffers[0].reached)} so far…`);
+    }
+    this.controls.update();
   }
 
   /** Asks for what is missing, and reports a pause. One request is under way at a time. */
   sync() {
     if (!this.ask || !this.root.isConnected) return;
     if (this.pending && performance.now() - this.pending.at < PATIENCE) return;
-    const { schedule, id, lead } = this.run;
-    const { context, episode } = this;
-    const missing = (wanted) => !this.buffer.frame(context, wanted);
+    const { schedule, lead } = this.runs[0];
+    const { track, context, episode, id } = this;
+    const [missing, speed] = [(wanted) => this.missing(wanted), Math.ceil(this.speed) || 1];
     const episodes = missing(episode) ? [episode] : [];
     if (this.playing) {
       const ahead = schedule.slice(countBelow(schedule, episode + 1));
-      if (ahead.slice(0, lead * Math.ceil(this.speed)).some(missing)) {
-        episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * Math.ceil(this.speed)));
-      }
+      if (ahead.slice(0, lead * speed).some(missing)) episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));
     }
     const paused = this.playing || this.scrubbing ? null : episode;
-    const state = `${id} ${context} ${paused}`;
-    if (!episodes.length && state === this.told && !this.pending) return;
+    // A server that has dropped the run needs several requests to get back to a pause.
+    const unexplained = paused && this.buffers.some(({ exact, reached }) => exact?.episode !== paused || reached < paused);
+    const look = writeLook(this.look);
+    const state = [id, context, look, paused].join();
+    if (!episodes.length && !unexplained && state === this.told && !this.pending) return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    this.ask({ id: this.requests, run: id, context, episodes, paused, points: this.buffer.points });
+    const held = this.buffers.map((buffer) => [buffer.points, buffer.maps.length]);
+    this.ask({ id: this.requests, run: id, track, context, look, episodes, paused, held });
   }
 }

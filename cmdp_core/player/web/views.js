@@ -1,12 +1,9 @@
 // Filling a view's figure from a frame. `panels.py` describes the two kinds of view.
 
-const NEARBY = 3; // a curve at most this many times higher than the learner's stays in view
+import { rounded, unpack } from "./buffer.js";
+import { escaped, shortNumber, unescaped } from "./words.js";
 
-function shortNumber(value) {
-  if (value !== 0 && Math.abs(value) < 1e-3) return value.toExponential(1);
-  const digits = Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
-  return value.toLocaleString("en", digits);
-}
+const NEARBY = 3; // a curve at most this many times higher than the learner's stays in view
 
 /** The next round number. Axes grow in such jumps, so that they stand still in between. */
 function roundUp(value) {
@@ -14,17 +11,26 @@ function roundUp(value) {
   return unit * ([1, 1.5, 2, 3, 4, 6, 8].find((digits) => digits * unit >= value) ?? 10);
 }
 
-/** The figure of a curves view, and the entries of its legend. */
-function curvesFigure(view, frame, buffer, previous) {
+/** The figure of a curves view, and the entries of its legend. A `rival` has a buffer and a frame. */
+export function curvesFigure(view, frame, { buffer, previous, rival }) {
   const { episode } = frame;
+  const filled = (trace, source, name, tip) => {
+    const real = source?.curve(name, episode, tip?.[name]) ?? { x: [], y: [] };
+    const drawn = name.endsWith(".regret") && source ? source.curve(name.replace(".regret", ".worst"), episode, tip?.[name]) : real;
+    const mode = real.x.length === 1 ? "markers" : "lines";
+    return { ...trace, ...drawn, mode, showlegend: real.x.length > 0, meta: { ...trace.meta, values: real.y } };
+  };
   const data = view.figure.data.map((trace, at) => {
     const name = view.series[at];
-    const points = name.startsWith("previous.")
-      ? previous?.curve(name.replace("previous", "learner"), episode)
-      : buffer.curve(name, episode, frame.tip[name]);
-    const mode = points?.x.length === 1 ? "markers" : "lines";
-    return { ...trace, ...points, mode, showlegend: Boolean(points?.x.length) };
+    if (name.startsWith("previous.")) return filled(trace, previous, name.replace("previous", "learner"));
+    const aside = rival && view.follow?.startsWith("learner") && name !== view.follow;
+    return filled(trace, aside ? null : buffer, name, frame.tip);
   });
+  if (rival && view.follow?.startsWith("learner")) {
+    const { title, colour } = rival.buffer.run;
+    const line = { ...data.at(-1).line, color: colour };
+    data[0] = filled({ ...data[0], name: escaped(title), line }, rival.buffer, view.follow, rival.frame.tip);
+  }
   const layout = { ...view.figure.layout };
   let top = Infinity;
   if (layout.yaxis.type === "log") {
@@ -45,67 +51,33 @@ function curvesFigure(view, frame, buffer, previous) {
     layout.xaxis = { ...layout.xaxis, range: [0, end * 1.01] };
   }
   const legend = data
-    .filter((trace) => (view.follow ? trace.x.length : trace.y.some((value) => value > 0)))
+    .filter((trace) => (view.follow ? trace.x.length : trace.meta.key && trace.y.some((value) => value > 0)))
     .reverse()
-    .map(({ name, line, x, y }) => {
-      const shown = view.follow && x.at(-1) >= 0.98 * episode;
-      const value = shown ? `: ${shortNumber(y.at(-1))}${y.at(-1) > top ? " ↑" : ""}` : "";
-      return { text: unescaped(name) + value, color: line.color, dotted: line.dash === "dot" };
+    .map(({ name, line, x, y, meta }) => {
+      const last = meta.values.at(-1);
+      const shown = view.follow && x.at(-1) >= 0.9 * episode && last !== null;
+      const value = shown ? ` ${shortNumber(last)}${y.at(-1) > top ? "↑" : ""}` : "";
+      const style = { dot: "dotted", dash: "dashed" }[line.dash] ?? "solid";
+      return { text: (meta.key ?? unescaped(name)) + value, border: `3px ${style} ${line.color}` };
     });
   return { figure: { data, layout }, legend };
 }
 
 /** The figure of a field view, for slice 0 (all actions) or one action's. */
-function fieldFigure(view, frame, slice) {
+export function fieldFigure(view, frame, slice) {
   const sources = view.source.map((name) => frame[name]);
   const [slices, rows, columns] = sources[0].shape;
-  const size = rows * (columns ?? 1);
+  const size = rows * columns;
   const start = Math.min(slice, slices - 1) * size;
   const parts = sources.map((source) => unpack(source).subarray(start, start + size));
   const flat = Array.from(parts[0], (_, at) => rounded(parts.reduce((sum, part) => sum + part[at], 0)));
   const trace = { ...view.figure.data[0] };
-  if (view.attribute === "marker.color") {
-    trace.marker = { ...trace.marker, color: flat };
-  } else {
-    trace.z = Array.from({ length: rows }, (_, row) => flat.slice(row * columns, (row + 1) * columns));
-    if (view.log) {
-      trace.customdata = trace.z;
-      trace.z = trace.z.map((row) => row.map((value) => value === null ? null : Math.max(trace.zmin, Math.log10(value))));
-    }
+  trace.z = Array.from({ length: rows }, (_, row) => flat.slice(row * columns, (row + 1) * columns));
+  if (trace.meta?.names) trace.text = trace.z.map((row) => row.map((at) => (at === null ? null : trace.meta.names[at + 1])));
+  if (view.log) {
+    trace.customdata = trace.z;
+    trace.z = trace.z.map((row) => row.map((value) => (value === null ? null : Math.max(trace.zmin, Math.log10(value)))));
   }
   return { data: [trace], layout: view.figure.layout };
 }
 
-/** One panel of the player: a card, and the view that it shows. */
-class Panel {
-  constructor(id) {
-    this.card = new ChartCard(id);
-    this.card.showLegend = false; // the HTML legend is cheaper to redraw, and shows values
-  }
-
-  show(view, frame, { buffer, previous, slice, hidden }) {
-    const { card } = this;
-    // The next run's view is often the same picture.
-    const alike = view === this.view || JSON.stringify(view) === JSON.stringify(this.view);
-    const draw = (figure) => (alike ? card.advance(figure) : card.draw(figure));
-    if (view.name !== this.view?.name) card.resetZoom(false);
-    card.root.classList.toggle("cl-hidden", hidden);
-    card.setText(view.title, hidden ? "Where would the best policy go?" : view.caption, hidden ? "" : frame[view.note]);
-    if (view.series) {
-      const { figure, legend } = curvesFigure(view, frame, buffer, previous);
-      card.legend.replaceChildren(
-        ...legend.map(({ text, color, dotted }) => {
-          const swatch = element("i");
-          swatch.style.borderTop = `3px ${dotted ? "dotted" : "solid"} ${color}`;
-          return element("span", {}, swatch, text);
-        }),
-      );
-      draw(figure);
-    } else {
-      const content = view.source.map((name) => frame[name].data).join() + slice;
-      if (!alike || content !== this.content) draw(fieldFigure(view, frame, slice));
-      this.content = content;
-    }
-    this.view = view;
-  }
-}

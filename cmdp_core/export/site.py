@@ -1,0 +1,2 @@
+def write_site(out, progress):
+    return []

@@ -1,0 +1,62 @@
+"""The frames of the step-by-state heatmaps.
+
+Arrays are [slice, state, step]. Slice 0 is for all actions (for a bonus, the policy's action), and
+slice a + 1 for action a.
+"""
+
+from functools import lru_cache
+
+from cmdp_core.charts.grids import Grid, indifferent, prompt_policy, reachable
+from cmdp_core.charts.style import Json
+from cmdp_core.common.arrays import Flags
+from cmdp_core.player.packing import pack
+from cmdp_core.player.stills import Still
+
+
+class Heatmaps:
+    """Contexts are given by their place in `env.contexts`."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid, self.env = grid, grid.env
+        self.frame_bytes = 1500 + 22 * len(grid.steps) * len(grid.states) * (self.env.n_actions + 1)
+        self.optimal = lru_cache(4)(self._optimal)
+        self._where = lru_cache(4)(self._reachable)
+
+    def _reachable(self, context: int) -> Flags:
+        return reachable(self.env.mdp(self.env.contexts[context]))
+
+    def _optimal(self, context: int) -> Json:
+        """The part of a frame that is the same in every episode."""
+        grid, mdp = self.grid, self.env.mdp(self.env.contexts[context])
+        best, _, q = mdp.solve()
+        policy = prompt_policy(q)
+        return {
+            "optimal.note": f"V* = {best:.3g}",
+            "optimal.values": f"V* = {best:.3g}",
+            "optimal.actions": pack(
+                grid.choices(policy, self._where(context), indifferent(q))[None]
+            ),
+            "optimal.occupancy": pack(grid.shares(grid.total(mdp.occupancy(policy)))),
+        }
+
+    def develop(self, context: int, stack: Still) -> list[Json]:
+        """The frames of a stack."""
+        env, grid, where = self.env, self.grid, self._where(context)
+        values = (stack.occupancy * env.truth(env.contexts[context]).mdp.means).sum(axis=(1, 2, 3))
+        hopes = stack.q[:, 0, env.start_state].max(axis=1)
+        arrays = {
+            "current.actions": grid.choices(stack.policy, where)[:, None],
+            "current.occupancy": grid.shares(grid.total(stack.occupancy)),
+            "accumulated": grid.shares(stack.sums),
+            "reward_bonus": grid.bonuses(stack.bonus[:, 0], stack.policy, where),
+            "dynamics_bonus": grid.bonuses(stack.bonus[:, 1], stack.policy, where),
+        }
+        return [
+            {name: pack(each[at]) for name, each in arrays.items()}
+            | {
+                "current.note": f"V = {value:.3g}",
+                "current.values": f"V̂ = {hopes[at]:.3g}, " * bool(stack.has_values[at])
+                + f"V = {value:.3g}",
+            }
+            for at, value in enumerate(values)
+        ]

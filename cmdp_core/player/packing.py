@@ -1,0 +1,14 @@
+"""Arrays on their way to the browser, as base64 float32. NaN survives, which it would not in JSON."""
+
+import base64
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cmdp_core.charts.style import Json
+
+
+def pack(values: ArrayLike) -> Json:
+    """One array."""
+    array = np.asarray(values, dtype="<f4")
+    return {"shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}

@@ -1,0 +1,99 @@
+"""Where contexts lie in their map: on a plane for two numbers, a strip for one, else as tiles."""
+
+import math
+
+import numpy as np
+
+from cmdp_core.charts.style import Json
+from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.envs.environment import Environment
+from cmdp_core.runs.simulation import Simulation
+
+MOST_DOTS, SEARCHED = 250, 5_000  # continuous contexts that get a dot; episodes searched for others
+
+
+class Plane:
+    """The layout of the contexts `ids` in a unit square."""
+
+    def __init__(self, env: Environment, ids: Ints) -> None:
+        self.env, self.ids, kind = env, ids, env.space.kind
+        varying = np.flatnonzero(np.ptp(env.space.vectors, axis=0)).tolist()
+        most = {"labels": 0, "weights": 1, "numbers": 2}[kind]
+        self._axes: list[int] = varying[kind == "weights" :]
+        self._axes = self._axes if len(self._axes) <= most else []
+
+    def describe(self, sim: Simulation | None) -> Json:
+        """Its cells as [x, y, width, height], and the dots of a simulation's contexts."""
+        space, (cells, aspect) = self.env.space, self._cells()
+        axes = [space.axes[at] if space.axes else f"number {at + 1}" for at in self._axes]
+        if axes and space.kind == "weights" and space.axes:
+            axes = [f"from {space.axes[0]} to {space.axes[1]}"]
+        return {
+            "form": ("tiles", "strip", "plane")[len(axes)],
+            "aspect": aspect,
+            "axes": axes,
+            "cells": cells.round(5).tolist(),
+            "placing": self._placing(),
+            "dots": self._dots(sim) if sim else [],
+        }
+
+    def _placing(self) -> list[list[float]]:
+        """For each axis: the coordinate, and the offset and factor that put it into the square."""
+        found = []
+        for axis in self._axes:
+            values = np.unique(self.env.space.vectors[self.ids, axis])
+            low, high = self.env.space.bounds[0][axis], self.env.space.bounds[1][axis]
+            margin = (high - low) / max(self._side(len(values)) - 1, 1) / 2
+            found.append([int(axis), low - margin, 1 / (high - low + 2 * margin)])
+        return found
+
+    def _side(self, distinct: int) -> int:
+        """Cells along an axis with so many distinct values."""
+        return (
+            distinct
+            if len(self._axes) == 1
+            else min(distinct, math.ceil(1.3 * len(self.ids) ** 0.5))
+        )
+
+    def _cells(self) -> tuple[Floats, float]:
+        count, vectors = len(self.ids), self.env.space.vectors[self.ids]
+        if not len(self._axes):
+            columns = count if count <= 3 else math.ceil(math.sqrt(count))
+            rows = -(-count // columns)
+            row, column = np.divmod(np.arange(count), columns)
+            sizes = np.tile([1 / columns, 1 / rows], (count, 1))
+            corners = np.stack([column, rows - 1 - row], axis=1) * sizes
+            return np.hstack([corners, sizes]), 1.6 * columns / rows
+        middles, sizes = np.full((count, 2), 0.5), np.ones((count, 2))
+        for at, (axis, offset, factor) in enumerate(self._placing()):
+            values = vectors[:, int(axis)]
+            middles[:, at], sizes[:, at] = (
+                (values - offset) * factor,
+                1 / self._side(len(np.unique(values))),
+            )
+        if len(self._axes) == 1:  # each reaches half way to its neighbours
+            order = np.argsort(middles[:, 0])
+            edges = np.concatenate([[0], (middles[order[1:], 0] + middles[order[:-1], 0]) / 2, [1]])
+            middles[order, 0], sizes[order, 0] = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
+        return np.hstack([middles - sizes / 2, sizes]), 1.0 if len(self._axes) == 2 else 3.2
+
+    def _dots(self, sim: Simulation) -> list[list[float]]:
+        """[episode, x, y] for each context when it is first met."""
+        if self.env.space.continuous:
+            dots, placing = [], self._placing()
+            for n in range(1, min(sim.episodes, MOST_DOTS) + 1 if placing else 0):
+                vector = self.env.space.vector(sim.context_of(n))
+                at = [
+                    round((vector[int(axis)] - offset) * factor, 4)
+                    for axis, offset, factor in placing
+                ]
+                dots.append([n, *at, n * 0.618 % 0.8 + 0.1][:3])  # a strip's dots are scattered
+            return dots
+        met = [sim.context_of(n) for n in range(1, min(sim.episodes, SEARCHED) + 1)]
+        first = dict(zip(*np.unique(np.array(met), return_index=True), strict=True))
+        pairs = zip(self.ids, self._cells()[0].tolist(), strict=True)
+        return sorted(
+            [int(first[at]) + 1, round(x + w / 2, 4), round(y + h / 2, 4)]
+            for at, (x, y, w, h) in pairs
+            if at in first
+        )

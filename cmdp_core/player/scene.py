@@ -1,0 +1,104 @@
+"""A world's drawing as the player takes it: places, which stand for states, and shapes."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.charts.style import PALETTE, Json
+from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.bins import Bins
+from cmdp_core.envs.drawing import Drawing, Outcome
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.layout import MOST_NODES
+
+MOST_STEPS = 40  # of a picture that has a place for each step
+MOST_CELLS, MOST_TILES, MOST_BEADS = 625, 144, 40  # places on a grid, in a heatmap, and otherwise
+
+
+def _plain(items: Iterable[Any]) -> list[Json]:
+    return [item._asdict() for item in items]
+
+
+class Scene:
+    """`place[h, s]` is where a state is drawn. Very many states share places."""
+
+    def __init__(self, env: Environment) -> None:
+        self.env, drawing = env, env.drawing
+        horizon, n_states, _ = env.prior.shape
+        spots = np.stack([drawing.x, drawing.y], axis=1) if drawing.spots is None else drawing.spots
+        self.per_step = spots.ndim == 3 and horizon <= MOST_STEPS
+        if spots.ndim == 3 and not self.per_step:
+            spots = spots[horizon // 2]
+        most = MOST_CELLS if drawing.cell == "square" else 64
+        if n_states > most and not drawing.scenery:
+            bins, side = Bins(n_states, MOST_TILES), math.ceil(math.sqrt(min(n_states, MOST_TILES)))
+            drawing = Drawing.grid(side, side)
+            spots = np.stack([drawing.x, drawing.y], axis=1)[: len(bins)]
+        else:
+            bins = Bins(n_states, most if n_states <= most else MOST_BEADS)
+            spots = spots[..., bins.middle, :].reshape(-1, 2)
+        self.drawing, self.spots = drawing, spots
+        self.place: Ints = bins.index + len(bins) * self.per_step * np.arange(horizon)[:, None]
+        self.states: Ints = np.tile(bins.middle, len(spots) // len(bins))  # one for each place
+        self.states[self.place[0, [env.start_state, *drawing.prizes]]] = [
+            env.start_state,
+            *drawing.prizes,
+        ]
+        self.names = bins.labels(env.states) * (len(spots) // len(bins))
+        self.outcomes = list(env.drawing.outcomes) or [
+            Outcome(f"“{name}” first", PALETTE[at % len(PALETTE)], [env.start_state], at)
+            for at, name in enumerate(env.actions)
+        ]
+        self._masks = np.zeros((len(self.outcomes), *env.prior.shape[1:]))
+        for mask, outcome in zip(self._masks, env.drawing.outcomes, strict=False):
+            mask[
+                list(outcome.states), slice(None) if outcome.action is None else outcome.action
+            ] = 1
+        self._at_end = np.array([outcome.action is None for outcome in self.outcomes])
+
+    def chances(self, occupancy: Floats) -> Floats:
+        """[…, outcomes], from occupancies […, H, S, A]."""
+        if not self.env.drawing.outcomes:
+            return occupancy[..., 0, self.env.start_state, :]
+        flat = (
+            occupancy.reshape(*occupancy.shape[:-2], -1)
+            @ self._masks.reshape(len(self._masks), -1).T
+        )
+        return np.where(self._at_end, flat[..., -1, :], np.minimum(flat.sum(axis=-2), 1))
+
+    def total(self, table: Floats) -> Floats:
+        """[H, S] summed by place."""
+        return np.bincount(self.place.ravel(), table.ravel(), len(self.spots)).astype(float)
+
+    def describe(self) -> Json:
+        """All of the picture that never changes."""
+        drawing, spots, graph = self.drawing, self.spots, not self.drawing.scenery
+        named = graph and len(spots) <= MOST_NODES
+        room = drawing.radius + 0.3 * named
+        frame = drawing.frame or (*(spots.min(axis=0) - room), *(spots.max(axis=0) + room))
+        return {
+            "frame": list(frame),
+            "spots": spots.tolist(),
+            "names": self.names,
+            "start": int(self.place[0, self.env.start_state]),
+            "cell": drawing.cell,
+            "radius": drawing.radius,
+            "graph": graph,
+            "named": named,
+            "perStep": self.per_step,
+            "edges": list(drawing.streets) if named else [],
+            "scenery": _plain(drawing.scenery),
+            "landmarks": _plain(drawing.landmarks),
+            "labels": _plain(drawing.labels),
+            "token": _plain(drawing.token),
+            "signs": [
+                {"shape": shape._asdict(), "linear": [list(map(float, row)) for row in linear]}
+                for shape, *linear in drawing.signs
+            ],
+            "prizes": self.place[-1, list(drawing.prizes)].tolist(),
+            "outcomes": [{"label": o.label, "colour": o.colour} for o in self.outcomes],
+            "actions": self.env.actions,
+            "noun": drawing.noun,
+        }

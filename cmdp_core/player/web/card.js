@@ -1,0 +1,66 @@
+// The frame of every panel: a title, tools, a save menu, a picture and the line on how to read it.
+
+import { csvOf } from "./csv.js";
+import { download, element, setText, themeOf } from "./dom.js";
+
+export const PRINT_THEME = { dark: false, family: "Arial, sans-serif", size: 13 };
+
+/** A subclass defines `draw()`, `rows()` and `image(format)`. */
+export class Card {
+  constructor(id, plot) {
+    this.title = element("span", { className: "cl-title" });
+    this.note = element("span", { className: "cl-note" });
+    this.tools = element("span", { className: "cl-tools" });
+    this.legend = element("div", { className: "cl-legend" });
+    this.frame = element("div", { className: "cl-frame" }, plot);
+    this.caption = element("figcaption");
+    const formats = ["svg", "png", "csv"].map((format) =>
+      element("button", { onclick: () => this.save(format) }, format.toUpperCase()),
+    );
+    const label = { title: "Save this chart", "aria-label": "Save this chart" };
+    this.menu = element("details", { className: "cl-save" }, element("summary", label, "Save"));
+    this.menu.append(element("div", {}, ...formats));
+    const head = element("header", {}, this.title, this.note, this.tools, this.menu);
+    this.root = element("figure", { className: "cl-card", "data-chart": id }, head, this.legend, this.frame, this.caption);
+    this.root.setAttribute("role", "figure");
+
+    Object.assign(this, { plot, size: null, credit: "" });
+    this.observer = new ResizeObserver(([{ contentRect }]) => {
+      const [width, height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
+      if (width < 40 || height < 30) return;
+      this.size = { width, height };
+      this.restyle(true);
+    });
+    this.observer.observe(this.frame);
+  }
+
+  describe(title, caption, note = "") {
+    if (title !== this.title.textContent || caption !== this.caption.textContent) {
+      this.root.setAttribute("aria-label", `${title}. ${caption}`);
+    }
+    setText(this.title, title);
+    setText(this.caption, caption);
+    setText(this.note, note);
+  }
+
+  /** Redraws if the page's theme or type size has changed. */
+  restyle(anyway = false) {
+    if (!this.root.isConnected) return;
+    const theme = themeOf(this.root);
+    if (!anyway && JSON.stringify(theme) === JSON.stringify(this.theme)) return;
+    this.theme = theme;
+    this.draw();
+  }
+
+  /** Pictures are dark on white, and say which settings they show. */
+  async save(format) {
+    this.menu.open = false;
+    const csv = () => new Blob(["\ufeff", csvOf(this.rows(), this.credit)], { type: "text/csv" });
+    download(this.title.textContent, format, format === "csv" ? csv() : await this.image(format));
+  }
+
+  destroy() {
+    this.observer.disconnect();
+    this.root.remove();
+  }
+}

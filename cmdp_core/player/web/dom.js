@@ -1,0 +1,51 @@
+// Making elements, and reading the page's theme.
+
+/** Makes an element. Text goes in as text, never as HTML. */
+export function element(tag, properties = {}, ...children) {
+  const node = document.createElement(tag);
+  for (const [name, value] of Object.entries(properties)) {
+    if (name in node) node[name] = value;
+    else node.setAttribute(name, value);
+  }
+  node.append(...children);
+  return node;
+}
+
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+export function themeOf(node) {
+  const style = getComputedStyle(node);
+  const [red, green, blue] = style.color.match(/[\d.]+/g)?.map(Number) ?? [0, 0, 0];
+  const size = Math.round(parseFloat(style.fontSize) * 0.92) || 13;
+  return { dark: red + green + blue > 384, family: style.fontFamily, size };
+}
+
+export function calm() {
+  return matchMedia("(prefers-reduced-motion: reduce)").matches;
+}
+
+/** A select box. `onChange` gets the chosen value as a number. */
+export function picker(label, onChange) {
+  const select = element("select", { "aria-label": label });
+  select.onchange = () => onChange(Number(select.value));
+  return select;
+}
+
+/** Sets a picker's options, given as [value, text]. */
+export function setOptions(select, options, value) {
+  const text = JSON.stringify(options);
+  if (select.options.text !== text) {
+    select.replaceChildren(...options.map(([value, name]) => element("option", { value }, name)));
+    select.options.text = text;
+  }
+  select.value = value;
+}
+
+export function download(title, extension, content) {
+  const name = title.toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "") || "chart";
+  const href = content instanceof Blob ? URL.createObjectURL(content) : content;
+  element("a", { href, download: `${name}.${extension}` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,143 @@
+// The player's panels, and which of them are in view.
+
+import { Contexts } from "./contexts.js";
+import { element, picker, setOptions, setText } from "./dom.js";
+import { MAP_VIEWS } from "./map.js";
+import { Panel } from "./panel.js";
+import { Why } from "./why.js";
+import { capital, whole } from "./words.js";
+import { SHADES, World } from "./world.js";
+
+const LAYOUTS = {
+  pictures: ["world", "why", "contexts", "regret", "decay"],
+  race: ["world", "contexts", "regret", "rival-world", "rival-contexts", "decay"],
+  heat: ["regret", "decay", "current", "optimal", "bonus"],
+};
+// What a lecturer can present, in the order of `look.left` and `look.right`.
+const PRESENTED = [
+  ["world", "World"], ["contexts", "Contexts"], ["regret", "Regret"], ["decay", "Bonus"], ["why", "Why"], ["", "nothing"],
+  ["rival-world", "Rival's World"], ["rival-contexts", "Rival's Contexts"],
+];
+const SETTLE = 400; // milliseconds without a new frame, after which Plotly redraws in full
+
+export class Stage {
+  constructor(player) {
+    const cards = { world: new World("world"), contexts: new Contexts("contexts"), why: new Why("why") };
+    Object.assign(cards, { "rival-world": new World("rival-world"), "rival-contexts": new Contexts("rival-contexts") });
+    this.charts = LAYOUTS.heat.map((id) => (cards[id] = new Panel(id)));
+    Object.assign(this, { player, cards, pickers: {} });
+    this.sides = [[cards.world, cards.contexts], [cards["rival-world"], cards["rival-contexts"]]];
+    for (const [world, contexts] of this.sides) {
+      world.onPick = (place) => this.ask(place);
+      contexts.onPick = (context) => context !== null && player.choose(context === player.context ? -1 : context);
+    }
+    cards.contexts.onPaint = (pattern) => player.paint(pattern);
+    cards.contexts.onChange = () => player.set({});
+
+    const pick = (name, label) => (this.pickers[name] = picker(label, (at) => player.set({ look: { ...player.look, [name]: at } })));
+    const labelled = (text, select) => element("label", {}, text, select);
+    this.context = picker("Context", (context) => player.choose(context));
+    cards.world.tools.append(pick("shade", "Shading of the world"));
+    cards.contexts.tools.append(pick("map", "View of the contexts"));
+    cards.regret.tools.append(pick("regret", "View of regret"));
+    cards.bonus.tools.append(pick("bonus", "View of bonus"));
+    this.heatBar = element("div", { className: "cl-bar" }, labelled("Show", pick("show", "Show")), labelled("Action", pick("slice", "Action")));
+    this.panelPickers = [pick("heat", "Panels"), pick("left", "Left panel"), pick("right", "Right panel")];
+    this.sentence = element("span", { className: "cl-sentence" });
+    this.status = element("span", { className: "cl-status" });
+    this.words = element("div", { className: "cl-words", role: "status" }, this.sentence, " ", this.status);
+    const order = [...new Set(Object.values(LAYOUTS).flat())];
+    this.root = element("div", { className: "cl-stage" }, ...order.map((id) => cards[id].root));
+  }
+
+  load(runs) {
+    runs.forEach((run, side) => this.sides[side].forEach((card) => card.load(run)));
+    for (const chart of this.charts) {
+      chart.credit = runs.map((run) => run.credit).join(". Against ");
+      chart.resetZoom();
+    }
+  }
+
+  /** Shows the panels that the look asks for, and fills the pickers. */
+  arrange() {
+    const { runs, look, options, track, buffers } = this.player;
+    const [run] = runs;
+    const presenting = options.mode === "present";
+    const choices = PRESENTED.slice(0, runs.length > 1 ? undefined : 6);
+    const layout = presenting ? "present" : track.heat ? "heat" : runs.length > 1 ? "race" : "pictures";
+    const ids = LAYOUTS[layout] ?? [...new Set([look.left, look.right].map((at) => choices[at]?.[0]).filter(Boolean))];
+    for (const [id, card] of Object.entries(this.cards)) {
+      card.root.hidden = !ids.includes(id);
+      card.root.style.gridArea = presenting ? "" : id;
+      card.root.style.order = ids.indexOf(id);
+    }
+    this.root.dataset.layout = layout;
+    this.heatBar.hidden = !track.heat;
+    this.panelPickers.forEach((select, at) => (select.hidden = presenting === (at === 0)));
+    this.cards.contexts.brush.hidden = !(run.paintable && options.painting);
+
+    const names = (control) => run.panels.find((panel) => panel.control === control).views.map(({ name }) => name);
+    const lists = { shade: SHADES, map: MAP_VIEWS, heat: ["Pictures", "Heatmaps"], slice: ["as played", ...run.scene.actions] };
+    lists.left = lists.right = choices.map(([, name]) => name);
+    for (const [name, select] of Object.entries(this.pickers)) {
+      const list = lists[name] ?? names(name);
+      if (look[name] >= list.length) look[name] = 0;
+      setOptions(select, list.map((text, at) => [at, text]), look[name]);
+    }
+    const held = ([context]) => this.player.ask || buffers[0].has({ ...track, context });
+    const own = track.heat ? [] : [[-1, `each episode's own ${run.scene.noun}`]];
+    setOptions(this.context, [...own, ...run.contexts.filter(held)], track.context);
+    const home = track.heat ? this.heatBar : this.cards.world.legend;
+    if (this.context.parentNode !== home) home.prepend(this.context);
+  }
+
+  /** A click on a place asks about that place. */
+  ask(place) {
+    const chosen = place === this.cards.world.chosen ? null : place;
+    for (const [world] of this.sides) Object.assign(world, { chosen, moving: true });
+    this.player.seek(this.player.playing ? this.cards.world.shown.episode : this.player.episode);
+  }
+
+  /** `frames` has one for each run. `motion` says how the World takes them. */
+  show(frames, now, motion) {
+    const { runs, buffers, previous, look, options, track } = this.player;
+    const rival = frames[1] && { buffer: buffers[1], frame: frames[1] };
+    for (const { id, control, views, truth } of runs[0].panels) {
+      const sources = { buffer: buffers[0], previous, rival, slice: look.slice, hidden: Boolean(truth && options.hideTruth) };
+      if (!this.cards[id].root.hidden) this.cards[id].show(views[look[control] ?? 0], frames[0], sources);
+    }
+    clearTimeout(this.settling);
+    this.settling = setTimeout(() => this.charts.forEach((chart) => chart.settle()), SETTLE);
+    if (track.heat) {
+      this.say("", frames[0].status);
+      return;
+    }
+    frames.forEach((frame, side) => {
+      const [world, contexts] = this.sides[side];
+      const whose = frames.length > 1 ? `: ${runs[side].title}` : "";
+      world.show(frame, now, motion);
+      world.restate(`World${whose}`, look.shade);
+      const made = buffers[side].map(frame.episode);
+      if (made) contexts.show(`Contexts${whose}`, made, world.shown, frame.episode, { view: look.map, hidden: options.hideTruth });
+    });
+    const { shown, chosen } = this.cards.world;
+    const lead = track.context < 0 ? `Episode ${whole(shown.episode)}: ${shown.name}.` : `Suppose: ${shown.name}.`;
+    this.cards.why.show(runs[0], shown, chosen);
+    this.say(`${capital(lead)} ${frames.length > 1 ? shown.sentence.replace(/^It/, runs[0].title) : shown.sentence}`, this.player.playing ? "" : shown.status);
+  }
+
+  say(sentence, status) {
+    setText(this.sentence, sentence);
+    setText(this.status, status);
+    this.words.setAttribute("aria-live", this.player.playing ? "off" : "polite");
+  }
+
+  /** Whether any picture moved. */
+  animate(now, elapsed) {
+    return this.sides.map(([world]) => world.animate(now, elapsed)).some(Boolean);
+  }
+
+  restyle() {
+    Object.values(this.cards).forEach((card) => card.restyle());
+  }
+}
