@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-KERNELS := $(wildcard cmdp_core/mdp/*.py) cmdp_core/oracles/epochs.py cmdp_core/common/arrays.py
+KERNELS := $(shell grep -rl 'kernel$$' cmdp_core --include '*.py')
 
 .PHONY: run test lint web kernels
 

@@ -27,4 +27,4 @@ class EpsilonGreedy(Greedy):
 
     @classmethod
     def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
-        return {"epsilon": 1.0, "decay": 0.5}
+        return {"epsilon": 0.5, "decay": 0.25}

@@ -40,7 +40,11 @@ class OracleAgent(Agent):
 
     def update(self, context: Context, samples: Samples) -> None:
         self.oracle.observe(context, samples)
-        self._round += 1
+        self.count(1)
+
+    def count(self, episodes: int) -> None:
+        """Take note of episodes that the oracle has seen, and refit if they end the epoch."""
+        self._round += episodes
         if self._round == self._next_epoch:
             self.epoch, self.estimate = self._round, self._refit()
             self._next_epoch = (

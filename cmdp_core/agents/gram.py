@@ -13,7 +13,7 @@ from cmdp_core.mdp.sampling import Samples
 
 
 @kernel
-def _add(
+def add_samples(
     values: Floats,
     block: Columns,
     offset: Columns,
@@ -23,6 +23,7 @@ def _add(
     outer: Floats,
     moment: Floats,
 ) -> None:
+    """`Gram.add`."""
     for h in range(len(states)):
         s, a, step = states[h], actions[h], shared(h, len(values))
         b, first, kept = block[s, a], offset[s, a], shared(h, len(outer))
@@ -35,7 +36,7 @@ def _add(
 
 
 @kernel
-def _solve(
+def solve_blocks(
     values: Floats,
     block: Columns,
     offset: Columns,
@@ -45,6 +46,7 @@ def _solve(
     norms: Floats,
     fitted: Floats,
 ) -> None:
+    """`Gram.solve`."""
     horizon, blocks, size = moment.shape
     inverse, estimate = np.empty((blocks, size, size)), np.empty((blocks, size))
     inverted_at = np.zeros(blocks, np.int64)
@@ -95,10 +97,10 @@ class Gram:
 
     def add(self, features: Features, samples: Samples) -> None:
         """Account for one sample per step."""
-        _add(*features[:3], *samples[:3], self.outer, self.moment)
+        add_samples(*features[:3], *samples[:3], self.outer, self.moment)
 
     def solve(self, features: Features, regulariser: float) -> tuple[Floats, Floats]:
         """‖φ‖² in the norm of Σ⁻¹, and the ridge estimate ⟨φ, Σ⁻¹Σφr⟩ clipped to [0, 1]."""
         norms, fitted = np.empty(self._shape), np.empty(self._shape)
-        _solve(*features[:3], self.outer, self.moment, regulariser, norms, fitted)
+        solve_blocks(*features[:3], self.outer, self.moment, regulariser, norms, fitted)
         return norms, fitted

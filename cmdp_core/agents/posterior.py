@@ -9,12 +9,14 @@ the blend of the samples that EM has assigned to its tables, n in all with the p
 its reward is Gaussian around the fit with variance temperature·reward_width²/n.
 """
 
+import math
+
 import numpy as np
 
 from cmdp_core.agents.base import Dimensions, Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context
 from cmdp_core.mdp.draws import choose, uniform
@@ -25,6 +27,19 @@ from cmdp_core.oracles.finite import Finite
 from cmdp_core.oracles.linear import Linear
 from cmdp_core.oracles.losses import Losses
 from cmdp_core.oracles.tabular import Tabular
+
+
+@kernel
+def _posterior(losses: Floats, misses: Ints, best: int, heat: float) -> Floats:
+    """In proportion to exp(−loss/heat), among the candidates that are not out."""
+    weights, total = np.zeros(len(losses)), 0.0
+    for j in range(len(losses)):
+        if misses[j] == misses[best]:
+            weights[j] = math.exp(-min(max(losses[j] - losses[best], 0.0) / heat, 700.0))
+            total += weights[j]
+    for j in range(len(losses)):
+        weights[j] /= total
+    return weights
 
 
 class PosteriorParams(Params):
@@ -69,11 +84,9 @@ class PosteriorSampling(OracleAgent):
         return self.greedy_plan(self.prior.mdp(context, *self._candidates(episode)), episode)
 
     def _weights(self, oracle: Finite) -> tuple[Floats, Floats]:
-        def posterior(losses: Losses, scale: float) -> Floats:
-            excess = losses.excess()
-            weights = np.exp(-np.minimum(excess / (scale * self.params.temperature), 700))
-            weights[np.isinf(excess)] = 0
-            return np.asarray(weights / weights.sum())
+        def posterior(fit: Losses, scale: float) -> Floats:
+            heat = scale * self.params.temperature
+            return _posterior(fit.losses[0], fit.misses[0], fit.best.item(0), heat)
 
         reward_scale = 1.0 if self.prior.noisy else 2 * self.params.reward_width**2
         return posterior(oracle.dynamics, 1.0), posterior(oracle.rewards, reward_scale)
@@ -101,4 +114,4 @@ class PosteriorSampling(OracleAgent):
 
     @classmethod
     def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
-        return {"temperature": 1.0, "reward_width": 0.3}
+        return {"temperature": 0.1, "reward_width": 1.0}

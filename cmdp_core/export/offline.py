@@ -39,9 +39,11 @@ def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
         words: Callable[[Any], str],
     ) -> None:
         stops = sorted({now, *values})
-        changes: list[Change] = [
-            lambda one, value=value: one if value == now else change(one, value) for value in stops
-        ]  # type: ignore[misc]
+
+        def moved(value: Any) -> Change:
+            return lambda one: one if value == now else change(one, value)
+
+        changes = list(map(moved, stops))
         knobs.append((Slider(label, list(map(words, stops)), stops.index(now)), changes))
 
     if run.agent.has_bonuses:

@@ -35,8 +35,8 @@ def check_live(run: RunSpec) -> None:
     size = run.env.size
     if run.episodes > limits.LIVE_EPISODES:
         raise InputError(
-            f"episodes = {shown(run.episodes)} is past the app's limit of {limits.LIVE_EPISODES:,}. "
-            f"{OFFLINE}",
+            f"episodes = {shown(run.episodes)} is past the app's limit of "
+            f"{limits.LIVE_EPISODES:,}. {OFFLINE}",
             "episodes",
         )
     run.check()

@@ -9,6 +9,9 @@ from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
 from cmdp_core.mdp.draws import choose, uniform
 from cmdp_core.mdp.kernels import shared
 
+# As a NumPy number, since Numba compiles another copy of a kernel that is called with a literal.
+NO_PROBE: Any = np.int64(-1)
+
 
 class Samples(NamedTuple):
     """One transition per step."""

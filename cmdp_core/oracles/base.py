@@ -98,8 +98,8 @@ class Oracle:
     ) -> None:
         self.prior, self.seed, self.request = prior, seed, request or Request()
         self.params: Any = self.Params() if params is None else params
-        self._log = Log(prior)
-        self._history, self._fitted = self._log.take(), 0
+        self.log = Log(prior)
+        self._history, self._fitted = self.log.take(), 0
         self.setup()
 
     def setup(self) -> None:
@@ -115,12 +115,12 @@ class Oracle:
 
     def observe(self, context: Context, samples: Samples) -> None:
         """Keep one episode for the next fit."""
-        self._log.add(context, samples)
+        self.log.add(context, samples)
 
     def refit(self) -> Estimate:
         """The estimate from every episode observed."""
-        self._fitted += self._log.episodes
-        self._history += self._log.take()
+        self._fitted += self.log.episodes
+        self._history += self.log.take()
         if self.merges:
             self._history = self._history.merged(self.prior)
         return self.fit(self._history)

@@ -11,6 +11,16 @@ from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp.sampling import Samples
 
 
+def _groups(codes: Ints) -> tuple[Ints, Ints]:
+    """The first row with each code, in the codes' order, and each row's place among those."""
+    if not len(codes) or codes.max() > 8 * len(codes):
+        return np.unique(codes, return_index=True, return_inverse=True)[1:]
+    first = np.full(codes.max() + 1, len(codes))  # few codes need no sorting
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    present = first < len(codes)
+    return first[present], (np.cumsum(present) - 1)[codes]
+
+
 @dataclass(frozen=True, eq=False)
 class History(Unchanging):
     """Read-only arrays with a row per sample, the oldest first."""
@@ -52,7 +62,7 @@ class History(Unchanging):
         if prior.n_contexts is None:
             return self
         codes = (self.pairs(prior) * prior.n_states + self.next_states) * prior.n_contexts
-        _, first, group = np.unique(codes + self.indices, return_index=True, return_inverse=True)
+        first, group = _groups(codes + self.indices)
         counts, kept = np.bincount(group, self.counts), self[first]
         # From the first of each, so that equal rewards stay exactly what they were.
         excess = np.bincount(group, self.counts * (self.rewards - kept.rewards[group]))
@@ -73,10 +83,22 @@ class Log:
     def add(self, context: Context, samples: Samples) -> None:
         """Keep one episode."""
         if self.episodes == len(self._samples):
-            self._samples = np.concatenate([self._samples] * 2)
-            self._contexts = np.concatenate([self._contexts] * 2)
+            self._grow()
         self._samples[self.episodes], self._contexts[self.episodes] = samples, context
         self.episodes += 1
+
+    def extend(self, contexts: Ints, samples: Samples) -> None:
+        """Keep several: their contexts' indices, and samples with a row for each."""
+        first, self.episodes = self.episodes, self.episodes + len(contexts)
+        while self.episodes > len(self._samples):
+            self._grow()
+        self._contexts[first : self.episodes, 0] = contexts
+        for part, values in enumerate(samples):
+            self._samples[first : self.episodes, part] = values
+
+    def _grow(self) -> None:
+        self._samples = np.concatenate([self._samples] * 2)
+        self._contexts = np.concatenate([self._contexts] * 2)
 
     def take(self) -> History:
         """All that it holds, which it then forgets."""
@@ -86,7 +108,7 @@ class Log:
         indices = np.zeros(len(vectors), np.int64)
         if self.prior.n_contexts:
             indices = vectors[:, 0].astype(np.int64)
-            vectors = self.prior.vectors[indices]
+            vectors = self.prior.vectors.take(indices, axis=0)
         return History(
             vectors,
             indices,

@@ -31,7 +31,7 @@ def _best(losses: Floats, misses: Ints, order: Ints, horizon: int) -> Ints:
 
 
 @kernel
-def _add_log_losses(
+def add_log_losses(
     weights: Floats,
     columns: Columns,
     emission: Floats,
@@ -42,6 +42,7 @@ def _add_log_losses(
     misses: Ints,
     order: Ints,
 ) -> Ints:
+    """`Losses.add_moves`. Returns the best candidate of each step."""
     chance = np.empty(len(order))
     for h in range(len(states)):
         s, a, arrival = np.uint64(states[h]), np.uint64(actions[h]), np.uint64(next_states[h])
@@ -67,7 +68,7 @@ def _add_log_losses(
 
 
 @kernel
-def _add_reward_losses(
+def add_reward_losses(
     means: Floats,
     states: Ints,
     actions: Ints,
@@ -77,6 +78,7 @@ def _add_reward_losses(
     misses: Ints,
     order: Ints,
 ) -> Ints:
+    """`Losses.add_rewards`. Returns the best candidate of each step."""
     for h in range(len(states)):
         s, a = np.uint64(states[h]), np.uint64(actions[h])
         step, row = np.uint64(shared(h, means.shape[1])), np.uint64(shared(h, len(losses)))
@@ -107,24 +109,20 @@ class Losses:
     def add_moves(self, models: Models, samples: Samples) -> None:
         """Account for the transitions of one episode, played in the context of `models`."""
         states, actions, _, next_states = samples
-        self.best = _add_log_losses(
+        self.best = add_log_losses(
             *models.dynamics, states, actions, next_states, self.losses, self.misses, self.order
         )
 
     def add_rewards(self, models: Models, samples: Samples) -> None:
         """Account for its rewards. Their log loss needs them to be 0 or 1."""
-        self.best = _add_reward_losses(
+        self.best = add_reward_losses(
             models.rewards, *samples[:3], self.log, self.losses, self.misses, self.order
         )
 
-    def excess(self) -> Floats:
-        """Each whole candidate's loss above the best one's; infinite if it is out."""
-        losses, misses, best = self.losses[0], self.misses[0], self.best[0]
-        return np.where(misses == misses[best], np.maximum(losses - losses[best], 0), np.inf)
-
     def tied(self) -> Ints:
         """The whole candidates that fit as well as the best, in their order."""
-        level = self.excess() <= TIE * max(1.0, self.losses[0, self.best[0]])
+        losses, misses, best = self.losses[0], self.misses[0], self.best[0]
+        level = (misses == misses[best]) & (losses - losses[best] <= TIE * max(1.0, losses[best]))
         return self.order[level[self.order]]
 
     def ranking(self, kind: Literal["dynamics", "reward"]) -> Ranking:

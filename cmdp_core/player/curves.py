@@ -6,7 +6,7 @@ from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.bins import spread
 from cmdp_core.player.packing import pack
-from cmdp_core.runs.simulation import COLUMNS
+from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.tape import Tape
 
 POINTS = 1200

@@ -1,4 +1,4 @@
-"""Arrays on their way to the browser, as base64 float32. NaN survives, which it would not in JSON."""
+"""Arrays on their way to the browser, as base64 float32, in which NaN survives."""
 
 import base64
 

@@ -5,32 +5,24 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cmdp_core.agents.base import Agent, Plan
 from cmdp_core.agents.explanation import Explanation
 from cmdp_core.agents.registry import BUILT_IN_AGENTS
-from cmdp_core.common.arrays import Columns, Floats, Ints, frozen, kernel
+from cmdp_core.common.arrays import Floats, frozen
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp import sampling
-from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation, largest
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.runs import plans
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.scoring import COLUMNS, score
 from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
 
-# What is recorded of an episode. Means are along the policy, in the true MDP.
-COLUMNS = (
-    "regret",
-    "value",
-    "reward_bonus_mean",
-    "dynamics_bonus_mean",
-    "reward_bonus_max",
-    "dynamics_bonus_max",
-)
 _CONTEXT_BLOCK = 1024  # contexts drawn at a time
 
 
@@ -45,33 +37,6 @@ class Episode:
     samples: Samples  # what the learner stored
     trajectories: tuple[Samples, ...]  # what was walked: one, or Model II's H roll-ins
     explanation: Explanation = field(default_factory=Explanation)  # for the pages; it may change
-
-
-@kernel
-def _score(
-    weights: Floats,
-    columns: Columns,
-    emission: Floats,
-    pick: Ints,
-    means: Floats,
-    policy: Floats,
-    start: int,
-    best: float,
-    reward_bonus: Floats,
-    dynamics_bonus: Floats,
-    occupancy: Floats,
-    row: Floats,
-) -> None:
-    """Fill `row` with the `COLUMNS`, and `occupancy` with that of the policy."""
-    horizon = len(policy)
-    occupancy.fill(0.0)
-    add_occupancy(weights, columns, emission, pick, policy, start, 1.0, occupancy)
-    value = expectation(occupancy, means)
-    row[0] = best - value if best - value > TIE * max(1.0, best) else 0.0
-    row[1] = value
-    row[2] = expectation(occupancy, reward_bonus) / horizon
-    row[3] = expectation(occupancy, dynamics_bonus) / horizon
-    row[4], row[5] = largest(reward_bonus), largest(dynamics_bonus)
 
 
 class Simulation:
@@ -103,7 +68,7 @@ class Simulation:
         streams = np.random.SeedSequence(self.seed).spawn(7)[2:]
         keys = [int(stream.generate_state(1, np.uint64)[0]) >> 1 for stream in streams]
         self._context_key, learner_key = keys[:2]
-        self._keys = np.array(keys[2:])  # actions, transitions, reward noise
+        self.keys = np.array(keys[2:])  # actions, transitions, reward noise
         self.agent = spec.make(env.prior, self.episodes, learner_key)
         self._foreign = spec.kind not in BUILT_IN_AGENTS
         self._block: tuple[int, tuple[Context, ...]] = (-1, ())
@@ -164,10 +129,12 @@ class Simulation:
     def context_of(self, episode: int) -> Context:
         """The context of any episode, counted from 1."""
         block, place = divmod(episode - 1, _CONTEXT_BLOCK)
-        if block != self._block[0]:
-            rng = np.random.default_rng([self._context_key, block])
-            self._block = block, tuple(self.env.space.draw(rng, _CONTEXT_BLOCK))
-        return self._block[1][place]
+        return self._contexts(block)[place]
+
+    def contexts_so_far(self, episodes: int) -> NDArray[Any]:
+        """Those of the first episodes: indices, or a vector in each row."""
+        blocks = range(-(-episodes // _CONTEXT_BLOCK))
+        return np.concatenate([np.array(self._contexts(block)) for block in blocks])[:episodes]
 
     def advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
         """`step` for long runs: fill `row`, and return the context, samples and occupancy.
@@ -180,12 +147,12 @@ class Simulation:
         self._learn(context, samples)
         return context, samples, self._occupancy
 
-    def rehearse(self, context: Context) -> tuple[Plan, float, Floats]:
+    def rehearse(self, context: Context, row: Floats | None = None) -> tuple[Plan, float, Floats]:
         """`peek` for many valid contexts: the agent's bare plan, its regret and its occupancy.
 
-        The next call overwrites the occupancy.
+        The next call overwrites the occupancy. Any `row` is filled with the `COLUMNS`.
         """
-        plan, row = self._plan(context), np.empty(len(COLUMNS))
+        plan, row = self._plan(context), np.empty(len(COLUMNS)) if row is None else row
         self._evaluate(context, plan, row)
         return plan, row.item(0), self._occupancy
 
@@ -193,6 +160,12 @@ class Simulation:
         """Deng's measure for the next episode: V* − V^π, averaged over contexts."""
         pairs = zip(self.env.contexts, self.env.context_probabilities.tolist(), strict=True)
         return float(sum(weight * self.rehearse(context)[1] for context, weight in pairs))
+
+    def _contexts(self, block: int) -> tuple[Context, ...]:
+        if block != self._block[0]:
+            rng = np.random.default_rng([self._context_key, block])
+            self._block = block, tuple(self.env.space.draw(rng, _CONTEXT_BLOCK))
+        return self._block[1]
 
     def _plan(self, context: Context) -> Plan:
         if not self._foreign:
@@ -203,7 +176,7 @@ class Simulation:
     def _evaluate(self, context: Context, plan: Plan, row: Floats) -> MDP:
         mdp, best = self.env.truth(context)
         reward, dynamics = plan.bonus or (self._zeros, self._zeros)
-        _score(
+        score(
             *mdp.dynamics, mdp.pick, mdp.means, plan.policy, mdp.start_state, best,
             reward, dynamics, self._occupancy, row,
         )  # fmt: skip
@@ -215,7 +188,7 @@ class Simulation:
         samples = Samples.empty(self.env.horizon)
         sampling.roll_ins(
             *mdp.dynamics, mdp.pick, mdp.means, policy, mdp.start_state,
-            self.env.prior.noisy, self._keys, number,
+            self.env.prior.noisy, self.keys, number,
             samples.states, samples.actions, samples.rewards, samples.next_states,
         )  # fmt: skip
         return samples
@@ -231,7 +204,7 @@ class Simulation:
         samples = Samples.empty(self.env.horizon if probe < 0 else probe + 1)
         sampling.walk(
             *mdp.dynamics, mdp.pick, mdp.means, policy, mdp.start_state,
-            self.env.prior.noisy, self._keys, number, probe,
+            self.env.prior.noisy, self.keys, number, probe,
             samples.states, samples.actions, samples.rewards, samples.next_states,
         )  # fmt: skip
         return samples

@@ -23,7 +23,8 @@ from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.single_policy import affordable, best_single_policy
 from cmdp_core.oracles.neural import Neural
 from cmdp_core.runs.agent_spec import AgentSpec
-from cmdp_core.runs.simulation import COLUMNS, Simulation, simulate
+from cmdp_core.runs.scoring import COLUMNS
+from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
 
 SINGLE = "single"  # among the rivals, the best single policy

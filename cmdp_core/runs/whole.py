@@ -8,12 +8,17 @@ from cmdp_core.agents.base import Agent
 from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import SAMPLE
+from cmdp_core.runs import fused_epochs, fused_list
 from cmdp_core.runs.model_error import ModelError, split_mean
-from cmdp_core.runs.simulation import COLUMNS, Simulation, spent
+from cmdp_core.runs.scoring import COLUMNS
+from cmdp_core.runs.simulation import Simulation, spent
 from cmdp_core.runs.specs import EPISODES, GAP, MODEL_ERROR, SEED
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+FUSED_FROM = 200  # episodes; a shorter run is not worth loading a fused loop for
 
 
 def recorded_episodes(episodes: int) -> Ints:
@@ -25,11 +30,15 @@ def recorded_episodes(episodes: int) -> Ints:
 def play_out(
     sim: Simulation, gap: bool = False, errors: Floats | None = None
 ) -> tuple[Floats, Floats | None]:
-    """The `COLUMNS` of every episode and, if asked, its gap averaged over contexts.
+    """The `COLUMNS` of every episode of a new simulation and, if asked, its gap over contexts.
 
     `errors` [episodes, 2] gets the model's errors at the `recorded_episodes`.
     """
     rows = np.empty((sim.episodes, len(COLUMNS)))
+    for loop in (fused_list, fused_epochs):
+        if not gap and errors is None and sim.episodes >= FUSED_FROM and loop.applies(sim):
+            loop.play(sim, rows)
+            return rows, None
     gaps = np.empty(sim.episodes) if gap else None
     marks = () if errors is None else set((recorded_episodes(sim.episodes) - 1).tolist())
     meter, met = ModelError(sim.env), np.zeros(len(sim.env.contexts), bool)
@@ -79,12 +88,11 @@ def run(
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
     columns["cumulative_regret"] = np.cumsum(rows[:, 0])
-    met = (sim.context_of(number) for number in range(1, sim.episodes + 1))
+    met = sim.contexts_so_far(sim.episodes)
     if env.space.continuous:
-        vectors = np.fromiter(met, (float, env.space.vectors.shape[1]), sim.episodes)
-        columns |= {f"context_{at}": weights for at, weights in enumerate(vectors.T)}
+        columns |= {f"context_{at}": weights for at, weights in enumerate(met.T)}
     else:
-        columns["context"] = np.fromiter(met, np.int64, sim.episodes)
+        columns["context"] = met
     columns |= dict(zip(COLUMNS[1:], rows.T[1:], strict=True))
     trajectories, steps = spent(sim.agent.rolls_in, env.horizon)
     columns |= {"trajectories": trajectories * episode, "steps": steps * episode}

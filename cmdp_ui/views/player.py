@@ -36,7 +36,7 @@ class Ask(BaseModel):
 
 @dataclass(frozen=True)
 class Viewing:
-    """How a page shows its runs. A new `token` moves the player to `episode`, `context` and `look`."""
+    """How a page shows its runs. A new `token` brings `episode`, `context` and `look`."""
 
     token: str
     mode: str

@@ -1,7 +1,7 @@
 """Record the files of format 1. It needs that release's code, and has no use with any other:
 
-mkdir /tmp/release && git archive afa3955 | tar -x -C /tmp/release
-PYTHONPATH=/tmp/release python tests/golden/record.py
+mkdir ../release && git archive afa3955 | tar -x -C ../release
+PYTHONPATH=../release python tests/golden/record.py
 """
 
 import json

@@ -20,7 +20,8 @@ def box(left: float, bottom: float, right: float, top: float, corner: float = 0)
     """A rectangle with round corners."""
     c = corner
     return (
-        f"M{left + c:g} {bottom:g}H{right - c:g}q{c:g} 0 {c:g} {c:g}V{top - c:g}q0 {c:g} {-c:g} {c:g}"
+        f"M{left + c:g} {bottom:g}H{right - c:g}q{c:g} 0 {c:g} {c:g}"
+        f"V{top - c:g}q0 {c:g} {-c:g} {c:g}"
         f"H{left + c:g}q{-c:g} 0 {-c:g} {-c:g}V{bottom + c:g}q0 {-c:g} {c:g} {-c:g}Z"
     )
 

@@ -55,6 +55,7 @@ class Continuum(Environment):
     )
     sliders = ("current", "prize")
     multilinear = True
+    tuned_fitted = {"uc3rl": {"bonus": 0.25}}
     Params = ContinuumParams
 
     @classmethod

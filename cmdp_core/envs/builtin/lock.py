@@ -47,6 +47,12 @@ class Lock(Environment):
         "pressed on track tests the codes, but only opening the lock tests the prize."
     )
     multilinear = True
+    tuned_fitted = {
+        "uc3rl": {"bonus": 8},
+        "visit-bonus": {"bonus": 8},
+        "linear-i": {"bonus": 0.5},
+        "optimistic-start": {"untried": 1},
+    }
     Params = LockParams
 
     @classmethod

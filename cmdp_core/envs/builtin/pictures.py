@@ -143,7 +143,8 @@ def lock(horizon: int) -> Drawing:
     left, right = (horizon - 1 - width) / 2 - 0.2, (horizon - 1 + width) / 2 + 0.2
     middle, bow, gap = (left + right) / 2, 0.27 * width, 0.24 * width
     spots = np.stack(np.broadcast_arrays(steps[:, None], [0, -gap]), axis=-1)
-    shackle = f"M{middle - bow:g} {gap * 0.6:g}v{bow / 3:g}a{bow:g} {bow:g} 0 0 0 {2 * bow:g} 0v{-bow / 3:g}"
+    shackle = f"M{middle - bow:g} {gap * 0.6:g}v{bow / 3:g}"
+    shackle += f"a{bow:g} {bow:g} 0 0 0 {2 * bow:g} 0v{-bow / 3:g}"
     dials = "".join(art.disc(0.42, step) for step in range(min(horizon, 40)))
     return replace(
         Drawing.line(2),

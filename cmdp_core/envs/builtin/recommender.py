@@ -53,6 +53,7 @@ class Recommender(Environment):
         "builds, and most say that a devoted user is worth little."
     )
     multilinear = True
+    tuned_fitted = {"uc3rl": {"bonus": 2}}
     Params = PlantedParams
 
     @classmethod

@@ -41,6 +41,7 @@ class Traffic(Environment):
         "that it crawls. A driver who believes them never tries it."
     )
     multilinear = True
+    tuned_fitted = {"uc3rl": {"bonus": 0.5}}
     Params = TrafficParams
 
     @classmethod

@@ -1,0 +1,42 @@
+"""The fused loops play exactly what `Simulation` plays."""
+
+import numpy as np
+import pytest
+
+from cmdp_core import Simulation, make_env
+from cmdp_core.runs import fused_epochs, fused_list
+from cmdp_core.runs.scoring import COLUMNS
+from tests.helpers import ALGORITHMS
+
+
+def assert_equal(loop, env, agent, episodes, **parameters):
+    fused, plain = (Simulation(env, agent, episodes, 3, **parameters) for _ in range(2))
+    rows, expected = np.empty((2, episodes, len(COLUMNS)))
+    assert loop.applies(fused)
+    loop.play(fused, rows)
+    for row in expected:
+        plain.advance(row)
+    np.testing.assert_array_equal(rows, expected)
+
+
+@pytest.mark.parametrize("agent", [*ALGORITHMS, "greedy"])
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("riverswim", {"reward_noise": "bernoulli"}),
+        ("lock", {"realizable": False}),
+        ("recommender", {}),
+        ("continuum", {"states": 20, "contexts": 3}),
+    ],
+)
+def test_on_a_list(name, settings, agent, monkeypatch):
+    monkeypatch.setattr(fused_list, "_CHUNK_CELLS", 50_000)
+    assert_equal(fused_list, make_env(name, **settings), agent, 150)
+
+
+@pytest.mark.parametrize("agent", ["uc3rl", "greedy"])
+@pytest.mark.parametrize(("name", "oracle"), [("riverswim", "linear"), ("lock", "tabular")])
+def test_epoch_by_epoch(name, oracle, agent, monkeypatch):
+    monkeypatch.setattr(fused_epochs, "_MOST_SAMPLES", 600)
+    env = make_env(name, contexts=3, reward_noise="bernoulli")
+    assert_equal(fused_epochs, env, agent, 500, oracle=oracle, growth=1.5)
