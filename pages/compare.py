@@ -64,4 +64,4 @@ if saved:
     experiment_views.show_saved(saved, **view)
 else:
     view["single"] = single_regret(experiment.env.build())
-    progress.run_and_draw(experiment, partial(experiment_views.show_comparison, **view))
+    progress.run_and_draw("compare", experiment, partial(experiment_views.show_comparison, **view))

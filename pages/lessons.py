@@ -4,50 +4,60 @@ from typing import Literal
 
 import streamlit as st
 
+from cmdp_core.common import limits
 from cmdp_core.lessons.reader import lessons
+from cmdp_core.player.reel import OWN
 from cmdp_ui.controls.state import Link, option
 from cmdp_ui.views import lesson_views, shell
 
 shell.guard(__file__)
 
-STAGES = {"predict": "1 · Predict", "watch": "2 · Watch", "explain": "3 · Explain"}
-NUMBER = option("lesson", 1, low=1, high=len(lessons()))
+STAGES = {"predict": "Predict", "watch": "Watch", "explain": "Explain"}
+NUMBER = option("lesson", 1, low=0, high=len(lessons()) - 1)
 OPTIONS = (
     option("stage", "predict", Literal["predict", "watch", "explain"]),
-    option("first", -1, low=-1),  # the options of the lesson's controls
-    option("second", -1, low=-1),
+    option("view", "full", Literal["full", "present"]),
+    option("context", OWN, low=OWN, high=limits.CONTEXTS - 1),
+    option("look", ""),
+    *(option(key, -1, low=-1) for key in lesson_views.CONTROL_KEYS),
 )
 link = Link(
-    "lessons", lambda reader: int(reader.value(NUMBER)), lambda n: {"lesson": str(n)}, OPTIONS
+    "lessons",
+    lambda reader: int(reader.value(NUMBER)),
+    lambda number: {"lesson": str(number)},
+    OPTIONS,
+    {"lesson": "0"},
 )
-number, stage = link.value, link.options["stage"]
-lesson = lessons()[number - 1]
+number, stage, present = link.value, link.options["stage"], link.options["view"] == "present"
+lesson = lessons()[number]
 
 
 def open_lesson(new: int) -> None:
     """Start a lesson from its question."""
-    link.change({"lesson": new}, lambda key: False)
+    link.change({"lesson": new}, lambda key: key == "view")
 
 
-with st.sidebar:
-    controls = st.container()
-    titles = {n: rf"{n}\. {one.title}" for n, one in enumerate(lessons(), 1)}
-    st.radio("Lessons", **link.choice("lesson", number, titles, open_lesson))
+if present:
+    shell.bare(larger=True, above=235)
+else:
+    titles = {one.number: one.heading for one in lessons()}
+    st.sidebar.radio("Lessons", **link.choice("lesson", number, titles, open_lesson))
 
-with st.container(horizontal=True, vertical_alignment="center"):
-    st.subheader(lesson.title, width="stretch")
+with st.container(horizontal=True, vertical_alignment="center", key="heading"):
+    st.subheader(lesson.heading, width="stretch")
     st.segmented_control(
         "Stage",
         required=True,
         label_visibility="collapsed",
         **link.choice("stage", stage, STAGES, keyword="default"),
     )
-
+    if stage == "explain" and lesson is not lessons()[-1]:
+        st.button("Next lesson", type="primary", on_click=open_lesson, args=(number + 1,))
+    label, other = ("Leave", "full") if present else ("Present", "present")
+    st.button(label, on_click=link.change, args=({"view": other},))
 if stage == "predict":
     lesson_views.predict(link, lesson)
 elif stage == "watch":
-    lesson_views.watch(link, lesson, controls)
+    lesson_views.watch(link, lesson, present)
 else:
     lesson_views.explain(link, lesson)
-    if number < len(lessons()):
-        controls.button("Next lesson", type="primary", on_click=open_lesson, args=(number + 1,))

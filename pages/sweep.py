@@ -30,4 +30,6 @@ st.subheader("What does this knob do?")
 if saved:
     experiment_views.show_saved(saved)
 else:
-    progress.run_and_draw(link.value, partial(experiment_views.show_sweep, experiment=link.value))
+    progress.run_and_draw(
+        "sweep", link.value, partial(experiment_views.show_sweep, experiment=link.value)
+    )

@@ -35,6 +35,7 @@ class Environment(Unchanging):
 
     name: ClassVar[str] = ""
     title: ClassVar[str] = ""
+    gist: ClassVar[str] = ""  # one line, over the player
     story: ClassVar[str] = ""
     decoys: ClassVar[str] = ""  # how the candidates differ, in words
     default_oracle: ClassVar[str | None] = None  # if not given: its list, or else a fitted class

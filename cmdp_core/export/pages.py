@@ -30,17 +30,20 @@ def table(rows: Sequence[dict[str, Any]]) -> str:
     return f'<table class="cl-table">{cells("th", rows[0])}{body}</table>' if rows else ""
 
 
-def page(title: str, body: str, data: Any) -> str:
+def page(title: str, body: str, data: Any = None) -> str:
     """One file that needs no network. `body` is HTML; `offline.js` says what `data` holds."""
-    payload = _packed(json.dumps(data, allow_nan=False).encode())
+    scripts = ""
+    if data:
+        payload = _packed(json.dumps(data, allow_nan=False).encode())
+        scripts = f"""<script type="text/plain" id="plotly">{_plotly()}</script>
+<script type="text/plain" id="data">{payload}</script>
+<script type="module">{script(WEB / "offline.js")}</script>"""
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <link rel="icon" href="data:,"><title>{html.escape(title)}</title>
 <style>{stylesheet()}{(WEB / "offline.css").read_text("utf-8")}</style></head>
 <body><h1>{html.escape(title)}</h1>{body}
-<script type="text/plain" id="plotly">{_plotly()}</script>
-<script type="text/plain" id="data">{payload}</script>
-<script type="module">{script(WEB / "offline.js")}</script>
+{scripts}
 </body></html>
 """

@@ -1,14 +1,16 @@
 """The lessons: the data files beside this one, whose claims are measured over many seeds."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from cmdp_core.common.words import number
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import from_mapping
@@ -18,6 +20,7 @@ from cmdp_core.links.reader import Reader
 from cmdp_core.runs.specs import RunSpec
 
 FOLDER = Path(__file__).parent
+_SUMMARIES: dict[str, Any] = {"mean": np.mean, "median": np.median, "worst": np.max}
 
 
 class _Strict(BaseModel):
@@ -25,18 +28,20 @@ class _Strict(BaseModel):
 
 
 class Quantity(_Strict):
-    """A mean over seeds, of one agent at one point of the sweep."""
+    """A figure over seeds, of one agent (by its label) at one point of the sweep."""
 
     agent: str
     point: list[Any] = []
     measure: Literal["regret", "gap"] = "regret"
+    over: Literal["mean", "median", "worst"] = "mean"
     episode: int | None = None  # the last, if not given
 
     def of(self, results: Results) -> float:
         """Its value."""
         records = statistics.groups(results)[tuple(self.point)][self.agent]
         at = records[0].at.index(self.episode) if self.episode else -1
-        return float(np.mean([getattr(record, self.measure)[at] for record in records]))
+        values = [getattr(record, self.measure)[at] for record in records]
+        return float(_SUMMARIES[self.over](values))
 
 
 class Claim(_Strict):
@@ -53,6 +58,28 @@ class Claim(_Strict):
         return self.top.of(results) / self.bottom.of(results)
 
 
+class Evidence(BaseModel):
+    """Claims with the experiment that measures them, whose config is all the other keys."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    title: str = ""
+    claims: list[Claim]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        """As a config file has it."""
+        return dict(self.model_extra or {})
+
+    def experiment(self) -> Experiment:
+        """The many-seed experiment."""
+        return from_mapping(self.config)
+
+    def findings(self, results: Results) -> str:
+        """The claims, with what was measured."""
+        return " ".join(c.text.format(ratio=number(c.ratio(results))) for c in self.claims)
+
+
 class Control(_Strict):
     """Each option is a change to the lesson's link."""
 
@@ -64,36 +91,43 @@ class Control(_Strict):
 class Lesson(_Strict):
     """Ask, predict, watch, explain."""
 
+    number: int  # from the name of its file
     title: str
     question: str
     choices: list[str]
     answer: int  # among the choices, from 0
+    helm: bool = False  # whether the student steers before predicting
+    factors: bool = False  # whether φ and μ are drawn
     watch: str
     explanation: str
     link: dict[str, Any]
+    look: str = ""  # of the player
     controls: list[Control]
-    evidence: dict[str, Any]  # an experiment's config
+    evidence: list[Evidence]
     x_axes: list[Literal["episodes", "trajectories", "steps"]] = ["episodes"]
-    claims: list[Claim]
 
-    def run(self, chosen: Mapping[str, str]) -> RunSpec:
-        """The run to watch, given each control's option by its label."""
+    @property
+    def heading(self) -> str:
+        """Its name wherever it appears."""
+        return f"{self.number} · {self.title}"
+
+    def run(self, positions: Sequence[int] = ()) -> RunSpec:
+        """The run to watch, given each control's position. One left out is at its start."""
         query = dict(self.link)
-        for control in self.controls:
-            query |= control.options[chosen[control.label]]
+        for control, at in zip_longest(self.controls, positions):
+            query |= list(control.options.values())[control.start if at is None else at]
         reader = Reader({key: text(value) for key, value in query.items()})
         run = reader.run()
         if problems := reader.finish():
             raise ValueError(f"The lesson {self.title!r} has a bad link: {problems[0]}")
         return run
 
-    def experiment(self) -> Experiment:
-        """The many-seed experiment behind its claims."""
-        return from_mapping(self.evidence)
-
 
 @cache
 def lessons() -> list[Lesson]:
-    """In the order of their file names."""
-    files = sorted(FOLDER.glob("*.toml"))
-    return [Lesson.model_validate(tomllib.loads(file.read_text("utf-8"))) for file in files]
+    """By their numbers, which count from 0."""
+    found = (
+        Lesson(number=int(file.name.split("-")[0]), **tomllib.loads(file.read_text("utf-8")))
+        for file in FOLDER.glob("*.toml")
+    )
+    return sorted(found, key=lambda lesson: lesson.number)

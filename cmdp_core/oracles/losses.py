@@ -123,7 +123,7 @@ class Losses:
         """The whole candidates that fit as well as the best, in their order."""
         losses, misses, best = self.losses[0], self.misses[0], self.best[0]
         level = (misses == misses[best]) & (losses - losses[best] <= TIE * max(1.0, losses[best]))
-        return self.order[level[self.order]]
+        return np.asarray(self.order[level[self.order]])
 
     def ranking(self, kind: Literal["dynamics", "reward"]) -> Ranking:
         """A copy of its state."""

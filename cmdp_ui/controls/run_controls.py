@@ -39,7 +39,10 @@ def main_controls(link: Race) -> None:
     st.segmented_control(
         "Model type",
         width="stretch",
-        help="  \n".join(f"{title}: ${AGENTS[name].equation}$" for name, title in types.items()),
+        help="  \n".join(
+            f"**{title}**, ${AGENTS[name].equation}$. {AGENTS[name].summary}"
+            for name, title in types.items()
+        ),
         **link.choice(
             "agent",
             agent.name if agent.name in types else None,

@@ -1,22 +1,19 @@
 """The three stages of a lesson."""
 
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from cmdp_core.charts import comparison, sweeps, world
-from cmdp_core.common.words import number
-from cmdp_core.experiments import statistics
+from cmdp_core.charts.lessons import evidence_charts, factor_charts
+from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.results import Results
-from cmdp_core.lessons.reader import Lesson
-from cmdp_core.runs.specs import RunSpec
+from cmdp_core.lessons.reader import Evidence, Lesson
+from cmdp_core.player.survey import survey, voyage
 from cmdp_ui.controls.state import Link
 from cmdp_ui.views import mount, progress
 from cmdp_ui.views.player import Viewing, player
 
-_KEYS = ("first", "second")
+CONTROL_KEYS = ("first", "second", "third")
 
 
 def _guesses() -> dict[int, int]:
@@ -25,40 +22,53 @@ def _guesses() -> dict[int, int]:
 
 
 def _positions(link: Link[int], lesson: Lesson) -> list[int]:
-    given = (link.options[key] for key in _KEYS)
+    given = (link.options[key] for key in CONTROL_KEYS)
     pairs = zip(lesson.controls, given, strict=False)
     return [at if 0 <= at < len(control.options) else control.start for control, at in pairs]
 
 
-def _run(link: Link[int], lesson: Lesson) -> RunSpec:
-    pairs = zip(lesson.controls, _positions(link, lesson), strict=True)
-    return lesson.run({control.label: list(control.options)[at] for control, at in pairs})
-
-
 def predict(link: Link[int], lesson: Lesson) -> None:
-    """The question and its choices, over a drawing of the world."""
-    guesses = _guesses()
-    st.markdown(f"##### {' '.join(lesson.question.split())}")
+    """The question and its choices, beside the world."""
+    guesses, run = _guesses(), lesson.run(_positions(link, lesson))
+    if lesson.helm:
+        st.markdown(f"##### {' '.join(lesson.question.split())}")
+        mount.mount("helm", {"helm": voyage(run.env.build(), run.seed)})
+        words = st.container(horizontal=True, vertical_alignment="bottom")
+    else:
+        words, picture = st.columns([4, 3], gap="medium")
+        words.markdown(f"##### {' '.join(lesson.question.split())}")
+        with picture:
+            mount.world(f"lesson-world-{link.value}", survey(run.env.build(), 0, secret=True))
     choices, guess = dict(enumerate(lesson.choices)), guesses.get(link.value)
-    remember = partial(guesses.__setitem__, link.value)
-    st.radio("Your prediction", **link.choice("guess", guess, choices, remember))
-    st.button("Run it", type="primary", on_click=link.change, args=({"stage": "watch"},))
-    mount.charts("lesson-world", [world.moves_chart(_run(link, lesson).env.build(), 0, 0, None)])
+    bound = link.choice("guess", guess, choices, partial(guesses.__setitem__, link.value))
+    words.radio("Your prediction", horizontal=lesson.helm, **bound)
+    words.button("Run it", type="primary", on_click=link.change, args=({"stage": "watch"},))
 
 
-def watch(link: Link[int], lesson: Lesson, controls: DeltaGenerator) -> None:
-    """The player, with only the lesson's controls."""
-    with controls:
-        for control, key, at in zip(lesson.controls, _KEYS, _positions(link, lesson), strict=False):
+def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
+    """The player, under only the lesson's controls."""
+    positions = _positions(link, lesson)
+    run = lesson.run(positions)
+    st.markdown(lesson.watch)
+    with st.container(horizontal=True, vertical_alignment="bottom", key="lesson-controls"):
+        for control, key, at in zip(lesson.controls, CONTROL_KEYS, positions, strict=False):
             names = dict(enumerate(control.options))
-            if len(names) <= 3:
-                st.radio(control.label, **link.choice(key, at, names))
+            if len(names) <= 4:
+                bound = link.choice(key, at, names, keyword="default")
+                st.segmented_control(control.label, required=True, **bound)
             else:
                 st.select_slider(control.label, **link.choice(key, at, names, keyword="value"))
         st.button("Explain it", type="primary", on_click=link.change, args=({"stage": "explain"},))
-        st.divider()
-    st.markdown(lesson.watch)
-    player(f"lesson-{link.value}", [_run(link, lesson)], Viewing(link.token, "lesson"))
+    if lesson.factors:
+        mount.charts("factors", factor_charts(run), (1, 1, 1))
+    viewing = Viewing(
+        link.token,
+        "present" if present else "lesson",
+        context=min(link.options["context"], len(run.env.build().contexts) - 1),
+        look=link.options["look"] or lesson.look,
+        note=link.note,
+    )
+    player(f"lesson-{link.value}", [run], viewing)
 
 
 def explain(link: Link[int], lesson: Lesson) -> None:
@@ -70,21 +80,19 @@ def explain(link: Link[int], lesson: Lesson) -> None:
     else:
         st.info(f"You said “{lesson.choices[guess]}”. The answer: **{answer}**.")
     st.markdown(lesson.explanation)
-    experiment = lesson.experiment()
+    for at, evidence in enumerate(lesson.evidence):
+        slot, experiment = f"evidence-{at}", evidence.experiment()
+        draw = partial(_draw, slot, lesson, evidence, experiment)
+        progress.run_and_draw(slot, experiment, draw, ask_first=False)
 
-    def draw(results: Results) -> None:
-        if results.sweep:
-            charts = sweeps.sweep_charts(results, sweeps.landmarks(experiment))
-        else:
-            runs, y = statistics.groups(results)[()], "gap" if experiment.gap else "regret"
-            charts = [
-                comparison.curves_chart(runs, x, y, log=experiment.gap) for x in lesson.x_axes
-            ]
-            charts += [comparison.seeds_chart(runs)] * (len(charts) == 1)
-        complete = len(results.records) == experiment.count
-        claims = [c.text.format(ratio=number(c.ratio(results))) for c in lesson.claims if complete]
-        st.markdown(f"**Measured just now.** {' '.join(claims)}" if complete else "Measuring…")
-        charts = [replace(chart, height=240) for chart in charts]
-        mount.charts("evidence", charts, (1, 1)[: len(charts)])
 
-    progress.run_and_draw(experiment, draw, ask_first=False)
+def _draw(
+    slot: str, lesson: Lesson, evidence: Evidence, experiment: Experiment, results: Results
+) -> None:
+    if len(results.records) == experiment.count:
+        title = f"{evidence.title}, measured" if evidence.title else "Measured"
+        st.markdown(f"**{title} just now.** {evidence.findings(results)}")
+    else:
+        st.markdown("Measuring…")
+    charts = evidence_charts(lesson, experiment, results)
+    mount.charts(slot, charts, (1, 1)[: len(charts)])

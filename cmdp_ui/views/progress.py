@@ -36,7 +36,7 @@ class _Viewing:
         self.stopped_at = None
 
 
-def run_and_draw(experiment: Experiment, draw: Draw, ask_first: bool = True) -> None:
+def run_and_draw(slot: str, experiment: Experiment, draw: Draw, ask_first: bool = True) -> None:
     """Run in the background, and call `draw` with the results so far."""
     try:
         jobs.check_size(experiment)
@@ -45,13 +45,13 @@ def run_and_draw(experiment: Experiment, draw: Draw, ask_first: bool = True) -> 
         raise
     key = ("job", experiment.toml())
     seconds = experiment.seconds / jobs.CORES
-    viewing: _Viewing | None = st.session_state.get("viewing")
+    viewing: _Viewing | None = st.session_state.get(f"viewing:{slot}")
     if viewing is None or viewing.key != key:
         if viewing:
             viewing.stop()
         job = shared.get(key, lambda: jobs.Job(experiment))
         wait = ask_first and seconds > ASK_FIRST_SECONDS and not job.finished
-        viewing = st.session_state["viewing"] = _Viewing(job, key, 0 if wait else None)
+        viewing = st.session_state[f"viewing:{slot}"] = _Viewing(job, key, 0 if wait else None)
     polling = viewing.stopped_at is None and not viewing.job.finished
     st.fragment(_view, run_every=POLL_SECONDS if polling else None)(viewing, draw, polling, seconds)
 

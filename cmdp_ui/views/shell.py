@@ -46,12 +46,13 @@ def page_path(title: str) -> Path:
     return _paths[title]
 
 
-def bare(larger: bool) -> None:
-    """Hide the navigation and the sidebar, for a projector or an iframe."""
+def bare(larger: bool, above: int = 76) -> None:
+    """Hide the navigation and the sidebar. The page needs `above` pixels beside its player."""
     hidden = '[data-testid="stHeader"], [data-testid="stSidebar"] { display: none; }'
     padding = '[data-testid="stMainBlockContainer"] { padding: 0.7rem 1rem !important; }'
     type_size = "html { font-size: 18px !important; } .cl-root.cl-grid { font-size: 17px; }"
-    st.html(f"<style>{hidden}{padding}{type_size * larger}</style>")
+    room = f":root {{ --cl-above: {above}px; }}"
+    st.html(f"<style>{hidden}{padding}{room}{type_size * larger}</style>")
 
 
 def _start() -> None:

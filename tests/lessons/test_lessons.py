@@ -2,34 +2,52 @@
 
 import itertools
 
+import numpy as np
 import pytest
 
 from cmdp_core import run_experiment
+from cmdp_core.charts.lessons import factors
 from cmdp_core.lessons.reader import lessons
 from cmdp_ui.server.jobs import check_size
 
-each_lesson = pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.title)
+EVIDENCE = {
+    f"{lesson.heading} {evidence.title}": evidence
+    for lesson in lessons()
+    for evidence in lesson.evidence
+}
 
 
-@each_lesson
-def test_claims(lesson):
-    check_size(lesson.experiment())
-    points = [side.point for claim in lesson.claims for side in (claim.top, claim.bottom)]
+@pytest.mark.parametrize("name", EVIDENCE)
+def test_claims(name):
+    evidence = EVIDENCE[name]
+    check_size(evidence.experiment())
+    sides = [side for claim in evidence.claims for side in (claim.top, claim.bottom)]
     claimed = {
-        key: [value for value in values if any(point[at] == value for point in points)]
-        for at, (key, values) in enumerate(lesson.evidence.get("sweep", {}).items())
+        key: [value for value in values if any(side.point[at] == value for side in sides)]
+        for at, (key, values) in enumerate(evidence.config.get("sweep", {}).items())
     }
-    results = run_experiment(lesson.evidence | {"sweep": claimed}, jobs=1)
-    assert lesson.claims
-    for claim in lesson.claims:
-        assert claim.at_least <= claim.ratio(results) <= claim.at_most, claim.text
+    labels = {side.agent for side in sides}
+    agents = [one for one in evidence.config["agents"] if one.get("label", one["name"]) in labels]
+    results = run_experiment(evidence.config | {"sweep": claimed, "agents": agents}, jobs=1)
+    for claim in evidence.claims:
+        assert claim.at_least <= claim.ratio(results) <= claim.at_most, evidence.findings(results)
 
 
-@each_lesson
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.title)
 def test_each_setting_of_the_controls_is_another_run(lesson):
-    assert 1 <= len(lesson.controls) <= 2
+    assert lessons()[lesson.number] is lesson
+    assert 1 <= len(lesson.controls) <= 3
     assert 0 <= lesson.answer < len(lesson.choices)
-    labels = [control.label for control in lesson.controls]
-    settings = list(itertools.product(*(control.options for control in lesson.controls)))
-    runs = {lesson.run(dict(zip(labels, chosen, strict=True))).key for chosen in settings}
-    assert len(runs) == len(settings)
+    settings = list(itertools.product(*(range(len(c.options)) for c in lesson.controls)))
+    assert len({lesson.run(positions).key for positions in settings}) == len(settings)
+
+
+def test_the_factors_drawn_are_the_rivers():
+    flood = np.linspace(0, 1, 8)
+    phi, mu, learned = factors(lessons()[10].run([0]))
+    np.testing.assert_allclose(phi, np.transpose([1 - flood, flood]))
+    np.testing.assert_allclose(mu, [[0.8, 0.25]] * 8)
+    np.testing.assert_allclose(learned, mu, atol=0.15)
+    phi, mu, _ = factors(lessons()[10].run([1]))
+    np.testing.assert_array_equal(phi, np.ones((8, 1)))
+    np.testing.assert_allclose(mu[:, 0], 0.8 - 0.55 * flood)

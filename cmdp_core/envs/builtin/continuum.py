@@ -44,6 +44,7 @@ class ContinuumParams(CurrentParams):
 class Continuum(Environment):
     name = "continuum"
     title = "Continuous river"
+    gist = "The river on a fine grid. The swimmer must learn when the prize is worth it."
     story = (
         "The river again, but the swimmer's position is a point between 0 and 1, on a grid as fine "
         "as you like. Six overlapping features describe a position, however many cells there are. "

@@ -103,6 +103,7 @@ def _truth(space: ContextSpace, pattern: str, context: Context) -> Models:
 class Fishing(Environment):
     name = "fishing"
     title = "Fishing"
+    gist = "The north ground pays only in some weather. The boat must learn in which."
     story = (
         "Two routes lead from the harbour. The south ground always yields 0.3 a step. The north "
         "ground yields almost 1 in some weather and almost nothing otherwise, and the weather is "

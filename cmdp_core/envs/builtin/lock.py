@@ -37,6 +37,7 @@ class LockParams(EnvParams):
 class Lock(Environment):
     name = "lock"
     title = "Combination lock"
+    gist = "Each door has its own code. The learner must find them all."
     story = (
         "Each door has its own code, one key per step. The right key keeps the lock on track (98% "
         "of the time); one wrong key loses it for good. Being on track at the last step pays 1, "

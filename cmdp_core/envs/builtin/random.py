@@ -55,6 +55,7 @@ def _label(number: int, weights: Floats) -> str:
 class Random(Environment):
     name = "random"
     title = "Random"
+    gist = "A world drawn at random, in which there is nothing hard to find."
     story = (
         "No story here: the truth and every decoy are drawn at random, as in many quick "
         "experiments. The context blends three base MDPs. Since the candidates disagree "

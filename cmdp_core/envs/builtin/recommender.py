@@ -42,6 +42,7 @@ def _user(number: int, taste: Floats) -> str:
 class Recommender(Environment):
     name = "recommender"
     title = "Recommender"
+    gist = "Each user's taste is different. The feed must learn what keeps them engaged."
     story = (
         "A feed picks item after item for a user whose taste is the context. Clickbait pays 0.15 "
         "at once and wears engagement down. An in-depth item that satisfies pays only 0.05, but "

@@ -54,6 +54,7 @@ class RiverParams(CurrentParams):
 class RiverSwim(Environment):
     name = "riverswim"
     title = "River swim"
+    gist = "Each day's current is different. The swimmer must learn when the prize is worth it."
     story = (
         "A swimmer starts at the bank, where resting pays 0.05 a step. Far upstream a prize pays 1 "
         "a step, but every stroke against the current may fail. The context is the day's current, "

@@ -98,6 +98,7 @@ def _truth(
 class Sailing(Environment):
     name = "sailing"
     title = "Sailing"
+    gist = "Each day's wind is different. The boat must learn where to sail in which wind."
     story = (
         "A boat sets out from the harbour, and each day's wind is different. A move with the wind "
         "mostly succeeds; one against it mostly fails. Four islands pay at every step once the "

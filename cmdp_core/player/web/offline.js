@@ -52,5 +52,5 @@ if (content.helm) document.getElementById("helm").append(new Helm(content.helm).
 if (content.charts) {
   const grid = new ChartGrid();
   document.getElementById("charts").append(grid.root);
-  grid.show(content.charts, [1], content.credit);
+  grid.show(content.charts, content.columns ?? [1], content.credit);
 }

@@ -8,5 +8,5 @@ export const WALK_TIME = 1200; // milliseconds
 export function dwell(index, count, speed, gentle) {
   if (speed === WALK) return 1.25 * WALK_TIME;
   const steady = Math.min(330, Math.max(1000 / 30, 14_000 / count));
-  return Math.max(steady, gentle ? 1.15 * WALK_TIME * 0.75 ** index : 0) / speed;
+  return Math.max(steady, gentle ? 1.15 * WALK_TIME * 0.79 ** index : 0) / speed;
 }

@@ -10,7 +10,7 @@ import { whole } from "./words.js";
 
 const LOOKAHEAD = 90; // frames asked for at a time
 const PATIENCE = 4000; // milliseconds before a request is made again
-const QUICKEST_WALK = 800; // milliseconds
+const QUICKEST_WALK = 700; // milliseconds
 
 export class Player {
   constructor() {

@@ -45,9 +45,9 @@ export class Why extends PictureCard {
     const where = `${run.scene.names[place]}, step ${frame.steps[place] + 1}`;
     Object.assign(this, { shown: frame, place, ready: true, credit: run.credit, subject: `episode ${frame.episode}, ${where}` });
     const totals = this.bars.map(({ value, bonus }) => value + bonus).sort((a, b) => b - a);
-    let rule = totals[0] - totals[1] < 1e-6 ? "They tie, so a draw decides." : "The longest wins.";
-    if (actions > 1 && this.bars.every(({ chance }) => chance === this.bars[0].chance)) rule = "It acts at random here.";
-    this.describe("Why", frame.valued ? `Green: expected reward. Violet: bonus. ${rule}` : "The chance of each action.", where);
+    let rule = totals[0] - totals[1] < 1e-6 ? "A tie: it draws." : "Longest wins.";
+    if (actions > 1 && this.bars.every(({ chance }) => chance === this.bars[0].chance)) rule = "It picks at random.";
+    this.describe("Why", frame.valued ? `Green: reward. Violet: bonus. ${rule}` : "The chance of each action.", where);
     this.draw();
   }
 
