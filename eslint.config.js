@@ -4,6 +4,7 @@ import globals from "globals";
 export default [
   { ignores: [".venv/"] },
   js.configs.recommended,
+  { files: ["tests/**"], languageOptions: { globals: globals.node } },
   {
     languageOptions: { globals: { ...globals.browser, Plotly: "readonly" } },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": ["error", { destructuring: "all" }] },

@@ -70,7 +70,7 @@ def factor_charts(run: RunSpec) -> list[Chart]:
     def chart(title: str, up: str, traces: list[Json], caption: str) -> Chart:
         axes = style.axis("Flood, %"), style.axis(up, range=[-0.05, 1.08], dtick=0.5)
         figure = style.figure(traces, *axes, showlegend=True)
-        return Chart(f"{run.agent.title.removeprefix('Linear ')}: {title}", figure, caption, 150)
+        return Chart(f"{run.agent.title.removeprefix('Linear ')}: {title}", figure, caption, 190)
 
     changing, fixed = "Changes with the context.", "The same in every context."
     product = [(phi * mu).sum(axis=1, keepdims=True) for mu in (true, fitted)]

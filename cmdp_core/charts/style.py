@@ -66,7 +66,7 @@ def literal(text: str) -> str:
     return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
-def short(text: str, most: int = 16) -> str:
+def short(text: str, most: int = 18) -> str:
     """A label cut to fit, and made literal."""
     return literal(text if len(text) <= most else text[: most - 1] + "…")
 

@@ -89,7 +89,7 @@ def _error_view(colour: str) -> Json:
     ]
     return {
         "name": "Model error",
-        "title": "Regret's cause",
+        "title": "Error",
         "caption": "Its model's error along the best policy. If both fall, it generalises.",
         "figure": style.figure(traces, style.axis("Episode"), style.axis("Model error")),
         "series": ["error.met", "error.unmet"],

@@ -63,7 +63,7 @@ class Plane:
             row, column = np.divmod(np.arange(count), columns)
             sizes = np.tile([1 / columns, 1 / rows], (count, 1))
             corners = np.stack([column, rows - 1 - row], axis=1) * sizes
-            return np.hstack([corners, sizes]), 1.6 * columns / rows
+            return np.hstack([corners, sizes]), 1.1 * columns / rows
         middles, sizes = np.full((count, 2), 0.5), np.ones((count, 2))
         for at, (axis, offset, factor) in enumerate(self._placing()):
             values = vectors[:, int(axis)]
@@ -75,7 +75,7 @@ class Plane:
             order = np.argsort(middles[:, 0])
             edges = np.concatenate([[0], (middles[order[1:], 0] + middles[order[:-1], 0]) / 2, [1]])
             middles[order, 0], sizes[order, 0] = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
-        return np.hstack([middles - sizes / 2, sizes]), 1.0 if len(self._axes) == 2 else 3.2
+        return np.hstack([middles - sizes / 2, sizes]), 1.0 if len(self._axes) == 2 else 1.7
 
     def _dots(self, sim: Simulation) -> list[list[float]]:
         """[episode, x, y] for each context when it is first met."""

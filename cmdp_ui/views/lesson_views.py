@@ -55,7 +55,7 @@ def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
             names = dict(enumerate(control.options))
             if len(names) <= 4:
                 bound = link.choice(key, at, names, keyword="default")
-                st.segmented_control(control.label, required=True, **bound)
+                st.segmented_control(control.label, required=True, wrap=True, **bound)
             else:
                 st.select_slider(control.label, **link.choice(key, at, names, keyword="value"))
         st.button("Explain it", type="primary", on_click=link.change, args=({"stage": "explain"},))

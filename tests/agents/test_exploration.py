@@ -43,3 +43,29 @@ def test_generated_decoys_make_exploration_matter(name, tmp_path):
     greedy = mean_regret(env, "greedy", 10)
     for agent in ALGORITHMS:
         assert mean_regret(env, agent, 10) <= greedy / 4
+
+
+NO_BONUS = {"reward_bonus": 0, "dynamics_bonus": 0}
+
+
+@pytest.mark.parametrize("agent", ALGORITHMS)
+def test_on_the_sea_each_algorithm_needs_its_bonus(agent):
+    """benchmarks/fitted.py has all 20 seeds."""
+    env = make_env("sailing")
+    assert mean_regret(env, agent, 6) <= min(330, mean_regret(env, agent, 2, **NO_BONUS) / 4)
+
+
+def test_the_preset_survives_another_sea():
+    env = make_env("sailing", size=7, wind=0.2, north_east=0.3, north_west=1)
+    assert mean_regret(env, "uc3rl", 2) <= mean_regret(env, "greedy", 3) / 3
+
+
+def test_the_linear_class_learns_the_river():
+    env = make_env("riverswim")
+    greedy = mean_regret(env, "greedy", 3, oracle="linear")
+    assert mean_regret(env, "uc3rl", 10, oracle="linear") < greedy / 10
+
+
+@pytest.mark.parametrize(("oracle", "seeds"), [("linear", 3), ("neural", 1)])
+def test_a_class_that_can_draw_a_circle_finds_the_fish(oracle, seeds):
+    assert mean_regret(make_env("fishing"), "uc3rl", seeds, oracle=oracle) <= 150

@@ -1,5 +1,6 @@
 """A local server and a visitor, for the browser tests, the benchmarks and the docs' pictures."""
 
+import io
 import os
 import re
 import shutil
@@ -10,6 +11,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 
+import pandas as pd
 import psutil
 from playwright.sync_api import expect
 
@@ -60,7 +62,7 @@ class Viewer:
     """One visitor at 1366×768, who notes console errors and requests to other hosts."""
 
     def __init__(self, browser, url, **options):
-        context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
+        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
         context.grant_permissions(["clipboard-read", "clipboard-write"])
         self.page, self.errors = context.new_page(), []
         self.page.set_default_timeout(TIMEOUT)
@@ -146,6 +148,23 @@ class Viewer:
         with self.page.expect_download() as started:
             button.click()
         return started.value.path().read_bytes()
+
+    def rows(self, chart):
+        """A panel's CSV file."""
+        return pd.read_csv(io.BytesIO(self.save(chart, "CSV")))
+
+    def export(self, file):
+        """Save the run as one HTML file, and return its address."""
+        self.click("Save as one HTML file")
+        file.write_bytes(self.download(self.page.get_by_role("button", name="Download (")))
+        self.page.keyboard.press("Escape")
+        expect(self.page.get_by_role("dialog")).to_have_count(0)
+        return file.as_uri()
+
+    def point_at(self, chart, across, down):
+        """The pixel at these shares of a picture's width and height."""
+        box = self.card(chart).locator("canvas").bounding_box()
+        return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
     def save(self, chart, kind):
         self.card(chart).get_by_text("Save").click()

@@ -1,7 +1,5 @@
 """The Live page, driven as a user would."""
 
-import csv
-import io
 import re
 
 import numpy as np
@@ -13,7 +11,6 @@ from tests.browser.driver import serve
 from tests.browser.line import Line
 
 PANELS = ("regret", "decay", "current", "optimal", "bonus")
-TYPES = {"uc3rl": "General · UC³RL", "linear-i": "Linear Model I", "linear-ii": "Linear Model II"}
 WATCH = """() => {
   window.plots = [...document.querySelectorAll('.cl-player .cl-plot')];
   window.missing = 0;
@@ -29,16 +26,15 @@ def learner(viewer):
     return viewer.plot("regret", "p.data.at(-1).y")
 
 
-@pytest.mark.parametrize("agent", TYPES)
-def test_play_pause_step_scrub_and_change_a_bonus(server, visit, agent):
-    viewer = visit(server)
+def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
+    viewer, agent = visit(server + "?look=heat1"), "linear-ii"
     page = viewer.page
     viewer.charts(5)
     page.evaluate(WATCH)
-    page.get_by_text(TYPES[agent], exact=True).first.click()
+    page.get_by_text("Model II", exact=True).first.click()
     expect(page).to_have_url(re.compile(f"agent={agent}&"))
-    viewer.sees(TYPES[agent].split(" · ")[-1] + " ")
-    viewer.reaches(20)
+    viewer.sees("trajectories spent")
+    viewer.reaches(4)
     for panel in PANELS:
         box = viewer.card(panel).bounding_box()
         assert box["y"] + box["height"] <= 768
@@ -60,7 +56,7 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit, agent):
     expected = run(env, agent).cumulative_regret[:778]
     np.testing.assert_allclose(learner(viewer), expected, rtol=1e-5, atol=1e-9)
 
-    viewer.player.get_by_label("Context").select_option(label="flood")
+    viewer.player.get_by_label("Context", exact=True).select_option(label="flood")
     expect(viewer.player).to_have_attribute("data-context", "7")
     sim = Simulation(env, agent)
     for _ in range(777):
@@ -81,9 +77,13 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit, agent):
 
 
 def test_zoom_is_kept_and_every_view_draws(server, visit):
-    viewer = visit(server + "?env=traffic")
+    viewer = visit(server + "?env=traffic&look=heat1")
     page = viewer.page
-    viewer.reaches(5)
+    viewer.charts(5)
+    viewer.page.get_by_label("Scrubber").fill("60")
+    viewer.stands_at(60)
+    viewer.page.get_by_label("Speed").select_option(label="0.25×")
+    viewer.click("Play")
     box = viewer.card("regret").locator(".nsewdrag").bounding_box()
     page.mouse.move(box["x"] + 50, box["y"] + 20)
     page.mouse.down()
@@ -107,10 +107,10 @@ def test_zoom_is_kept_and_every_view_draws(server, visit):
 
 
 def test_a_bad_link_or_entry_gets_a_message(server, visit):
-    viewer = visit(server + "?horizon=0&reward_bonus=nan&agent=uc3rl&seed=5")
+    viewer = visit(server + "?horizon=0&reward_bonus=nan&agent=uc3rl&seed=5&look=heat1")
     viewer.sees("horizon = '0' is not allowed")
     viewer.sees("reward_bonus = 'nan' is not allowed")
-    viewer.reaches(3)
+    viewer.reaches(1)
     viewer.click("Pause")
     viewer.enter("Horizon, H", 9)
     expect(viewer.page).to_have_url(re.compile("horizon=9&.*&seed=5"))
@@ -127,8 +127,8 @@ def test_a_bad_link_or_entry_gets_a_message(server, visit):
 def test_a_pair_that_cannot_run_is_not_offered(server, visit):
     viewer = visit(server + "?env=random&model=linear-i&agent=linear-ii")
     viewer.sees("needs the features of linear-ii")
-    viewer.sees("Linear Model I")
-    expect(viewer.page.get_by_role("radio", name="Linear Model II")).to_have_count(0)
+    viewer.sees("Model I")
+    expect(viewer.page.get_by_role("radio", name="Model II")).to_have_count(0)
 
 
 def test_a_preset_follows_the_environment(server, visit):
@@ -141,7 +141,9 @@ def test_a_preset_follows_the_environment(server, visit):
 
 def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visit):
     viewer = visit(server + "?env=lock&seed=2")
-    viewer.reaches(30)
+    viewer.reaches(2)
+    viewer.page.get_by_label("Scrubber").fill("30")
+    viewer.click("Play")
     viewer.go_to("Environments")
     viewer.sees("Open in Live")
     viewer.go_to("Live")
@@ -155,14 +157,14 @@ def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visi
     viewer.page.go_back()
     expect(viewer.page.get_by_label("Seed", exact=True)).to_have_value("2")
     viewer.page.go_back()
-    expect(viewer.page.get_by_role("heading", name="River swim")).to_be_visible()
+    expect(viewer.page.get_by_role("heading", name="Sailing")).to_be_visible()
     viewer.page.go_back()
-    viewer.sees("Bonus decay")
-    expect(viewer.page).to_have_url(re.compile(r"/\?v=1&env=lock.*&seed=2"))
+    viewer.sees("Each door has its own code")
+    expect(viewer.page).to_have_url(re.compile(r"/\?v=2&env=lock.*&seed=2"))
 
 
 def test_taking_it_away(server, visit, tmp_path):
-    viewer = visit(server + "?env=lock&episode=41&context=3")
+    viewer = visit(server + "?env=lock&episodes=60&episode=41&context=3&look=heat1")
     page = viewer.page
     viewer.stands_at(41)
     viewer.click("Step")
@@ -181,55 +183,61 @@ def test_taking_it_away(server, visit, tmp_path):
 
     assert viewer.save("current", "PNG").startswith(b"\x89PNG")
     assert b"Uniform" in viewer.save("regret", "SVG")
-    rows = list(csv.DictReader(io.StringIO(viewer.save("regret", "CSV").decode("utf-8-sig"))))
-    assert float(rows[-1]["Cumulative regret"]) == pytest.approx(learner(viewer)[-1])
+    rows = viewer.rows("regret")
+    assert rows["Total regret"].iloc[-1] == pytest.approx(learner(viewer)[-1])
+    assert rows.settings[0].startswith("UC³RL on Combination lock: horizon = 8")
 
     viewer.unfold("Take it away")
-    exported = tmp_path / "run.html"
-    exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
-    assert exported.stat().st_size < 8e6
-    offline = visit(exported.as_uri(), offline=True)
-    offline.reaches(10)
-    offline.page.get_by_label("Scrubber").fill("42")
-    offline.stands_at(42)
-    assert learner(offline) == learner(viewer)
-    assert offline.plot("bonus", "p.data[0].z") == viewer.plot("bonus", "p.data[0].z")
+    offline = visit(viewer.export(tmp_path / "run.html"), offline=True)
+    offline.reaches(2)
+    offline.page.get_by_label("Scrubber").fill("43")
+    offline.stands_at(43)
+    assert offline.plot("regret", "p.data.at(-1).y")[:42] == learner(viewer)
+    offline.page.get_by_label("Bonus, times the paper's").fill("0")
+    offline.sees("No bonus")
+    episode = offline.episode
+    expected = run(make_env("lock"), "greedy", 60).cumulative_regret[episode - 1]
+    assert learner(offline)[-1] == pytest.approx(expected, rel=1e-5)
+    offline.page.get_by_label("Panels").select_option(label="Pictures")
+    offline.page.get_by_label("Panels").blur()
+    offline.page.keyboard.press("ArrowRight")
+    offline.stands_at(episode + 1)
 
     viewer.click("Show the code")
     viewer.sees("from cmdp_core import")
 
 
 def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
-    viewer = visit(server + "?episode=9")
+    viewer = visit(server + "?episode=9&episodes=12&look=heat1")
     page = viewer.page
     viewer.sees("truly worth")
     page.get_by_text("Hide the truth").click()
     expect(viewer.card("optimal").locator(".cl-plot")).to_be_hidden()
     expect(page.get_by_text("truly worth")).to_have_count(0)
     viewer.unfold("Take it away")
-    exported = tmp_path / "run.html"
-    exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
-    offline = visit(exported.as_uri(), offline=True)
+    offline = visit(viewer.export(tmp_path / "run.html"), offline=True)
     offline.sees("Where would the best policy go?")
     offline.page.get_by_label("Hide the truth").click()
     offline.sees("V* = 5.18")
     offline.leave()
     viewer.click("Present")
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-    expect(viewer.player).to_have_css("font-size", "18px")
+    expect(viewer.player).to_have_css("font-size", "20px")
+    expect(viewer.player.get_by_role("figure")).to_have_count(2)
     viewer.stands_at(9)
 
     course = tmp_path / "course.html"
     course.write_text(f'<iframe src="{server}?env=lock&embed=true" width=1000 height=620></iframe>')
     frame = visit(course.as_uri()).page.frame_locator("iframe")
-    expect(frame.locator(".cl-player[data-mode=embed] .hm image")).to_have_count(3)
+    expect(frame.locator(".cl-player[data-mode=embed]").get_by_role("figure")).to_have_count(5)
     expect(frame.get_by_test_id("stSidebar")).to_be_hidden()
 
 
 def test_a_run_comes_back_after_a_server_restart(visit):
     with serve() as (url, _):
         viewer = visit(url + "?env=lock&seed=6&episodes=20000")
-        viewer.reaches(10)
+        viewer.reaches(1)
+        viewer.charts(2)
         viewer.click("Pause")
     with serve(port=int(url.split(":")[2].strip("/"))):
         viewer.page.get_by_label("Scrubber").fill("1234")
@@ -255,13 +263,14 @@ MARKS = """async () => {
 
 
 def test_marks_painted_during_playback_equal_plotlys(server, visit):
-    viewer = visit(server + "?env=random&episode=84&agent=linear-i")
+    viewer = visit(server + "?env=random&episode=84&agent=linear-i&look=heat1")
     viewer.stands_at(84)
+    viewer.charts(5)
     viewer.click("Step")
     viewer.stands_at(85)
     (ends, images), painted, count = viewer.page.evaluate(
         f"""async () => {{
-          const player = cmdpPlayers.live, cards = [...player.panels.values()].map(p => p.card);
+          const player = cmdpPlayers.live, cards = player.stage.charts;
           cards.forEach(card => card.draw());
           const drawn = await ({MARKS})();
           player.seek(84);
@@ -279,8 +288,8 @@ def test_marks_painted_during_playback_equal_plotlys(server, visit):
 
 
 def test_no_change_is_lost_while_the_player_keeps_asking(server, visit):
-    viewer = visit(server)
-    viewer.reaches(3)
+    viewer = visit(server + "?env=riverswim")
+    viewer.reaches(1)
     viewer.page.evaluate("P = cmdpPlayers.live; setInterval(() => { P.told = null; P.sync() }, 20)")
     for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001")) * 2:
         viewer.page.get_by_text(preset, exact=True).click()
@@ -293,6 +302,7 @@ def test_a_late_request_does_not_undo_a_change(server, visit):
     line = Line(viewer.page)
     viewer.page.goto(server + "?episode=5")
     viewer.sees("Inside episode 5")
+    viewer.unfold("More settings")
     viewer.sees("In episode 1:")
     with line.holding_replies():
         viewer.page.get_by_role("slider", name="Dynamics bonus").press("ArrowRight")

@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cmdp_core import run_experiment
+from cmdp_core.export import site
 from cmdp_core.lessons.reader import lessons
 from tests.browser.driver import serve
 from tests.conftest import ROOT
@@ -36,22 +37,22 @@ def test_a_deep_link_on_a_fresh_server_with_plug_ins(visit):
         viewer.sees("Waiting pays a little")
         viewer.page.goto(url + "?env=corridor&agent=counting&episode=5")
         viewer.sees("Inside episode 5")
-        viewer.charts(7)
+        viewer.charts(4)
 
 
 def test_environments(server, visit):
     viewer = visit(server + "environments")
-    viewer.charts(5)
+    viewer.charts(3)
     viewer.choose("World", "Traffic")
     viewer.sees("C = 15.1")
-    expect(viewer.page.get_by_role("combobox", name="Context")).to_have_value("night")
+    expect(viewer.page.get_by_role("combobox", name="Context", exact=True)).to_have_value("night")
     viewer.choose("Context", "rush hour")
     expect(viewer.page).to_have_url(re.compile("context=7"))
     table = viewer.download(viewer.page.get_by_role("button", name="Download as a table"))
     assert table.decode("utf-8-sig").startswith(HEADER)
     viewer.page.get_by_text("Open in Live").click()
-    viewer.reaches(3)
-    expect(viewer.player.get_by_label("Context")).to_contain_text("rush hour")
+    viewer.reaches(1)
+    expect(viewer.player.get_by_label("Context", exact=True)).to_contain_text("rush hour")
     expect(viewer.player).to_have_attribute("data-context", "7")
 
 
@@ -90,9 +91,11 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     expect(alert.locator("a, em, .katex")).to_have_count(0)
 
     page.get_by_text("Open in Live").click()
-    viewer.reaches(3)
+    viewer.reaches(1)
     viewer.click("Pause")
     viewer.sees("The context is “<b>x</b>”")
+    assert viewer.rows("world").state.tolist() == [*labels[:2], "'=1+1"]
+    page.get_by_label("Panels").select_option(label="Heatmaps")
     labels_are_text(viewer, "current")
     assert pd.read_csv(io.BytesIO(viewer.save("current", "CSV"))).State.unique().tolist() == [
         *labels[:2],
@@ -101,10 +104,10 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     assert b"&lt;b&gt;x&lt;/b&gt;" in viewer.save("current", "SVG").replace(
         b"&#60;", b"&lt;"
     ).replace(b"&#62;", b"&gt;")
+    viewer.enter("Episodes, T", 5)
+    viewer.sees("of 5")
     viewer.unfold("Take it away")
-    exported = tmp_path / "run.html"
-    exported.write_bytes(viewer.download(page.get_by_role("button", name="Download as one HTML")))
-    offline = visit(exported.as_uri(), offline=True)
+    offline = visit(viewer.export(tmp_path / "run.html"), offline=True)
     labels_are_text(offline, "current")
     offline.leave()
     stranger = visit(page.url)
@@ -240,26 +243,60 @@ def test_theory(server, visit):
         viewer.sees(words)
 
 
-def test_every_lesson(server, visit):
+def test_a_lesson_from_the_helm_to_its_evidence(server, visit):
     viewer = visit(f"{server}lessons")
+    page, lesson = viewer.page, lessons()[0]
+    viewer.sees("Steps left: 10")
+    for _ in range(10):
+        page.keyboard.press("ArrowUp")
+    viewer.sees("You earned 0.0. The best policy averages")
+    page.get_by_text(lesson.choices[lesson.answer], exact=True).click()
+    viewer.click("Run it")
+    viewer.reaches(1)
+    shown = viewer.player.get_attribute("data-run")
+    viewer.click("Present")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    page.get_by_text("ignores the wind").click()
+    expect(viewer.player).not_to_have_attribute("data-run", shown)
+    viewer.click("Explain it")
+    viewer.sees("You were right")
+    viewer.sees("Measured just now")
+    viewer.click("Next lesson")
+    expect(page.get_by_role("heading", name=lessons()[1].heading)).to_be_visible()
+    expect(page).to_have_url(re.compile("lesson=1&view=present"))
+
+
+def test_every_lesson_plays(server, visit):
+    viewer = visit(f"{server}lessons?lesson=2&stage=watch&first=1")  # a link of format 1
     page = viewer.page
-    for lesson in lessons():
-        expect(page.get_by_role("heading", name=lesson.title)).to_be_visible()
-        choices = page.get_by_role("radiogroup", name="Your prediction")
-        choices.get_by_text(lesson.choices[lesson.answer], exact=True).click()
+    expect(viewer.card("regret").locator(".cl-legend")).to_contain_text("Greedy")
+    for lesson in (lessons()[1], *lessons()[3:]):
+        page.get_by_test_id("stSidebar").get_by_text(lesson.heading).click()
+        expect(page.get_by_role("heading", name=lesson.heading)).to_be_visible()
         viewer.click("Run it")
-        viewer.reaches(3)
-        shown, control = viewer.player.get_attribute("data-run"), lesson.controls[0]
-        if len(control.options) <= 3:
-            other = list(control.options)[1 - control.start]
-            page.get_by_test_id("stSidebar").get_by_text(other, exact=True).click()
-        else:
-            page.get_by_role("slider", name=control.label).press("ArrowRight")
-        expect(viewer.player).not_to_have_attribute("data-run", shown)
-        viewer.click("Explain it")
-        viewer.sees("You were right")
-        expect(page.locator(".cl-grid .trace").first).to_be_attached()
-        if lesson is lessons()[0]:  # test_lessons.py measures them all
-            viewer.sees("Measured just now")
-        if lesson is not lessons()[-1]:
-            viewer.click("Next lesson")
+        viewer.sees(lesson.watch)
+        viewer.reaches(1)
+    viewer.sees("Model I: μ, to be learned")
+
+
+def test_the_lessons_as_a_site(visit, tmp_path, monkeypatch):
+    short = [lesson.model_copy(deep=True) for lesson in (lessons()[0], lessons()[10])]
+    for lesson in short:
+        lesson.link["episodes"] = 12
+    short[0].evidence.clear()
+    monkeypatch.setattr(site, "lessons", lambda: short)
+    index, *_ = site.write_site(tmp_path, lambda share: None)
+    viewer = visit(index.as_uri(), offline=True)
+    viewer.go_to(short[0].heading)
+    viewer.click("↑ north")
+    viewer.sees("Steps left: 9")
+    viewer.page.get_by_text("Watch", exact=True).click()
+    viewer.charts(2)
+    shown = viewer.player.get_attribute("data-run")
+    viewer.page.get_by_label("The learner").fill("1")
+    expect(viewer.player).not_to_have_attribute("data-run", shown)
+    viewer.go_to("All lessons")
+    viewer.go_to(short[1].heading)
+    viewer.page.get_by_text("Explain", exact=True).click()
+    viewer.sees("Both learn it: greedy loses")
+    viewer.charts(8)

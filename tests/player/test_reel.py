@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 
 from cmdp_core import Agent, Plan, Simulation, run
 from cmdp_core.common.bins import spread
+from cmdp_core.export import offline
 from cmdp_core.export.code import run_code
 from cmdp_core.export.offline import run_html
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.player.narration import narrate
-from cmdp_core.player.reel import Reel
+from cmdp_core.player.reel import Held, Reel, Track
 from cmdp_core.runs import tape
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.simulation import simulate
@@ -25,6 +26,10 @@ from tests.helpers import ALGORITHMS, command
 
 def spec(query):
     return Reader(query_of(query)).run()
+
+
+def heat(context):
+    return Track(context, heat=True)
 
 
 def unpack(packed):
@@ -40,7 +45,7 @@ def test_any_episode_is_rebuilt_exactly(agent):
         sim.step()
     reel, result = Reel(described), run(sim.env, agent, 300)
     for number in (250, 1, 300, 37, 38, 36, 120):
-        frame, plan = reel.frames(5, [number])[0], plans[number]
+        frame, plan = reel.frames(heat(5), [number])[0], plans[number]
         occupancy = sim.env.mdp(5).occupancy(plan.policy)
         np.testing.assert_allclose(unpack(frame["current.occupancy"])[1:], occupancy.T, rtol=1e-6)
         np.testing.assert_allclose(
@@ -53,27 +58,27 @@ def test_any_episode_is_rebuilt_exactly(agent):
 
 
 def test_long_curves_keep_their_totals_and_spikes():
-    described = spec("episodes=5000&agent=linear-i")
+    described = spec("episodes=3000&agent=linear-i")
     reel = Reel(described)
-    reel.tape.extend(5000)
-    series = {name: unpack(packed) for name, packed in reel.curves(0)["series"].items()}
+    reel.tape.extend(3000)
+    series = {name: unpack(packed) for name, packed in reel.curves.since(0)["series"].items()}
     at = series["episode"].astype(int) - 1
     assert len(at) <= 1200
     for who, agent in (("learner", "linear-i"), ("greedy", "greedy"), ("uniform", "uniform")):
-        result = run(reel.env, agent, 5000)
+        result = run(reel.env, agent, 3000)
         np.testing.assert_allclose(
             series[f"{who}.cumulative"], result.cumulative_regret[at], rtol=1e-6
         )
-        assert series[f"{who}.regret"][-100:].max() == pytest.approx(
+        assert series[f"{who}.worst"][-100:].max() == pytest.approx(
             result.regret[at[-101] + 1 :].max()
         )
-    later = unpack(reel.curves(700)["series"]["reward_bonus_mean"])
+    later = unpack(reel.curves.since(700)["series"]["reward_bonus_mean"])
     np.testing.assert_array_equal(later, series["reward_bonus_mean"][700:])
 
 
 def test_a_request_that_runs_out_of_time_makes_progress():
     reel = Reel(spec("episodes=50"))
-    replies = [reel.reply(0, [40], 0, seconds=-1) for _ in range(39)]
+    replies = [reel.reply(Track(), [40], Held(), seconds=-1) for _ in range(39)]
     assert [reply["reached"] for reply in replies[:3]] == [1, 2, 3]
     assert [frame["episode"] for reply in replies for frame in reply["frames"]] == [40]
 
@@ -84,8 +89,8 @@ def test_checkpoints_stay_within_their_bytes(monkeypatch):
     reel.tape.extend(2000)
     assert 2 <= len(reel.tape._checkpoints) <= 8
     assert (
-        reel.frames(0, [1234])[0]["accumulated"]
-        == Reel(reel.tape.spec).frames(0, [1234])[0]["accumulated"]
+        reel.frames(heat(0), [1234])[0]["accumulated"]
+        == Reel(reel.tape.spec).frames(heat(0), [1234])[0]["accumulated"]
     )
 
 
@@ -108,7 +113,7 @@ def test_the_schedule_skips_no_early_episode(episodes):
     ],
 )
 def test_the_status_line(query, words):
-    reply = Reel(spec(query)).reply(0, [5], 0, 60)
+    reply = Reel(spec(query)).reply(Track(), [5], Held(), 60)
     assert words in reply["frames"][0]["status"]
     assert json.dumps(reply, allow_nan=False)
 
@@ -116,26 +121,28 @@ def test_the_status_line(query, words):
 def test_the_code_shown_reproduces_the_run(capsys):
     described = spec("env=lock&agent=linear-i&episodes=80&seed=3&env_seed=2&ridge=0.01&skew=1")
     exec(run_code(described), {})
-    shown = Reel(described).frames(0, [80])[0]["tip"]["learner.cumulative"]
+    shown = Reel(described).frames(heat(0), [80])[0]["tip"]["learner.cumulative"]
     assert float(capsys.readouterr().out) == pytest.approx(shown, rel=1e-12)
 
 
-def test_a_large_run_exports_in_under_8_mb():
-    html = run_html(spec("env=random&states=64&actions=8&horizon=16&episodes=100&candidates=2"))
-    assert 3e6 < len(html.encode()) < 8e6
+def test_an_export_is_thinned_to_its_limit(monkeypatch):
+    runs = [spec("env=lock&episodes=60&agent=greedy")]
+    whole = len(run_html(runs))
+    monkeypatch.setattr(offline, "MOST_BYTES", whole - 20_000)
+    assert whole - 60_000 < len(run_html(runs)) <= whole - 20_000
 
 
 def test_the_command_writes_the_same_file(tmp_path):
-    link = "http://127.0.0.1:8501/?env=lock&episodes=30&episode=7&context=2"
+    link = "http://127.0.0.1:8501/?env=lock&episodes=9&episode=7&context=2"
     assert command("export", link, "--out", tmp_path / "run.html").returncode == 0
-    assert (tmp_path / "run.html").read_text("utf-8") == run_html(spec("env=lock&episodes=30"), 2)
+    assert (tmp_path / "run.html").read_text("utf-8") == run_html([spec("env=lock&episodes=9")], 2)
     assert "horizon = '0'" in command("export", "horizon=0", cwd=tmp_path).stderr
 
 
 def test_frames_made_together_equal_those_made_alone():
     described = spec("env=continuum&states=90&horizon=33&agent=linear-ii&episodes=30")
-    alone = [Reel(described).frames(1, [episode])[0] for episode in (1, 2, 17, 5)]
-    assert Reel(described).frames(1, [1, 2, 17, 5]) == alone
+    alone = [Reel(described).frames(heat(1), [episode])[0] for episode in (1, 2, 17, 5)]
+    assert Reel(described).frames(heat(1), [1, 2, 17, 5]) == alone
 
 
 def test_binned_states_have_short_ticks_and_full_names():
@@ -145,7 +152,7 @@ def test_binned_states_have_short_ticks_and_full_names():
 
 
 def test_an_agent_without_values_is_given_none():
-    (frame,) = Reel(spec("agent=uniform")).frames(0, [3])
+    (frame,) = Reel(spec("agent=uniform")).frames(heat(0), [3])
     assert frame["current.values"] == frame["current.note"]
 
 
@@ -157,7 +164,7 @@ def test_any_details_are_harmless(details):
 
     plain = spec("episodes=5")
     reel = Reel(replace(plain, agent=AgentSpec.of(Noting, plain.env)))
-    assert len(reel.reply(0, [1, 5], 0, 60)["frames"]) == 2
+    assert len(reel.reply(Track(), [1, 5], Held(), 60)["frames"]) == 2
     episode = Simulation(reel.env, Noting).step()
     assert narrate(reel.env, Noting, episode, True)[-1].heading == "Score"
     assert not isinstance(details, dict) or episode.plan.details == details

@@ -238,7 +238,7 @@ def town(x: Floats, y: Floats, streets: Sequence[tuple[int, int]]) -> Drawing:
             Outcome("the north bridge", ORANGE, [9], 1),
             Outcome("the south bridge", GREEN, [1], 1),
         ],
-        noun="traffic",
+        noun="time of day",
     )
 
 
@@ -263,5 +263,5 @@ def lake(side: int, states: Sequence[str]) -> Drawing:
         ],
         token=art.PERSON,
         outcomes=[Outcome("the goal", ORANGE, [side**2 - 1]), Outcome("a hole", SKY, holes)],
-        noun="ice",
+        noun="kind of ice",
     )

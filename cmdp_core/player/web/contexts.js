@@ -32,9 +32,9 @@ export class Contexts extends PictureCard {
     const { noun } = this.run.scene;
     const cut = this.map.all > this.map.cells.length ? ` ${this.map.cells.length} of ${this.map.all} are shown.` : "";
     const captions = [
-      `Colour: its choice in each ${noun}, paler if it often fails. Dots: met so far. Ring: the one in the World.`,
-      `Colour: the reward that it would lose in each ${noun}.`,
-      `Colour: the ${this.map.estimate} in each ${noun}.`,
+      `Colour: its choice for each ${noun}, paler if it often fails. Dots: met so far. Ring: the one in the World.`,
+      `Colour: the reward that it would lose for each ${noun}.`,
+      `Colour: the ${this.map.estimate} for each ${noun}.`,
     ];
     this.describe(name, this.bits ? "Drag over the map to add fish, or to take them away." : captions[view] + cut);
     const ring = frame && pointOf(this.map, frame);

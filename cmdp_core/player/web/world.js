@@ -8,7 +8,7 @@ import { shortNumber } from "./words.js";
 
 export const SHADES = ["Where it goes", "Bonus", "Belief"];
 const CAPTIONS = [
-  "Shade: where it tends to be. Line: its path. Faint: other episodes.",
+  "Shade: where it tends to be. Lines: its latest paths.",
   "Shade: its bonus, which is high where it has hardly been.",
   "Shade: the best reward that it expects in each place.",
 ];

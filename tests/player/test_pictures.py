@@ -1,0 +1,72 @@
+"""World, Why and Contexts show the run itself."""
+
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.player import assets
+from cmdp_core.player.reel import Held, Reel, Track
+from cmdp_core.runs.simulation import simulate
+from tests.conftest import ROOT
+from tests.player.test_reel import spec, unpack
+
+
+def played(described, episodes):
+    sim = simulate(described)
+    for _ in range(episodes):
+        sim.step()
+    return sim
+
+
+@pytest.mark.parametrize("agent", ["uc3rl", "linear-i"])
+def test_the_boat_walks_the_episode_and_the_bars_add_up_to_q(agent):
+    described = spec(f"env=sailing&agent={agent}&episodes=40")
+    episode = played(described, 39).step()
+    (frame,) = Reel(described).frames(Track(), [40])
+    samples, plan = episode.samples, episode.plan
+    assert frame["walks"][0]["places"] == [*samples.states, samples.next_states[-1]]
+    value, bonus, chance = unpack(frame["why"])[:, 12]
+    np.testing.assert_allclose(value + bonus, plan.q[0, 12], rtol=1e-5)
+    np.testing.assert_array_equal(chance, plan.policy[0, 12])
+    assert value @ chance == pytest.approx(plan.model.evaluate(plan.policy), rel=1e-5)
+    occupancy = described.env.build().mdp(episode.context).occupancy(plan.policy)
+    np.testing.assert_allclose(unpack(frame["shades"])[0], occupancy.sum(axis=(0, 2)), atol=1e-6)
+
+
+def test_a_paused_map_is_what_the_learner_would_do_in_every_wind():
+    described = spec("env=sailing&episodes=80")
+    sim, reel = played(described, 76), Reel(described)
+    outcome, _, regret, _ = unpack(reel.reply(Track(), [77], Held(), 60, 77)["exact"]["cells"])
+    for wind in range(0, 121, 7):
+        mdp, policy = sim.env.mdp(wind), sim.peek(wind).policy
+        assert regret[wind] == pytest.approx(mdp.solve().value - mdp.evaluate(policy), abs=1e-5)
+        landed = mdp.occupancy(policy)[-1].sum(axis=1)[[4, 24, 20, 0]]
+        assert landed[int(outcome[wind])] == pytest.approx(landed.max())
+
+
+def test_model_ii_shows_its_roll_ins():
+    (frame,) = Reel(spec("env=sailing&agent=linear-ii")).frames(Track(), [3])
+    assert [len(walk["actions"]) for walk in frame["walks"]] == list(range(1, 11))
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_every_world_has_a_picture_and_a_map(name):
+    described = Reel(spec(f"env={name}&episodes=5")).description
+    assert described["scene"]["token"] or name == "random"
+    form = {"sailing": "plane", "fishing": "plane", "riverswim": "strip", "lock": "tiles"}
+    assert described["map"]["form"] == form.get(name, described["map"]["form"])
+    left, bottom, right, top = described["scene"]["frame"]
+    assert all(left <= x <= right and bottom <= y <= top for x, y in described["scene"]["spots"])
+
+
+@pytest.mark.parametrize("entry", [assets.WEB / "offline.js", ROOT / "cmdp_ui/views/mount.js"])
+def test_joined_scripts_declare_no_name_twice(entry):
+    declared = re.findall(
+        r"^(?:async )?(?:const|let|class|function) (\w+|\[.*?\])", assets.script(entry), re.M
+    )
+    names = Counter(name for one in declared for name in re.findall(r"\w+", one))
+    assert len(names) > 80
+    assert [name for name, count in names.items() if count > 1] == []

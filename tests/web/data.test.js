@@ -1,0 +1,78 @@
+// What the player holds, saves and puts into links.
+import assert from "node:assert/strict";
+import test from "node:test";
+
+import { countBelow, RunBuffer, unpack } from "../../cmdp_core/player/web/buffer.js";
+import { csvOf, figureRows } from "../../cmdp_core/player/web/csv.js";
+import { readLook, writeLook } from "../../cmdp_core/player/web/look.js";
+import { dwell, WALK } from "../../cmdp_core/player/web/pace.js";
+import { curvesFigure } from "../../cmdp_core/player/web/views.js";
+import { apart, escaped, shortNumber, unescaped, wrapped } from "../../cmdp_core/player/web/words.js";
+
+const pack = (values) => ({ shape: [values.length], data: Buffer.from(new Float32Array(values).buffer).toString("base64") });
+const track = { context: -1, heat: false };
+
+function reply(first, series, frames = []) {
+  const packed = Object.fromEntries(Object.entries(series).map(([name, values]) => [name, pack(values)]));
+  return { track, frames: frames.map((episode) => ({ episode })), curves: { first, series: packed } };
+}
+
+test("arrays arrive as they were packed", () => {
+  assert.deepEqual([...unpack(pack([1.5, NaN, -2]))], [1.5, NaN, -2]);
+  assert.deepEqual([0, 1, 2, 9].map((value) => countBelow([1, 2, 2, 5], value)), [0, 0, 1, 4]);
+});
+
+test("a reply that comes twice, or too early, changes no curve", () => {
+  const buffer = new RunBuffer({ schedule: [1, 2, 4] });
+  buffer.add(reply(0, { episode: [1, 2], y: [5, 6] }, [1, 2]));
+  buffer.add(reply(1, { episode: [2, 4], y: [6, 8] }));
+  buffer.add(reply(7, { episode: [9], y: [9] }));
+  assert.deepEqual(buffer.curve("y", 4), { x: [1, 2, 4], y: [5, 6, 8] });
+  assert.deepEqual(buffer.curve("y", 3, 7), { x: [1, 2, 3], y: [5, 6, 7] });
+  assert.equal(buffer.nearest(track, 3).episode, 2);
+});
+
+test("a rival's huge regret does not flatten the learner's curve", () => {
+  const buffer = new RunBuffer({ schedule: [1, 2], episodes: 2 });
+  buffer.add(reply(0, { episode: [1, 2], "greedy.cumulative": [400, 900], "learner.cumulative": [2, 3] }));
+  const line = (name) => ({ name, line: { color: "#000" } });
+  const figure = { data: [line("Greedy"), line("UC³RL")], layout: { xaxis: {}, yaxis: {} } };
+  const view = { figure, series: ["greedy.cumulative", "learner.cumulative"], follow: "learner.cumulative" };
+  const shown = curvesFigure(view, { episode: 2 }, { buffer });
+  assert.equal(shown.figure.layout.yaxis.range[1], 4);
+  assert.deepEqual(shown.legend.map(({ text }) => text), ["UC³RL 3", "Greedy 900↑"]);
+});
+
+test("a CSV file has the data, not the floor that was drawn", () => {
+  const layout = { xaxis: { title: { text: "Episodes" } }, yaxis: { title: { text: "Regret" } } };
+  const data = [
+    { name: "low", x: [1], y: [0.05], meta: { values: [0] } },
+    { name: "walk", x: [1], y: [2.25], meta: { table: { columns: ["state"], rows: [["bank"]] } } },
+  ];
+  assert.deepEqual(figureRows({ data, layout }), [{ series: "low", Episodes: 1, Regret: 0 }, { series: "walk", state: "bank" }]);
+});
+
+test("a label in a CSV file stays text", () => {
+  const text = csvOf([{ state: "=1+1", value: -2 }, { state: 'a,"b"', value: NaN }], "seed = 3");
+  assert.equal(text, `state,value,settings\r\n'=1+1,-2,seed = 3\r\n"a,""b""",,\r\n`);
+  assert.equal(unescaped(escaped("<b>$a$ &lt;")), "<b>$a$ &lt;");
+});
+
+test("a look travels in a link, without its defaults", () => {
+  assert.equal(writeLook(readLook("map2-nonsense3-shade0-right4")), "map2-right4");
+  assert.equal(writeLook(readLook()), "");
+});
+
+test("playback starts slowly, and reaches 30 frames a second", () => {
+  assert.ok(dwell(0, 420, 1, true) > 1000);
+  assert.equal(dwell(100, 420, 1, true), 1000 / 30);
+  assert.equal(dwell(0, 420, 2, false), 1000 / 60);
+  assert.equal(dwell(300, 420, WALK, false), 1500);
+});
+
+test("numbers get the digits that tell them apart", () => {
+  assert.deepEqual(apart([5.1812, 5.1809, 1]), ["5.1812", "5.1809", "1.0000"]);
+  assert.deepEqual(apart([2, 2]), ["2.00", "2.00"]);
+  assert.deepEqual([1234.5, 0.12345, 0.00002].map(shortNumber), ["1,235", "0.123", "2.0e-5"]);
+  assert.deepEqual(wrapped("one two three", 8), ["one two", "three"]);
+});
