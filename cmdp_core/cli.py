@@ -84,22 +84,29 @@ def run(
 
     _load(plugin)
     experiment = read_config(file)
-    imported = experiment.env.build().notices if experiment.env.table else ()
+    imported = [n for part in experiment.parts if part.env.table for n in part.env.build().notices]
     for notice in (*imported, *experiment.notices):
         print(notice)
     print(f"{experiment.count:,} runs, {duration(experiment.seconds)} on one core.", flush=True)
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
         task = bar.add_task("Running", total=experiment.count)
-        results = run_experiment(
-            experiment,
-            out,
-            jobs=jobs,
-            scheduler=scheduler,
-            progress=lambda done, _: bar.update(task, completed=done),
-        )
-    if not results.sweep:
-        for row in statistics.standings(statistics.groups(results)[()], None):
-            print(f"{row.label}: mean total regret {number(float(row.total.mean))}")
+        try:
+            results = run_experiment(
+                experiment,
+                out,
+                jobs=jobs,
+                scheduler=scheduler,
+                progress=lambda done, _: bar.update(task, completed=done),
+            )
+        except KeyboardInterrupt:
+            kept = f"{bar.tasks[0].completed:,.0f} of {experiment.count:,} runs are kept in {out}"
+            print(f"Stopped. {kept}. Repeat the command to resume.", file=sys.stderr)
+            raise typer.Exit(130) from None
+    for world, part in results.by_env().items() if not results.sweep else ():
+        for row in statistics.standings(statistics.groups(part)[()], None):
+            name = f"{world}, " * bool(experiment.more) + row.label
+            units = " in your units" * part.rescaled
+            print(f"{name}: mean total regret {number(float(row.total.mean))}{units}")
     print(f"Wrote {out / 'summary.csv'} and {out / 'report.html'}.")
 
 

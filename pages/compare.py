@@ -35,9 +35,10 @@ experiment = link.value
 saved = experiment_controls.sidebar(link)
 
 labels = saved.labels if saved else list(experiment.agents)
-baseline = (
-    link.options["baseline"] if link.options["baseline"] in labels else default_baseline(labels)
-)
+# A link names the baseline by its label or its place. The place outlasts a change of its settings.
+places = {str(at): label for at, label in enumerate(labels, 1)}
+given = link.options["baseline"]
+baseline = given if given in labels else places.get(given, default_baseline(labels))
 lacks_gap = saved is not None and not saved.config["gap"]
 y = "gap" if experiment.gap and not lacks_gap else "regret"
 
@@ -55,7 +56,13 @@ up.selectbox(
     **link.choice("y", y, Y_AXES, lambda new: link.change({"gap": new == "gap"})),
 )
 rival.selectbox(
-    "Baseline", **link.choice("baseline", baseline, {k: agent_title(k) for k in labels})
+    "Baseline",
+    disabled=bool(experiment.more),
+    **link.choice(
+        "baseline",
+        str(labels.index(baseline) + 1),
+        {at: agent_title(k) for at, k in places.items()},
+    ),
 )
 scale.toggle("Log axes", **link.bind("log", link.options["log"]))
 
@@ -63,5 +70,5 @@ view = {"x": link.options["x"], "y": y, "log": link.options["log"], "baseline": 
 if saved:
     experiment_views.show_saved(saved, **view)
 else:
-    view["single"] = single_regret(experiment.env.build())
+    view["single"] = None if experiment.more else single_regret(experiment.env.build())
     progress.run_and_draw("compare", experiment, partial(experiment_views.show_comparison, **view))

@@ -35,6 +35,8 @@ with st.container(gap="xsmall"):
         query = env_query(spec) | {"context": str(context)}
         st.page_link(shell.page_path("Live"), label="**Open in Live →**", query_params=query)
     st.markdown(text.markdown(env.story))
+    if env.units:
+        st.caption(f"Values are in {env.units}.")
     if env.size.moves:
         st.caption("Learners with a fitted class are told where each move can lead.")
     if env.notices:
@@ -58,7 +60,7 @@ with table:
     st.markdown("#### The papers' assumptions")
     text.table(assumptions(env))
 
-if env.prior.n_candidates:
+if env.listed:
     st.markdown("#### How the candidates differ")
     boasts = " Each also promises a prize where there is none." * (
         link.query.get("decoys") == "boastful"

@@ -35,9 +35,9 @@ if view != "full":
 with st.container(horizontal=True, vertical_alignment="center", key="heading"):
     if view != "embed":
         names = markdown(" against ".join(one.agent.title for one in runs))
-        about = markdown(run.env.kind.gist or run.agent.kind.summary) * (
-            view == "full" and len(runs) == 1
-        )
+        units = run.env.build().units
+        gist = f"Values are in {units}." if units else run.env.kind.gist or run.agent.kind.summary
+        about = markdown(gist) * (view == "full" and len(runs) == 1)
         st.markdown(f"**{markdown(run.env.kind.title)} · {names}** &nbsp;{about}", width="stretch")
         st.toggle("Hide the truth", **link.bind("hide_truth", hide_truth))
         label, other = ("Present", "present") if view == "full" else ("Leave", "full")

@@ -52,6 +52,10 @@ st.segmented_control(
     label_visibility="collapsed",
     **link.choice("tab", tab, TABS, keyword="default"),
 )
+if study.env.build().units:
+    st.caption(
+        "The theorems need rewards from 0 to 1, so this page is on that scale, not in yours."
+    )
 if tab == "statements":
     theory_views.statements(study)
 elif tab == "bounds":

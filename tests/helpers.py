@@ -29,3 +29,8 @@ def command(*arguments, cwd=None):
     return subprocess.run(
         [*CLI, *map(str, arguments)], capture_output=True, text=True, cwd=cwd, timeout=300
     )
+
+
+def best_value(env, context=0):
+    """V* in the units of the world's source."""
+    return env.original_value(env.mdp(env.contexts[context]).solve().value)

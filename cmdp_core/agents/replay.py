@@ -56,6 +56,10 @@ class Past:
                 self._counts.clear()  # past policies must be weighed by the new P̂ too
                 self._passing.clear()
 
+    def forget(self) -> None:
+        """Drop all but the latest estimate. Every context's replay must have reached it."""
+        del self._starts[:-1], self._estimates[:-1]
+
     def since(self, first: int, last: int) -> Iterator[tuple[Estimate, int, int]]:
         """Each estimate of the rounds from `first` to `last`, with its own range of them."""
         starts = self._starts

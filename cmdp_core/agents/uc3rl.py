@@ -19,8 +19,9 @@ from cmdp_core.agents.base import Bonus, Dimensions, Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.agents.options import bonus_param, delta_param, rounded
+from cmdp_core.agents.planning import as_bonus
 from cmdp_core.agents.replay import Counts, Past, fused_rounds
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Floats, frozen
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Params, param
 from cmdp_core.common.words import counted, number
@@ -29,6 +30,8 @@ from cmdp_core.envs.prior import RECENT_CONTEXTS
 from cmdp_core.mdp.model import MDP, uncapped
 from cmdp_core.oracles.base import ClassSize
 from cmdp_core.oracles.epochs import epoch_count, next_epoch
+
+_KEPT = 100_000  # numbers in an estimate; larger ones are not kept for later replays
 
 
 class BonusParams(Params):
@@ -44,6 +47,10 @@ class UC3RLParams(BonusParams):
         "Weigh each past policy by its own round's estimate (the algorithm box), "
         "or by the current estimate (Eq. 1).",
     )
+
+
+def _current(params: Params) -> bool:
+    return getattr(params, "counterfactual", "past") == "current"
 
 
 def confidence_logs(
@@ -72,14 +79,15 @@ class CountBonusAgent(OracleAgent):
     """The oracle and the bonus of UC³RL, for any kind of count."""
 
     def setup(self) -> None:
-        horizon, cells, params = self.prior.horizon, self.prior.size.cells, self.params
+        horizon, cells = self.prior.horizon, self.prior.size.cells
+        given = BonusParams().as_dict() | self.params.as_dict()  # a subclass may have none of them
         beta_r, beta_p = paper_coefficients(
-            horizon, cells, self.class_size, self.episodes, params.delta
+            horizon, cells, self.class_size, self.episodes, given["delta"]
         )
-        self.beta_r, self.beta_p = params.reward_bonus * beta_r, params.dynamics_bonus * beta_p
+        self.beta_r, self.beta_p = given["reward_bonus"] * beta_r, given["dynamics_bonus"] * beta_p
 
     def bonus(self, counts: Floats) -> Bonus:
-        """Line 7."""
+        """Line 7. A subclass may return any array that fits [H, S, A], or a `Bonus` of two."""
         return Bonus(
             reward=np.minimum(1.0, self.beta_r / 2 / (1 + counts)),
             dynamics=self.prior.horizon * np.minimum(1.0, self.beta_p / 2 / (1 + counts)),
@@ -87,7 +95,7 @@ class CountBonusAgent(OracleAgent):
 
     def optimistic_plan(self, model: MDP, counts: Floats, k: int) -> Plan:
         """Lines 7–9 of round k."""
-        bonus = self.bonus(counts)
+        bonus = as_bonus(self.bonus(frozen(counts)), counts.shape)
         rewards = model.means + bonus.reward + bonus.dynamics
         q, policy = model.plan(rewards, uncapped(self.prior.horizon), self.seed, k)
         return Plan(policy, q, bonus, model)
@@ -96,6 +104,9 @@ class CountBonusAgent(OracleAgent):
         """Its explanation, given where its counts come from."""
         beta_r, beta_p = number(self.beta_r), number(self.beta_p)
         words = f"They shrink as 1/(1 + n), with β_r = {beta_r} and β_P = {beta_p}."
+        if type(self).bonus is not CountBonusAgent.bonus:
+            own = Step("Add bonuses", "They are its own function of the counts.")
+            return Explanation(self.oracle.belief(), (counting, own), counts=counts)
         return Explanation(
             self.oracle.belief(),
             (counting, Step("Add bonuses", words)),
@@ -122,11 +133,16 @@ class UC3RL(CountBonusAgent):
 
     def setup(self) -> None:
         super().setup()
-        self.past = Past(self.prior, self.params.counterfactual == "current")
-        self.fused = type(self).bonus is CountBonusAgent.bonus
+        self.past = Past(self.prior, _current(self.params))
+        self.fused = type(self) is UC3RL  # a subclass may have changed any line
 
     def start_epoch(self) -> None:
         self.past.record(self.epoch, self.estimate)  # lines 3–4: the oracle's f̂ and P̂
+        size, spec = self.prior.size, self.oracle_spec
+        if self.prior.n_contexts and spec.fitted and spec.kind.memory(size, spec.params) > _KEPT:
+            for context in range(self.prior.n_contexts):  # now, as they would later
+                self.plan(context, self.epoch)
+            self.past.forget()
 
     def plan(self, context: Context, episode: int) -> Plan:
         # Line 5. Round k's result does not depend on t, so the context's replay is resumed.
@@ -173,7 +189,7 @@ class UC3RL(CountBonusAgent):
 
     @classmethod
     def memory(cls, size: Dimensions, params: UC3RLParams) -> int:
-        current = params.counterfactual == "current"
+        current = _current(params)
         if current and size.fitted:
             epochs = epoch_count(size.episodes, size.growth)
             raise InputError(
@@ -183,11 +199,16 @@ class UC3RL(CountBonusAgent):
                 "counterfactual",
             )
         tables = (size.contexts or RECENT_CONTEXTS) * (size.candidates if current else 1)
-        return tables * size.cells + round(epoch_count(size.episodes, size.growth)) * size.estimate
+        kept = (
+            2
+            if size.contexts and size.estimate > _KEPT
+            else epoch_count(size.episodes, size.growth)
+        )
+        return tables * size.cells + round(kept) * size.estimate
 
     @classmethod
     def seconds(cls, size: Dimensions, params: UC3RLParams, episodes: int) -> float:
         replayed = min(size.contexts or episodes, episodes / 2) * epoch_count(episodes, size.growth)
-        passes = 3 if params.counterfactual == "current" else 1
+        passes = 3 if _current(params) else 1
         each = passes * size.plan_seconds + (size.model_seconds + 5e-6) * size.fitted
         return super().seconds(size, params, episodes) + replayed * each

@@ -12,7 +12,7 @@ from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.words import number
 from cmdp_core.experiments import statistics
-from cmdp_core.experiments.results import Record
+from cmdp_core.experiments.results import Record, Results
 
 Runs = Mapping[str, Sequence[Record]]
 
@@ -68,6 +68,11 @@ def banded(
     ]
 
 
+def measured_in(title: str, runs: Runs) -> str:
+    """An axis title with the units of these runs."""
+    return style.in_units(title, next(iter(runs.values()))[0].scale != 1)
+
+
 def band_caption(seeds: Sequence[int]) -> str:
     """What the bands mean, or why there are none."""
     fewest, most = min(seeds), max(seeds)
@@ -102,10 +107,11 @@ def curves_chart(
         cost = first.horizon if x == "steps" else 1
         traces.append(style.line(SINGLE, cost * at, line, style.GREY, width=1.5, dash="longdash"))
         names.append(SINGLE)
+    up = measured_in(Y_AXES[y], runs)
     if log:
-        axes = style.log_axis(X_AXES[x], xs), style.log_axis(Y_AXES[y], ys)
+        axes = style.log_axis(X_AXES[x], xs), style.log_axis(up, ys)
     else:
-        axes = style.axis(X_AXES[x]), style.axis(Y_AXES[y], rangemode="tozero")
+        axes = style.axis(X_AXES[x]), style.axis(up, rangemode="tozero")
     legend, height = side_legend(names)
     caption = band_caption([len(records) for records in runs.values()]) + " Lower is better."
     if single:
@@ -137,9 +143,9 @@ def seeds_chart(runs: Runs, log: bool = False) -> Chart:
                 "marker": {"color": style.faint(colour, 0.65), "size": 8, "symbol": symbol},
             }
         )
-    x = style.axis("Total regret", rangemode="tozero")
+    x = style.axis(measured_in("Total regret", runs), rangemode="tozero")
     if log:
-        x = style.log_axis("Total regret", [floor, *totals])
+        x = style.log_axis(measured_in("Total regret", runs), [floor, *totals])
     names = [wrapped(label, 20) for label in runs]
     y = {"tickvals": list(range(len(runs))), "ticktext": names, "range": [len(runs) - 0.5, -0.5]}
     caption = "A dot per seed. Two clusters mean stuck or lucky, which a mean hides."
@@ -160,7 +166,7 @@ def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
             {
                 "Agent": style.agent_title(row.label),
                 "Seeds": str(row.seeds),
-                "Mean regret": mean,
+                measured_in("Mean regret", runs): mean,
                 "95% interval": f"{low} to {high}" if low else "–",
                 "Median": number(row.median),
                 "Beats the baseline": beats,
@@ -171,9 +177,30 @@ def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
     return rows
 
 
+def worlds_table(results: Results) -> list[dict[str, Any]]:
+    """Agents by worlds: mean total regret with its 95% margin. A star marks each world's least."""
+    rows = {label: {"Agent": style.agent_title(label)} for label in results.labels}
+    for world, part in results.by_env().items():
+        runs = statistics.groups(part)[()]
+        totals = {k: statistics.estimate([r.regret[-1] for r in v]) for k, v in runs.items()}
+        least = min(float(total.mean) for total in totals.values())
+        for label, row in rows.items():
+            cell = "…"
+            if total := totals.get(label):
+                margin = (
+                    "" if total.high is None else f" ± {number(float(total.high - total.mean))}"
+                )
+                cell = number(float(total.mean)) + margin + " ★" * (float(total.mean) == least)
+            row[f"{measured_in(world, runs)} "] = cell  # apart from the first column's name
+    return list(rows.values())
+
+
+WORLDS_CAPTION = "Mean total regret ± its 95% margin. ★ is the least in a world."
+
+
 def default_baseline(labels: Sequence[str]) -> str:
     """Greedy if it takes part, else the last agent."""
-    return "greedy" if "greedy" in labels else labels[-1]
+    return next((label for label in labels if label.partition(" (")[0] == "greedy"), labels[-1])
 
 
 TABLE_CAPTION = (

@@ -83,7 +83,10 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
         caption = "This episode plays every action with equal probability, whatever Q says."
     elif tied(plan.q[step : step + 1, state : state + 1]).item() > 1:
         caption += " The best actions tie, so a fair draw decides."
-    x = style.axis("Value", range=[0, 1.25 * float(totals.max()) or 1])
+    x = style.axis(
+        "Value" + ", with rewards scaled to 0–1" * bool(env.units),
+        range=[0, 1.25 * float(totals.max()) or 1],
+    )
     y = style.named_axis("Action", names, 16) | {"autorange": "reversed"}
     figure = style.figure(bars, x, y, barmode="stack", shapes=shapes, annotations=notes)
     return Chart(f"The terms of Q in “{env.states[state]}”", figure, caption, 190)
@@ -131,7 +134,8 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
             "marker": {"color": colour, "size": 10, "symbol": "diamond" if probing else "circle"},
             "hovertext": [
                 style.literal(
-                    f"{env.states[s]}: {env.actions[a]}, reward {r:.3g}, to {env.states[to]}"
+                    f"{env.states[s]}: {env.actions[a]}, reward {env.original_value(r, 1):.3g}, "
+                    f"to {env.states[to]}"
                 )
                 for s, a, r, to in zip(*samples, strict=True)
             ],
@@ -159,7 +163,7 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
 
 def _samples_data(env: Environment, samples: Samples) -> Json:
     rows = [
-        [step, env.states[s], env.actions[a], float(r), env.states[to]]
+        [step, env.states[s], env.actions[a], float(env.original_value(r, 1)), env.states[to]]
         for step, (s, a, r, to) in enumerate(zip(*samples, strict=True), 1)
     ]
     return style.saved_as(["step", "state", "action", "reward", "next_state"], rows)

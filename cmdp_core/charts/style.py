@@ -37,9 +37,9 @@ class Chart:
 
 def agent_colour(name: str) -> str:
     """An agent's colour, the same everywhere."""
-    own = AGENTS[name].colour if name in AGENTS else ""
+    own = vars(AGENTS[name]).get("colour") if name in AGENTS else ""
     valid = isinstance(own, str) and re.fullmatch("#[0-9a-fA-F]{6}", own)
-    return own if valid else _OTHER_COLOURS[zlib.crc32(name.encode()) % 4]
+    return str(own) if valid else _OTHER_COLOURS[zlib.crc32(name.encode()) % 4]
 
 
 def agent_title(label: str) -> str:
@@ -83,6 +83,11 @@ def axis(title: str, log: bool = False, **more: Any) -> Json:
     """A labelled axis."""
     scale: Json = {"type": "log", "exponentformat": "power"} if log else {}
     return {"title": {"text": literal(title), "standoff": 6}, "automargin": True} | scale | more
+
+
+def in_units(title: str, units: str | bool) -> str:
+    """An axis title that says so if its values are in a user's units."""
+    return title + " (your units)" * bool(units)
 
 
 def log_axis(title: str, values: ArrayLike) -> Json:

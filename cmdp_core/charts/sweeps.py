@@ -176,9 +176,9 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
     log = min(means) > 0 and max(means) > 20 * min(means)
     title = marks.titles.get(key, key)
     y = (
-        style.log_axis("Total regret", means)
+        style.log_axis(style.in_units("Total regret", results.rescaled), means)
         if log
-        else style.axis("Total regret", rangemode="tozero")
+        else style.axis(style.in_units("Total regret", results.rescaled), rangemode="tozero")
     )
     legend, height = side_legend([*agents, *marked])
     figure = style.figure(traces, scale.axis(title), y, **legend)
@@ -247,6 +247,7 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         for scale, key in zip((across, up), keys, strict=True)
     )
     spread = f"Mean total regret of {max(seeds)} seeds." if max(seeds) > 1 else statistics.ONE_SEED
+    spread += " It is in your units." * results.rescaled
     agent = next(agent for agent in results.config["agents"] if agent["label"] == label)
     for key in keys:
         name = key.removeprefix("agent.")

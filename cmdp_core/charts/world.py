@@ -8,7 +8,7 @@ from cmdp_core.charts.grids import Grid, filled, indifferent, prompt_policy, rea
 from cmdp_core.charts.style import Chart
 from cmdp_core.envs.environment import Environment
 
-LEAST_ARROW = 0.015
+LEAST_ARROW, MOST_MOVES = 0.015, 36  # more arrows would be a tangle
 MOST_CONTEXTS, MOST_CANDIDATES = 32, 256  # beyond these a chart shows some of them
 
 
@@ -20,25 +20,31 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
     if action is not None:
         actions[:] = action
     rows = canvas.bins.reduce(mdp.rows(step, states)[np.arange(len(states)), actions], 1)
+    caption = "Arrows are moves, ↻ is staying, + the reward, shade the optimal value."
     if canvas.bins.grouped:  # one arrow each, to the middle of where it lands
         middle = (rows.cumsum(axis=1) >= 0.5).argmax(axis=1)
         flows = {(at, int(to)): 0.7 for at, to in enumerate(middle)}
     else:
-        flows = {(a, b): float(rows[a, b]) for a, b in np.argwhere(rows >= LEAST_ARROW).tolist()}
-    paid = mdp.rewards[step, states, actions]
+        drawn = rows >= LEAST_ARROW
+        if drawn.sum() > MOST_MOVES:
+            onward = rows * (1 - np.eye(len(rows)))
+            drawn &= onward.argmax(axis=1)[:, None] == np.arange(len(rows))
+            caption = "Each state's likeliest move away. + is the reward, shade the optimal value."
+        flows = {(a, b): float(rows[a, b]) for a, b in np.argwhere(drawn).tolist()}
+    paid = env.original_value(mdp.rewards[step, states, actions], 1)
     free = indifferent(solution.q)[step, states] & (rows.diagonal() == 1)
     chosen = ["any" if f else env.actions[a][:10] for a, f in zip(actions, free, strict=True)]
     notes = [
-        name * (action is None) + f" +{reward:.2g}" * (reward >= 0.005)
+        name * (action is None) + f" {reward:+.3g}" * (abs(reward) >= 0.005 * env.reward_scale)
         for name, reward in zip(chosen, paid.tolist(), strict=True)
     ]
-    values = solution.q[step, states].max(axis=1)
+    values = env.original_value(solution.q[step, states].max(axis=1), env.horizon - step)
     figure = canvas.figure("optimal value", style.GREEN, values, float(values.max()), notes)
     subject = "the optimal action" if action is None else f"“{env.actions[action]}”"
     return Chart(
         f"Where {subject} leads at step {step + 1}",
         canvas.with_arrows(figure, flows, style.BLUE, label=not canvas.bins.grouped),
-        "Arrows are moves, ↻ is staying, + the reward, shade the optimal value. ■ is the start.",
+        f"{caption} ■ is the start.",
         330,
     )
 
@@ -49,7 +55,7 @@ def policy_chart(env: Environment, context: int) -> Chart:
     solution = mdp.solve()
     policy, free = prompt_policy(solution.q), indifferent(solution.q)
     return Chart(
-        f"Optimal policy, V* = {solution.value:.3g}",
+        f"Optimal policy, V* = {env.original_value(solution.value):.3g}",
         filled(grid.action_map(), grid.choices(policy, reachable(mdp), free)),
         "The best action by step and state. Blank cells cannot be reached.",
         330,
@@ -65,7 +71,7 @@ def values_chart(env: Environment, context: int) -> Chart:
         "type": "bar",
         "name": "optimal value",
         "x": [style.literal(name) for name in names],
-        "y": [env.truth(env.contexts[at]).value for at in shown],
+        "y": [env.original_value(env.truth(env.contexts[at]).value) for at in shown],
         "customdata": [float(env.context_probabilities[at]) for at in shown],
         "marker": {
             "color": [style.faint(style.GREEN, 1 if at == context else 0.4) for at in shown]
@@ -75,7 +81,11 @@ def values_chart(env: Environment, context: int) -> Chart:
     some = f" {len(shown)} of {count:,} are shown." if len(shown) < count else ""
     return Chart(
         "Optimal value per context",
-        style.figure([bars], style.named_axis("Context", names), style.axis("Optimal value, V*")),
+        style.figure(
+            [bars],
+            style.named_axis("Context", names),
+            style.axis(style.in_units("Optimal value, V*", env.units)),
+        ),
         f"What the best policy earns in an episode. The chosen context is solid.{some}",
     )
 
@@ -110,13 +120,13 @@ def class_charts(env: Environment, context: int) -> list[Chart]:
     )
 
     solutions = [model.solve() for model in models]
-    best = env.truth(vector).value
+    best = env.original_value(env.truth(vector).value)
     points = {
         "type": "scatter",
         "mode": "markers",
         "name": "candidates",
-        "x": [solution.value for solution in solutions],
-        "y": [truth.evaluate(solution.policy) for solution in solutions],
+        "x": [env.original_value(solution.value) for solution in solutions],
+        "y": [env.original_value(truth.evaluate(solution.policy)) for solution in solutions],
         "marker": {"color": style.faint(style.BLUE, 0.55), "size": 10},
     }
     star = {"symbol": "star", "size": 16, "color": style.GREEN}

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from cmdp_core.common.compiled import compiled
 
 Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int64]
@@ -17,12 +18,7 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    # No `nogil`: a kernel takes microseconds, less than handing the lock among a server's threads.
-    options["error_model"] = "numpy"
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # no writable cache folder: compile in every process
-        return cast(Function, numba.njit(**options)(function))
+    return cast(Function, compiled(function, **options))
 
 
 def kernel(function: Function) -> Function:

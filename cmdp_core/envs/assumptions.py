@@ -75,7 +75,7 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
     planted = row(
         "The truth is in the list", 0 in env.reward_origin, f"{prior.n_candidates:,} candidates"
     )
-    listed = [planted] if prior.n_candidates else []
+    listed = [planted] if env.listed else []
     return [
         *listed,
         row(

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cmdp_core.common.arrays import Columns, Floats
+from cmdp_core.common.arrays import Columns, Flags, Floats
 from cmdp_core.common.errors import InputError
-from cmdp_core.envs.candidates.family import Family, Indexed
+from cmdp_core.envs.candidates.family import Deferred, Family, Indexed
 from cmdp_core.envs.contexts import Context, ContextSpace, indexed, zipf
 from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.features import FeatureMap, pair_maps, table_maps
@@ -38,6 +38,7 @@ class Blueprint:
     successors: Successors | None = None
     anchors: Anchors | None = None
     basis_features: bool = False  # whether Model I gets e_{s,a} ⊗ w(x), beside `features`
+    deferred: Deferred | None = None  # a list beside the true model, made only if it is asked for
 
     @classmethod
     def from_truth(
@@ -65,21 +66,19 @@ class Blueprint:
         tables.check_unit_rewards(r, axes)
         p, r = (p, r) if p.ndim == 4 else (p[None], r[None])
         n_contexts, n_states, n_actions = r.shape
-        space = _space(contexts, context_probabilities, n_contexts)
-        if vectors is not None:
-            space = replace(space, vectors=_vectors(vectors, n_contexts), kind="numbers")
+        space = context_space(contexts, context_probabilities, n_contexts, vectors)
         columns, _ = tables.packed(np.asarray(p.any(axis=0)))
         weights = np.take_along_axis(p, columns[None].astype(np.int64), axis=-1)
         weights /= weights.sum(axis=-1, keepdims=True)
         return cls(
-            partial(listed_truth, weights[:, None, None], columns, r[:, None, None]),
+            partial(_listed_truth, weights[:, None, None], columns, r[:, None, None]),
             space,
             pair_maps(n_states, n_actions),
-            _labels("state", states, n_states),
-            _labels("action", actions, n_actions),
+            names_of("state", states, n_states),
+            names_of("action", actions, n_actions),
             None,
             tables.check_start(start_state, n_states),
-            successors=None if support is None else known_successors(support, p),
+            successors=None if support is None else known_successors(support, p > 0),
             basis_features=True,
         )
 
@@ -116,29 +115,36 @@ class Blueprint:
         columns = all_columns(n_states, n_actions, n_states)
         return cls(
             Family(Indexed(p.swapaxes(0, 1)), columns, Indexed(r.swapaxes(0, 1))),
-            _space(contexts, context_probabilities, n_contexts),
+            context_space(contexts, context_probabilities, n_contexts),
             table_maps(n_states, n_actions, n_contexts),
-            _labels("state", states, n_states),
-            _labels("action", actions, n_actions),
+            names_of("state", states, n_states),
+            names_of("action", actions, n_actions),
             None,
             tables.check_start(start_state, n_states),
         )
 
 
-def listed_truth(weights: Floats, columns: Columns, rewards: Floats, context: Context) -> Models:
+def _listed_truth(weights: Floats, columns: Columns, rewards: Floats, context: Context) -> Models:
     """The truth of a world that holds a table for each context, [context, 1, step, S, A, …]."""
     assert isinstance(context, int)
     return Models(Dynamics(weights[context], columns), rewards[context])
 
 
-def known_successors(support: ArrayLike, transitions: Floats) -> Successors:
-    """A user's mask [S, A, S], which must allow every move of `transitions` [C, S, A, S]."""
+def known_successors(
+    support: ArrayLike, transitions: Flags, free: Flags | None = None
+) -> Successors:
+    """A user's mask [S, A, S], which must allow the moves that happen, [C, S, A, S].
+
+    Those of the pairs that are `free`, [C, S, A], are added to it.
+    """
     mask = tables.as_numbers("support", support) != 0
     if mask.shape != transitions.shape[1:]:
         raise InputError(
             f"support has shape {mask.shape}; it must be [S, A, S] = {transitions.shape[1:]}.",
             "support",
         )
+    if free is not None:
+        mask |= (transitions & free[..., None]).any(axis=0)
     for state, action, arrival in np.argwhere(transitions.any(axis=0) & ~mask)[:1]:
         raise InputError(
             f"support rules out that action {action} leads from state {state} to {arrival}, but "
@@ -161,15 +167,27 @@ def _vectors(given: ArrayLike, count: int) -> Floats:
     return vectors
 
 
-def _space(labels: Sequence[str] | None, chances: ArrayLike | None, count: int) -> ContextSpace:
+def context_space(
+    labels: Sequence[str] | None,
+    chances: ArrayLike | None,
+    count: int,
+    vectors: ArrayLike | None = None,
+) -> ContextSpace:
+    """From what a user has given of finitely many contexts."""
     name = "context_probabilities"
     weights = zipf(count, 0) if chances is None else tables.as_numbers(name, chances)
     if weights.shape != (count,) or not (weights.min() >= 0 and abs(weights.sum() - 1) < 1e-9):
         raise InputError(f"{name} must be {count} numbers that sum to 1.", name)
-    return indexed(_labels("context", labels, count), weights)
+    space = indexed(names_of("context", labels, count), weights)
+    return (
+        space
+        if vectors is None
+        else replace(space, vectors=_vectors(vectors, count), kind="numbers")
+    )
 
 
-def _labels(what: str, given: Sequence[str] | None, count: int) -> list[str]:
+def names_of(what: str, given: Sequence[str] | None, count: int) -> list[str]:
+    """The names that a user has given, or numbered ones."""
     labels = [f"{what} {i}" for i in range(count)] if given is None else [str(x) for x in given]
     if len(labels) != count or len(set(labels)) != count:
         raise InputError(f"{what}s must be {count} different names, one for each {what}.")

@@ -31,6 +31,7 @@ class ContextSpace:
     sampler: Sampler | None = None
     axes: Sequence[str] = ()  # what each coordinate measures
     describe: Callable[[Floats], str] | None = None  # any vector in words
+    extent: tuple[Floats, Floats] | None = None  # of the coordinates, if wider than the sample
 
     @property
     def continuous(self) -> bool:
@@ -47,7 +48,7 @@ class ContextSpace:
         """The range of each coordinate."""
         if self.kind == "weights":
             return np.zeros(self.vectors.shape[1]), np.ones(self.vectors.shape[1])
-        return self.vectors.min(axis=0), self.vectors.max(axis=0)
+        return self.extent or (self.vectors.min(axis=0), self.vectors.max(axis=0))
 
     def draw(self, rng: np.random.Generator, count: int) -> list[Context]:
         """Independent contexts."""

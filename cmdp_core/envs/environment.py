@@ -12,7 +12,7 @@ from cmdp_core.common.cache import ByteCache, Unchanging
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.blueprint import Blueprint
-from cmdp_core.envs.candidates.family import Family, Mixed
+from cmdp_core.envs.candidates.family import Family, Mixed, Shuffled
 from cmdp_core.envs.contexts import Context, context_key
 from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.features import basis_blocks
@@ -52,8 +52,7 @@ class Environment(Unchanging):
     reward_offset = 0.0
 
     def __init__(self, **parameters: Any) -> None:
-        given = self.defaults(self.source) | parameters
-        self.params: Any = self.Params.parse(given, self.name or type(self).__name__)
+        self.params: Any = self.parse(self.source, parameters)
         params, size = self.params, self.measure(self.params, self.source)
         if size is not None:
             size.check()
@@ -74,16 +73,25 @@ class Environment(Unchanging):
 
         # Where each candidate of the prior stood in the blueprint; 0 is the truth.
         self.dynamics_origin = self.reward_origin = np.zeros(0, np.int64)
-        models, candidates = blueprint.models, None
-        if isinstance(models, Family):
-            members = self._members(models)
+        models = blueprint.models
+        if (
+            count := len(models)
+            if isinstance(models, Family)
+            else getattr(blueprint.deferred, "count", 0)
+        ):
+            members = self._members(count)
             self.dynamics_origin = order_rng.permutation(members)
             self.reward_origin = order_rng.permutation(members)
+        elif not getattr(params, "realizable", True):
+            raise InputError(f"realizable = False needs {NO_LIST}.", "realizable")
+        candidates: Callable[[Context], Models] | None = None
+        if isinstance(models, Family):
+            self._check_steps(models)
             candidates = partial(models.select(self.dynamics_origin, self.reward_origin).at, space)
             first = np.zeros(1, np.int64)
             models = partial(models.select(first, first).at, space)
-        elif not getattr(params, "realizable", True):
-            raise InputError(f"realizable = False needs {NO_LIST}.", "realizable")
+        elif blueprint.deferred:
+            candidates = Shuffled(blueprint.deferred, self.dynamics_origin, self.reward_origin)
         self._true_model: Callable[[Context], Models] = models
         self._truths: ByteCache[Truth] = ByteCache(
             CACHE_BYTES, RECENT_CONTEXTS + len(space.vectors) if space.continuous else None
@@ -117,6 +125,16 @@ class Environment(Unchanging):
         return {}
 
     @classmethod
+    def parse(cls, source: Any, given: dict[str, Any]) -> Any:
+        """Its validated parameters."""
+        return cls.Params.parse(cls.defaults(source) | given, cls.name or cls.__name__)
+
+    @classmethod
+    def usual_oracle(cls, params: Any, size: Size) -> str:
+        """The class that learners use unless they are given another."""
+        return cls.default_oracle or ("finite" if size.candidates else size.fitted_oracle)
+
+    @classmethod
     def measure(cls, params: Any, source: Any) -> Size | None:
         """The size without building, so that one past the limits is refused at once. Optional."""
         return None
@@ -141,9 +159,20 @@ class Environment(Unchanging):
             self._truths.put(key, found, 1000 + sum(a.nbytes for a in (*dynamics, rewards)))
         return found
 
-    def original_value(self, value: float) -> float:
-        """A value in the units of the source, if its rewards were rescaled to [0, 1]."""
-        return value * self.reward_scale + self.horizon * self.reward_offset
+    @property
+    def listed(self) -> bool:
+        """Whether learners pick from its list by default."""
+        return self.usual_oracle(self.params, self.size) == "finite"
+
+    @property
+    def units(self) -> str:
+        """What the source's values are in, or nothing if they are the learners' own."""
+        return "your units" * ((self.reward_scale, self.reward_offset) != (1, 0))
+
+    def original_value(self, value: Any, steps: Any = None) -> Any:
+        """A sum of rewards over `steps`, by default the horizon, in the units of the source."""
+        steps = self.horizon if steps is None else steps
+        return value * self.reward_scale + steps * self.reward_offset
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self.params.as_dict().items())
@@ -181,14 +210,17 @@ class Environment(Unchanging):
             return replace(size, blocks={"linear-i": first, **size.blocks})
         return size
 
-    def _members(self, family: Family) -> Ints:
+    def _members(self, count: int) -> Ints:
         """The blueprint's candidates that make up the list."""
         realizable = getattr(self.params, "realizable", True)
-        if len(family) < 2 and not realizable:
+        if count < 2 and not realizable:
             raise InputError(
                 "realizable = False needs a candidate besides the truth, and there is none.",
                 "realizable",
             )
+        return np.arange(0 if realizable else 1, count)
+
+    def _check_steps(self, family: Family) -> None:
         for part in family.parts:
             steps = part.bases.shape[2]
             if steps not in (1, self.horizon):
@@ -196,4 +228,3 @@ class Environment(Unchanging):
                     f"horizon = {self.horizon} does not match the {steps} steps of the tables.",
                     "horizon",
                 )
-        return np.arange(0 if realizable else 1, len(family))

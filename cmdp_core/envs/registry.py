@@ -14,6 +14,7 @@ from cmdp_core.envs.builtin.riverswim import RiverSwim
 from cmdp_core.envs.builtin.sailing import Sailing
 from cmdp_core.envs.builtin.traffic import Traffic
 from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.importers.imported import Imported
 
 ENVIRONMENTS: dict[str, type[Environment]] = {
     env.name: env
@@ -32,6 +33,8 @@ def env_class(env: object) -> type[Environment]:
     """The class for a name. A subclass of `Environment` stands for itself."""
     if isinstance(env, type) and issubclass(env, Environment):
         return env
+    if isinstance(env, Imported):
+        return env.kind
     if isinstance(env, str) and env in ENVIRONMENTS:
         return ENVIRONMENTS[env]
     if env == FrozenLake.name:

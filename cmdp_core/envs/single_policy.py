@@ -69,7 +69,8 @@ def _improved(mdps: list[MDP], weights: Floats, rewards: Floats, policy: Floats)
         better, value = np.empty(policy.shape), np.zeros((len(mdps), n_states))
         for h in reversed(range(horizon)):
             if landing.size:
-                value = np.einsum("cis,cs->ci", landing[:, h % landing.shape[1]], value)
+                through = np.einsum("cis,cs->ci", landing[:, h % landing.shape[1]], value)
+                value = np.hstack([through, value])
             ahead = np.take_along_axis(value, columns.reshape(len(mdps), -1), axis=1)
             q = rewards[:, h] + np.einsum(
                 "csak,csak->csa", moves[:, h % moves.shape[1]], ahead.reshape(columns.shape)
@@ -84,4 +85,4 @@ def _improved(mdps: list[MDP], weights: Floats, rewards: Floats, policy: Floats)
 
 def single_regret(env: Environment) -> float | None:
     """The best single policy's regret per episode, for a chart, if it can be found quickly."""
-    return best_single_policy(env).regret if affordable(env) else None
+    return env.reward_scale * best_single_policy(env).regret if affordable(env) else None

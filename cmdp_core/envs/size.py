@@ -61,6 +61,11 @@ class Size:
         places = self.anchors or self.states
         return self.moves or (self.pairs * places, places)
 
+    @property
+    def fitted_oracle(self) -> str:
+        """The fitted class that suits its contexts."""
+        return "tabular" if self.kind == "labels" else "linear"
+
     def mixing_seconds(self, episodes: int) -> float:
         """Roughly the time spent on averaging the class for contexts that are not in the cache."""
         if not isinstance(self.contexts, int):

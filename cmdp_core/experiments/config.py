@@ -1,8 +1,8 @@
-"""An experiment: agents × seeds × the points of a sweep."""
+"""An experiment: worlds × the points of a sweep × agents × seeds."""
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -15,7 +15,9 @@ from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.params import Spec
 from cmdp_core.common.version import VERSION
+from cmdp_core.envs.importers.table import Table
 from cmdp_core.experiments.formats import FORMAT
+from cmdp_core.experiments.sources import Source
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, RunSpec
@@ -41,6 +43,7 @@ class Task:
     point: Mapping[str, Any]
     run: RunSpec
     gap: bool
+    world: str | None = None  # its label, in an experiment with several
 
     @property
     def seconds(self) -> float:
@@ -55,7 +58,10 @@ class Task:
 
 @dataclass(frozen=True)
 class Experiment:
-    """A validated config. `agents` maps each label to its agent."""
+    """A validated config. `agents` maps each label to its agent.
+
+    With `[[envs]]` it has a `world` label, and the same experiment on each further world in `more`.
+    """
 
     env: EnvSpec
     agents: Mapping[str, AgentSpec]
@@ -64,6 +70,8 @@ class Experiment:
     sweep: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     gap: bool = False
     notices: Sequence[str] = ()  # about how its config was read
+    world: str | None = None
+    more: Sequence["Experiment"] = ()
 
     def __post_init__(self) -> None:
         if self.count > limits.RUNS:
@@ -101,7 +109,24 @@ class Experiment:
     @property
     def count(self) -> int:
         """The number of runs."""
-        return math.prod(map(len, self.sweep.values())) * len(self.agents) * len(self.seeds)
+        each = math.prod(map(len, self.sweep.values())) * len(self.agents) * len(self.seeds)
+        return each * len(self.parts)
+
+    @property
+    def parts(self) -> list["Experiment"]:
+        """Itself and `more`, one for each world."""
+        return [self, *self.more]
+
+    @property
+    def kinds(self) -> dict[str, type]:
+        """The classes of its worlds, agents and oracles, by name."""
+        found: dict[str, type] = {}
+        for part in self.parts:
+            found[f"world {part.env.name}"] = part.env.kind
+            for label, agent in part.agents.items():
+                found[f"agent {label}"] = agent.kind
+                found |= {f"oracle of {label}": agent.oracle.kind} if agent.oracle else {}
+        return found
 
     def points(self) -> Iterator[dict[str, Any]]:
         """Every combination of swept values. The last key varies fastest."""
@@ -124,12 +149,14 @@ class Experiment:
 
     @cached_property
     def tasks(self) -> list[Task]:
-        """Every run: by point, then agent, then seed."""
+        """Every run: by world, then point, then agent, then seed."""
         tasks: list[Task] = []
-        for point, label in itertools.product(self.points(), self.agents):
-            run = self.run_at(point, label, 0)
-            for seed in self.seeds:
-                tasks.append(Task(len(tasks), label, point, replace(run, seed=seed), self.gap))
+        for part in self.parts:
+            for point, label in itertools.product(part.points(), part.agents):
+                run = part.run_at(point, label, 0)
+                for seed in self.seeds:
+                    each = replace(run, seed=seed)
+                    tasks.append(Task(len(tasks), label, point, each, self.gap, part.world))
         return tasks
 
     @cached_property
@@ -138,41 +165,89 @@ class Experiment:
         return sum(task.seconds for task in self.tasks[:: len(self.seeds)]) * len(self.seeds)
 
     @property
-    def table_file(self) -> str:
-        """The name under which a table is kept beside its config."""
-        data = self.env.table and self.env.table.file
-        return "table.xlsx" if data and data.startswith(b"PK\x03\x04") else "table.csv"
+    def table_files(self) -> dict[str, Table]:
+        """Its tables, by the names under which they are kept beside its config."""
+        tables = enumerate(part.env.table for part in self.parts)
+        return {_table_file(at, table): table for at, table in tables if table}
 
     def resolved(self) -> dict[str, Any]:
         """The config with every parameter spelled out, so that new defaults never change it."""
-        table = self.env.table
-        origin = {"file": self.table_file} if table else {"name": self.env.name}
-        kinds: list[Any] = [self.env.kind, *(agent.kind for agent in self.agents.values())]
-        # What the numbers depend on besides the parameters.
-        digests = {kind.name: vars(kind)["digest"] for kind in kinds if "digest" in vars(kind)}
-        for oracle in (agent.oracle for agent in self.agents.values()):
-            if oracle and "digest" in vars(oracle.kind):
-                key = f"oracle {oracle.name}"
-                digests[key] = digests.get(key, "") + vars(oracle.kind)["digest"]
-        digests |= {"table": table.digest} if table else {}
+        envs, digests = [], dict[str, str]()
+        for at, part in enumerate(self.parts):
+            table, listed = part.env.table, part.agents.items()
+            origin = {"file": _table_file(at, table)} if table else {"name": part.env.name}
+            agents = [{"name": one.name, "label": label, **one.values()} for label, one in listed]
+            envs.append((origin | part.env.params.as_dict(), agents))
+            digests |= {f"{key} {at + 1}" if at else key: v for key, v in _digests(part).items()}
+        worlds: dict[str, Any] = dict(zip(("env", "agents"), envs[0], strict=True))
+        if self.world is not None:  # an agent's defaults differ between worlds
+            pairs = zip(self.parts, envs, strict=True)
+            worlds = {
+                "envs": [{"label": p.world, **env, "agents": agents} for p, (env, agents) in pairs],
+                "agents": [{"name": a.name, "label": label} for label, a in self.agents.items()],
+            }
+        sources = {
+            name: found for name, kind in self.kinds.items() if (found := Source(kind).digest)
+        }
         counted = list(self.seeds) == list(range(len(self.seeds)))
+        versions = {"cmdp-lab": VERSION, "numpy": np.__version__}
         return {
             "format": FORMAT,
             "episodes": self.episodes,
             "seeds": len(self.seeds) if counted else list(self.seeds),
             "gap": self.gap,
-            "env": origin | self.env.params.as_dict(),
-            "agents": [
-                {"name": agent.name, "label": label, **agent.values()}
-                for label, agent in self.agents.items()
-            ],
+            **worlds,
             "sweep": {key: list(values) for key, values in self.sweep.items()},
-            "written_by": {"cmdp-lab": VERSION, "numpy": np.__version__, "digests": digests},
+            "written_by": versions | {"digests": digests, "sources": sources},
         }
 
     def toml(self) -> str:
         """The resolved config as text."""
         return tomli_w.dumps(self.resolved())
+
+
+def _table_file(at: int, table: Table) -> str:
+    workbook = table.file and table.file.startswith(b"PK\x03\x04")
+    return f"table{f'-{at + 1}' * bool(at)}.{'xlsx' if workbook else 'csv'}"
+
+
+def _digests(part: Experiment) -> dict[str, str]:
+    """What the numbers on one world depend on besides the parameters."""
+    table, agents = part.env.table, part.agents.values()
+    kinds: list[Any] = [part.env.kind, *(agent.kind for agent in agents)]
+    digests = {kind.name: vars(kind)["digest"] for kind in kinds if "digest" in vars(kind)}
+    for oracle in (agent.oracle for agent in agents):
+        if oracle and "digest" in vars(oracle.kind):
+            key = f"oracle {oracle.name}"
+            digests[key] = digests.get(key, "") + vars(oracle.kind)["digest"]
+    digests |= {"table": table.digest} if table else {}
+    if table and any(agent.fitted for agent in agents):
+        digests["table's features"] = table.extras_digest
+    return digests
+
+
+def together(parts: Sequence[Experiment], labels: Sequence[str]) -> Experiment:
+    """The experiments on several worlds as one. A world with no label gets its name."""
+    names = [given or part.env.name for given, part in zip(labels, parts, strict=True)]
+    for at, name in enumerate(list(names)):
+        if name in names[:at]:
+            if labels[at]:
+                raise InputError(f"Two worlds have the label {shown(name)}.", "label")
+            names[at] = f"{name} #{at + 1}"
+    first, *more = (
+        replace(
+            part, world=name, agents=dict(zip(parts[0].agents, part.agents.values(), strict=True))
+        )
+        for part, name in zip(parts, names, strict=True)
+    )
+    notices = list(dict.fromkeys(notice for part in parts for notice in part.notices))
+    return replace(first, more=more, notices=notices)
+
+
+def swept_names(sweep: Collection[str]) -> set[str]:
+    """The agents' parameters that a sweep overrides."""
+    names = {key.removeprefix("agent.") for key in sweep if key.startswith("agent.")}
+    return names | set(BONUSES if BOTH_BONUSES in sweep else ())
 
 
 def sweepable(env: EnvSpec, agents: Sequence[AgentSpec]) -> dict[str, Spec]:
@@ -188,7 +263,9 @@ def sweepable(env: EnvSpec, agents: Sequence[AgentSpec]) -> dict[str, Spec]:
     return specs | {"episodes": EPISODES}
 
 
-def labelled(agents: Sequence[tuple[str, AgentSpec]]) -> dict[str, AgentSpec]:
+def labelled(
+    agents: Sequence[tuple[str, AgentSpec]], sweep: Collection[str] = ()
+) -> dict[str, AgentSpec]:
     """Agents by label. One with no label gets its name, and what sets it apart from namesakes."""
     result: dict[str, AgentSpec] = {}
     for given, agent in agents:
@@ -198,7 +275,10 @@ def labelled(agents: Sequence[tuple[str, AgentSpec]]) -> dict[str, AgentSpec]:
         apart = [
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in own.items()
-            if any(other.get(name) != value for other in (namesakes if name == "oracle" else twins))
+            if name not in swept_names(sweep)
+            and any(
+                other.get(name) != value for other in (namesakes if name == "oracle" else twins)
+            )
         ]
         label = stem = given or agent.name + (f" ({', '.join(apart)})" if apart else "")
         if given and given in result:

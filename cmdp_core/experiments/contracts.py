@@ -135,7 +135,7 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
         if isinstance(env, Environment) and parameters:
             raise InputError("Give parameters with a name or a class, not with an instance.")
         world = env if isinstance(env, Environment) else make_env(env, **parameters)
-        twin = EnvSpec.around(world).rebuilt()
+        twin = EnvSpec.of(world).rebuilt()
         contexts, listed = world.contexts[:_CONTEXTS], world.prior.n_candidates
 
         def stack(env: Environment, truth: str, candidates: str) -> Floats:
@@ -174,7 +174,8 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
                 _require(closest < 1e-12, f"The true {name} are not in the class.")
         for model in world.prior.linear_models:
             # Features from a basis are a class to fit, which need not hold the truth.
-            if model == "linear-i" and world.size.basis_features and not world.multilinear:
+            exact = world.multilinear or world.size.kind == "labels"
+            if model == "linear-i" and world.size.basis_features and not exact:
                 continue
             _check_linear(world, model, list(contexts), moves, rewards)
 

@@ -9,15 +9,16 @@ import numpy as np
 
 from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.text import decode, read_bytes
+from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.experiments.config import SEEDS, Experiment, labelled
-from cmdp_core.experiments.formats import oracle_notice, read_format, upgraded
+from cmdp_core.experiments.config import SEEDS, Experiment, labelled, together
+from cmdp_core.experiments.formats import by_world, oracle_notice, read_format, upgraded
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, GAP, SEED
 
-_KEYS = ("format", "episodes", "seeds", "gap", "env", "agents", "sweep", "written_by")
+_KEYS = ("format", "episodes", "seeds", "gap", "env", "envs", "agents", "sweep", "written_by")
 _CONFIG_BYTES = 2**20
 
 
@@ -41,8 +42,13 @@ def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment
     for key in config:
         if key not in _KEYS:
             raise unknown("key", key, _KEYS)
+    if "envs" in config:
+        pairs = by_world(config)
+        return together(
+            [from_mapping(one, folder) for _, one in pairs], [name for name, _ in pairs]
+        )
     version = read_format(config.get("format", 1), "config")
-    env = _env(_section(config.get("env", {}), "[env]"), folder)
+    env = _env(config.get("env", {}), folder)
     entries = config.get("agents")
     if not isinstance(entries, list | tuple) or not 0 < len(entries) <= 1000:
         raise InputError("The config needs from 1 to 1,000 [[agents]] sections.", "agents")
@@ -56,12 +62,13 @@ def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment
         agent = AgentSpec.of(name, env, upgraded(version, name, env, values))
         agents.append((label, agent))
         implied += [agent] * ("oracle" not in values)
+    sweep = _sweep(_section(config.get("sweep", {}), "[sweep]"))
     return Experiment(
         env,
-        labelled(agents),
+        labelled(agents, sweep if version > 1 else ()),  # a stored folder has format 1's labels
         EPISODES.check(config.get("episodes", EPISODES.default)),
         _seeds(config.get("seeds", SEEDS.default)),
-        _sweep(_section(config.get("sweep", {}), "[sweep]")),
+        sweep,
         GAP.check(config.get("gap", False)),
         oracle_notice(env, implied, 'oracle = "{}" to each [[agents]]'),
     )
@@ -73,7 +80,8 @@ def _section(value: Any, name: str) -> dict[str, Any]:
     return dict(value)
 
 
-def _env(values: dict[str, Any], folder: Path) -> EnvSpec:
+def _env(section: Any, folder: Path) -> EnvSpec:
+    values = {"name": section} if isinstance(section, Environment) else _section(section, "[env]")
     if ("name" in values) == ("file" in values):
         raise InputError("[env] needs either a name or a file.", "env")
     if "name" in values:

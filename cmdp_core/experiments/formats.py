@@ -9,7 +9,7 @@ from typing import Any
 
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.registry import agent_class
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 
@@ -45,3 +45,35 @@ def oracle_notice(env: EnvSpec, implied: Iterable[AgentSpec], how: str) -> list[
         f"No oracle is named, so this uses 'finite' as format 1 did. For this world's default, add "
         f"{how.format(usual)}."
     ]
+
+
+def by_world(config: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """For a config with `[[envs]]`: each one's label, and a config with that world alone.
+
+    A world's own `agents` add to the values of those with the same label, or else name.
+    """
+    envs, shared = config["envs"], config.get("agents")
+    if "env" in config or not isinstance(envs, list | tuple) or not 0 < len(envs) <= 100:
+        raise InputError("Give either one [env], or from 1 to 100 [[envs]] sections.", "envs")
+    found = []
+    for entry in envs:
+        env = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
+        label, own, agents = env.pop("label", ""), env.pop("agents", []), shared
+        if not isinstance(label, str):
+            raise InputError(f"A world's label must be text, not {shown(label)}.", "label")
+        if own:
+            agents = _with_own_values(shared, own)
+        rest = {key: value for key, value in config.items() if key != "envs"}
+        found.append((label, {"format": FORMAT} | rest | {"env": env, "agents": agents}))
+    return found
+
+
+def _with_own_values(shared: Any, own: Any) -> list[dict[str, Any]]:
+    try:
+        values = {entry.get("label") or entry["name"]: entry for entry in own}
+        known = [entry.get("label") or entry["name"] for entry in shared]
+    except (AttributeError, KeyError, TypeError):
+        raise InputError("Each [[agents]] and [[envs.agents]] needs a name or a label.") from None
+    for name in values.keys() - set(known):
+        raise unknown("agent of [[envs.agents]]", name, map(str, known), "agents")
+    return [{**entry, **values.get(name, {})} for entry, name in zip(shared, known, strict=True)]

@@ -13,6 +13,7 @@ from cmdp_core.agents.registry import AGENTS, BUILT_IN_AGENTS, RESERVED_AGENTS
 from cmdp_core.common.errors import InputError, describe, shown
 from cmdp_core.common.text import read_bytes
 from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.importers.imported import Imported
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS, ENVIRONMENTS, RESERVED_ENVIRONMENTS
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.registry import BUILT_IN_ORACLES, ORACLES
@@ -49,7 +50,9 @@ def load_plugin(path: str | Path) -> list[str]:
         del sys.modules[module.__name__]
 
     names = []
-    for kind in list(vars(module).values()):
+    for variable, kind in list(vars(module).items()):
+        if isinstance(kind, Imported) and "name" in vars(kind):
+            kind = kind.kind
         family = next(
             (f for f in _FAMILIES if isinstance(kind, type) and issubclass(kind, f.base)), None
         )
@@ -61,10 +64,13 @@ def load_plugin(path: str | Path) -> list[str]:
             )
         taken = family.registry.get(kind.name)
         theirs = taken and taken not in family.built_in
-        if kind.name in family.reserved or (theirs and vars(taken).get("digest") != digest):
+        if kind.name in family.reserved or (
+            theirs and not vars(taken).get("digest", "").startswith(digest)
+        ):
             raise InputError(f"The plug-in's name {kind.name!r} is taken.", "plugin")
-        kind.digest, kind.module = digest, Path(path).stem
-        kind.variable = next(name for name, value in vars(module).items() if value is kind)
+        data = vars(kind).get("digest", "") * issubclass(kind, Imported)  # it may be in a file
+        kind.digest, kind.module = digest + data, Path(path).stem
+        kind.variable = vars(kind).get("variable", variable)
         if not vars(kind).get("title"):
             kind.title = kind.name
         if not theirs:
@@ -72,12 +78,12 @@ def load_plugin(path: str | Path) -> list[str]:
         names.append(kind.name)
     if not names:
         raise InputError(
-            f"{str(path)!r} defines no subclass of Agent, Oracle or Environment with a `name`.",
+            f"{str(path)!r} defines no agent, oracle or world with a `name`.",
             "plugin",
         )
     return names
 
 
 def _imported(kind: type, module: str) -> bool:
-    """Whether a class is at home elsewhere. One that `from_sklearn` made has no home."""
+    """Whether a class is at home elsewhere. One that a function of ours made has no home."""
     return kind.__module__ != module and vars(kind).get("made") is not True

@@ -1,23 +1,22 @@
 """What an experiment yields: one record per run, as tables and as a file."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.text import decode, guard, read_bytes
-from cmdp_core.experiments.formats import read_format
+from cmdp_core.common.text import decode, guard
+from cmdp_core.experiments.formats import by_world, read_format
 
 if TYPE_CHECKING:
     import pandas as pd
 
 RESULTS_FILE = "results.json"
-_RESULTS_BYTES = 2**31
+_RUNS_AT_ONCE = 2000
 
 Count = Annotated[int, Field(ge=1, le=10**9)]
 Amount = Annotated[float, Field(ge=0, le=1e15)]
@@ -40,6 +39,24 @@ class Record(BaseModel):
     regret: list[Amount]  # cumulative, at those episodes
     gap: list[Amount] | None  # Deng's average gap, at those episodes
     seconds: Amount
+    env: str | None = None  # the world's label, in an experiment with several
+    scale: Annotated[float, Field(gt=0)] = 1.0  # of regret, to the units of the world's source
+
+    def with_scale(self, scale: float) -> "Record":
+        """Format 1 did not record it."""
+        return self if scale == self.scale else self.model_copy(update={"scale": scale})
+
+    def in_original_units(self) -> "Record":
+        """For charts and tables. `scale` stays, to say that they are."""
+        if self.scale == 1:
+            return self
+        curves = {name: getattr(self, name) for name in ("regret", "gap") if getattr(self, name)}
+        scaled = {name: [self.scale * value for value in curve] for name, curve in curves.items()}
+        return self.model_copy(update=scaled)
+
+    def text(self) -> str:
+        """As JSON."""
+        return self.model_dump_json(exclude_defaults=True)
 
     @model_validator(mode="after")
     def _aligned(self) -> "Record":
@@ -67,15 +84,29 @@ class Results:
         return sweep
 
     @property
+    def rescaled(self) -> bool:
+        """Whether some world's own units are not those of the learners."""
+        return any(record.scale != 1 for record in self.records)
+
+    def by_env(self) -> dict[str, Self]:
+        """The results on each world that has some, by its label."""
+        if "envs" not in self.config:
+            env = self.config["env"]
+            return {str(env.get("name") or env.get("file")): self}
+        found = {
+            label: replace(self, config=config, records=[r for r in self.records if r.env == label])
+            for label, config in by_world(self.config)
+        }
+        return {label: results for label, results in found.items() if results.records}
+
+    @property
     def summary(self) -> "pd.DataFrame":
         """A row per run. It holds no times, so it is the same on any machine."""
         import pandas as pd
 
         rows = [
             {
-                "agent": record.label,
-                "seed": record.seed,
-                **record.point,
+                **_keys(record),
                 "total_regret": record.regret[-1],
                 **({"average_gap": record.gap[-1]} if record.gap else {}),
                 "episodes": record.at[-1],
@@ -84,30 +115,57 @@ class Results:
             }
             for record in self.records
         ]
-        return pd.DataFrame(rows)
+        table = pd.DataFrame(rows)
+        return _with_units(table, [r.scale for r in self.records]) if self.rescaled else table
 
     @property
     def curves(self) -> "pd.DataFrame":
         """A row per run and recorded episode."""
+        return self._curves(self.records, self.rescaled)
+
+    def curves_csv(self) -> Iterator[str]:
+        """`curves` as the pieces of a file, so that it is never in memory whole."""
+        rescaled = self.rescaled
+        for first in range(0, len(self.records), _RUNS_AT_ONCE):
+            text = to_csv(self._curves(self.records[first : first + _RUNS_AT_ONCE], rescaled))
+            yield text.partition("\n")[2] if first else text
+
+    def json_pieces(self) -> Iterator[str]:
+        """Those of a results file."""
+        version = json.dumps(self.config.get("format", 1))  # that of the release which ran it
+        yield f'{{"format": {version}, "config": {json.dumps(self.config)}, "runs": [\n'
+        yield from (",\n" * bool(at) + record.text() for at, record in enumerate(self.records))
+        yield "\n]}\n"
+
+    def to_json(self) -> str:
+        """The text of a results file."""
+        return "".join(self.json_pieces())
+
+    def _curves(self, records: Sequence[Record], rescaled: bool) -> "pd.DataFrame":
         import pandas as pd
 
-        records = self.records
-        runs = pd.DataFrame([{"agent": r.label, "seed": r.seed, **r.point} for r in records])
-        table = runs.loc[runs.index.repeat([len(r.at) for r in records])].reset_index(drop=True)
+        runs, lengths = pd.DataFrame(map(_keys, records)), [len(r.at) for r in records]
+        table = runs.loc[runs.index.repeat(lengths)].reset_index(drop=True)
         if records:
             table["episode"] = np.concatenate([r.at for r in records])
             table["cumulative_regret"] = np.concatenate([r.regret for r in records])
             if self.config["gap"]:
                 table["average_gap"] = np.concatenate([r.gap or [] for r in records])
-        return table
-
-    def to_json(self) -> str:
-        """The text of a results file."""
-        runs = ",\n".join(record.model_dump_json() for record in self.records)
-        version = json.dumps(self.config.get("format", 1))  # that of the release which ran it
         return (
-            f'{{"format": {version}, "config": {json.dumps(self.config)}, "runs": [\n{runs}\n]}}\n'
+            _with_units(table, np.repeat([r.scale for r in records], lengths))
+            if rescaled
+            else table
         )
+
+
+def _keys(record: Record) -> dict[str, Any]:
+    env = {} if record.env is None else {"env": record.env}
+    return {**env, "agent": record.label, "seed": record.seed, **record.point}
+
+
+def _with_units(table: "pd.DataFrame", scales: Any) -> "pd.DataFrame":
+    sums = [name for name in ("total_regret", "cumulative_regret", "average_gap") if name in table]
+    return table.assign(**{f"{name}_original": table[name] * scales for name in sums})
 
 
 def to_csv(table: "pd.DataFrame") -> str:
@@ -124,12 +182,18 @@ class _Agent(BaseModel):
     label: str
 
 
+class _World(BaseModel):
+    label: str
+    agents: list[_Agent]
+
+
 class _Config(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     episodes: Count
     gap: bool
-    env: dict[str, Any]
+    env: dict[str, Any] = {}
+    envs: list[_World] = []
     agents: list[_Agent] = Field(min_length=1)
     sweep: dict[str, Annotated[list[bool | int | float | str], Field(min_length=1)]]
 
@@ -144,6 +208,12 @@ def parse_results(data: bytes) -> Results:
     try:
         raw = json.loads(decode(data))
     except (ValueError, RecursionError):
+        if data.lstrip().startswith(b'{"format"'):
+            raise InputError(
+                f"This {RESULTS_FILE} is cut short or damaged. Run its config into the same folder "
+                "again, which rebuilds it from the finished runs.",
+                "file",
+            ) from None
         raw = None
     if not isinstance(raw, dict) or "format" not in raw:
         raise InputError(f"This is not a {RESULTS_FILE} file of CMDP Lab.", "file")
@@ -156,12 +226,20 @@ def parse_results(data: bytes) -> Results:
         raise InputError(
             f"The results file is damaged at {place}: {first['msg']}.", "file"
         ) from None
-    results = Results(raw["config"] | file.config.model_dump(exclude={"agents"}), file.runs)
+    results = Results(
+        raw["config"] | file.config.model_dump(include={"episodes", "gap", "sweep"}), file.runs
+    )
     labels, sweep = results.labels, results.sweep
+    if ("env" in raw["config"]) == ("envs" in raw["config"]):
+        raise InputError("The results file is damaged at config.env.", "file")
+    worlds = (
+        [label for label, _ in by_world(results.config)] if "envs" in results.config else [None]
+    )
     marks: dict[tuple[Any, ...], list[int]] = {}  # the runs of a point record the same episodes
     for record in file.runs:
         fits = (
             record.label in labels
+            and record.env in worlds
             and list(record.point) == list(sweep)
             and all(value in sweep[key] for key, value in record.point.items())
             and marks.setdefault(tuple(record.point.values()), record.at) == record.at
@@ -172,11 +250,3 @@ def parse_results(data: bytes) -> Results:
                 f"Run {record.index} of the results does not fit their config.", "file"
             )
     return results
-
-
-def load_results(path: str | Path) -> Results:
-    """The results that `run_experiment` or `cmdp-lab run` wrote: their folder, or its JSON file."""
-    file = (
-        Path(path) / RESULTS_FILE if isinstance(path, str | Path) and Path(path).is_dir() else path
-    )
-    return parse_results(read_bytes(file, _RESULTS_BYTES))

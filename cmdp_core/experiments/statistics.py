@@ -55,9 +55,12 @@ def chance_to_beat(runs: Sequence[Record], baseline: Sequence[Record]) -> float 
 
 
 def groups(results: Results) -> dict[tuple[Any, ...], dict[str, list[Record]]]:
-    """The runs by the values of their point, then by label in the config's order."""
+    """The runs by the values of their point, then by label in the config's order.
+
+    Their curves are in the units of the world's source.
+    """
     found: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
-    for record in results.records:
+    for record in map(Record.in_original_units, results.records):
         found.setdefault(tuple(record.point.values()), {}).setdefault(record.label, []).append(
             record
         )

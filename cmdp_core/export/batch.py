@@ -1,18 +1,34 @@
 """An experiment from config to results, in one call."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
+from cmdp_core.common.words import counted
 from cmdp_core.experiments import workers
-from cmdp_core.experiments.config import Experiment
+from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.files import from_mapping, read_config
 from cmdp_core.experiments.folder import Folder
-from cmdp_core.experiments.results import Results
+from cmdp_core.experiments.results import Record
+from cmdp_core.export.report import report_html
+from cmdp_core.export.results import Results
 
 JOBS = Spec(name="jobs", low=1, high=1024, annotation=int)
+
+
+class Unfinished(InputError):
+    """Some runs are missing. `results` has the others."""
+
+    def __init__(self, faults: list[str], results: Results, total: int, stored: bool) -> None:
+        message = faults[0].removesuffix(".") + "."
+        message += f" So did {counted(len(faults) - 1, 'other run')}." * bool(faults[1:])
+        if results.records:
+            where = "; run it again for the rest" if stored else " in this error's `results`"
+            message += f" {len(results.records):,} of {total:,} runs are kept{where}."
+        super().__init__(message)
+        self.results = results
 
 
 def run_experiment(
@@ -27,7 +43,8 @@ def run_experiment(
 
     With `out`, finished runs are kept there, and a second call resumes. `jobs` is the number of
     local processes (default: every core), unless `scheduler` names a Dask cluster.
-    `progress(done, total)` is called as runs finish.
+    `progress(done, total)` is called as runs finish. If some raise, the others are still made,
+    and the error that follows has them as `results`.
     """
     if isinstance(config, Experiment):
         experiment = config
@@ -39,21 +56,32 @@ def run_experiment(
     done = folder.finished() if folder else {}
     report = progress or (lambda *_: None)
     report(len(done), len(tasks))
-    if pending := [task for task in tasks if task.index not in done]:
-        arriving = (
-            workers.run_on_cluster(pending, scheduler)
-            if scheduler
-            else workers.run_locally(pending, jobs)
-        )
-        for record in arriving:
-            if folder:
-                folder.add(record)
-            done[record.index] = record
-            report(len(done), len(tasks))
-    results = Results(experiment.resolved(), [done[index] for index in sorted(done)])
+    faults = []
+    try:
+        for outcome in _outcomes(
+            [task for task in tasks if task.index not in done], jobs, scheduler
+        ):
+            if isinstance(outcome, Record):
+                if folder:
+                    folder.add(outcome)
+                done[outcome.index] = outcome
+                report(len(done), len(tasks))
+            else:
+                faults.append(outcome.message)
+    except InputError as error:
+        faults.insert(0, str(error))
+    config = folder.config if folder else experiment.resolved()
+    results = Results(config, [done[index] for index in sorted(done)])
+    if faults:
+        raise Unfinished(faults, results, len(tasks), folder is not None)
     if folder:
-        from cmdp_core.export.report import report_html
-
-        results = replace(results, config=folder.config)
         folder.complete(results, report_html(results))
     return results
+
+
+def _outcomes(
+    tasks: list[Task], jobs: int | None, scheduler: str | None
+) -> Iterable[workers.Outcome]:
+    if scheduler and tasks:
+        return workers.run_on_cluster(tasks, scheduler)
+    return workers.run_locally(tasks, jobs if tasks else 1)

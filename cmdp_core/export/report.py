@@ -1,7 +1,7 @@
 """An experiment's results as one HTML page."""
 
 import html
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import tomli_w
 
@@ -16,27 +16,41 @@ MOST_POINTS = 100  # whose table is printed
 
 def report_html(results: Results) -> str:
     """Charts, tables and the config."""
+    worlds, charts, tables, top = results.by_env(), list[Chart](), "", ""
+    if len(worlds) > 1 and not results.sweep:
+        top = f"{pages.table(comparison.worlds_table(results))}<p>{comparison.WORLDS_CAPTION}</p>"
+    for world, part in worlds.items():
+        name = f"{world}: " * (len(worlds) > 1)
+        charts += [replace(chart, title=name + chart.title) for chart in _charts(part)]
+        tables += f"<h2>{html.escape(world)}</h2>" * bool(name) + _tables(part)
+    config = f"<h2>Config</h2><pre>{html.escape(tomli_w.dumps(results.config))}</pre>"
+    title = f"{len(results.records):,} runs on {', '.join(worlds)}"
+    body = f'{top}<div id="charts"></div>{tables}{config}'
+    return pages.page(title, body, {"charts": [asdict(chart) for chart in charts]})
+
+
+def _charts(results: Results) -> list[Chart]:
+    if len(results.sweep) > 2:
+        return []
+    if results.sweep:
+        return sweeps.sweep_charts(results, sweeps.stored_landmarks(results))
+    runs = statistics.groups(results)[()]
+    measures = ["regret", "gap"] if results.config["gap"] else ["regret"]
+    charts = [comparison.curves_chart(runs, y=measure) for measure in measures]
+    return [*charts, comparison.seeds_chart(runs, log=True)]
+
+
+def _tables(results: Results) -> str:
     points, baseline = statistics.groups(results), comparison.default_baseline(results.labels)
-    charts: list[Chart] = []
-    if not results.sweep:
-        (runs,) = points.values()
-        measures = ["regret", "gap"] if results.config["gap"] else ["regret"]
-        charts = [comparison.curves_chart(runs, y=measure) for measure in measures]
-        charts.append(comparison.seeds_chart(runs, log=True))
-    elif len(results.sweep) <= 2:
-        charts = sweeps.sweep_charts(results, sweeps.stored_landmarks(results))
     rows = [
         dict(zip(results.sweep, point, strict=True)) | row
         for point, runs in list(points.items())[:MOST_POINTS]
         for row in comparison.standings_table(runs, baseline)
     ]
-    body = f'<div id="charts"></div>{pages.table(rows)}'
+    body = pages.table(rows)
     body += f"<p>The baseline is {html.escape(baseline)}. {comparison.TABLE_CAPTION}</p>"
     if len(points) > MOST_POINTS:
         body += f"<p>These are the first {MOST_POINTS} points; summary.csv has all.</p>"
     if exponents := sweeps.exponents_table(results)[:MOST_POINTS]:
         body += f"{pages.table(exponents)}<p>{sweeps.EXPONENTS_CAPTION}</p>"
-    body += f"<h2>Config</h2><pre>{html.escape(tomli_w.dumps(results.config))}</pre>"
-    env = results.config["env"]
-    title = f"{len(results.records):,} runs on {env.get('name') or env.get('file')}"
-    return pages.page(title, body, {"charts": [asdict(chart) for chart in charts]})
+    return body

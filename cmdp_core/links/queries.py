@@ -1,5 +1,6 @@
 """Writing a run or an experiment as a query, with every parameter spelled out."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from urllib.parse import parse_qsl
@@ -52,19 +53,30 @@ def run_query(run: RunSpec) -> Query:
 
 
 def experiment_query(experiment: Experiment) -> Query:
-    """The link of a comparison or sweep. Agent n's parameters are `n.name`, from 1."""
+    """The link of a comparison or sweep. Agent n's parameters are `n.name`, from 1.
+
+    A second world repeats the keys of the world and the agents after `w2.`, and so on.
+    """
     query = env_query(experiment.env) | {
         "episodes": str(experiment.episodes),
         "seeds": str(len(experiment.seeds)),
         "gap": text(experiment.gap),
         "agents": ",".join(agent.name for agent in experiment.agents.values()),
     }
-    plain = list(labelled([("", agent) for agent in experiment.agents.values()]))
+    plain = list(labelled([("", agent) for agent in experiment.agents.values()], experiment.sweep))
     for number, (label, agent) in enumerate(experiment.agents.items(), 1):
         query |= {f"{number}.{name}": text(v) for name, v in agent.values().items()}
         if label != plain[number - 1]:
             query[f"{number}.label"] = label
+    for number, part in enumerate(experiment.more, 2):
+        own = experiment_query(part).items()
+        query |= {f"w{number}.{key}": value for key, value in own if not shared_key(key)}
     return query | {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()}
+
+
+def shared_key(key: str) -> bool:
+    """Whether a key of an experiment's link is the same for all its worlds."""
+    return key in ("v", "episodes", "seeds", "gap", "agents") or key.endswith(".label")
 
 
 def following(env: EnvSpec, agents: Iterable[tuple[AgentSpec, Callable[[str], str]]]) -> set[str]:
@@ -88,7 +100,8 @@ def run_following(run: RunSpec) -> set[str]:
 def experiment_following(experiment: Experiment) -> set[str]:
     """`following` in the link of an experiment."""
     agents = enumerate(experiment.agents.values(), 1)
-    return following(experiment.env, [(agent, f"{n}.{{}}".format) for n, agent in agents])
+    keys = following(experiment.env, [(agent, f"{n}.{{}}".format) for n, agent in agents])
+    return keys | {key for key in experiment_query(experiment) if re.match(r"w\d+\.\d", key)}
 
 
 def race_query(runs: Sequence[RunSpec]) -> Query:

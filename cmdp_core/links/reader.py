@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any, TypeVar
 
 from cmdp_core.agents.estimating import OracleAgent
@@ -14,9 +15,9 @@ from cmdp_core.common.words import duration
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
-from cmdp_core.experiments.config import SEEDS, Experiment, labelled, sweepable
+from cmdp_core.experiments.config import SEEDS, Experiment, labelled, sweepable, together
 from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
-from cmdp_core.links.queries import agent_key, env_key, race_key
+from cmdp_core.links.queries import agent_key, env_key, experiment_query, race_key, shared_key, text
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, GAP, SEED, RunSpec
@@ -26,7 +27,7 @@ Value = TypeVar("Value")
 DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"  # of a link that has settings but names none
 HOME = {"v": str(FORMAT), "env": "sailing"}  # what a page opens with if its link has no settings
 _SINCE_FORMAT_2 = ("decoys", "current", "prize")  # in a link of format 1, a plug-in agent's own
-MOST_AGENTS = 24
+MOST_AGENTS, MOST_WORLDS = 24, 12
 OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
 
 
@@ -193,9 +194,9 @@ class Reader:
             (self.raw(f"{n}.label", ""), self.agent(name, env, f"{n}.{{}}".format))
             for n, name in enumerate(names[:MOST_AGENTS], 1)
         ]
-        by_label = self.attempt(
-            lambda: labelled(entries), lambda: labelled([("", agent) for _, agent in entries])
-        )
+        if not self.attempt(lambda: labelled(entries), lambda: None):
+            entries = [("", agent) for _, agent in entries]
+        by_label = labelled(entries)
         settings = self.value(EPISODES), range(self.value(SEEDS))
         gap = self.value(GAP)
         keys = [key for key in self.query if key.startswith("sweep.") and sweeps]
@@ -208,7 +209,9 @@ class Reader:
         def make(swept: Mapping[str, list[str]]) -> Experiment:
             if len(swept) > 2:
                 raise InputError(f"The page sweeps two parameters, not {shown(list(swept))}.")
-            return Experiment(env, by_label, *settings, swept or usual(env, by_label), gap)
+            swept = swept or usual(env, by_label)
+            named = labelled(entries, swept)
+            return Experiment(env, named, *settings, swept, gap)
 
         def fallback() -> Experiment:
             with suppress(InputError):
@@ -217,7 +220,26 @@ class Reader:
             plain = labelled([("", AgentSpec.of(name, base)) for name in agents.split(",")])
             return Experiment(base, plain, sweep=usual(base, plain))
 
-        return self.attempt(lambda: make(given), fallback)
+        first = self.attempt(lambda: make(given), fallback)
+        numbers = takewhile(lambda n: f"w{n}.env" in self.query, range(2, MOST_WORLDS + 1))
+        more = [] if sweeps else [self._elsewhere(first, f"w{n}.") for n in numbers]
+        if not (parts := list(filter(None, more))):
+            return first
+        labels = [""] * (1 + len(parts))
+        return self.attempt(lambda: together([first, *parts], labels), lambda: first)
+
+    def _elsewhere(self, first: Experiment, prefix: str) -> Experiment | None:
+        """The same on another world. Unless the link says more, agents bring what was chosen."""
+        own = {k.removeprefix(prefix): v for k, v in self.query.items() if k.startswith(prefix)}
+        self._known += [prefix + key for key in own]
+        query = {key: value for key, value in experiment_query(first).items() if shared_key(key)}
+        for number, agent in enumerate(first.agents.values(), 1):
+            if not any(key.startswith(f"{number}.") for key in own):
+                query |= {f"{number}.{k}": text(v) for k, v in agent.chosen(first.env).items()}
+        reader = Reader(query | own, self.table)
+        found = reader.experiment("", {})
+        self.problems += [f"On the world {shown(own['env'])}: {one}" for one in reader.finish()]
+        return None if reader.problems else found
 
 
 def _buildable(env: EnvSpec) -> EnvSpec:

@@ -9,7 +9,7 @@ model to use at each step. An axis of length 1 is shared by all models, or by al
 
     P_h(s'|s,a) = Σ_i weights[j,h,s,a,i] · emission[j,h,columns[s,a,i],s'],   j = pick[h]
 
-In a plain table the columns are the next states themselves.
+Column n + s stands for the state s itself, so in a plain table the columns are the next states.
 """
 
 import numpy as np
@@ -53,16 +53,14 @@ def plan(
     Tied actions are equally likely, by a draw that depends on (key, episode, step, state) only.
     """
     horizon, n_states, n_actions = q.shape
-    factored = emission.shape[2] > 0
-    value = np.zeros(n_states)
-    ahead = np.zeros(emission.shape[2] if factored else n_states)
+    rows = np.uint64(emission.shape[2])
+    value, ahead = np.zeros(n_states), np.zeros(emission.shape[2] + n_states)
     for h in range(horizon - 1, -1, -1):
-        if factored:
+        if rows:
             layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
             _expect(layer, value, ahead)
-        else:
-            for s in range(n_states):
-                ahead[s] = value[s]
+        for s in range(n_states):
+            ahead[rows + np.uint64(s)] = value[s]
         j, step = np.uint64(shared(pick[h], len(weights))), np.uint64(shared(h, weights.shape[1]))
         now, paid, cap = np.uint64(h), np.uint64(shared(h, len(rewards))), caps[h]
         for s in range(n_states):
@@ -105,9 +103,8 @@ def add_occupancy(
 ) -> None:
     """Add `times` · q_h(s,a | policy), the probability of taking a in s at step h, to `out`."""
     horizon, n_states, n_actions = policy.shape
-    factored = emission.shape[2] > 0
-    here = np.zeros(n_states)
-    flow = np.zeros(emission.shape[2] if factored else n_states)
+    rows = np.uint64(emission.shape[2])
+    here, flow = np.zeros(n_states), np.zeros(emission.shape[2] + n_states)
     here[start] = times
     for h in range(horizon):
         j, step = np.uint64(shared(pick[h], len(weights))), np.uint64(shared(h, weights.shape[1]))
@@ -119,17 +116,15 @@ def add_occupancy(
                         out[h, s, a] += mass
                         for i in range(columns.shape[2]):
                             flow[columns[s, a, i]] += mass * weights[j, step, s, a, i]
-                here[s] = 0.0
-        if factored:
+        for s in range(n_states):
+            here[s], flow[rows + np.uint64(s)] = flow[rows + np.uint64(s)], 0.0
+        if rows:
             layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
-            for row in range(len(flow)):
+            for row in range(len(layer)):
                 mass, flow[row] = flow[row], 0.0
                 if mass > 0:
                     for s in range(n_states):
                         here[s] += mass * layer[row, s]
-        else:
-            for s in range(n_states):
-                here[s], flow[s] = flow[s], 0.0
 
 
 @kernel
@@ -138,12 +133,12 @@ def back_up(
 ) -> None:
     """Add P_h·values[h + 1] to `out[h]`, for every step but the last."""
     horizon, n_states, n_actions = out.shape
+    ahead = np.empty(emission.shape[2] + n_states)
     for h in range(horizon - 1):
-        ahead = values[h + 1]
-        if emission.shape[2] > 0:
-            ahead = np.empty(emission.shape[2])
-            layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
-            _expect(layer, values[h + 1], ahead)
+        layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
+        _expect(layer, values[h + 1], ahead)
+        for s in range(n_states):
+            ahead[len(layer) + s] = values[h + 1, s]
         j, step = shared(pick[h], len(weights)), shared(h, weights.shape[1])
         for s in range(n_states):
             for a in range(n_actions):

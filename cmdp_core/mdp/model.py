@@ -115,12 +115,13 @@ class MDP:
         weights, columns, emission = self.dynamics
         model = self.pick[step]
         chosen = weights[model % len(weights), step % weights.shape[1], states]
-        rows = np.zeros((*chosen.shape[:2], emission.shape[2] or len(columns)))
+        rows = np.zeros((*chosen.shape[:2], emission.shape[2] + len(columns)))
         s, a, _ = np.indices(chosen.shape, sparse=True)
         np.add.at(rows, (s, a, columns[states]), chosen)
+        through, direct = np.split(rows, [emission.shape[2]], axis=-1)
         if emission.size:
-            return np.asarray(rows @ emission[model % len(emission), step % emission.shape[1]])
-        return rows
+            direct = direct + through @ emission[model % len(emission), step % emission.shape[1]]
+        return np.asarray(direct)
 
     def plan(
         self, rewards: Floats, caps: Floats, key: int = 0, episode: int = 0

@@ -62,7 +62,9 @@ def walk(
         a = int(draw * policy.shape[2]) if h == probe else choose(policy[h, s], draw)
         row = weights[shared(pick[h], len(weights)), shared(h, weights.shape[1]), s, a]
         arrival = int(columns[s, a, choose(row, uniform(keys[1], episode, lane, h))])
-        if emission.shape[2] > 0:
+        if arrival >= emission.shape[2]:
+            arrival -= emission.shape[2]
+        else:
             row = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1]), arrival]
             arrival = choose(row, uniform(keys[1], episode, lane + 1, h))
         reward = means[shared(h, len(means)), s, a]

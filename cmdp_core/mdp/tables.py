@@ -19,14 +19,15 @@ def as_numbers(name: str, values: ArrayLike) -> Floats:
         raise InputError(f"{name} must be a regular array of numbers.", name) from None
 
 
-def check_shapes(transitions: Floats, rewards: Floats, leading: str) -> None:
-    """Refuse tables other than [S, A, S] and [S, A], with or without one `leading` axis."""
+def check_shapes(transitions: Floats, rewards: Floats, leading: str | None) -> None:
+    """Refuse tables other than [S, A, S] and [S, A], with or without any `leading` axis."""
     shape = transitions.shape
-    if len(shape) not in (3, 4) or not transitions.size or shape[-1] != shape[-3]:
+    if len(shape) not in (3, 3 + bool(leading)) or not transitions.size or shape[-1] != shape[-3]:
         swapped = len(shape) >= 3 and shape[-1] == shape[-2]
         hint = " It looks like [A, S, S]: pass transitions.swapaxes(-3, -2)." * swapped
+        stacked = f" or [{leading}, S, A, S]" * bool(leading)
         raise InputError(
-            f"transitions has shape {shape}; it must be [S, A, S] or [{leading}, S, A, S].{hint}",
+            f"transitions has shape {shape}; it must be [S, A, S]{stacked}.{hint}",
             "transitions",
         )
     if rewards.shape != shape[:-1]:

@@ -7,6 +7,7 @@ import numpy as np
 from cmdp_core.common.arrays import Ints
 from cmdp_core.common.cache import Unchanging
 from cmdp_core.common.errors import InputError
+from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.prior import NO_LIST, Prior
 from cmdp_core.envs.size import Size
@@ -80,6 +81,10 @@ class Finite(Oracle):
             zip(self.belief().rankings, (dynamics, rewards), strict=True),
         )
         return Belief("", tuple(r._replace(used=whole[j].copy(), reason=reason) for r, j in pairs))
+
+    @classmethod
+    def basis(cls, size: Size, params: Any) -> Basis:
+        return Basis.of(size, None)  # the truth of a list is linear in nothing less
 
     @classmethod
     def class_size(cls, size: Size, params: Any) -> ClassSize:

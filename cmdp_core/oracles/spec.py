@@ -62,7 +62,8 @@ class OracleSpec:
             f"The class {self.name!r}",
             self.kind.memory(size, self.params),
             limits.FITTED,
-            "resolution, contexts, states or horizon",
+            "resolution, contexts, states or horizon"
+            + ", or say where moves can lead" * (size.moves is None),
         )
 
     def seconds(self, size: Size, episodes: int) -> tuple[float, float]:

@@ -48,4 +48,5 @@ class Curves:
 
     def _regrets(self, episodes: int) -> dict[str, Floats]:
         everyone = {"learner": self.tape.rows[:, 0], **self.tape.rival_regret}
-        return {who: regret[:episodes] for who, regret in everyone.items()}
+        scale = self.tape.env.reward_scale
+        return {who: scale * regret[:episodes] for who, regret in everyone.items()}

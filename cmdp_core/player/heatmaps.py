@@ -29,7 +29,7 @@ class Heatmaps:
         """The part of a frame that is the same in every episode."""
         grid, mdp = self.grid, self.env.mdp(self.env.contexts[context])
         best, _, q = mdp.solve()
-        policy = prompt_policy(q)
+        best, policy = self.env.original_value(best), prompt_policy(q)
         return {
             "optimal.note": f"V* = {best:.3g}",
             "optimal.values": f"V* = {best:.3g}",
@@ -44,6 +44,7 @@ class Heatmaps:
         env, grid, where = self.env, self.grid, self._where(context)
         values = (stack.occupancy * env.truth(env.contexts[context]).mdp.means).sum(axis=(1, 2, 3))
         hopes = stack.q[:, 0, env.start_state].max(axis=1)
+        values, hopes = env.original_value(values), env.original_value(hopes)
         arrays = {
             "current.actions": grid.choices(stack.policy, where)[:, None],
             "current.occupancy": grid.shares(grid.total(stack.occupancy)),

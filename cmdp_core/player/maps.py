@@ -64,7 +64,7 @@ class Maps:
                 np.append(weights, [1.0] * len(latest)),
                 np.append(met, [True] * len(latest)) > 0,
             )
-        error = plain(split_mean(np.array(errors), weights, met))
+        error = plain(split_mean(self.env.reward_scale * np.array(errors), weights, met))
         return {"episode": sim.episode + 1, "cells": pack(np.transpose(rows)), "error": error}
 
     def _row(self, occupancy: Floats, regret: float, model: MDP | None) -> list[float]:
@@ -86,5 +86,6 @@ class Maps:
             "all": len(env.contexts),
             "truth": pack(np.transpose(rows)),
             "estimate": probe.label if probe else "value of the best policy",
+            "units": [env.reward_scale, env.original_value(0, 1 if probe else None)],
             "tops": {"regret": best, "estimate": 1 if probe else best},
         }

@@ -19,14 +19,21 @@ def narrate(env: Environment, agent: type[Agent], episode: Episode, show_truth: 
 
     if said.bonus_caps and said.steps:
         occupancy = env.mdp(episode.context).occupancy(plan.policy)
-        reward, dynamics = (number((occupancy * bonus).sum() / env.horizon) for bonus in plan.bonus)
+        reward, dynamics = (
+            number(env.reward_scale * (occupancy * bonus).sum() / env.horizon)
+            for bonus in plan.bonus
+        )
         sizes = f"Along its policy they average {reward} for rewards and {dynamics} for dynamics."
         steps[-1] = steps[-1]._replace(words=f"{steps[-1].words} {sizes}")
     if said.planning:
         steps.append(Step("Plan", said.planning))
     elif plan.model is not None:
-        hope = number(plan.q[0, env.start_state].max())
-        cap = "" if said.q_caps is None else f", with Q capped at {said.q_caps[0]:g},"
+        hope = number(env.original_value(plan.q[0, env.start_state].max()))
+        cap = (
+            ""
+            if said.q_caps is None
+            else f", with Q capped at {env.original_value(said.q_caps[0]):g},"
+        )
         steps.append(
             Step("Plan", f"It plans backwards in its estimate{cap} and hopes for V̂ = {hope}.")
         )
@@ -38,18 +45,17 @@ def narrate(env: Environment, agent: type[Agent], episode: Episode, show_truth: 
             "ends with a uniform action, and only that last sample is stored."
         )
     else:
-        walked = (
-            f"It walks once, collects {number(episode.samples.rewards.sum())}, and stores it all."
-        )
+        collected = number(env.original_value(episode.samples.rewards.sum()))
+        walked = f"It walks once, collects {collected}, and stores it all."
     steps.append(Step("Act", walked))
     if show_truth:
         best = env.truth(env.prior.check(episode.context)).value
-        own, optimal = apart(best - episode.regret, best)
+        own, optimal = apart(*map(env.original_value, (best - episode.regret, best)))
         steps.append(
             Step(
                 "Score",
                 f"Its policy is truly worth {own} and the best {optimal}, "
-                f"so the regret is {number(episode.regret)}.",
+                f"so the regret is {number(env.reward_scale * episode.regret)}.",
             )
         )
     return steps

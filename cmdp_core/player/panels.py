@@ -30,7 +30,7 @@ def panels(tape: Tape, first: Plan, counterfactual: bool) -> list[Json]:
     optimal.insert(1, optimal[0] | {"name": current[1]["name"]})
     return [
         {"id": "regret", "control": "regret", "views": _regret_views(tape, first)},
-        {"id": "decay", "control": "decay", "views": [_decay_view(largest)]},
+        {"id": "decay", "control": "decay", "views": [_decay_view(largest, tape.env.units)]},
         {"id": "current", "control": "show", "views": current},
         {"id": "optimal", "control": "show", "views": optimal, "truth": True},
         {"id": "bonus", "control": "bonus", "views": _bonus_views(grid, largest)},
@@ -61,7 +61,7 @@ def _regret_views(tape: Tape, first: Plan) -> list[Json]:
             for title, shade, dash in looks.values()
         ]
         traces.append(style.line(agent.title, [], [], colour, width=1.5 if spiky else 3))
-        axes = style.axis("Episode", log), style.axis(label, log)
+        axes = style.axis("Episode", log), style.axis(style.in_units(label, tape.env.units), log)
         return {
             "name": name,
             "title": "Regret",
@@ -79,10 +79,10 @@ def _regret_views(tape: Tape, first: Plan) -> list[Json]:
         view("Average", "average", "Regret per episode", "A learner's average falls towards 0."),
         view("Log-log", "cumulative", "Total regret", slopes, log=True),
     ]
-    return views + ([_error_view(colour)] if first.model else [])
+    return views + ([_error_view(colour, tape.env.units)] if first.model else [])
 
 
-def _error_view(colour: str) -> Json:
+def _error_view(colour: str, units: str) -> Json:
     traces = [
         style.line("contexts met", [], [], colour),
         style.line("not met", [], [], style.ORANGE, dash="dash"),
@@ -91,13 +91,15 @@ def _error_view(colour: str) -> Json:
         "name": "Model error",
         "title": "Error",
         "caption": "Its model's error along the best policy. If both fall, it generalises.",
-        "figure": style.figure(traces, style.axis("Episode"), style.axis("Model error")),
+        "figure": style.figure(
+            traces, style.axis("Episode"), style.axis(style.in_units("Model error", units))
+        ),
         "series": ["error.met", "error.unmet"],
         "follow": "error.unmet",
     }
 
 
-def _decay_view(largest: float) -> Json:
+def _decay_view(largest: float, units: str) -> Json:
     traces, series = [], []
     for measure, word, dash in (("max", "max", "dot"), ("mean", "mean", "solid")):
         for kind, colour in (("reward", style.REWARD_BONUS), ("dynamics", style.DYNAMICS_BONUS)):
@@ -105,7 +107,10 @@ def _decay_view(largest: float) -> Json:
             traces.append(line | {"meta": {"key": kind if measure == "mean" else None}})
             series.append(f"{kind}_bonus_{measure}")
     notes = [] if largest else [style.remark("There is no bonus to decay.")]
-    axes = style.axis("Episode", log=True), style.axis("Bonus", log=True)
+    axes = (
+        style.axis("Episode", log=True),
+        style.axis("Bonus" + ", 0–1 scale" * bool(units), log=True),
+    )
     return {
         "name": "Decay",
         "title": "Bonus",

@@ -189,5 +189,9 @@ def credit(spec: RunSpec) -> str:
     """Which world, learner and settings a saved picture shows."""
     values = spec.env.params.as_dict() | spec.agent.values()
     values |= {"env_seed": spec.env.params.seed, "seed": spec.seed, "episodes": spec.episodes}
+    units = spec.env.build().units
     settings = ", ".join(f"{name} = {value}" for name, value in values.items())
-    return f"{spec.agent.title} on {spec.env.kind.title or spec.env.name}: {settings}"
+    return (
+        f"{spec.agent.title} on {spec.env.kind.title or spec.env.name}: {settings}"
+        + f". Values are in {units}" * bool(units)
+    )

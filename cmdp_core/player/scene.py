@@ -101,4 +101,9 @@ class Scene:
             "outcomes": [{"label": o.label, "colour": o.colour} for o in self.outcomes],
             "actions": self.env.actions,
             "noun": drawing.noun,
+            "units": {
+                "scale": self.env.reward_scale,
+                "offset": self.env.reward_offset,
+                "horizon": self.env.horizon,
+            },
         }

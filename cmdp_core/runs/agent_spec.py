@@ -7,7 +7,7 @@ from typing import Any
 from cmdp_core.agents.base import Agent, Dimensions
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.options import BONUSES, rounded
-from cmdp_core.agents.registry import agent_class
+from cmdp_core.agents.registry import AGENTS, agent_class
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, unknown
 from cmdp_core.common.params import Params, Spec
@@ -61,22 +61,27 @@ class AgentSpec:
             tuned = tuned if oracle.name == usual else {}
             if spec.fitted:
                 rule = kind.fitted_defaults(spec.dimensions(env.size))
-                rule |= env.kind.tuned_fitted.get(kind.name, {})
+                for base in reversed(kind.__mro__):  # a variant of an agent starts from its values
+                    rule |= env.kind.tuned_fitted.get(vars(base).get("name", ""), {})
                 factor = rule.pop("bonus", 1)
                 tuned = {
-                    k: rounded(v * factor) if k in BONUSES else v for k, v in rule.items()
+                    k: rounded(v * factor) if k in BONUSES else v
+                    for k, v in rule.items()
+                    if k in kind.Params.model_fields
                 } | tuned
         return spec.changed(tuned | values)
 
     @property
     def name(self) -> str:
         """Its name in links and configs."""
-        return self.kind.name or self.kind.__name__
+        own: str = vars(self.kind).get("name", "")
+        inherited = self.kind.name * (self.kind.name not in AGENTS)  # never a built-in's
+        return own or inherited or self.kind.__name__
 
     @property
     def title(self) -> str:
         """Its name on screen."""
-        return self.kind.title or self.name
+        return str(vars(self.kind).get("title") or self.name)
 
     @property
     def fitted(self) -> bool:

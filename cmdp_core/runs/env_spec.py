@@ -10,6 +10,7 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers.environment import TableEnv
+from cmdp_core.envs.importers.imported import Imported
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.registry import env_class
 from cmdp_core.envs.size import Size
@@ -39,17 +40,19 @@ class EnvSpec:
 
     @classmethod
     def of(cls, env: object, values: Mapping[str, Any] | None = None) -> "EnvSpec":
-        """From a name, a class or a table, with validated parameters."""
+        """From a name, a class, a table or an environment, with validated parameters."""
+        if isinstance(env, Environment):
+            values = env.params.as_dict() | dict(values or {})
+            env = env.kind if isinstance(env, Imported) and not env.bound else type(env)
         table = env if isinstance(env, Table) else None
         kind = TableEnv if table else env_class(env)
         check_names(kind, {"name", "file"})
-        given = kind.defaults(table) | dict(values or {})
-        return cls(kind, kind.Params.parse(given, kind.name or kind.__name__), table)
+        return cls(kind, kind.parse(table, dict(values or {})), table)
 
     @classmethod
     def around(cls, env: Environment) -> "EnvSpec":
         """That of an environment which is built already."""
-        return cls(type(env), env.params, env.table if isinstance(env, TableEnv) else None, env)
+        return cls(type(env), env.params, instance=env)
 
     @property
     def name(self) -> str:
@@ -59,7 +62,7 @@ class EnvSpec:
     @cached_property
     def key(self) -> tuple[Any, ...]:
         """Equal for equal environments."""
-        return self.kind, self.table and self.table.digest, tuple(self.params.as_dict().items())
+        return self.kind, self.table and self.table.key, tuple(self.params.as_dict().items())
 
     @cached_property
     def size(self) -> Size:
@@ -72,12 +75,11 @@ class EnvSpec:
     @property
     def default_oracle(self) -> str:
         """The class that learners use here unless they are given another."""
-        fitted = "tabular" if self.size.kind == "labels" else "linear"
-        return self.kind.default_oracle or ("finite" if self.size.candidates else fitted)
+        return self.kind.usual_oracle(self.params, self.size)
 
     def specs(self) -> dict[str, Spec]:
         """The parameters that mean something here."""
-        idle = () if self.size.candidates else ("candidates", "realizable")
+        idle = () if self.size.candidates else ("candidates", "realizable", "listed")
         return {name: spec for name, spec in self.kind.Params.specs().items() if name not in idle}
 
     def changed(self, values: Mapping[str, Any]) -> "EnvSpec":

@@ -64,6 +64,7 @@ class Simulation:
         self.episode = 0  # how many have been played
         spec = AgentSpec.of(agent, EnvSpec.around(env), parameters)
         spec.check(env.size, self.episodes)
+        self.spec = RunSpec(EnvSpec.around(env), spec, self.episodes, self.seed)
         # The first two streams of a seed are those of an instance.
         streams = np.random.SeedSequence(self.seed).spawn(7)[2:]
         keys = [int(stream.generate_state(1, np.uint64)[0]) >> 1 for stream in streams]

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from cmdp_core.common import limits
+from cmdp_core.common.cache import Unchanging
 from cmdp_core.common.params import Spec
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
@@ -34,7 +35,7 @@ GAP = Spec(name="gap", default=False, annotation=bool)
 
 
 @dataclass(frozen=True)
-class RunSpec:
+class RunSpec(Unchanging):
     """Everything that determines a run."""
 
     env: EnvSpec

@@ -1,5 +1,6 @@
 """A run from its first episode to its last."""
 
+import weakref
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,12 +13,13 @@ from cmdp_core.runs import fused_epochs, fused_list
 from cmdp_core.runs.model_error import ModelError, split_mean
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
-from cmdp_core.runs.specs import EPISODES, GAP, MODEL_ERROR, SEED
+from cmdp_core.runs.specs import EPISODES, GAP, MODEL_ERROR, SEED, RunSpec
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+ORIGINS: dict[int, RunSpec] = {}  # of the tables that `run` has returned, by their ids
 FUSED_FROM = 200  # episodes; a shorter run is not worth loading a fused loop for
 
 
@@ -100,4 +102,12 @@ def run(
         columns |= {"gap": gaps, "average_gap": np.cumsum(gaps) / episode}
     if errors is not None:
         columns |= {"model_error_met": errors[:, 0], "model_error_unmet": errors[:, 1]}
-    return pd.DataFrame(columns, copy=False)
+    if env.units:
+        sums = [name for name in columns if name.endswith(("regret", "gap")) or "error" in name]
+        columns |= {f"{name}_original": columns[name] * env.reward_scale for name in sums}
+        columns["value_original"] = env.original_value(columns["value"])
+    result = pd.DataFrame(columns, copy=False)
+    # Beside the table, since its `attrs` would go into every copy and saved file.
+    ORIGINS[id(result)] = sim.spec
+    weakref.finalize(result, ORIGINS.pop, id(result))
+    return result

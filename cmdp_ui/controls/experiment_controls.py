@@ -1,5 +1,6 @@
 """The sidebar that Compare and Sweep share."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -9,7 +10,8 @@ import streamlit as st
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.charts.style import agent_title
 from cmdp_core.common.errors import InputError
-from cmdp_core.experiments.config import BOTH_BONUSES, SEEDS, Experiment, sweepable
+from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
 from cmdp_core.links.reader import MOST_AGENTS
 from cmdp_core.runs.agent_spec import AgentSpec
@@ -24,6 +26,8 @@ def _main_controls(link: Link[Experiment]) -> None:
     experiment = link.value
     env, agents = experiment.env, list(experiment.agents.values())
     widgets.env_picker(link, env, agents, lambda at, name, _: f"{at + 1}.{name}")
+    if not experiment.sweep:
+        _more_worlds(link)
     names = [agent.name for agent in agents]
 
     def choose(chosen: list[str]) -> None:
@@ -31,12 +35,16 @@ def _main_controls(link: Link[Experiment]) -> None:
             kept = [at for at, name in enumerate(names) if name in chosen]
             _arrange(link, kept, [name for name in chosen if name not in names])
 
+    offered = {
+        name: title
+        for name, title in widgets.runnable(env).items()
+        if all(widgets.works(name, part.env) for part in experiment.more)
+    }
+    offered |= {agent.name: agent.title for agent in agents}
     st.pills(
         "Agents",
         selection_mode="multi",
-        **link.choice(
-            "agents", list(dict.fromkeys(names)), widgets.runnable(env), choose, "default"
-        ),
+        **link.choice("agents", list(dict.fromkeys(names)), offered, choose, "default"),
     )
     episodes, seeds = st.columns(2)
     if "episodes" not in experiment.sweep:
@@ -46,6 +54,25 @@ def _main_controls(link: Link[Experiment]) -> None:
         episodes.text_input(EPISODES.title, "swept", disabled=True)
     count = len(experiment.seeds)
     seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.bind("seeds", count))
+
+
+def _more_worlds(link: Link[Experiment]) -> None:
+    """Further worlds, each at its defaults."""
+    experiment = link.value
+    agents, now = list(experiment.agents.values()), [part.env.name for part in experiment.more]
+    titles = {
+        name: kind.title or name
+        for name, kind in ENVIRONMENTS.items()
+        if name in now or (name != experiment.env.name and widgets.fits(agents, name, {}))
+    }
+    titles |= {name: name for name in now if name not in titles}
+
+    def choose(names: list[str]) -> None:
+        changes = {f"w{number}.env": name for number, name in enumerate(names, 2)}
+        link.change(changes, lambda key: not re.match(r"w\d+\.", key))
+
+    bound = link.choice("worlds", list(dict.fromkeys(now)), titles, choose, "default")
+    st.multiselect("More worlds", placeholder="None", **bound)
 
 
 def _folded_controls(link: Link[Experiment]) -> None:
@@ -60,10 +87,9 @@ def _folded_controls(link: Link[Experiment]) -> None:
         st.selectbox("Settings of", **link.choice("editing", at, titles, edit))
         agent, everyone = agents[at], range(len(agents))
         key_of = f"{at + 1}.{{}}".format
-        swept = _swept(experiment, "agent.")
-        swept += BONUSES if BOTH_BONUSES in experiment.sweep else ()
+        swept = swept_names(experiment.sweep)
         widgets.oracle_picker(link, agent, experiment.env, key_of)
-        if agent.has_bonuses:
+        if agent.has_bonuses and not swept & set(BONUSES):
             widgets.presets(link, agent, experiment.env, key_of)
         widgets.agent_parameters(link, agent, experiment.env, key_of, without=swept)
         given = link.query.get(key_of("label"), "")
@@ -80,11 +106,8 @@ def _folded_controls(link: Link[Experiment]) -> None:
             others = [other for other in everyone if other != at]
             st.button("Remove", on_click=_arrange, args=(link, others), disabled=not others)
     with st.expander("Environment settings"):
-        widgets.env_parameters(link, experiment.env, agents, without=_swept(experiment, "env."))
-
-
-def _swept(experiment: Experiment, prefix: str) -> list[str]:
-    return [key.removeprefix(prefix) for key in experiment.sweep if key.startswith(prefix)]
+        swept = {key.removeprefix("env.") for key in experiment.sweep}
+        widgets.env_parameters(link, experiment.env, agents, without=swept)
 
 
 def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] = ()) -> None:
@@ -95,6 +118,8 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
         changes |= {f"{place + 1}.{k}": v for k, v in agents[at].values().items()}
         if at not in kept[:place] and f"{at + 1}.label" in query:
             changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
+    if (baseline := query.get("baseline", "")).isdecimal():  # an agent's place
+        changes["baseline"] = kept.index(int(baseline) - 1) + 1 if int(baseline) - 1 in kept else ""
     env = link.value.env
     staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env) for name in added)]
     lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}
@@ -106,23 +131,37 @@ def sidebar(
 ) -> Results | None:
     """All the controls, after the page's own. Returns opened results, which replace them."""
     with st.sidebar:
-        controls, saved = st.container(), _opened_results()
+        # A container for each part. An element that moved would be there twice until the run ends.
+        own, main, folded = st.container(), st.container(), st.container()
+        saved = _opened_results(f"saved:{link.page}")
     if saved is None:
-        with controls:
-            if first:
-                first(link)
-            _main_controls(link)
-            _folded_controls(link)
+        for place, controls in ((own, first), (main, _main_controls), (folded, _folded_controls)):
+            if controls:
+                with place:
+                    controls(link)
     return saved
 
 
-def _opened_results() -> Results | None:
+def _opened_results(key: str) -> Results | None:
+    """They stay until they are closed, also across visits to other pages."""
+    state = st.session_state
+    widget = f"{key}:{state.get(f'{key}:closed', 0)}"
+
+    def receive() -> None:
+        try:
+            state[key] = state[widget] and parse_results(state[widget].getvalue())
+        except InputError as error:
+            state[key] = error
+
+    def close() -> None:
+        state[key], state[f"{key}:closed"] = None, state.get(f"{key}:closed", 0) + 1
+
     with st.expander("Open saved results"):
-        file = st.file_uploader(f"The {RESULTS_FILE} of a run", type="json")
-    if file is None:
+        st.file_uploader(f"The {RESULTS_FILE} of a run", "json", key=widget, on_change=receive)
+    opened = state.get(key)
+    if isinstance(opened, InputError) and state.get(widget):
+        st.error(markdown(str(opened)))
+    if not isinstance(opened, Results):
         return None
-    try:
-        return parse_results(file.getvalue())
-    except InputError as error:
-        st.error(markdown(str(error)))
-        return None
+    st.button("Close the saved results", on_click=close, type="primary")
+    return opened

@@ -44,6 +44,7 @@ class _Memory:
 
     query: Query = field(default_factory=dict)
     proposal: Query | None = None
+    objections: list[str] = field(default_factory=list)  # to a change that was never proposed
     token: str = ""  # changes whenever a link is opened
     editions: Counter[str] = field(default_factory=Counter)  # of each widget
     shown: dict[str, Any] = field(default_factory=dict)  # by each edition, when last heard of
@@ -100,7 +101,8 @@ class Link(Generic[Value]):
         }
         memory.write(write(self.value) | {name: as_text(v) for name, v in chosen.items()})
         with st.container(key="problems"):
-            text.problems(refused, "The previous settings stay.")
+            text.problems([*memory.objections, *refused], "The previous settings stay.")
+            memory.objections.clear()
             text.problems(faults, "The default is used instead.")
 
     def _parse(self, query: Query) -> list[str]:
@@ -130,6 +132,11 @@ class Link(Generic[Value]):
         kept = {key: value for key, value in current.items() if key == "v" or not keep or keep(key)}
         st.session_state[_CHANGED] = True
         memory.proposal = kept | {key: as_text(value) for key, value in changes.items()}
+
+    def refuse(self, reason: str) -> None:
+        """Turn a change down from a widget's callback."""
+        st.session_state[_CHANGED] = True
+        self._memory.objections.append(reason)
 
     def current(self, key: str) -> str:
         """An option's text, with any change that `note` has recorded since."""

@@ -5,9 +5,11 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.agents.options import LARGEST_MULTIPLIER
+from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.experiments.config import Experiment, sweepable
 from cmdp_core.links.queries import text as as_text
+from cmdp_core.links.values import typed_values
 from cmdp_ui.controls.state import Link
 
 BONUS_VALUES = (0, 1e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2, 0.1, 1)
@@ -58,7 +60,10 @@ def sweep_controls(link: Link[Experiment]) -> None:
         if key := keys[slot]:
 
             def edit(values: str, key: str = key) -> None:
-                link.change({f"sweep.{key}": ",".join(values.replace(",", " ").split())})
+                try:
+                    link.change({f"sweep.{key}": ",".join(typed_values(values))})
+                except InputError as error:
+                    link.refuse(str(error))
 
             shown = swept[key].replace(",", ", ").replace("e-0", "e-")
             st.text_area("Values", height="content", **link.bind(f"values-{slot}", shown, edit))

@@ -8,8 +8,8 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers import writer
 from cmdp_core.envs.importers.environment import TableEnv
+from cmdp_core.envs.importers.header import OPTIONAL, REQUIRED
 from cmdp_core.envs.importers.reader import read_table
-from cmdp_core.envs.importers.sheet import OPTIONAL, REQUIRED
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_ui.controls.state import Link, Upload
 from cmdp_ui.text import markdown
@@ -32,7 +32,8 @@ def uploader(link: Link[Any]) -> None:
             state["upload"] = Upload(file.name, table)
             link.change({"env": TableEnv.name}, lambda key: False)
 
-    help = f"Columns: {', '.join(REQUIRED)}; optionally {', '.join(OPTIONAL)}. Only you can use it."
+    optional = ", ".join([*OPTIONAL, "feature_…"])
+    help = f"Columns: {', '.join(REQUIRED)}; optionally {optional}. Only you can use it."
     kinds = ["csv", "tsv", "txt", "xlsx"]
     st.file_uploader(
         "Your own CMDP", kinds, key="table-file", help=markdown(help), on_change=receive
@@ -40,15 +41,16 @@ def uploader(link: Link[Any]) -> None:
 
 
 def upload_error() -> None:
-    """Why the last file was refused, once."""
-    if message := st.session_state.pop("upload-error", None):
+    """Why the last file was refused, for as long as it is in the uploader."""
+    message = st.session_state.get("upload-error")
+    if message and st.session_state.get("table-file"):
         st.error(markdown(message))
 
 
 def template_buttons(env: Environment) -> None:
     """The environment as a table, with or without its class."""
     for label, with_class in (("Download as a table", False), ("… with its candidates", True)):
-        if with_class and not env.prior.n_candidates:
+        if with_class and not env.listed:
             continue
         large = writer.table_rows(env, with_class) > writer.MOST_ROWS
 

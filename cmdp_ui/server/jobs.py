@@ -4,10 +4,12 @@ They run in other processes at low priority, so playback never waits for them. E
 a few batches under way, so jobs take turns.
 """
 
+import math
 import os
 import threading
 import time
 from collections import deque
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import Any
 
@@ -24,7 +26,8 @@ from cmdp_core.links.reader import OFFLINE
 
 CORES = min(cpu_count(), 4)
 ABSENT_SECONDS = 3  # without a word from a viewer, after which they have left
-_IDLE_WORKER_SECONDS = 90
+_IDLE_WORKER_SECONDS = 600
+_START_SECONDS = 3  # of a worker
 _QUICK_SECONDS = 0.5
 
 
@@ -46,9 +49,10 @@ def check_size(experiment: Experiment) -> None:
     raise InputError(f"This experiment {problem}. Reduce seeds, episodes or sizes. {OFFLINE}")
 
 
-def _lower_priority() -> None:
+def _start_worker() -> None:
     if hasattr(os, "nice"):
         os.nice(10)
+    workers.warm_up()
 
 
 class _Pool:
@@ -57,18 +61,19 @@ class _Pool:
     def __init__(self) -> None:
         self._lock, self._executor = threading.Lock(), None
         self._last_result = -float("inf")
+        self.pace = 2.0  # seconds that a batch takes here, per second of its estimate
 
     @property
     def warm(self) -> bool:
         return time.monotonic() - self._last_result < _IDLE_WORKER_SECONDS
 
-    def submit(self, batch: list[Task]) -> "Future[list[Record]]":
+    def submit(self, work: Callable[..., Any], *arguments: Any) -> "Future[Any]":
         with self._lock:
             try:
-                future: Future[list[Record]] = self._current().submit(workers.run_batch, batch)
+                future: Future[Any] = self._current().submit(work, *arguments)
             except BrokenExecutor:  # a worker was killed
                 self._executor = None
-                future = self._current().submit(workers.run_batch, batch)
+                future = self._current().submit(work, *arguments)
         future.add_done_callback(lambda _: setattr(self, "_last_result", time.monotonic()))
         return future
 
@@ -76,8 +81,8 @@ class _Pool:
         self._executor = self._executor or ProcessPoolExecutor(
             CORES + 1,
             timeout=_IDLE_WORKER_SECONDS,
-            initializer=_lower_priority,
-            env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+            initializer=_start_worker,
+            env=workers.ONE_THREAD,
         )
         return self._executor
 
@@ -85,15 +90,35 @@ class _Pool:
 _pool = _Pool()
 
 
-class Job:
-    """An experiment's runs so far. It pauses when its last viewer leaves, and resumes."""
+def warm_workers() -> None:
+    """Start the workers ahead of the first job."""
+    _pool.submit(int)
 
-    def __init__(self, experiment: Experiment) -> None:
+
+class Job:
+    """An experiment's runs so far. It pauses when its last viewer leaves, and resumes.
+
+    It takes over what is `known` by its run's key, whatever label or place that had.
+    """
+
+    def __init__(self, experiment: Experiment, known: Mapping[Hashable, Record]) -> None:
         self.experiment, self.config = experiment, experiment.resolved()
         self.error: str | None = None
-        # Seed by seed, so that every curve fills in at once.
-        self._waiting = deque(workers.batches(sorted(experiment.tasks, key=lambda t: t.run.seed)))
         self._records: list[Record] = []
+        self._seconds: dict[int, float] = {}  # of runs that are known, but lack their gap
+        missing = []
+        for task in experiment.tasks:
+            record = known.get(task.run.key)
+            if record and (record.gap or not task.gap):
+                place = {"index": task.index, "label": task.label, "point": task.point}
+                own = {"env": task.world, "gap": record.gap if task.gap else None}
+                self._records.append(record.model_copy(update=place | own))
+            else:
+                missing.append(task)
+                self._seconds |= {task.index: record.seconds} if record else {}
+        # Seed by seed, so that every curve fills in at once.
+        self._waiting = deque(workers.batches(sorted(missing, key=lambda task: task.run.seed)))
+        self._left = _seconds(missing)
         self._viewers: dict[str, float] = {}
         self._lock, self._running = threading.Lock(), False
 
@@ -109,12 +134,21 @@ class Job:
 
     @property
     def finished(self) -> bool:
-        """Whether nothing more will come."""
+        """Whether nothing more will come, unless it is resumed after an error."""
         return self.done == self.experiment.count or self.error is not None
+
+    @property
+    def seconds_left(self) -> float:
+        """At the pace of the latest runs on this machine."""
+        return max(self._left, 0) * _pool.pace / CORES + _START_SECONDS * (not _pool.warm)
 
     def results(self, count: int) -> Results:
         """The first `count` runs to finish, in their fixed order."""
         return Results(self.config, sorted(self._records[:count], key=lambda record: record.index))
+
+    def known(self) -> dict[Hashable, Record]:
+        """Its finished runs, for the next job."""
+        return {self.experiment.tasks[r.index].run.key: r for r in list(self._records)}
 
     def watch(self, viewer: str) -> None:
         """Keep it going for a few more seconds."""
@@ -134,26 +168,50 @@ class Job:
             return any(time.monotonic() - at < ABSENT_SECONDS for at in self._viewers.values())
 
     def _feed(self) -> None:
-        pending: set[Future[list[Record]]] = set()
+        pending: dict[Future[list[workers.Outcome]], tuple[list[Task], float]] = {}
+        again: list[Task] = []
+        fault, died = None, False
         try:
             # Workers take seconds to start, so the first results are made here.
             if self._waiting and not _pool.warm and _seconds(self._waiting[0]) < _QUICK_SECONDS:
-                self._records += workers.run_batch(self._waiting.popleft())
+                warm_workers()
+                fault = self._keep(list(map(workers.attempt, self._waiting.popleft())), again)
             while True:
-                while self._waiting and len(pending) < CORES and self._watched():
-                    pending.add(_pool.submit(self._waiting.popleft()))
+                while self._waiting and len(pending) < CORES and self._watched() and not died:
+                    batch = self._waiting.popleft()
+                    start = time.monotonic() if _pool.warm else math.nan
+                    pending[_pool.submit(workers.run_packed, workers.pack(batch))] = batch, start
                 if not pending:
                     break
-                finished, pending = wait(pending, return_when=FIRST_COMPLETED)
-                for future in finished:
-                    self._records += future.result()
+                for future in wait(pending, return_when=FIRST_COMPLETED).done:
+                    batch, start = pending.pop(future)
+                    if isinstance(future.exception(), BrokenExecutor):
+                        fault, died, again = workers.DIED, True, again + batch
+                        continue
+                    fault = self._keep(future.result(), again) or fault
+                    if not math.isnan(start):
+                        _pool.pace += (
+                            (time.monotonic() - start) / _seconds(batch) - _pool.pace
+                        ) / 8
         except Exception as error:
-            self.error = (
-                str(error) if isinstance(error, InputError) else f"A run's {describe(error)}"
-            )
-        finally:
-            self._running = False
+            fault = f"A run's {describe(error)}"
+        self._waiting.extendleft(workers.batches(again))
+        with self._lock:
+            self.error, self._running = fault, False
+
+    def _keep(self, outcomes: list[workers.Outcome], again: list[Task]) -> str | None:
+        """Returns a failure, if there is one, and adds its task to `again`."""
+        fault = None
+        for outcome in outcomes:
+            if isinstance(outcome, Record):
+                seconds = self._seconds.get(outcome.index, outcome.seconds)
+                self._records.append(outcome.model_copy(update={"seconds": seconds}))
+                self._left -= _seconds([self.experiment.tasks[outcome.index]])
+            else:
+                fault = outcome.message
+                again.append(self.experiment.tasks[outcome.task])
+        return fault
 
 
 def _seconds(batch: list[Task]) -> float:
-    return sum(task.seconds for task in batch)
+    return sum(task.seconds + 2e-3 for task in batch)

@@ -1,5 +1,6 @@
 """Results on a page: a comparison, or a sweep."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -17,7 +18,16 @@ from cmdp_ui.views import mount, progress, shell
 def show_comparison(
     results: Results, x: str, y: str, log: bool, baseline: str, single: float | None = None
 ) -> None:
-    """Curves, every seed, and the table."""
+    """Curves, every seed, and the table. Several worlds get a table of their own, and curves."""
+    if "envs" in results.config:
+        text.table(comparison.worlds_table(results))
+        st.caption(comparison.WORLDS_CAPTION)
+        charts = [
+            replace(comparison.curves_chart(statistics.groups(part)[()], x, y, log), title=world)
+            for world, part in results.by_env().items()
+        ]
+        mount.charts("worlds", charts, (1, 1))
+        return
     (runs,) = statistics.groups(results).values()
     curves = comparison.curves_chart(runs, x, y, log, single)
     mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], (8, 5))
@@ -45,12 +55,16 @@ def show_sweep(results: Results, experiment: Experiment | None) -> None:
 def show_saved(results: Results, **view: Any) -> None:
     """Uploaded results of any shape. `view` holds the axes of a comparison."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"{len(results.records):,} saved runs. Remove the file to go back.", width="stretch"
-        )
-        progress.downloads(results)
+        st.markdown(f"{len(results.records):,} saved runs.", width="stretch")
+        progress.downloads("saved", results)
+    if results.sweep and "envs" in results.config:
+        worlds = results.by_env()
+        part = worlds[st.selectbox("World", list(worlds))]
+        first = part.records[0].index  # so that a click finds its run in that world's own config
+        records = [r.model_copy(update={"index": r.index - first}) for r in part.records]
+        results = replace(part, records=records)
     swept = {key.removeprefix("env.") for key in results.sweep}
-    settings = results.config["env"] | {"episodes": results.config["episodes"]}
+    settings = results.config.get("env", {}) | {"episodes": results.config["episodes"]}
     fixed = ", ".join(f"{name} = {value}" for name, value in settings.items() if name not in swept)
     st.caption(text.markdown(f"They were run with {fixed}."))
     if not results.sweep:

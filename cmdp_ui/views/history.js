@@ -8,6 +8,10 @@ if (!window.cmdpHistory) {
   for (const name of ["pointerdown", "click", "keydown", "change", "drop"]) {
     window.addEventListener(name, () => (mark.acted = true), true);
   }
+  // The page is about to change, so whatever polls should wait.
+  mark.leave = () => (mark.quietUntil = performance.now() + 5000);
+  window.addEventListener("popstate", mark.leave);
+  window.addEventListener("click", ({ target }) => target.closest?.("nav a:not([aria-current])") && mark.leave(), true);
   const push = history.pushState.bind(history);
   history.pushState = (...entry) => {
     if (mark.acted) push(...entry);

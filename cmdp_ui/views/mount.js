@@ -61,11 +61,31 @@ function mountCharts({ data, parentElement }) {
   grid.show(data.charts, data.columns, data.credit);
 }
 
+const POLL = 300; // milliseconds
+
+/** Asks for the page's fragment again. A request that crossed a change of page would undo it. */
+function poll({ data, parentElement, setStateValue }) {
+  const ask = () => {
+    if (!parentElement.isConnected) return;
+    const leaving = performance.now() < window.cmdpHistory.quietUntil;
+    parentElement.timer = setTimeout(ask, leaving ? POLL : 5 * POLL); // in case no answer comes
+    if (!leaving) setStateValue("ask", performance.now());
+  };
+  if (!parentElement.timer) window.cmdpHistory.quietUntil = 0; // the new page is here
+  clearTimeout(parentElement.timer);
+  if (data.poll) parentElement.timer = setTimeout(ask, POLL);
+}
+
 export default function (given) {
   const component = { ...given, data: JSON.parse(new TextDecoder().decode(given.data)) };
   const { data, parentElement, setTriggerValue } = component;
-  parentElement.onClick = data.clickable ? (index) => setTriggerValue("clicked", index) : null;
-  if (data.slot) mountPlayer(component);
+  const click = (index) => {
+    window.cmdpHistory.leave();
+    setTriggerValue("clicked", index);
+  };
+  parentElement.onClick = data.clickable ? click : null;
+  if ("poll" in data) poll(component);
+  else if (data.slot) mountPlayer(component);
   else if (data.helm) viewIn(parentElement, () => new Helm(data.helm));
   else if (data.still) viewIn(parentElement, (onClick) => new StillWorld(onClick)).show(data.still);
   else {

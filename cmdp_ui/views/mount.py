@@ -13,6 +13,7 @@ import streamlit as st
 from streamlit.components.v1 import declare_component
 
 from cmdp_core.charts.style import Chart, Json
+from cmdp_core.experiments.config import swept_names
 from cmdp_core.player import assets
 
 
@@ -40,8 +41,13 @@ def charts(
 ) -> int | None:
     """Still charts in columns of these widths. Returns the index of a run that was just clicked."""
     data = {"charts": [vars(c) for c in shown], "columns": list(columns), "clickable": clickable}
+    query = st.query_params.to_dict()
+    sweep = [key.removeprefix("sweep.") for key in query if key.startswith("sweep.")]
+    overridden = {"v", *swept_names(sweep), *(key.removeprefix("env.") for key in sweep)}
     settings = ", ".join(
-        f"{name} = {value}" for name, value in st.query_params.items() if name != "v"
+        f"{key} = {value}"
+        for key, value in query.items()
+        if key.lstrip("0123456789.") not in overridden
     )
     return _index(mount(key, data | {"credit": settings}))
 

@@ -1,21 +1,23 @@
 """Showing an experiment as it runs: the estimate, progress, Stop, and its downloads."""
 
+import time
 import uuid
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 
 import streamlit as st
 
-from cmdp_core.common.words import duration
+from cmdp_core.common import limits
+from cmdp_core.common.words import counted, duration
 from cmdp_core.experiments.config import Experiment
-from cmdp_core.experiments.results import RESULTS_FILE, Results, to_csv
+from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
 from cmdp_ui import text
 from cmdp_ui.controls import state
 from cmdp_ui.server import jobs, shared
+from cmdp_ui.views import mount
 
-ASK_FIRST_SECONDS = 20
-POLL_SECONDS = 0.3
-
+ASK_FIRST_SECONDS = 30
 Draw = Callable[[Results], None]
 
 
@@ -25,15 +27,17 @@ class _Viewing:
 
     job: jobs.Job
     key: object
+    known: dict[Hashable, Record]  # from their earlier experiments on this page
     stopped_at: int | None
+    by_hand: bool = False  # whether they stopped it, which holds for the next experiment too
     viewer: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     def stop(self) -> None:
-        self.stopped_at = self.job.done
+        self.stopped_at, self.by_hand = self.job.done, True
         self.job.leave(self.viewer)
 
     def start(self) -> None:
-        self.stopped_at = None
+        self.stopped_at, self.by_hand, self.job.error = None, False, None
 
 
 def run_and_draw(slot: str, experiment: Experiment, draw: Draw, ask_first: bool = True) -> None:
@@ -44,68 +48,88 @@ def run_and_draw(slot: str, experiment: Experiment, draw: Draw, ask_first: bool 
         _config_button(experiment)
         raise
     key = ("job", experiment.toml())
-    seconds = experiment.seconds / jobs.CORES
     viewing: _Viewing | None = st.session_state.get(f"viewing:{slot}")
     if viewing is None or viewing.key != key:
+        known, stopped = {}, bool(viewing and viewing.by_hand)
         if viewing:
-            viewing.stop()
-        job = shared.get(key, lambda: jobs.Job(experiment))
-        wait = ask_first and seconds > ASK_FIRST_SECONDS and not job.finished
-        viewing = st.session_state[f"viewing:{slot}"] = _Viewing(job, key, 0 if wait else None)
-    polling = viewing.stopped_at is None and not viewing.job.finished
-    st.fragment(_view, run_every=POLL_SECONDS if polling else None)(viewing, draw, polling, seconds)
+            viewing.job.leave(viewing.viewer)
+            latest = {
+                k: r for k, r in viewing.job.known().items() if r.gap or k not in viewing.known
+            }
+            known = dict(list((viewing.known | latest).items())[-limits.PAGE_RUNS :])
+        job = shared.get(key, lambda: jobs.Job(experiment, known))
+        wait = stopped or (ask_first and job.seconds_left > ASK_FIRST_SECONDS)
+        viewing = _Viewing(job, key, known, job.done if wait else None, stopped)
+        st.session_state[f"viewing:{slot}"] = viewing
+    _view(slot, viewing, draw)
 
 
-def _view(viewing: _Viewing, draw: Draw, polling: bool, seconds: float) -> None:
+@st.fragment
+def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
     state.rerun_if_changed()
-    job, total = viewing.job, viewing.job.experiment.count
-    active = viewing.stopped_at is None and not job.finished
-    if active != polling:
-        st.rerun()  # only a full run starts or ends the polling
     with text.no_traceback():
+        job, total = viewing.job, viewing.job.experiment.count
+        active = viewing.stopped_at is None and not job.finished
         done = job.done if viewing.stopped_at is None else viewing.stopped_at
-        results = job.results(done)
-        with st.container(horizontal=True, vertical_alignment="center", height=42, border=False):
+        results, left = job.results(done), duration(job.seconds_left)
+        with st.container(horizontal=True, vertical_alignment="center", key=f"progress-{slot}"):
             if active:
                 job.watch(viewing.viewer)
-                st.progress(done / total, f"{done:,} of {total:,} runs; {duration(seconds)} in all")
-                st.button("Stop", on_click=viewing.stop)
-            elif done < total and not job.error:
-                left = duration(seconds * (1 - done / total))
-                what = (
-                    f"Stopped after {done:,} of {total:,} runs. The rest"
-                    if done
-                    else f"These {total:,} runs"
-                )
+                st.progress(done / total, f"{done:,} of {total:,} runs; {left} to go")
+                st.button("Stop", key=f"stop-{slot}", on_click=viewing.stop)
+            elif done < total:
+                what = f"These {total:,} runs"
+                if done:
+                    seeds = _seeds(results, job)
+                    what = f"Stopped after {done:,} of {total:,} runs, {seeds}. The rest"
                 st.markdown(f"{what} will take {left}.", width="stretch")
-                st.button("Resume" if done else "Start", type="primary", on_click=viewing.start)
+                label = "Resume" if done or job.error else "Start"
+                st.button(label, type="primary", key=f"start-{slot}", on_click=viewing.start)
             else:
-                st.markdown(f"{done:,} runs finished.", width="stretch")
+                st.markdown(f"{counted(done, 'run')} finished.", width="stretch")
             if not active:
-                downloads(results, job.experiment)
-        if job.error:
-            st.error(text.markdown(job.error))
+                downloads(slot, results, job.experiment)
+        with st.container(key=f"problems-{slot}"):
+            if job.error:
+                st.error(text.markdown(job.error))
+        with st.container(key=f"poll-{slot}"):
+            # The browser asks again, so that it can stop asking before it leaves the page.
+            mount.mount(f"polling-{slot}", {"poll": active and time.monotonic()})
         if done:
             draw(results)
 
 
-def downloads(results: Results, experiment: Experiment | None = None) -> None:
+def _seeds(results: Results, job: jobs.Job) -> str:
+    wanted = len(job.experiment.seeds)
+    counts = Counter((r.env, r.label, *r.point.values()) for r in results.records).values()
+    fewest = min(counts) if len(counts) == job.experiment.count // wanted else 0
+    have = f"{fewest:,}" + f" to {max(counts):,}" * (max(counts) > fewest)
+    return f"with {have} of {counted(wanted, 'seed')}"
+
+
+def downloads(slot: str, results: Results, experiment: Experiment | None = None) -> None:
     """The data, the results file, and the config that makes them."""
 
     def button(label: str, name: str, content: Callable[[], str | bytes]) -> None:
-        st.download_button(label, content, name, on_click="ignore", disabled=not results.records)
+        off = not results.records
+        st.download_button(label, content, name, key=slot + name, on_click="ignore", disabled=off)
 
     button("Summary (CSV)", "summary.csv", lambda: to_csv(results.summary))
-    button("Curves (CSV)", "curves.csv", lambda: to_csv(results.curves))
+    button("Curves (CSV)", "curves.csv", lambda: "".join(results.curves_csv()))
     button("Results (JSON)", RESULTS_FILE, results.to_json)
     if experiment:
-        _config_button(experiment)
+        _config_button(experiment, slot)
 
 
-def _config_button(experiment: Experiment) -> None:
-    help = "Run it with: cmdp-lab run config.toml --out results"
-    if experiment.env.table:
-        help += f". Save your table beside it as {experiment.table_file}."
+def _config_button(experiment: Experiment, slot: str = "") -> None:
+    help = "Run it with: `cmdp-lab run config.toml --out results`"
+    for name in experiment.table_files:
+        help += f". Save your table beside it as {name}."
     st.download_button(
-        "Config (TOML)", experiment.toml, "config.toml", help=help, on_click="ignore"
+        "Config (TOML)",
+        experiment.toml,
+        "config.toml",
+        key=f"{slot}-config",
+        help=help,
+        on_click="ignore",
     )

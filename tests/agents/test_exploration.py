@@ -39,7 +39,7 @@ def test_uc3rl_does_not_mind_many_contexts():
 @pytest.mark.parametrize("name", ["riverswim", "lock"])
 def test_generated_decoys_make_exploration_matter(name, tmp_path):
     (tmp_path / "t.csv").write_text(to_csv(make_env(name)))
-    env = load_env(tmp_path / "t.csv")
+    env = load_env(tmp_path / "t.csv", candidates=32)
     greedy = mean_regret(env, "greedy", 10)
     for agent in ALGORITHMS:
         assert mean_regret(env, agent, 10) <= greedy / 4

@@ -2,16 +2,14 @@
 
 import io
 from contextlib import suppress
-from types import SimpleNamespace
 
-import gymnasium
 import numpy as np
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cmdp_core import InputError, check_env, from_gymnasium, load_env, make_env, run
+from cmdp_core import InputError, check_env, load_env, make_env, run
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.writer import to_csv
@@ -53,7 +51,7 @@ def test_a_clean_table(tmp_path):
         env.mdp(0).transitions[0, :, 0], [[0.75, 0.25, 0], *[[0, 0, 1]] * 2]
     )
     assert env.mdp(0).solve().value == 0.25 + 0.75 * 0.25 + 0.25 * 0.5
-    assert "Terminal" in env.notices[0] and "decoys are generated" in env.notices[1]
+    assert env.notices == ("Terminal, because no row starts there: 'end'.",)
     check_env(env)
     for agent in ALGORITHMS:
         assert (run(env, agent, 20).regret >= 0).all()
@@ -107,8 +105,8 @@ def three(*chances):
         (three(0.5, "03-Jan", 0.5), "is a date"),
         (three("0,5", 0.5, 0).replace(",0\n", ",1\n"), "Row 2 has more cells"),
         (CLEAN.replace("0.125", "inf"), "Row 4: reward 'inf'"),
-        (CLEAN.replace("été,NA,rest,NA,1,0\n", ""), "Row 5: .*state 'NA', action 'rest'"),
-        (CLEAN.replace("NA,rest", "NA,Rest"), "'rest' and 'Rest' count as different labels"),
+        (CLEAN + "hiver,007,go,NA,1,0\nhiver,007,rest,NA,1,0", "No action .* 'hiver', state 'NA'"),
+        (CLEAN.replace("007,go,NA", "007,Go,NA"), "'go' and 'Go' count as different labels"),
         (CLEAN.replace(",end,", ",,"), "Row 5: next_state is empty"),
         (CLEAN.replace("reward", "prize"), "lacks the column 'reward'"),
         (CLEAN.replace("reward", "reward,Reward"), "'reward' appears twice"),
@@ -170,12 +168,6 @@ def test_thousands_follow_the_files_decimal_mark(cell, other, value):
 def test_a_dot_groups_thousands_only_where_the_file_shows_that(data, rewards):
     env = load(data, horizon=1)
     assert env.original_value(env.mdp(0).rewards[0, 0]) == pytest.approx(rewards)
-
-
-@pytest.mark.parametrize("outcome", [(1.0, 5, 0, True), (1.0, 0, 0), (-1.0, 0, 0, False)])
-def test_a_wrong_gymnasium_table_is_refused(outcome):
-    with pytest.raises(InputError, match=r"P\[0\] of envs\[0\]"):
-        from_gymnasium([SimpleNamespace(P={0: {0: [outcome]}})])
 
 
 def test_rescaling_keeps_terminal_states_free():
@@ -250,44 +242,3 @@ def test_a_damaged_workbook_gives_a_table_or_our_error(at, noise):
     data = SAVED["xlsx"]
     with suppress(InputError):
         assert load(data[:at] + noise + data[at + len(noise) :]).n_states == 3
-
-
-@pytest.mark.parametrize(
-    ("name", "horizon", "value"),
-    [
-        ("FrozenLake-v1", 20, 0.19913270083486323),
-        ("FrozenLake-v1", 100, 0.7441902878292697),
-        ("CliffWalking-v1", 20, -13),
-    ],
-)
-def test_gymnasium_values(name, horizon, value):
-    env = from_gymnasium([gymnasium.make(name)], horizon=horizon)
-    assert env.original_value(env.mdp(0).solve().value) == pytest.approx(value, abs=1e-9)
-
-
-def test_gymnasium_environments_become_contexts():
-    lakes = [gymnasium.make("FrozenLake-v1", is_slippery=flag) for flag in (False, True)]
-    env, built_in = (
-        from_gymnasium(lakes, horizon=20, candidates=3),
-        make_env("frozenlake", contexts=2),
-    )
-    check_env(env)
-    for c, value in enumerate((1, 0.19913270083486323)):
-        assert env.mdp(c).solve().value == pytest.approx(value)
-        assert built_in.mdp(c).solve().value == pytest.approx(value)
-
-
-def test_a_random_start_needs_a_start_state():
-    taxi = gymnasium.make(next(name for name in gymnasium.registry if name.startswith("Taxi")))
-    with pytest.raises(InputError, match="Give start_state"):
-        from_gymnasium([taxi], horizon=10)
-    # At R with the passenger, bound for Y: pick up, four moves south, drop off.
-    env = from_gymnasium([taxi], horizon=10, start_state=taxi.unwrapped.encode(0, 0, 0, 2))
-    assert env.original_value(env.mdp(0).solve().value) == pytest.approx(20 - 5)
-
-
-def test_other_gymnasium_environments_are_refused():
-    with pytest.raises(InputError, match="no transition table"):
-        from_gymnasium([gymnasium.make("CartPole-v1")])
-    with pytest.raises(InputError, match="must agree"):
-        from_gymnasium([gymnasium.make("FrozenLake-v1"), gymnasium.make("CliffWalking-v1")])

@@ -80,13 +80,13 @@ def test_the_same_with_two_workers_and_from_a_script_without_a_guard(reference, 
 
 
 def test_the_same_from_the_app(reference):
-    job = Job(from_mapping(CONFIG))
+    job = Job(from_mapping(CONFIG), {})
     wait_until(lambda: job.watch("viewer") or job.finished)
     same(job.results(job.done), reference)
 
 
 def test_a_job_stops_when_its_viewer_leaves_and_resumes():
-    job = Job(from_mapping(LONG))
+    job = Job(from_mapping(LONG), {})
     wait_until(lambda: job.watch("viewer") or job.done)
     job.leave("viewer")
     wait_until(lambda: not job._running)

@@ -47,7 +47,7 @@ def test_plug_ins_reach_the_workers(tmp_path):
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("x = 1", "defines no subclass"),
+        ("x = 1", "defines no agent"),
         ("\n1 / 0", "line 2, raised ZeroDivisionError"),
         ("def (", "SyntaxError"),
         ("import cmdp_core\nclass A(cmdp_core.Agent): name = 'uc3rl'", "'uc3rl' is taken"),

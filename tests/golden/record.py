@@ -57,6 +57,12 @@ def folders():
         shutil.rmtree(HERE / name, ignore_errors=True)
         run_experiment(config, HERE / name, jobs=1)
         (HERE / name / "report.html").unlink()  # megabytes of Plotly, and nothing reads it
+    shutil.rmtree(misread := HERE / "misread", ignore_errors=True)
+    misread.mkdir()
+    header = "context,state,action,next_state,probability,reward"
+    (misread / "table.csv").write_text(f"{header}\nc,0,go,1.0,1,0\nc,1,go,1.0,1,1\n")
+    run_experiment(table | {"env": {"file": misread / "table.csv"}, "agents": agents[:1]}, misread)
+    (misread / "report.html").unlink()
     half = HERE / "half-finished"
     (half / "summary.csv").rename(HERE / "half-finished.csv")
     for file in (half / "curves.csv", half / "results.json", *sorted(half.glob("runs/*"))[1::2]):

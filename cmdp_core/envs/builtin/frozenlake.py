@@ -13,7 +13,7 @@ from cmdp_core.envs.candidates.family import Family, Mixed
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import mixture_maps
 from cmdp_core.envs.importers.gym import gym_table
-from cmdp_core.envs.importers.table import Table
+from cmdp_core.envs.importers.table import Layout
 from cmdp_core.envs.options import PlantedParams, horizon_param
 from cmdp_core.envs.size import Size
 
@@ -22,13 +22,13 @@ ACTIONS = ("left", "down", "right", "up")
 
 
 @cache
-def _lake() -> tuple[Table, list[str]]:
+def _lake() -> tuple[Layout, list[str]]:
     import gymnasium
 
     lakes = [gymnasium.make("FrozenLake-v1", is_slippery=slips) for slips in (False, True)]
     kinds = {b"S": "start", b"G": "goal", b"H": "hole {}", b"F": "ice {}"}
     tiles = lakes[0].unwrapped.desc.flat  # type: ignore[attr-defined]
-    return gym_table(lakes), [kinds[tile].format(at) for at, tile in enumerate(tiles)]
+    return gym_table(lakes).padded(), [kinds[tile].format(at) for at, tile in enumerate(tiles)]
 
 
 class LakeParams(PlantedParams):

@@ -3,7 +3,9 @@
 A part holds `bases[B, J, …]`: B base arrays for each of J candidates (J = 1 if they share it).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -101,3 +103,26 @@ class Family:
             self.rewards.select(rewards),
             self.emission.select(dynamics),
         )
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """A family of `count` candidates, the truth first, that is made when it is first needed."""
+
+    count: int
+    make: Callable[[], Family]
+    space: ContextSpace  # in which its parts take their vectors
+
+
+class Shuffled:
+    """The candidates of a `Deferred` in the order that learners see."""
+
+    def __init__(self, deferred: Deferred, dynamics: Ints, rewards: Ints) -> None:
+        self._deferred, self._order = deferred, (dynamics, rewards)
+
+    @cached_property
+    def _family(self) -> Family:
+        return self._deferred.make().select(*self._order)
+
+    def __call__(self, context: Context) -> Models:
+        return self._family.at(self._deferred.space, context)

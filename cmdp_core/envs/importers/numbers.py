@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.ASCII | re.IGNORECASE)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1.234: a fraction, or a thousand?
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
 _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+\s*%?")
@@ -43,7 +44,7 @@ def parse_number(cell: str, marks: set[str]) -> float:
         value = top / bottom if bottom else math.nan
     else:
         value = _plain(text, marks)
-    if not abs(value) < 1e100:
+    if math.isnan(value):
         raise ValueError("is not a finite number of a usable size")
     return value
 
@@ -60,8 +61,8 @@ def _plain(text: str, marks: set[str]) -> float:
     elif grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
-    if _PLAIN.fullmatch(text):
-        return float(text)
+    if _PLAIN.fullmatch(text) or _INFINITE.fullmatch(text):
+        return float(text.replace("∞", "inf"))
     if _DATE.fullmatch(text):
         raise ValueError("is a date; a spreadsheet may have converted a fraction such as 1/3")
     raise ValueError("is not a number" if text else "is empty")

@@ -1,40 +1,54 @@
-"""From a file's columns of text to a table: labels, numbers, steps and context probabilities."""
+"""From a file to a table: its rows, its contexts, and what it says about itself."""
 
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
+from cmdp_core.common import limits
 from cmdp_core.common.arrays import Floats, Ints
-from cmdp_core.common.errors import InputError, shown
-from cmdp_core.common.text import unguard
+from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.envs.contexts import zipf
-from cmdp_core.envs.importers.numbers import decimal_marks, parse_number
-from cmdp_core.envs.importers.sheet import OPTIONAL, Sheet, read_sheet, tidy
-from cmdp_core.envs.importers.table import SUM_TOLERANCE, Rows, Table, assemble, check_counts
+from cmdp_core.envs.importers.assembly import assemble
+from cmdp_core.envs.importers.cells import Cells
+from cmdp_core.envs.importers.header import FEATURE
+from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows
+from cmdp_core.envs.importers.sheet import read_sheet
+from cmdp_core.envs.importers.table import Table, check_counts
 
 TRUTH_NAMES = ("", "truth", "true")
 
 
 def read_table(data: bytes) -> Table:
     """The CMDP in the bytes of a CSV, TSV or xlsx file."""
-    sheet = read_sheet(data)
-    cells = _Cells(sheet)
-    notices = []
-    if sheet.ignored:
-        notices.append(f"Ignored the column(s) {', '.join(map(shown, sheet.ignored[:10]))}.")
+    cells = Cells(read_sheet(data))
+    rows = _rows(cells)
+    named = [f"context {shown(label)}" for label in rows.contexts]
+    chances = _context_probabilities(cells, rows.where[0], named)
+    vectors = [cells.per_group(name, rows.where[0], named) for name in cells.features]
+    start, horizon = _start(cells, list(rows.states)), _horizon(cells)
+    bounds = cells.setting("reward_low"), cells.setting("reward_high")
+    twins = [text for labels in rows.labels for text in _lookalikes(list(labels))]
+    try:
+        table = assemble(rows, chances, start, cells.notices + twins, bounds)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *twins]), error.field) from None
+    return replace(
+        table,
+        vectors=np.transpose(vectors) if vectors else None,
+        axes=[name.removeprefix(FEATURE) for name in cells.features],
+        horizon=horizon,
+        costs=cells.sheet.costs,
+        file=data,
+    )
 
+
+def _rows(cells: Cells) -> Rows:
     contexts, context = cells.labels("context")
     actions, action = cells.labels("action")
     states, state = cells.labels("state")
     states, next_state = cells.labels("next_state", known=states)
     candidates, candidate = _candidates(cells)
-    if candidates:
-        notices.append(
-            f"The class has the table's {len(candidates):,} candidate(s); "
-            f"the truth is {shown(candidates[0])}."
-        )
     steps, step = _steps(cells)
     check_counts(
         contexts=len(contexts),
@@ -43,24 +57,20 @@ def read_table(data: bytes) -> Table:
         candidates=len(candidates),
         steps=len(steps),
     )
-    rows = Rows(
-        np.stack([context, candidate, step, state, action]),
+    where = np.stack([context, candidate, step, state, action])
+    chances, rewards = cells.numbers("probability", low=0), cells.numbers("reward")
+    return Rows(
+        where,
         next_state,
-        cells.numbers("probability", low=0),
-        cells.numbers("reward"),
-        sheet.rows,
+        chances,
+        rewards,
         contexts,
         candidates,
         steps,
         states,
         actions,
+        cells.place,
     )
-    weights = _context_probabilities(cells, contexts, context, notices)
-    twins = _lookalikes(contexts) + _lookalikes(states) + _lookalikes(actions)
-    try:
-        return replace(assemble(rows, weights, 0, notices + twins), file=data)
-    except InputError as error:
-        raise InputError(" ".join([str(error), *twins]), error.field) from None
 
 
 def _lookalikes(labels: list[str]) -> list[str]:
@@ -73,67 +83,21 @@ def _lookalikes(labels: list[str]) -> list[str]:
     return []
 
 
-class _Cells:
-    """Reads columns. Each distinct cell is interpreted once, as most cells repeat."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
-        self.distinct = {
-            name: {cell: tidy(cell) for cell in dict.fromkeys(column)}
-            for name, column in sheet.columns.items()
-        }
-        for name in OPTIONAL:  # an optional column left empty is as good as none
-            if not any(self.distinct.get(name, {}).values()):
-                self.distinct.pop(name, None)
-        numeric = ("probability", "reward", "context_probability")
-        self.marks = decimal_marks(
-            text for name in numeric for text in self.distinct.get(name, {}).values()
-        )
-        if self.marks == {","} and not sheet.continental:
-            self.marks.add(".")  # in a workbook or a comma-separated file, 1.125 is a fraction
-
-    def error(self, name: str, row: int, problem: str) -> InputError:
-        text = tidy(self.sheet.columns[name][row])
-        value = f" {shown(text)}" if text else ""
-        return InputError(f"Row {self.sheet.rows[row]}: {name}{value} {problem}.", name)
-
-    def labels(
-        self, name: str, known: Iterable[str] = (), may_be_empty: bool = False
-    ) -> tuple[list[str], Ints]:
-        """The labels in order of first appearance, and each row's index among them."""
-        order = {label: at for at, label in enumerate(known)}
-        index, column = {}, self.sheet.columns[name]
-        for cell, text in self.distinct[name].items():
-            if not text and not may_be_empty:
-                raise self.error(name, column.index(cell), "is empty")
-            index[cell] = order.setdefault(unguard(text), len(order))
-        return list(order), np.array([index[cell] for cell in column], np.int64)
-
-    def numbers(self, name: str, low: float = -np.inf, may_be_empty: bool = False) -> Floats:
-        # A probability is never in the thousands, so either mark is its decimal point.
-        marks = self.marks if name == "reward" else {".", ","}
-        values, column = {}, self.sheet.columns[name]
-        for cell, text in self.distinct[name].items():
-            try:
-                values[cell] = np.nan if may_be_empty and not text else parse_number(text, marks)
-            except ValueError as problem:
-                raise self.error(name, column.index(cell), str(problem)) from None
-            if values[cell] < low:
-                raise self.error(name, column.index(cell), "is negative")
-        return np.array([values[cell] for cell in column])
-
-
-def _candidates(cells: _Cells) -> tuple[list[str], Ints]:
-    if "candidate" not in cells.distinct:
-        return [], np.zeros(len(cells.sheet.rows), np.int64)
-    labels, _ = cells.labels("candidate", may_be_empty=True)
+def _candidates(cells: Cells) -> tuple[list[str], Ints]:
+    if "candidate" not in cells:
+        return [], np.zeros(len(cells), np.int64)
+    labels, _ = cells.labels("candidate", blanks=True)
     truth = [label for name in TRUTH_NAMES for label in labels if label.lower() == name][:1]
-    return cells.labels("candidate", known=truth, may_be_empty=True)
+    labels, index = cells.labels("candidate", known=truth, blanks=True)
+    cells.notices.append(
+        f"The class has the table's {len(labels):,} candidate(s); the truth is {shown(labels[0])}."
+    )
+    return labels, index
 
 
-def _steps(cells: _Cells) -> tuple[list[str], Ints]:
-    if "step" not in cells.distinct:
-        return [], np.zeros(len(cells.sheet.rows), np.int64)
+def _steps(cells: Cells) -> tuple[list[str], Ints]:
+    if "step" not in cells:
+        return [], np.zeros(len(cells), np.int64)
     values = cells.numbers("step", low=0)
     steps = np.unique(values)
     expected = np.arange(len(steps)) + (steps[0] > 0)
@@ -146,27 +110,42 @@ def _steps(cells: _Cells) -> tuple[list[str], Ints]:
     return [f"{step:g}" for step in steps], np.searchsorted(steps, values)
 
 
-def _context_probabilities(
-    cells: _Cells, contexts: list[str], context: Ints, notices: list[str]
-) -> Floats:
+def _context_probabilities(cells: Cells, context: Ints, named: list[str]) -> Floats:
     name = "context_probability"
-    if name not in cells.distinct:
-        return zipf(len(contexts), 0)
-    values = cells.numbers(name, low=0, may_be_empty=True)
-    given = np.flatnonzero(~np.isnan(values))
-    weights = np.full(len(contexts), np.nan)
-    which, first = np.unique(context[given], return_index=True)
-    weights[which] = values[given[first]]
-    for row in given[abs(values[given] - weights[context[given]]) > 1e-9][:1]:
-        earlier = f"{weights[context[row]]:g} given for context {shown(contexts[context[row]])}"
-        raise cells.error(name, row, f"differs from the {earlier}")
-    for row in np.flatnonzero(np.isnan(weights[context]))[:1]:
-        raise cells.error(name, row, f"is missing for context {shown(contexts[context[row]])}")
+    if name not in cells:
+        return zipf(len(named), 0)
+    weights = cells.per_group(name, context, named, low=0)
     total = weights.sum()
     if abs(total - 1) > SUM_TOLERANCE:
         raise InputError(
             f"The contexts' {name} sum to {total:.6g}; they must sum to 1, within 2%.", name
         )
     if abs(total - 1) > 1e-9:
-        notices.append(f"Normalised the context probabilities, which sum to {total:.6g}.")
+        cells.notices.append(f"Normalised the context probabilities, which sum to {total:.6g}.")
     return np.asarray(weights / total)
+
+
+def _start(cells: Cells, states: list[str]) -> int:
+    """The state that `start_state` names, or else the first."""
+    if "start_state" not in cells:
+        return 0
+    labels, index = cells.labels("start_state", known=[*states, ""], blanks=True)
+    given = np.flatnonzero(index != len(states))
+    start = int(index[given[0]])
+    if start > len(states):
+        raise InputError(
+            f"{cells.place(given[0])}: {not_known('start_state', labels[start], states)}"
+        )
+    for row in given[index[given] != start][:1]:
+        raise cells.error("start_state", row, f"differs from {shown(states[start])} above")
+    return start
+
+
+def _horizon(cells: Cells) -> int | None:
+    horizon = cells.setting("horizon")
+    if horizon is not None and horizon not in range(1, limits.HORIZON + 1):
+        raise InputError(
+            f"The table's horizon is {horizon:g}; give a whole number up to {limits.HORIZON:,}.",
+            "horizon",
+        )
+    return None if horizon is None else int(horizon)

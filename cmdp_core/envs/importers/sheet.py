@@ -2,37 +2,98 @@
 
 import csv
 import io
-import re
 import unicodedata
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.text import check_size, decode
+from cmdp_core.envs.importers.header import REQUIRED, Header
 from cmdp_core.envs.importers.table import check_counts
+from cmdp_core.envs.importers.workbook import UNCALCULATED, Row, worksheets
 
-REQUIRED = ("context", "state", "action", "next_state", "probability", "reward")
-OPTIONAL = ("step", "context_probability", "candidate")
-_NAMES = {name.replace("_", ""): name for name in REQUIRED + OPTIONAL}
 HEADER_WITHIN = 50  # rows
-_CHECK_EVERY = 5_000  # rows
-UNPACKED_BYTES = 200 * 2**20
+ONLY_CONTEXT = "all"
+_CHUNK = 500  # rows; small enough that they are gone before the garbage collector looks
 
-Row = tuple[int, Sequence[str]]  # its number in the file, and its cells
+
+@dataclass
+class Column:
+    """Each distinct cell with its code, and the code of each row's cell."""
+
+    cells: dict[str, int] = field(default_factory=dict)
+    codes: list[int] = field(default_factory=list)
+
+    def extend(self, cells: Sequence[str]) -> None:
+        """Add rows."""
+        for cell in dict.fromkeys(cells):
+            self.cells.setdefault(cell, len(self.cells))
+        self.codes += map(self.cells.__getitem__, cells)
 
 
 @dataclass
 class Sheet:
-    """The known columns by name, and the number that each row has in the file."""
+    """The known columns by name, from one table or from several worksheets."""
 
-    columns: dict[str, list[str]]
-    rows: list[int]
-    ignored: list[str]
-    continental: bool  # semicolon-separated, where a dot may group thousands
+    columns: dict[str, Column] = field(default_factory=dict)
+    rows: list[int] = field(default_factory=list)  # each one's number in its file or worksheet
+    parts: list[tuple[int, str]] = field(default_factory=list)  # each worksheet's first, and name
+    notices: list[str] = field(default_factory=list)
+    costs: bool = False
+    continental: bool = False  # semicolon-separated, where a dot may group thousands
+
+    def place(self, row: int) -> str:
+        """Where a row stands, for a message."""
+        if len(self.parts) < 2:
+            return f"Row {self.rows[row]}"
+        _, name = self.parts[bisect_right(self.parts, row, key=lambda part: part[0]) - 1]
+        return f"Sheet {shown(name)}, row {self.rows[row]}"
+
+    def add(self, header: Header, rows: Iterator[Row], name: str, context: str) -> None:
+        """Take the rows below a header, but for contexts that an earlier worksheet had."""
+        if self.parts and header.costs != self.costs:
+            raise InputError(f"Sheet {shown(name)} must have costs or rewards as the first has.")
+        self.costs, left_out = header.costs, dict[str, None]()
+        self.notices += [notice for notice in header.notices() if notice not in self.notices]
+        self.parts.append((len(self.rows), name))
+        earlier = set(map(tidy, self.columns.setdefault("context", Column()).cells))
+        at = header.names.index("context") if "context" in header.names else None
+        filled = _filled(header, rows, f"In sheet {shown(name)}: " * bool(earlier))
+        while chunk := list(islice(filled, _CHUNK)):
+            if earlier:
+                labels = [context if at is None else tidy(cells[at]) for _, cells in chunk]
+                left_out |= dict.fromkeys(label for label in labels if label in earlier)
+                chunk = [row for row, c in zip(chunk, labels, strict=True) if c not in earlier]
+            self._extend(header, chunk, context)
+        if left_out:
+            self.notices.append(
+                f"Left out of sheet {shown(name)} the context(s) "
+                f"{', '.join(map(shown, list(left_out)[:5]))}, which an earlier sheet has."
+            )
+
+    def _extend(self, header: Header, chunk: list[Row], context: str) -> None:
+        given = zip(header.names, zip(*(cells for _, cells in chunk), strict=False), strict=False)
+        found = {"context": (context,) * len(chunk)} | {n: cells for n, cells in given if n}
+        for name in found:
+            if name not in self.columns:
+                self.columns.setdefault(name, Column()).extend([""] * len(self.rows))
+        self.rows += (number for number, _ in chunk)
+        _check_rows(len(self.rows))
+        for name, column in self.columns.items():
+            column.extend(found.get(name, [""] * len(chunk)))
+            if UNCALCULATED in column.cells:
+                raise InputError(
+                    f"{self.place(column.codes.index(column.cells[UNCALCULATED]))}: {name} is a "
+                    "formula with no stored value. Open the file in a spreadsheet, recalculate, "
+                    "and save it.",
+                    "file",
+                )
+            # So that a table far too large is refused at once. A label may have a few spellings.
+            if name in ("context", "state", "action"):
+                check_counts(**{f"{name}s": len(column.cells) // 3})
 
 
 def read_sheet(data: bytes) -> Sheet:
@@ -40,18 +101,23 @@ def read_sheet(data: bytes) -> Sheet:
     check_size(len(data))
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old or protected Excel file. Save it as xlsx or CSV.", "file")
-    nearest: list[str | None] = []
-    readings = _workbook(data) if data.startswith(b"PK\x03\x04") else _delimited(decode(data))
-    for separator, rows in readings:
-        for number, cells in islice(rows, HEADER_WITHIN):
-            names = [_NAMES.get(re.sub(r"[\W_]", "", cell).lower()) for cell in cells]
-            if set(REQUIRED) <= set(names):
-                return Sheet(*_collect(number, cells, names, rows), continental=separator == ";")
-            nearest = max(nearest, names, key=lambda found: len(set(found) & set(REQUIRED)))
-    missing = [name for name in REQUIRED if name not in nearest]
-    if len(missing) == len(REQUIRED):
-        raise InputError(f"No header found. The table needs: {', '.join(REQUIRED)}.", "file")
-    raise InputError(f"The header lacks the column {', '.join(map(repr, missing))}.", "file")
+    sheet, seen = Sheet(), list[Header]()
+    if data.startswith(b"PK\x03\x04"):
+        _add_worksheets(sheet, data, seen)
+    else:
+        for separator, rows in _delimited(decode(data)):
+            if header := _header(rows, seen):
+                sheet.add(header, rows, "", ONLY_CONTEXT)
+                sheet.continental = separator == ";"
+                break
+    if not sheet.parts:
+        missing = min((header.missing for header in seen), key=len, default=REQUIRED)
+        if len(missing) >= len(REQUIRED) - 1:
+            raise InputError(f"No header found. The table needs: {', '.join(REQUIRED)}.", "file")
+        raise InputError(f"The header lacks the column {', '.join(map(repr, missing))}.", "file")
+    if not sheet.rows:
+        raise InputError("The table has a header but no rows.", "file")
+    return sheet
 
 
 def tidy(cell: str) -> str:
@@ -61,38 +127,48 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip("\u200b\ufeff").strip()).replace("\xa0", " ")
 
 
-def _collect(
-    number: int, header: Sequence[str], names: list[str | None], rows: Iterable[Row]
-) -> tuple[dict[str, list[str]], list[int], list[str]]:
-    for name in names:
-        if name and names.count(name) > 1:
-            raise InputError(f"Row {number}: the column {name!r} appears twice.", "file")
-    width = len(header)
-    kept, numbers = [], []
-    counted = ("context", "state", "action", "candidate")
-    labels: dict[int, set[str]] = {at: set() for at, name in enumerate(names) if name in counted}
+def _header(rows: Iterator[Row], seen: list[Header]) -> Header | None:
+    """The first row that names every required column. Those before it go into `seen`."""
+    for number, cells in islice(rows, HEADER_WITHIN):
+        seen.append(header := Header.of(cells))
+        if not header.missing:
+            header.check(f"Row {number}")
+            return header
+    return None
+
+
+def _add_worksheets(sheet: Sheet, data: bytes, seen: list[Header]) -> None:
+    """Every visible one that has a table. Without a context column, its name is its context."""
+    headed = [(one, _header(one.rows, seen)) for one in worksheets(data)]
+    tables = [(one, header) for one, header in headed if header]
+    read = [(one, header) for one, header in tables if not one.hidden] or tables[:1]
+    for one, header in read:
+        sheet.add(header, one.rows, one.name, one.name if read[1:] else ONLY_CONTEXT)
+    names = [one.name for one, _ in read]
+    if headed[1:]:
+        others = [
+            f"{shown(one.name)} ({'hidden' if one.hidden else 'no table'})"
+            for one, _ in headed
+            if one.name not in names
+        ]
+        words = f"Read the sheet(s) {', '.join(map(shown, names[:10]))}"
+        sheet.notices.append(words + f", and not {', '.join(others[:10])}" * bool(others) + ".")
+
+
+def _filled(header: Header, rows: Iterator[Row], where: str) -> Iterator[Row]:
+    """The rows that hold data, each at least as wide as the header."""
+    width = len(header.cells)
     for number, cells in rows:
-        if not "".join(cells).strip() or cells == header:
+        if not "".join(cells).strip() or cells == header.cells:
             continue
         if len(cells) > width and "".join(cells[width:]).strip():
             raise InputError(
-                f"Row {number} has more cells than the header, such as {shown(cells[width])}. "
-                "Put quotes around a cell that contains the separator, such as a decimal comma.",
+                f"{where}Row {number} has more cells than the header, such as "
+                f"{shown(cells[width])}. Put quotes around a cell that contains the separator, "
+                "such as a decimal comma.",
                 "file",
             )
-        kept.append(cells if len(cells) >= width else [*cells, *[""] * (width - len(cells))])
-        numbers.append(number)
-        if len(kept) % _CHECK_EVERY == 0:  # so that a table far too large is refused at once
-            _check_rows(len(kept))
-            for at, seen in labels.items():
-                seen.update(map(tidy, {cells[at] for cells in kept[-_CHECK_EVERY:]}))
-            check_counts(**{f"{names[at]}s": len(seen) for at, seen in labels.items()})
-    _check_rows(len(kept))
-    if not kept:
-        raise InputError("The table has a header but no rows.", "file")
-    columns = {name: [cells[at] for cells in kept] for at, name in enumerate(names) if name}
-    ignored = [tidy(cell) for cell, name in zip(header, names, strict=True) if not name]
-    return columns, numbers, [cell for cell in ignored if cell]
+        yield number, cells if len(cells) >= width else [*cells, *[""] * (width - len(cells))]
 
 
 def _check_rows(count: int) -> None:
@@ -128,40 +204,3 @@ def _csv_rows(text: str, separator: str) -> Iterator[Row]:
             start = reader.line_num + 1
     except csv.Error:
         raise InputError(f"Row {start}: a cell runs on. Is a quote left open?", "file") from None
-
-
-def _workbook(data: bytes) -> Iterator[tuple[str, Iterator[Row]]]:
-    """The rows of each worksheet in turn."""
-    import openpyxl
-
-    unreadable = InputError("The file is not a readable xlsx workbook.", "file")
-
-    def cell_text(value: object) -> str:
-        if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-            return str(int(value))
-        return "" if value is None else str(value)
-
-    def rows(values: Iterable[Sequence[object]]) -> Iterator[Row]:
-        try:
-            for number, row in enumerate(islice(values, 2**20), 1):
-                yield number, [cell_text(value) for value in row]
-        except Exception:  # openpyxl raises many kinds on a damaged file
-            raise unreadable from None
-
-    try:
-        unpacked = sum(item.file_size for item in zipfile.ZipFile(io.BytesIO(data)).infolist())
-    except Exception:
-        raise unreadable from None
-    if unpacked > UNPACKED_BYTES:
-        raise InputError(
-            f"The workbook unpacks to more than {UNPACKED_BYTES // 2**20} MB. Save it as CSV.",
-            "file",
-        )
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except Exception:
-        raise unreadable from None
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some programs record them wrongly
-        yield "", rows(sheet.iter_rows(values_only=True))

@@ -1,61 +1,66 @@
-"""A CMDP given by rows of transitions, and the checks that make it a valid one."""
+"""A valid CMDP held as its rows, and the arrays that the kernels take."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cmdp_core.common import limits
 from cmdp_core.common.arrays import Columns, Flags, Floats, Ints
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import InputError
 from cmdp_core.envs.drawing import Drawing
+from cmdp_core.envs.features import FeatureMap
+from cmdp_core.envs.structure import Successors
 
-SUM_TOLERANCE = 0.02 + 1e-12
 
+class Moves(NamedTuple):
+    """Transitions as parallel arrays. `pair` is a flat index into a table's `shape`."""
 
-@dataclass
-class Rows:
-    """Transitions as parallel arrays. The labels say what each index means."""
-
-    where: Ints  # [5, rows]: context, candidate, step, state, action
+    pair: Ints
     next_state: Ints
     probability: Floats
     reward: Floats
-    number: Sequence[int] | None  # of each row in its file
-    contexts: Sequence[str]
-    candidates: Sequence[str]  # the truth first; empty if the class is not given
-    steps: Sequence[str]  # empty if every step is the same
-    states: Sequence[str]
-    actions: Sequence[str]
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The length of each axis of `where`."""
-        axes = (self.contexts, self.candidates, self.steps, self.states, self.actions)
-        return tuple(len(labels) or 1 for labels in axes)
+    def some(self, rows: Any) -> "Moves":
+        """By a mask or by indices."""
+        return Moves(
+            self.pair[rows], self.next_state[rows], self.probability[rows], self.reward[rows]
+        )
 
-    def place(self, index: Sequence[int]) -> str:
-        """A (context, candidate, step, state, action) in words."""
-        axes = (self.contexts, self.candidates, self.steps, self.states, self.actions)
-        names = ("context", "candidate", "step", "state", "action")
-        parts = zip(names, axes, index, strict=False)
-        return ", ".join(f"{name} {shown(labels[at])}" for name, labels, at in parts if labels)
 
-    def first_row(self, index: Sequence[int]) -> str:
-        """'Row n: ' for the first row whose place starts with `index`, if there is one."""
-        matches = np.flatnonzero(np.equal(self.where[: len(index)].T, index).all(axis=1))
-        return f"Row {self.number[matches[0]]}: " if self.number and len(matches) else ""
+class Layout(NamedTuple):
+    """The arrays of `mdp.kernels`, all but the columns with a first axis of contexts."""
+
+    weights: Floats
+    columns: Columns
+    emission: Floats
+    rewards: Floats
+
+
+class _Links(NamedTuple):
+    """The distinct (source, target) of some moves, sorted, and which of them each move is."""
+
+    source: Ints
+    target: Ints
+    slot: Ints  # its place among those of its source
+    of_move: Ints
+
+    @classmethod
+    def among(cls, source: Ints, target: Ints, targets: int) -> "_Links":
+        codes, of_move = np.unique(source * targets + target, return_inverse=True)
+        source, target = np.divmod(codes, targets)
+        return cls(source, target, np.arange(len(codes)) - np.searchsorted(source, source), of_move)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A valid CMDP. Weights and rewards are [context, candidate, step, state, action, …]."""
+    """`shape` is (contexts, candidates, steps, states, actions)."""
 
-    weights: Floats
-    columns: Columns
-    rewards: Floats
+    shape: tuple[int, ...]
+    moves: Moves = field(repr=False)
     contexts: Sequence[str]
     context_probabilities: Floats
     states: Sequence[str]
@@ -66,17 +71,126 @@ class Table:
     reward_scale: float
     reward_offset: float
     notices: Sequence[str]
+    unavailable: Flags  # [context, step, state, action]
+    vectors: Floats | None = None  # [context, d]
+    axes: Sequence[str] = ()
+    horizon: int | None = None
+    costs: bool = False
+    support: Successors | None = None  # if the user has given one
+    features: Mapping[str, FeatureMap] = field(default_factory=dict)  # the user's own
     drawing: Drawing | None = None
     file: bytes | None = field(default=None, repr=False)  # what it was read from
 
     @cached_property
     def digest(self) -> str:
-        """Identifies the content, however its file was saved."""
+        """Identifies the truth and any candidates, however their file was saved."""
+        fits = np.prod(self.shape) * self.width <= limits.STORED
+        weights, columns, emission, rewards = self.padded() if fits else self.compact
         labels = (self.contexts, self.states, self.actions, self.start_state, self.has_class)
-        digest = hashlib.sha256(repr((labels, self.weights.shape)).encode())
-        for array in (self.weights, self.columns, self.rewards, self.context_probabilities):
+        digest = hashlib.sha256(repr((labels, weights.shape)).encode())
+        for array in (weights, columns, rewards, self.context_probabilities, emission):
             digest.update(array.tobytes())
         return digest.hexdigest()[:24]
+
+    @cached_property
+    def extras_digest(self) -> str:
+        """Identifies what else a fitted class is told."""
+        arrays = [*(self.support or ()), *([] if self.vectors is None else [self.vectors])]
+        return hashlib.sha256(b"".join(a.tobytes() for a in arrays)).hexdigest()[:24]
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        """Equal for tables that look the same on a page, too."""
+        shown = self.reward_scale, self.reward_offset, self.costs, *self.axes, *self.notices
+        return self.digest, self.extras_digest, *shown
+
+    @cached_property
+    def width(self) -> int:
+        """That of `padded`."""
+        return int(self._from_states().slot.max()) + 1
+
+    def padded(self) -> Layout:
+        """A state's actions share their columns, as decoys need: itself, and all it may lead to."""
+        links, (*_, n_states, n_actions) = self._from_states(), self.shape
+        targets = np.repeat(np.arange(n_states)[:, None], self.width, axis=1)
+        targets[links.source, links.slot] = (links.source + links.target) % n_states
+        weights = np.zeros((*self.shape, self.width))
+        where = self.moves.pair, links.slot[links.of_move[:-n_states]]
+        np.add.at(weights.reshape(-1, self.width), where, self.moves.probability)
+        sums = weights.sum(axis=-1)
+        weights /= sums[..., None]
+        columns = np.repeat(targets[:, None], n_actions, axis=1).astype(np.uint32)
+        return Layout(weights, columns, np.empty((len(weights), 1, 1, 0, 0)), self._rewards(sums))
+
+    @cached_property
+    def compact_size(self) -> tuple[int, int]:
+        """The width of `compact`, and the pairs that are wider, which make its size least."""
+        counts = np.sort(np.bincount(self._from_pairs.source))
+        wider = len(counts) - np.searchsorted(counts, counts, side="right")
+        best = int(np.argmin(len(counts) * counts + wider * len(self.states)))
+        return int(counts[best]), int(wider[best])
+
+    @cached_property
+    def compact(self) -> Layout:
+        """Each pair has its own columns, and the widest have a row of the emission instead."""
+        links, (width, wider), n_states = self._from_pairs, self.compact_size, len(self.states)
+        moves, pairs = self._possible, n_states * len(self.actions)
+        wide = np.bincount(links.source) > width
+        row, own = np.cumsum(wide) - 1, ~wide[links.source]
+        columns = np.zeros((pairs, width), np.uint32)
+        columns[links.source[own], links.slot[own]] = wider + links.target[own]
+        columns[wide, 0] = row[wide]
+        layer, pair = np.divmod(moves.pair, pairs)
+        sums = np.bincount(moves.pair, moves.probability).astype(float)
+        chances, far = moves.probability / sums[moves.pair], wide[pair]
+        weights = np.zeros((len(sums) // pairs, pairs, width))
+        np.add.at(
+            weights, (layer[~far], pair[~far], links.slot[links.of_move[~far]]), chances[~far]
+        )
+        weights[:, wide, 0] = 1
+        emission = np.zeros((len(weights), wider, n_states))
+        np.add.at(emission, (layer[far], row[pair[far]], moves.next_state[far]), chances[far])
+        return Layout(
+            weights.reshape(*self.shape, width),
+            columns.reshape(*self.shape[3:], width),
+            emission.reshape(*self.shape[:3], wider, n_states),
+            self._rewards(sums.reshape(self.shape)),
+        )
+
+    @cached_property
+    def successors(self) -> Successors:
+        """The user's, or else wherever some row leads."""
+        if self.support:
+            return self.support
+        links, width = self._from_pairs, int(self._from_pairs.slot.max()) + 1
+        shape = (len(self.states) * len(self.actions), width)
+        limits.require("The known successors", shape[0] * width, limits.STORED, "the states")
+        columns, possible = np.zeros(shape, np.uint32), np.zeros(shape, bool)
+        columns[links.source, links.slot], possible[links.source, links.slot] = links.target, True
+        return Successors(
+            columns.reshape(*self.shape[3:], -1), possible.reshape(*self.shape[3:], -1)
+        )
+
+    @property
+    def _possible(self) -> Moves:
+        return self.moves.some(self.moves.probability > 0)
+
+    @cached_property
+    def _from_pairs(self) -> _Links:
+        moves, pairs = self._possible, len(self.states) * len(self.actions)
+        return _Links.among(moves.pair % pairs, moves.next_state, len(self.states))
+
+    def _from_states(self) -> _Links:
+        """Targets count from the state itself, which is added as a last move of each."""
+        moves, count = self.moves, len(self.states)
+        state, each = moves.pair // len(self.actions) % count, np.arange(count)
+        distance = np.where(moves.probability > 0, (moves.next_state - state) % count, 0)
+        return _Links.among(np.append(state, each), np.append(distance, 0 * each), count)
+
+    def _rewards(self, sums: Floats) -> Floats:
+        paid = np.bincount(self.moves.pair, self.moves.probability * self.moves.reward)
+        means = paid.reshape(self.shape) / sums
+        return np.asarray(np.clip((means - self.reward_offset) / self.reward_scale, 0, 1))
 
 
 def check_counts(**counts: int) -> None:
@@ -85,104 +199,3 @@ def check_counts(**counts: int) -> None:
         limit = limits.HORIZON if name == "steps" else getattr(limits, name.upper())
         if count > limit:
             raise InputError(f"The table has more than {limit:,} {name}. Reduce them.", "file")
-
-
-def assemble(
-    rows: Rows, context_probabilities: Floats, start_state: int, notices: Sequence[str] = ()
-) -> Table:
-    """Add up repeated rows, close terminal states, normalise, and rescale the rewards."""
-    shape, notes = rows.shape, list(notices)
-    reduce = "the table's contexts, candidates, steps or states"
-    limits.require("The table", int(np.prod(shape, dtype=object)), limits.STORED, reduce)
-    columns, slots = _support(rows)
-    limits.require("The table", int(np.prod(shape)) * columns.shape[2], limits.STORED, reduce)
-
-    weights, paid = np.zeros((*shape, columns.shape[2])), np.zeros(shape)
-    given = np.zeros(shape, bool)
-    where = tuple(rows.where)
-    np.add.at(weights, (*where, slots), rows.probability)
-    np.add.at(paid, where, rows.probability * rows.reward)
-    given[where] = True
-
-    terminal = ~given.any(axis=(0, 1, 2, 4))
-    idle = np.broadcast_to(terminal, shape[:4])
-    if terminal.any():
-        names = [shown(rows.states[s]) for s in np.flatnonzero(terminal).tolist()]
-        listed = ", ".join(names[:5]) + (", …" if len(names) > 5 else "")
-        notes.append(f"Terminal, because no row starts there: {listed}.")
-    if rows.steps:
-        idle = idle | ~(_reachable(weights, columns, start_state) | given.any(axis=-1))
-    for index in np.argwhere(~given & ~idle[..., None])[:1]:
-        raise InputError(
-            f"{rows.first_row(index[:4])}There is no row for {rows.place(index)}. Every state "
-            "needs every action, in every context.",
-            "file",
-        )
-    weights[idle, :, 0] = 1.0  # the first column is the state itself
-
-    sums = weights.sum(axis=-1)
-    for index in np.argwhere(abs(sums - 1) > SUM_TOLERANCE)[:1]:
-        raise InputError(
-            f"{rows.first_row(index)}The probabilities of {rows.place(index)} sum to "
-            f"{sums[tuple(index)]:.6g}; they must sum to 1, within 2%.",
-            "file",
-        )
-    if len(inexact := np.argwhere(abs(sums - 1) > 1e-9)):
-        notes.append(
-            f"Normalised {len(inexact):,} sum(s) of probabilities within 2% of 1, such as "
-            f"{sums[tuple(inexact[0])]:.6g} for {rows.place(inexact[0])}."
-        )
-
-    possible = rows.reward[rows.probability > 0]
-    least, most = float(possible.min()), float(possible.max())
-    offset, scale = 0.0, 1.0
-    if least < 0 or most > 1:
-        offset = min(least, 0.0)
-        scale = max(most, 0.0) - offset
-        notes.append(
-            f"Rewards run from {least:g} to {most:g}, so they were rescaled to [0, 1]: "
-            f"original = {scale:g} × reward{f' − {-offset:g}' if offset else ''}."
-        )
-    return Table(
-        weights / sums[..., None],
-        columns,
-        np.clip((paid / sums - offset) / scale, 0, 1),
-        tuple(rows.contexts),
-        context_probabilities,
-        tuple(rows.states),
-        tuple(rows.actions),
-        bool(rows.candidates),
-        len(rows.steps) or None,
-        start_state,
-        scale,
-        offset,
-        tuple(notes),
-    )
-
-
-def _support(rows: Rows) -> tuple[Columns, Ints]:
-    """Per state, itself and then every state that it may lead to; and each row's place there."""
-    n_states, n_actions = rows.shape[3:]
-    state = rows.where[3]
-    # Counted from the state itself, so that it sorts first.
-    distance = np.where(rows.probability > 0, (rows.next_state - state) % n_states, 0)
-    codes = state * n_states + distance
-    links = np.unique(np.concatenate([codes, np.arange(n_states) * n_states]))
-    source = links // n_states
-    slot = np.arange(len(links)) - np.searchsorted(links, source * n_states)
-    width = int(slot.max()) + 1
-    limits.require("The table", n_states * n_actions * width, limits.STORED, "its states")
-    targets = np.repeat(np.arange(n_states)[:, None], width, axis=1)
-    targets[source, slot] = (source + links % n_states) % n_states
-    columns = np.repeat(targets[:, None], n_actions, axis=1).astype(np.uint32)
-    return columns, slot[np.searchsorted(links, codes)]
-
-
-def _reachable(weights: Floats, columns: Columns, start: int) -> Flags:
-    """[context, candidate, step, state]: whether some policy can be there."""
-    reached = np.zeros(weights.shape[:4], bool)
-    reached[:, :, 0, start] = True
-    for step in range(weights.shape[2] - 1):
-        c, j, s, a, i = np.nonzero(weights[:, :, step] * reached[:, :, step, :, None, None])
-        reached[c, j, step + 1, columns[s, a, i]] = True
-    return np.asarray(reached)

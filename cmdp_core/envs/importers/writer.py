@@ -2,6 +2,8 @@
 
 import csv
 import io
+import itertools
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -9,19 +11,22 @@ from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.text import guard
 from cmdp_core.envs.environment import Environment
-from cmdp_core.envs.importers.sheet import REQUIRED
+from cmdp_core.envs.importers.environment import TableEnv
+from cmdp_core.envs.importers.header import FEATURE, REQUIRED
+from cmdp_core.mdp.model import MDP
 
-_BYTES_PER_ROW = 100  # with labels of ordinary length
+_BYTES_PER_ROW = 150  # with labels of ordinary length
 MOST_ROWS = min(limits.TABLE_ROWS, limits.FILE_BYTES // _BYTES_PER_ROW)
 
 
 def table_rows(env: Environment, with_class: bool) -> int:
     """At most how many rows its table has."""
+    models = env.prior.n_candidates if with_class else 1
+    if isinstance(env, TableEnv) and not with_class:
+        return len(env.table.moves.pair)
     dynamics = env.mdp(env.contexts[0]).dynamics
     targets = env.n_states if dynamics.emission.size else dynamics.columns.shape[2]
-    steps = 1 if env.prior.stationary else env.horizon
-    models = env.prior.n_candidates if with_class else 1
-    return len(env.contexts) * models * steps * env.n_states * env.n_actions * int(targets)
+    return len(env.contexts) * models * env.size.steps * env.n_states * env.n_actions * int(targets)
 
 
 def to_csv(env: Environment, with_class: bool = False) -> str:
@@ -31,34 +36,46 @@ def to_csv(env: Environment, with_class: bool = False) -> str:
             f"The table could pass {MOST_ROWS:,} rows. Reduce states, contexts or candidates.",
             "size",
         )
-    stepped = not env.prior.stationary
-    extra = ["context_probability"] + ["step"] * stepped + ["candidate"] * with_class
+    space, stepped = env.space, not env.prior.stationary
+    axes = range(space.kind == "weights", space.vectors.shape[1] * (space.kind != "labels"))
+    features = [FEATURE + (space.axes[at] if space.axes else str(at + 1)) for at in axes]
+    whole: dict[str, object] = {
+        "horizon": env.horizon,
+        "start_state": guard(env.states[env.start_state]),
+    }
+    if env.units:
+        whole |= {"reward_low": env.reward_offset, "reward_high": env.original_value(1, 1)}
+    own = ["step"] * stepped + ["candidate"] * with_class
     out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow([*REQUIRED, *extra])
-    states, actions = [guard(s) for s in env.states], [guard(a) for a in env.actions]
-    order = np.argsort(np.arange(env.n_states) != env.start_state, kind="stable")
+    writer, order = csv.writer(out, lineterminator="\n"), itertools.count(1)
+    writer.writerow(
+        ["context", *REQUIRED, "context_probability", *own, *features, *whole, "row_order"]
+    )
     members = zip(np.argsort(env.dynamics_origin), np.argsort(env.reward_origin), strict=True)
     decoys = list(members)[int(0 in env.dynamics_origin) :] if with_class else []
     for number, decoy in enumerate([None, *decoys]):
         name = [f"decoy {number}" if number else "truth"] * with_class
-        for context, label, weight in zip(
-            env.contexts, env.context_labels, env.context_probabilities.tolist(), strict=True
-        ):
+        for at, context in enumerate(env.contexts):
             mdp = env.mdp(context) if decoy is None else env.prior.mdp(context, *decoy)
-            for step in range(env.horizon if stepped else 1):
-                rows, rewards = mdp.rows(step, order), mdp.rewards[step, order]
-                tail = [weight, *[step + 1] * stepped, *name]
+            label, described = guard(env.context_labels[at]), space.vectors[at, axes].tolist()
+            for step in range(env.size.steps):
+                tail = [float(space.probabilities[at]), *[step + 1] * stepped, *name, *described]
                 writer.writerows(
-                    [
-                        guard(label),
-                        states[order[s]],
-                        actions[a],
-                        states[arrival],
-                        f"{rows[s, a, arrival]:.15g}",
-                        f"{rewards[s, a]:.15g}",
-                        *tail,
-                    ]
-                    for s, a, arrival in np.argwhere(rows > 0)
+                    [label, *move, *tail, *whole.values(), next(order)]
+                    for move in _moves(env, mdp, at, step)
                 )
     return out.getvalue()
+
+
+def _moves(env: Environment, mdp: MDP, context: int, step: int) -> Iterator[list[str]]:
+    """The required cells of each row of one step, with rewards in the original units."""
+    rewards = mdp.rewards[step] * env.reward_scale + env.reward_offset
+    rewards[abs(rewards) < 1e-13 * env.reward_scale] = 0
+    for state, name in enumerate(env.states):
+        (rows,) = mdp.rows(step, np.array([state]))
+        if isinstance(env, TableEnv):
+            rows[env.table.unavailable[context, step, state]] = 0
+        for action, arrival in np.argwhere(rows > 0).tolist():
+            labels = name, env.actions[action], env.states[arrival]
+            chance, reward = rows[action, arrival], rewards[state, action]
+            yield [*map(guard, labels), f"{chance:.15g}", f"{reward:.15g}"]

@@ -59,7 +59,8 @@ export class Contexts extends PictureCard {
 
   row(cells, at) {
     const [outcome, chance, regret, estimate] = [0, 1, 2, 3].map((row) => cells[row * this.map.cells.length + at]);
-    return { choice: this.outcomes[outcome].label, chance, regret, estimate };
+    const [scale, shift] = this.map.units;
+    return { choice: this.outcomes[outcome].label, chance, regret: scale * regret, estimate: scale * estimate + shift };
   }
 
   at(x, y) {

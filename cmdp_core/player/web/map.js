@@ -56,12 +56,12 @@ function legendMarks(map, outcomes, view, { x, y, width }, type) {
     { rect: [x, y + 1.4 * type * at - 0.45 * type, 0.9 * type, 0.9 * type], fill, alpha },
     { text: shortened(text, most), x: x + 1.25 * type, y: y + 1.4 * type * at, size: type, anchor: "start" },
   ];
-  const scale = (colour, top, power) =>
-    [1, 0.5, 0.1].map((share) => [colour, share ** power, shortNumber(share * top)]);
+  const scale = (colour, top, power, shift = 0) =>
+    [1, 0.5, 0.1].map((share) => [colour, share ** power, shortNumber(share * top * map.units[0] + shift)]);
   const entries = [
     outcomes.slice(0, 6).map(({ colour, label }) => [colour, 1, label.replace(/^(the|an?) /, "").replace(most < 17 ? " island" : "", "")]),
     scale(REGRET_COLOUR, map.tops.regret, 0.5),
-    scale(ESTIMATE_COLOUR, map.tops.estimate, 1),
+    scale(ESTIMATE_COLOUR, map.tops.estimate, 1, map.units[1]),
   ];
   return entries[view].flatMap(entry);
 }

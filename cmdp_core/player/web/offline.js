@@ -1,9 +1,10 @@
-// Starts a self-contained page. Its data may have `charts`, a `helm`, and the `variants` of a run.
+// Starts a self-contained page. Its data may have `charts`, a `helm`, a `still` world, and the `variants` of a run.
 
 import { element } from "./dom.js";
 import { ChartGrid } from "./grid.js";
 import { Helm } from "./helm.js";
 import { Player } from "./player.js";
+import { StillWorld } from "./still.js";
 
 async function inflate(id) {
   const packed = atob(document.getElementById(id).textContent);
@@ -22,7 +23,7 @@ function slider({ label, options, start }, onInput) {
   return { input, root: element("label", {}, label, input, shown) };
 }
 
-function startPlayer({ variants, sliders, context, look, hide }) {
+function startPlayer({ variants, sliders, context, look, hide = false }) {
   const player = new Player();
   const hidden = element("input", { type: "checkbox", checked: hide });
   const credit = element("p", { className: "cl-credit" });
@@ -49,6 +50,11 @@ document.head.append(element("script", { textContent: await inflate("plotly") })
 const content = JSON.parse(await inflate("data"));
 if (content.variants) startPlayer(content);
 if (content.helm) document.getElementById("helm").append(new Helm(content.helm).root);
+if (content.still) {
+  const still = new StillWorld();
+  document.getElementById("still").append(still.root);
+  still.show(content.still);
+}
 if (content.charts) {
   const grid = new ChartGrid();
   document.getElementById("charts").append(grid.root);

@@ -17,7 +17,7 @@ class BestMap extends Contexts {
 export class StillWorld {
   constructor(onPick) {
     Object.assign(this, { world: new World("world"), contexts: new BestMap("contexts") });
-    this.contexts.onPick = (context) => context !== null && onPick(context);
+    if (onPick) this.contexts.onPick = (context) => context !== null && onPick(context);
     this.root = element("div", { className: "cl-root cl-still" }, this.world.root, this.contexts.root);
     this.timer = setInterval(() => [this.world, this.contexts].forEach((card) => card.restyle()), 500);
   }
@@ -30,7 +30,7 @@ export class StillWorld {
     world.show(frame, performance.now(), { walk: secret ? 0 : WALK_TIME });
     world.describe("World", secret ? "Where each episode starts." : "Shade: where the best policy tends to be.", frame.name);
     contexts.show("Contexts", { episode: 0, cells: run.map.truth }, frame, 0, { view: 0 });
-    contexts.describe("Contexts", `Colour: the best choice for each ${run.scene.noun}. Click one to see it.`);
+    contexts.describe("Contexts", `Colour: the best choice for each ${run.scene.noun}.${contexts.onPick ? " Click one to see it." : ""}`);
     const tick = (now) => world.animate(now, 16) && requestAnimationFrame(tick);
     requestAnimationFrame(tick);
   }

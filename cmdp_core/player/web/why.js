@@ -7,13 +7,13 @@ import { apart, shortened } from "./words.js";
 const MOST_BARS = 8;
 const [VALUE_COLOUR, BONUS_COLOUR] = ["#009E73", "#8F6BD8"];
 
-/** `bars` have an action, a value, a bonus and a chance. Without `valued`, only the chance counts. */
-export function whyMarks(bars, valued, box, type) {
+/** `bars` have an action, a value, a bonus and a chance. Without `valued`, only the chance counts. Values start at `floor`. */
+export function whyMarks(bars, valued, box, type, floor = 0) {
   const total = (bar) => (valued ? bar.value + bar.bonus : bar.chance);
   const best = [...bars].sort((a, b) => b.chance - a.chance || total(b) - total(a)).slice(0, Math.min(MOST_BARS, Math.floor(box.height / type)));
   const shown = bars.filter((bar) => best.includes(bar));
   const [top, least] = [Math.max(...shown.map(total)) || 1, Math.min(...bars.map((bar) => bar.chance))];
-  const texts = apart(shown.map(total));
+  const texts = apart(shown.map((bar) => total(bar) + (valued ? floor : 0)));
   const longest = Math.min(12, Math.max(...shown.map((bar) => bar.action.length)));
   const left = box.x + (0.55 * longest + 1.6) * type;
   const room = box.x + box.width - left - (0.6 * texts[0].length + 1) * type;
@@ -40,8 +40,10 @@ export class Why extends PictureCard {
     const place = chosen ?? run.scene.start;
     if (frame === this.shown && place === this.place) return;
     const [values, [, places, actions]] = [unpack(frame.why), frame.why.shape];
+    const { scale, offset, horizon } = run.scene.units;
     const part = (which, at) => values[(which * places + place) * actions + at];
-    this.bars = run.scene.actions.map((action, at) => ({ action, value: part(0, at), bonus: part(1, at), chance: part(2, at) }));
+    this.bars = run.scene.actions.map((action, at) => ({ action, value: scale * part(0, at), bonus: scale * part(1, at), chance: part(2, at) }));
+    this.floor = offset * (horizon - frame.steps[place]);
     const where = `${run.scene.names[place]}, step ${frame.steps[place] + 1}`;
     Object.assign(this, { shown: frame, place, ready: true, credit: run.credit, subject: `episode ${frame.episode}, ${where}` });
     const totals = this.bars.map(({ value, bonus }) => value + bonus).sort((a, b) => b - a);
@@ -52,11 +54,11 @@ export class Why extends PictureCard {
   }
 
   marks(box, type) {
-    return whyMarks(this.bars, this.shown.valued, box, type);
+    return whyMarks(this.bars, this.shown.valued, box, type, this.floor);
   }
 
   rows() {
     const { episode, name: context, steps } = this.shown;
-    return this.bars.map(({ action, value, bonus, chance }) => ({ episode, context, step: steps[this.place] + 1, action, estimated_value: value, bonus, chance }));
+    return this.bars.map(({ action, value, bonus, chance }) => ({ episode, context, step: steps[this.place] + 1, action, estimated_value: value + this.floor, bonus, chance }));
   }
 }

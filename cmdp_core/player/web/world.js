@@ -51,6 +51,12 @@ export class World extends PictureCard {
     return Array.from(this.values.subarray(at * count, (at + 1) * count));
   }
 
+  /** In the units of the world's source. */
+  measured(at) {
+    const { scale, offset } = this.scene.units;
+    return this.layer(at).map((value) => [value, scale * value, scale * value + offset][at]);
+  }
+
   /** On fixed scales, from 0 to 1. */
   strengths() {
     const scales = [
@@ -107,13 +113,13 @@ export class World extends PictureCard {
   at(x, y) {
     const index = placeAt(this.scene, this.box, x, y);
     if (index === null) return null;
-    const value = this.layer(this.shade)[index];
+    const value = this.measured(this.shade)[index];
     const measure = Number.isNaN(value) ? "" : `: ${["steps spent", "bonus", "expects"][this.shade]} ${shortNumber(value)}`;
     return { index, words: this.scene.names[index] + measure };
   }
 
   rows() {
-    const [steps, bonus, reward] = [0, 1, 2].map((at) => this.layer(at));
+    const [steps, bonus, reward] = [0, 1, 2].map((at) => this.measured(at));
     const { episode, name: context } = this.shown;
     return this.scene.names.map((state, at) => ({
       episode, context, state, step: this.shown.steps[at] + 1, expected_steps_there: steps[at], mean_bonus: bonus[at], estimated_best_reward: reward[at],

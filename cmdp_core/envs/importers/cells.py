@@ -1,0 +1,130 @@
+"""Columns of text as labels and numbers. Each distinct cell is interpreted once."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.text import unguard
+from cmdp_core.envs.importers.header import FEATURE, REQUIRED
+from cmdp_core.envs.importers.numbers import decimal_marks, parse_number
+from cmdp_core.envs.importers.sheet import ONLY_CONTEXT, Sheet, tidy
+
+_CHANCES = ("probability", "context_probability")
+_WHOLE = re.compile(r"(-?\d+)[.,]0+")  # 1.0, as a column that once held a NaN is written
+
+
+class Cells:
+    """A sheet's columns, with the rows in the order of any `row_order`."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.notices = sheet, list(sheet.notices)
+        texts = {name: list(map(tidy, column.cells)) for name, column in sheet.columns.items()}
+        # An optional column left empty is as good as none.
+        self._texts = {name: ts for name, ts in texts.items() if name in REQUIRED or any(ts)}
+        self._texts.setdefault("context", [ONLY_CONTEXT] * len(texts["context"]))
+        self._codes = {name: np.array(sheet.columns[name].codes) for name in self._texts}
+        self._rows: Ints = np.arange(len(sheet.rows))
+        self._marks = self._decimal_marks(("reward", *_CHANCES))
+        if "row_order" in self:
+            self._rows = np.argsort(self.numbers("row_order", blanks=True), kind="stable")
+            self._codes = {name: codes[self._rows] for name, codes in self._codes.items()}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._texts
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def features(self) -> list[str]:
+        """The columns that describe the contexts."""
+        return [name for name in self._texts if name.startswith(FEATURE)]
+
+    def place(self, row: int) -> str:
+        """Where a row stands in the file."""
+        return self.sheet.place(int(self._rows[row]))
+
+    def error(self, name: str, row: int, problem: str) -> InputError:
+        """About one cell."""
+        text = self._texts[name][self._codes[name][row]]
+        return InputError(
+            f"{self.place(row)}: {name}{f' {shown(text)}' * bool(text)} {problem}.", name
+        )
+
+    def labels(
+        self, name: str, known: Iterable[str] = (), blanks: bool = False
+    ) -> tuple[list[str], Ints]:
+        """The labels in order of first appearance after those `known`, and each row's index."""
+        labels = list(known)
+        order = {_same(label): at for at, label in enumerate(labels)}
+        index, respelt = np.empty(len(self._texts[name]), np.int64), []
+        for code, row in self._firsts(name):
+            label = unguard(self._texts[name][code])
+            if not label and not blanks:
+                raise self.error(name, row, "is empty")
+            at = index[code] = order.setdefault(_same(label), len(labels))
+            labels += [label] * (at == len(labels))
+            if labels[at] != label:
+                respelt.append(f"Took the {name} {shown(label)} for {shown(labels[at])}")
+        self.notices += [
+            text + ", and likewise others" * bool(respelt[1:]) + "." for text in respelt[:1]
+        ]
+        return labels, index[self._codes[name]]
+
+    def numbers(self, name: str, low: float = -np.inf, blanks: bool = False) -> Floats:
+        """With NaN for a blank. A reward may be minus infinity, and a cost becomes a reward."""
+        marks = self._marks | self._decimal_marks([name]) if name != "reward" else self._marks
+        if name in _CHANCES:  # never in the thousands, so either mark is the decimal point
+            marks = {".", ","}
+        sign, values = -1 if name == "reward" and self.sheet.costs else 1, {}
+        for code, row in self._firsts(name):
+            text = self._texts[name][code]
+            try:
+                value = np.nan if blanks and not text else sign * parse_number(text, marks) + 0.0
+            except ValueError as problem:
+                raise self.error(name, row, str(problem)) from None
+            if value >= 1e100 or (value <= -1e100 and name != "reward"):
+                raise self.error(name, row, "is not a finite number of a usable size")
+            if value < low:
+                raise self.error(name, row, "is negative")
+            values[code] = value
+        return np.take([values[code] for code in range(len(values))], self._codes[name])
+
+    def per_group(
+        self, name: str, group: Ints, names: Sequence[str], low: float = -np.inf
+    ) -> Floats:
+        """A number for each group of rows, given in at least one of them and the same in all."""
+        values, found = self.numbers(name, low, blanks=True), np.full(len(names), np.nan)
+        given = np.flatnonzero(~np.isnan(values))
+        found[group[given[::-1]]] = values[given[::-1]]
+        for row in given[abs(values[given] - found[group[given]]) > 1e-9][:1]:
+            earlier = f"{found[group[row]]:g} given for {names[group[row]]}"
+            raise self.error(name, row, f"differs from the {earlier}")
+        for row in np.flatnonzero(np.isnan(found[group]))[:1]:
+            raise self.error(name, row, f"is missing for {names[group[row]]}")
+        return found
+
+    def setting(self, name: str) -> float | None:
+        """The one number of a column that is about the whole table, if it is there."""
+        if name not in self:
+            return None
+        return float(self.per_group(name, np.zeros(len(self), np.int64), ["the table"])[0])
+
+    def _firsts(self, name: str) -> list[tuple[int, int]]:
+        """Each code with the first row that has it, in the order of those."""
+        first = np.full(len(self._texts[name]), len(self))
+        np.minimum.at(first, self._codes[name], np.arange(len(self)))
+        return [(code, int(first[code])) for code in np.argsort(first).tolist()]
+
+    def _decimal_marks(self, names: Iterable[str]) -> set[str]:
+        marks = decimal_marks(text for name in names for text in self._texts.get(name, ()))
+        # In a workbook or a comma-separated file, 1.125 is a fraction.
+        return marks | {"."} if marks == {","} and not self.sheet.continental else marks
+
+
+def _same(label: str) -> str:
+    whole = _WHOLE.fullmatch(label)
+    return whole[1] if whole else label

@@ -1,0 +1,176 @@
+"""A CMDP from a function of the context, whose contexts never repeat."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.errors import InputError, describe, shown
+from cmdp_core.envs.blueprint import Blueprint, known_successors, names_of
+from cmdp_core.envs.contexts import Context, ContextSpace, zipf
+from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.features import FeatureMap, pair_maps
+from cmdp_core.envs.importers.imported import Imported
+from cmdp_core.envs.importers.own_features import Given, fingerprint, own_features
+from cmdp_core.envs.options import WorldParams
+from cmdp_core.envs.prior import Models
+from cmdp_core.mdp import tables
+from cmdp_core.mdp.model import Dynamics, all_columns
+
+RANGE_SAMPLE, SHOWN = 1000, 64  # contexts that give each coordinate's range; that stand for all
+_AXES = ("state", "action")
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """The user's two functions, with checks around them."""
+
+    model: Callable[[Floats], tuple[ArrayLike, ArrayLike]]
+    sample: Callable[[np.random.Generator], ArrayLike]
+    reward_scale: float
+    reward_offset: float
+    # These follow from the first calls.
+    vectors: Floats = field(default_factory=lambda: np.empty(0))
+    states: Sequence[str] = ()
+    actions: Sequence[str] = ()
+    start_state: int = 0
+    support: ArrayLike | None = None
+    features: Mapping[str, FeatureMap] = field(default_factory=dict)
+    notices: Sequence[str] = ()
+
+    def draw(self, rng: np.random.Generator, count: int) -> Floats:
+        """[count, d]."""
+        try:
+            drawn = [np.array(self.sample(rng), ndmin=1) for _ in range(count)]
+        except Exception as error:
+            raise InputError(f"In sample(rng), {describe(error)}", "sample") from error
+        vectors = tables.as_numbers("What sample(rng) returns", drawn)
+        alike = not self.vectors.size or vectors.shape[1:] == self.vectors.shape[1:]
+        if vectors.ndim != 2 or not (vectors.size and alike and np.isfinite(vectors).all()):
+            raise InputError(
+                f"sample(rng) gave {shown(drawn[0])}; it must always give a finite vector of one "
+                "length.",
+                "sample",
+            )
+        return vectors
+
+    def tables(self, vector: Floats) -> tuple[Floats, Floats]:
+        """[S, A, S], and [S, A] in [0, 1]."""
+        call = f"model({shown(vector.round(4).tolist())})"
+        try:
+            given = self.model(vector.copy())
+            if not isinstance(given, tuple | list) or len(given) != 2:
+                raise InputError("it must return (transitions, rewards).")
+            p, r = map(tables.as_numbers, ("transitions", "rewards"), given)
+            tables.check_shapes(p, r, None)
+            if self.states and r.shape != (known := (len(self.states), len(self.actions))):
+                raise InputError(f"rewards has shape {r.shape}, and {known} in other contexts.")
+            tables.check_values(p, r, _AXES)
+            if self.support is not None:
+                known_successors(self.support, p[None] > 0)
+            means = (r - self.reward_offset) / self.reward_scale
+            for index in np.argwhere(abs(means - 0.5) > 0.5 + 1e-12)[:1]:
+                raise InputError(
+                    f"the reward of {tables.place(_AXES, index)} is {r[tuple(index)]:g}. Give a "
+                    "reward_range=(low, high) that holds all rewards."
+                )
+        except Exception as error:
+            fault = str(error) if isinstance(error, InputError) else describe(error)
+            raise InputError(f"In {call}: {fault}", "model") from error
+        return p / p.sum(axis=-1, keepdims=True), means.clip(0, 1)
+
+    def truth(self, context: Context) -> Models:
+        """As the kernels take it."""
+        p, r = self.tables(np.asarray(context))
+        return Models(Dynamics(p[None, None], all_columns(*p.shape)), r[None, None])
+
+
+class FunctionEnv(Imported):
+    name = "function"
+    title = "Your function"
+    story = "Your own CMDP. Each episode draws a new context, so learners must generalise."
+    Params = WorldParams
+
+    def build(self, params: WorldParams, rng: np.random.Generator) -> Blueprint:
+        given: Formula = self.source
+        vectors, pairs = given.vectors[:SHOWN], (len(given.states), len(given.actions))
+        labels = [f"{at + 1}: {_words(vector)}" for at, vector in enumerate(vectors)]
+        extent = given.vectors.min(axis=0), given.vectors.max(axis=0)
+        space = ContextSpace(
+            vectors, zipf(SHOWN, 0), labels, "numbers", given.draw, (), _words, extent
+        )
+        never = np.zeros((1, *pairs, pairs[0]), bool)
+        return Blueprint(
+            given.truth,
+            space,
+            pair_maps(*pairs) | dict(given.features),
+            given.states,
+            given.actions,
+            start_state=given.start_state,
+            notices=given.notices,
+            successors=None if given.support is None else known_successors(given.support, never),
+            basis_features="linear-i" not in given.features,
+        )
+
+    def fingerprint(self) -> str:
+        given, vectors = self.source, self.space.vectors
+        arrays = [given.vectors, *self.prior.successors, np.array(given.start_state)]
+        arrays += [table for vector in vectors for table in given.tables(vector)]
+        digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays))
+        return digest.hexdigest()[:24] + fingerprint(given.features, vectors)
+
+
+def _words(vector: Floats) -> str:
+    return f"({', '.join(f'{value:.3g}' for value in vector[:4])}{', …' * (len(vector) > 4)})"
+
+
+def from_function(
+    model: Callable[[Floats], tuple[ArrayLike, ArrayLike]],
+    sample: Callable[[np.random.Generator], ArrayLike],
+    horizon: int = 10,
+    start_state: int = 0,
+    *,
+    reward_range: tuple[float, float] = (0, 1),
+    support: ArrayLike | None = None,
+    phi: Given = None,
+    psi: Given = None,
+    states: Sequence[str] | None = None,
+    actions: Sequence[str] | None = None,
+    name: str | None = None,
+    **parameters: Any,
+) -> Environment:
+    """A CMDP in which `sample(rng)` draws each episode's context, a vector.
+
+    `model(vector)` gives its transitions [S, A, S] and rewards [S, A]. The rest is as in
+    `from_arrays`.
+    """
+    bounds = tables.as_numbers("reward_range", reward_range)
+    if bounds.shape != (2,) or not -np.inf < bounds[0] < bounds[1] < np.inf:
+        raise InputError(
+            f"reward_range = {shown(reward_range)} is not allowed: give (low, high).",
+            "reward_range",
+        )
+    formula = Formula(
+        model, sample, float(bounds[1] - bounds[0]), float(bounds[0]), support=support
+    )
+    vectors = formula.draw(np.random.default_rng(0), RANGE_SAMPLE)
+    if not np.array_equal(vectors[:8], formula.draw(np.random.default_rng(0), 8)):
+        raise InputError("sample(rng) must take all its randomness from rng.", "sample")
+    pairs = formula.tables(vectors[0])[1].shape
+    features, notices = own_features(phi, psi, vectors[:SHOWN], pairs)
+    formula = replace(
+        formula,
+        vectors=vectors,
+        states=names_of("state", states, pairs[0]),
+        actions=names_of("action", actions, pairs[1]),
+        start_state=tables.check_start(start_state, pairs[0]),
+        features=features,
+        notices=notices,
+    )
+    for vector in vectors[1:SHOWN]:  # so that most faults show now, and not deep into a run
+        formula.tables(vector)
+    return FunctionEnv(formula, horizon=horizon, **parameters).named(name)

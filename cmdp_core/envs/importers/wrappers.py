@@ -1,0 +1,104 @@
+"""What a Gymnasium environment's wrappers and options do to its table, or why we cannot tell."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from cmdp_core.common.errors import InputError, shown
+
+# Gymnasium's own wrappers that change no move, reward or ending, and hide no state.
+_HARMLESS = {
+    *("OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"),
+    *("RenderCollection", "HumanRendering", "FlattenObservation", "TimeAwareObservation"),
+}
+_OF_REWARDS = {"TransformReward", "ClipReward"}
+# The options of the toy-text environments that show in their tables.
+_IN_THE_TABLE = {
+    *("render_mode", "desc", "map_name", "is_slippery", "success_rate", "reward_schedule"),
+    *("is_rainy", "rainy_probability"),
+}
+
+
+class Unwrapped(NamedTuple):
+    """An environment as the importer needs it."""
+
+    moves: Any  # its table P
+    core: Any
+    starts: Any  # the chance of each, if it says
+    limit: int | None  # of an episode's steps
+    pay: Callable[[float], float]
+
+
+def unwrap(env: Any, which: str) -> Unwrapped:
+    """A wrapper with a table of its own speaks for everything inside it but a time limit."""
+    layers = [env]
+    while layers[-1] is not getattr(env, "unwrapped", env):
+        layers.append(layers[-1].env)
+    owner = next((layer for layer in layers if _own(layer, "P") is not None), None)
+    if owner is None:
+        raise InputError(
+            f"{which} = {shown(env)} has no transition table P. Only toy-text environments such "
+            "as FrozenLake, CliffWalking and Taxi have one.",
+            "envs",
+        )
+    outside, changes = layers[: layers.index(owner)], []
+    for wrapper in outside:
+        if _builtin(wrapper) in _OF_REWARDS:
+            changes.append(wrapper.reward)
+        elif _builtin(wrapper) not in {"TimeLimit", *_HARMLESS} and _acts(wrapper):
+            raise _refusal(which, f"the wrapper {type(wrapper).__name__}")
+    if owner is layers[-1]:
+        _check_options(owner, which)
+
+    def pay(reward: float) -> float:
+        for change in reversed(changes):
+            reward = float(change(reward))
+        return reward
+
+    limits = [_limit(layer) for layer in layers if _builtin(layer) == "TimeLimit"]
+    laws = (_own(layer, "initial_state_distrib") for layer in layers)
+    starts = next((law for law in laws if law is not None), None)
+    return Unwrapped(owner.P, layers[-1], starts, min(limits, default=None), pay)
+
+
+def _own(layer: Any, name: str) -> Any:
+    """An attribute, unless it is only passed on from the environment inside."""
+    value = getattr(layer, name, None)
+    return None if value is getattr(getattr(layer, "env", None), name, None) else value
+
+
+def _builtin(layer: Any) -> str:
+    """The name of its class, if that is Gymnasium's."""
+    return type(layer).__name__ * type(layer).__module__.startswith("gymnasium.")
+
+
+def _acts(wrapper: Any) -> bool:
+    """Whether it does more than pass `step` and `reset` on."""
+    owners = (kind for kind in type(wrapper).__mro__ if {"step", "reset"} & vars(kind).keys())
+    first = next(owners, object)
+    return (first.__module__, first.__name__) != ("gymnasium.core", "Wrapper")
+
+
+def _limit(wrapper: Any) -> int:
+    return int(vars(wrapper)["_max_episode_steps"])  # `spec` has it only if `make` was used
+
+
+def _check_options(core: Any, which: str) -> None:
+    bases = [kind for kind in type(core).__mro__ if ".toy_text." in kind.__module__]
+    if not bases:
+        return  # a user's own environment, whose table is all that we have
+    if type(core).step is not vars(bases[0])["step"]:
+        raise _refusal(which, f"{type(core).__name__}.step")
+    given = dict(getattr(core.spec, "kwargs", {})) if _builtin(core) else {}
+    given["fickle_passenger"] = getattr(core, "fickle_passenger", False)
+    given.pop("fickle_probability", None)  # it means nothing without a fickle passenger
+    for name, value in given.items():
+        if name not in _IN_THE_TABLE and value:
+            raise _refusal(which, f"the option {name}={value!r}")
+
+
+def _refusal(which: str, what: str) -> InputError:
+    return InputError(
+        f"{which} has {what}, whose effect is not in the transition table P. Leave it out, or wrap "
+        "it in something with a P of its own.",
+        "envs",
+    )

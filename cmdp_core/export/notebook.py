@@ -1,0 +1,47 @@
+"""A world or a run inside a Jupyter notebook."""
+
+import html
+from dataclasses import dataclass, field
+
+from cmdp_core.common.errors import InputError
+from cmdp_core.envs.environment import Environment
+from cmdp_core.export import pages
+from cmdp_core.export.offline import fitted_page, player_data
+from cmdp_core.export.variants import Variants
+from cmdp_core.player.reel import OWN
+from cmdp_core.player.survey import survey
+from cmdp_core.runs.simulation import Simulation
+from cmdp_core.runs.whole import ORIGINS
+
+
+@dataclass(frozen=True)
+class Shown:
+    """`html` is a page that needs no server. A notebook shows it as a cell's last value."""
+
+    title: str
+    height: int
+    html: str = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        size = f"width: 100%; height: {self.height}px; border: 0"
+        title, page = html.escape(self.title), html.escape(self.html)
+        return f'<iframe title="{title}" style="{size}" srcdoc="{page}"></iframe>'
+
+
+def show(thing: object) -> Shown:
+    """A world's picture, or the player of a `Simulation` or of the table that `run` returned."""
+    if isinstance(thing, Environment):
+        title = thing.title or thing.name or type(thing).__name__
+        body = (
+            f'<p>{html.escape(" ".join([thing.story, *thing.notices]))}</p><div id="still"></div>'
+        )
+        return Shown(title, 560, pages.page(title, body, {"still": survey(thing, 0)}))
+    spec = thing.spec if isinstance(thing, Simulation) else ORIGINS.get(id(thing))
+    if spec is None:
+        raise InputError(
+            f"show cannot show a {type(thing).__name__}. Give it a world, a Simulation, or the "
+            "very table that run returned."
+        )
+    title = f"{spec.env.build().title or spec.env.name}: {spec.agent.title}"
+    data = player_data(Variants([], lambda _: [spec]), [OWN], lambda _: None)
+    return Shown(title, 720, fitted_page(title, '<div id="player"></div>', data))

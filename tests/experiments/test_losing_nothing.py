@@ -1,0 +1,163 @@
+"""No finished run is lost, and none is stale."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from cmdp_core import InputError, load_results, run_experiment
+from cmdp_core.experiments.plugins import load_plugin
+from tests.conftest import ROOT
+from tests.helpers import CLI
+
+AGENT = """
+import os
+import numpy as np
+from cmdp_core import Agent, Plan
+{imports}
+SHARE = {share}
+def first():
+    return {first}
+class Mine(Agent):
+    name = "mine"
+    def plan(self, context, episode):
+        {line}
+        return Plan(np.zeros(self.prior.shape) + [first(), 1 - first()])
+"""
+
+
+def source(**changes):
+    return AGENT.format(**{"imports": "", "share": 0.5, "first": "SHARE", "line": "pass"} | changes)
+
+
+def config(agent, **more):
+    return {"env": {"name": "lock"}, "agents": [{"name": agent}], "episodes": 3, "seeds": 2} | more
+
+
+def typed(**changes):
+    """As in a notebook, where a class has no file."""
+    names = {"__name__": "__main__"}
+    exec(compile(source(**changes), "<cell>", "exec"), names)
+    return names["Mine"]
+
+
+@pytest.mark.parametrize(
+    "edit", [{"share": 0.25}, {"first": "SHARE / 2"}, {"line": "episode += 1"}]
+)
+def test_an_edited_class_is_another_experiment(edit, tmp_path):
+    run_experiment(config(typed()), tmp_path)
+    run_experiment(config(typed(imports="# a comment, and\nUNUSED = 3")), tmp_path)
+    with pytest.raises(InputError, match="the code of the agent mine"):
+        run_experiment(config(typed(**edit)), tmp_path)
+
+
+@pytest.fixture
+def neighbour(tmp_path, registries, monkeypatch):
+    """A plug-in that imports a file beside it."""
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "beside.py").write_text("def share():\n    return 0.5\n")
+    (tmp_path / "mine.py").write_text(source(imports="import beside", first="beside.share()"))
+    load_plugin(tmp_path / "mine.py")
+    yield tmp_path / "beside.py"
+    del sys.modules["beside"]
+
+
+def test_so_is_an_edit_of_what_a_plug_in_imports(neighbour, tmp_path):
+    run_experiment(config("mine"), tmp_path / "out")
+    neighbour.write_text("def share():\n    return 0.25\n")
+    with pytest.raises(InputError, match="or of what it uses"):
+        run_experiment(config("mine"), tmp_path / "out")
+
+
+def test_one_failing_run_costs_no_other(tmp_path, monkeypatch):
+    line = "assert not (os.environ['FAIL'] and self.episodes == 7 and self.rng(0).random() < 0.03)"
+    given, counts = config(typed(line=line), seeds=20, sweep={"episodes": [3, 7]}), []
+    monkeypatch.setenv("FAIL", "yes")
+    named = r"agent 'mine', seed \d+, episodes = 7 failed: <cell>, line 12, raised AssertionError"
+    with pytest.raises(InputError, match=named) as raised:
+        run_experiment(given, tmp_path, jobs=1)
+    kept = len(raised.value.results.records)
+    assert 37 <= kept < 40 and f"{kept} of 40 runs are kept" in str(raised.value)
+    monkeypatch.setenv("FAIL", "")
+    run_experiment(given, tmp_path, jobs=1, progress=lambda done, _: counts.append(done))
+    assert counts == list(range(kept, 41))
+
+
+def test_a_worker_that_dies_gets_one_line():
+    with pytest.raises(InputError, match="A worker process ended"):
+        run_experiment(config(typed(line="os._exit(1)")), jobs=2)
+
+
+def test_ctrl_c_says_how_to_resume_and_leaves_no_worker(tmp_path):
+    text = 'seeds = 5000\n[env]\nname = "lock"\n[[agents]]\nname = "uniform"\n'
+    (tmp_path / "long.toml").write_text(text)
+    command = [*CLI, "run", "long.toml", "--out", "out", "--jobs", "2"]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    with psutil.Popen(command, cwd=tmp_path, start_new_session=True, **pipes) as process:
+        while not any(tmp_path.glob("out/runs/*.json")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        workers = process.children(recursive=True)
+        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        said = process.communicate(timeout=100)[1]
+    assert said.endswith("Repeat the command to resume.\n") and said.count("\n") == 1
+    psutil.wait_procs(workers, 20, lambda worker: workers.remove(worker))
+    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in workers)
+
+
+def test_a_cluster_gets_the_neighbour_and_may_die(neighbour, tmp_path, monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("cmdp_core.experiments.workers._CONNECT_SECONDS", 3)
+
+    sys.path.remove(str(tmp_path))  # the workers do not have the folder
+    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    with LocalCluster(n_workers=1, **options) as cluster:
+        given = config("mine", seeds=400, episodes=300)
+
+        def progress(done, _):
+            if done == 1:
+                cluster.sync(cluster.scheduler.close)
+
+        with pytest.raises(InputError, match=r"^Lost the scheduler .* of 400 runs are kept"):
+            address = cluster.scheduler_address
+            run_experiment(given, tmp_path / "out", scheduler=address, progress=progress)
+    assert any(tmp_path.glob("out/runs/*.json"))
+
+
+def test_a_results_file_that_is_cut_short_is_rebuilt(tmp_path):
+    whole = run_experiment(config("uniform"), tmp_path).to_json()
+    (tmp_path / "results.json").write_text(whole[:-40])
+    with pytest.raises(InputError, match=r"cut short .* rebuilds it"):
+        load_results(tmp_path)
+    run_experiment(tmp_path / "config.toml", tmp_path)
+    assert json.loads(load_results(tmp_path).to_json()) == json.loads(whole)
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_damaged_compiled_code_is_rebuilt(suffix, tmp_path):
+    from cmdp_core.common.compiled import compiled
+
+    file, names = tmp_path / "twice.py", {"__name__": __name__}
+    file.write_text("def twice(x):\n    return 2 * x\n")
+    exec(compile(file.read_text(), file, "exec"), names)
+    assert compiled(names["twice"])(2) == 4
+    (cached,) = tmp_path.rglob(f"*.{suffix}")
+    cached.write_bytes(cached.read_bytes()[:30])
+    assert compiled(names["twice"])(3) == 6
+    assert cached.stat().st_size > 30
+
+
+def test_a_stored_table_that_now_reads_differently_opens_but_does_not_resume(tmp_path):
+    """The release took its `1.0` for a terminal state."""
+    out = shutil.copytree(ROOT / "tests/golden/misread", tmp_path / "out")
+    assert load_results(out).summary.total_regret.tolist() == [0, 0]
+    with pytest.raises(InputError, match=r"version 0\.1\.0 read it otherwise"):
+        run_experiment(out / "config.toml", out)

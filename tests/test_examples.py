@@ -1,0 +1,69 @@
+"""The examples do what they say."""
+
+import html
+import re
+import runpy
+
+import nbclient
+import nbformat
+import numpy as np
+import pytest
+
+from cmdp_core import UC3RL, Bonus, InputError, Simulation, make_env, plan, run, show
+from tests.conftest import ROOT
+
+EXAMPLES = ROOT / "examples"
+
+
+def test_the_notebook_runs(tmp_path):
+    notebook = nbformat.read(EXAMPLES / "idea_to_figure.ipynb", 4)
+    nbclient.execute(notebook, cwd=tmp_path)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    world, player, figure, table = (output.data for output in outputs if "data" in output)
+    assert 'id="still"' in html.unescape(world["text/html"])
+    assert "River swim: RootBonus" in player["text/html"]
+    assert len(figure["application/vnd.plotly.v1+json"]["data"]) == 2 * 3 * 3
+    assert "RootBonus" in table["text/plain"] and "toprule" in outputs[-1].text
+
+
+def test_show_says_what_it_takes():
+    with pytest.raises(InputError, match="the very table"):
+        show(run(make_env("lock"), "greedy", 3).head())
+
+
+@pytest.mark.parametrize("oracle", ["finite", "linear"])
+def test_the_papers_bonus_as_ones_own_gives_the_papers_run(oracle):
+    class Same(UC3RL):
+        def bonus(self, counts):
+            reward, dynamics = (
+                np.minimum(1, b / 2 / (1 + counts)) for b in (self.beta_r, self.beta_p)
+            )
+            return Bonus(reward, self.prior.horizon * dynamics)
+
+    env = make_env("lock")
+    assert run(env, Same, 60, oracle=oracle).equals(run(env, "uc3rl", 60, oracle=oracle))
+
+
+def test_ones_own_bonus_sees_the_counterfactual_counts():
+    agent = runpy.run_path(EXAMPLES / "my_bonus.py")["RootBonus"]
+    sim = Simulation(make_env("riverswim"), agent, 9, scale=2)
+    last = [sim.step() for _ in range(9)][-1]
+    counts = last.explanation.counts
+    np.testing.assert_allclose(counts.sum(axis=(1, 2)), 8)
+    np.testing.assert_allclose(last.plan.bonus.reward, 2 / np.sqrt(1 + counts))
+
+
+def test_the_planner_by_hand():
+    mdp = make_env("lock", horizon=2).mdp(0)
+    assert plan(mdp).q[0, 0].max() == pytest.approx(0.98 + 0.02 * 0.02)
+    assert plan(mdp, 0.5).q[0, 0].max() == pytest.approx(1.98 + 0.02 * 0.02)
+    assert plan(mdp, 0.5, cap=1).q.max() == 1
+    with pytest.raises(InputError, match=re.escape("[H, S, A] = (2, 2, 2)")):
+        plan(mdp, np.ones(3))
+
+
+def test_digits_are_learned():
+    example = runpy.run_path(EXAMPLES / "digits.py")
+    for given in example["AGENTS"][:2]:
+        values = {key: value for key, value in given.items() if key != "name"}
+        assert run(example["digits"], given["name"], 600, **values).regret[-100:].mean() < 0.45
