@@ -1,147 +1,180 @@
-"""How fast the pages are in Chromium, against a server that this script starts.
+"""How fast the pages are in Chromium, against servers that this script starts.
 
-python -m benchmarks.pages
+    python -m benchmarks.pages [--beside OTHER_CHECKOUT] [--only NAME …]
+
+Each figure is measured for this checkout and for the other in turn.
 """
 
+import argparse
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
-from cmdp_core import make_env, run
 from tests.browser.driver import Viewer, launch, serve
 
-# Counts animation frames that show a new episode, and those in which a chart is missing.
-PLAYBACK = """seconds => new Promise(resolve => {
+Figures = Iterator[tuple[str, float]]
+SETTLE = 20  # seconds for a server's warming up to end
+
+# Counts the animation frames that show something new, once the first episodes have passed.
+PLAYBACK = """() => new Promise(resolve => {
   const root = document.querySelector('.cl-player'), start = performance.now();
-  let last, painted = 0, missing = 0;
+  const last = {}, counts = {episode: 0, any: 0};
   const look = now => {
-    painted += root.dataset.episode !== last;
-    last = root.dataset.episode;
-    const plots = [...root.querySelectorAll('.cl-plot')];
-    missing += plots.filter(p => p.querySelector('.hm image, .trace')).length < 5;
+    const differs = name => last[name] !== (last[name] = root.dataset[name]);
+    const changed = ['episode', 'pictures'].map(differs);
+    counts.episode += changed[0];
+    counts.any += changed.some(Boolean);
     const playing = root.querySelector('.cl-primary').textContent === 'Pause';
-    if (playing && now - start < seconds * 1000) requestAnimationFrame(look);
-    else resolve({fps: painted * 1000 / (now - start), missing, seconds: (now - start) / 1000});
+    if (playing && now - start < 60000) requestAnimationFrame(look);
+    else resolve([counts.any, counts.episode].map(count => count * 1000 / (now - start)));
   };
   requestAnimationFrame(look);
 })"""
-# Milliseconds from the next input event to the first frame in which `test` holds.
-LATENCY = """([event, test]) => {
-  const root = document.querySelector('.cl-player'), run = root.dataset.run;
-  const done = {
-    paused: () => root.querySelector('.cl-primary').textContent === 'Play',
-    changed: () => root.dataset.run !== run,
-  }[test];
+
+# Milliseconds from the next input event to the first frame in which an element's mark has changed.
+LATENCY = """([event, selector, mark]) => {
+  const read = () => document.querySelector(selector)?.getAttribute(mark), before = read();
   window.latency = new Promise(resolve => addEventListener(event, e => {
     const waited = () => performance.now() - e.timeStamp;
-    const look = () => done() || waited() > 9999 ? resolve(waited()) : requestAnimationFrame(look);
+    const done = () => read() !== before || waited() > 9999;
+    const look = () => done() ? resolve(waited()) : requestAnimationFrame(look);
     requestAnimationFrame(look);
   }, {once: true, capture: true}));
 }"""
+MOVING = """() => document.querySelector('.cl-player')?.dataset.pictures > 0
+  || document.querySelectorAll('.cl-plot .main-svg:first-child').length >= 5"""
+NAVIGATE = """url => {
+  for (const _ of [1, 2]) History.prototype.pushState.call(history, {}, '', url);
+  history.back();
+}"""
+RESULTS = """() => [...document.querySelectorAll('.cl-grid figure')].some(
+  chart => /Means of|One seed/.test(chart.ariaLabel) && chart.querySelector('.trace'))"""
+
+EMPTY_PAGE = """
+import streamlit as st
+st.html(f'<p id="value" title="{st.slider("Dynamics bonus")}">ready</p>')
+"""
 
 
-def latency(viewer: Viewer, event: str, test: str, act: Callable[[], None]) -> float:
+def latency(viewer: Viewer, event: str, act: Callable[[], None], *mark: str) -> float:
     """Measured inside the browser."""
-    viewer.page.evaluate(LATENCY, [event, test])
+    viewer.page.evaluate(LATENCY, [event, *(mark or (".cl-player", "data-run"))])
     act()
-    return float(viewer.page.evaluate("window.latency"))
+    waited = float(viewer.page.evaluate("window.latency"))
+    time.sleep(1.5)
+    return waited
 
 
-def report(name: str, times: list[float]) -> None:
-    """Print the median and the worst."""
-    print(f"{name}: median {np.median(times):.0f} ms, worst {max(times):.0f} ms", flush=True)
+def slide(viewer: Viewer, *mark: str) -> float:
+    """The median over six steps of a slider."""
+    slider = viewer.page.get_by_role("slider", name="Dynamics bonus")
+    times = [
+        latency(viewer, "keydown", lambda: slider.press("ArrowRight"), *mark) for _ in range(6)
+    ]
+    return float(np.median(times))
 
 
-def start_up(browser: Browser) -> None:
-    """From the command to the first chart, with an empty kernel cache and then a full one."""
+@contextmanager
+def visiting(browser: Browser, url: str) -> Iterator[Viewer]:
+    """A new visitor, with nothing in their cache."""
+    viewer = Viewer(browser, url)
+    yield viewer
+    viewer.page.context.close()
+
+
+def start(browser: Browser, checkout: Path) -> Figures:
+    """From the command to the first moving picture, with no compiled code and then with it."""
     with tempfile.TemporaryDirectory() as cache:
-        for name in ("very first start", "later start"):
-            start = time.monotonic()
-            with serve(env={"NUMBA_CACHE_DIR": cache}) as (url, _):
-                viewer = Viewer(browser, url)
-                viewer.charts(5)
-                print(f"{name}: {time.monotonic() - start:.1f} s", flush=True)
-                viewer.page.context.close()
+        for name in ("first start, s", *["later start, s"] * 3):
+            began = time.monotonic()
+            env = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(checkout)}
+            with serve(env=env) as (url, _), visiting(browser, url) as viewer:
+                viewer.page.wait_for_function(MOVING)
+                yield name, time.monotonic() - began
+                viewer.sees("Episodes, T")
+                yield name.replace(",", ", until the controls are there,"), time.monotonic() - began
 
 
-def live(browser: Browser, url: str, memory: Callable[[], float]) -> None:
-    """Playback, Pause, and changes of a parameter."""
-    for query in ("", "?episodes=100000"):
-        viewer = Viewer(browser, url + query)
-        viewer.charts(5)
-        found = viewer.page.evaluate(PLAYBACK, 60)
-        print(
-            f"playback {query}: {found['fps']:.1f} frames/s for {found['seconds']:.0f} s, "
-            f"{found['missing']} with a chart missing; server {memory():.0f} MB"
-        )
-        if "100000" in query:
-            start = time.monotonic()
-            viewer.page.get_by_label("Scrubber").fill("77777")
-            viewer.stands_at(77777)
-            print(f"to episode 77,777: {time.monotonic() - start:.2f} s")
-        viewer.page.context.close()
-
-    viewer = Viewer(browser, url + "?seed=1")
-    viewer.reaches(20)
-    page, pauses, presets, slides = viewer.page, [], [], []
-    for _ in range(8):
-        pauses.append(latency(viewer, "click", "paused", lambda: viewer.click("Pause")))
-        viewer.click("Play")
-        time.sleep(0.5)
-    for name in ("Paper", "No bonus", "Linear Model I", "Paper", "Linear Model II", "Tuned"):
-        presets.append(
-            latency(viewer, "click", "changed", page.get_by_text(name, exact=True).first.click)
-        )
-        time.sleep(1)
-    slider = page.get_by_role("slider", name="Dynamics bonus")
-    for _ in range(6):
-        slides.append(latency(viewer, "keydown", "changed", lambda: slider.press("ArrowRight")))
-        time.sleep(1)
-    report("Pause", pauses)
-    report("a preset or model type, to the first frame", presets)
-    report("a slider, to the first frame", slides)
-    page.context.close()
-
-
-def experiments(browser: Browser) -> None:
-    """The default Compare and Sweep, from a click on their link, with no worker running yet."""
-    for title in ("Compare", "Sweep"):
-        with serve() as (url, _):
-            viewer = Viewer(browser, url)
+def live(browser: Browser, checkout: Path) -> Figures:
+    """Playback of the home page, and changes on it and on the river."""
+    with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
+        time.sleep(SETTLE)
+        with visiting(browser, url) as viewer:
             viewer.reaches(20)
-            start = time.monotonic()
-            viewer.go_to(title)
-            viewer.page.wait_for_function("document.querySelector('.cl-grid .trace')")
-            first = time.monotonic() - start
-            viewer.sees("runs finished")
-            print(
-                f"{title}: first results {first:.1f} s, finished {time.monotonic() - start:.1f} s"
+            yield from zip(
+                ("frames/s", "new episodes/s"), viewer.page.evaluate(PLAYBACK), strict=True
             )
-            viewer.page.context.close()
+        for world, query in (("home", ""), ("river", "?env=riverswim")):
+            with visiting(browser, url + query) as viewer:
+                viewer.reaches(3)
+                for name in ("Paper", "No bonus", "Tuned") * 2:
+                    click = viewer.page.get_by_text(name, exact=True).first.click
+                    yield f"a preset, {world}, ms", latency(viewer, "click", click)
+                yield f"a slider, {world}, ms", slide(viewer)
 
 
-def yardstick() -> None:
-    """A shared machine's speed drifts, so the times need this beside them."""
-    env = make_env("riverswim")
-    run(env, "uc3rl", 2)
-    start = time.monotonic()
-    run(env, "uc3rl", 30_000)
-    print(f"uc3rl just now: {30_000 / (time.monotonic() - start):,.0f} episodes/s", flush=True)
+def experiments(browser: Browser, checkout: Path) -> Figures:
+    """Compare and Sweep as they open, and with the settings that format 1 opened them with."""
+    for page, query in ((p, q) for p in ("compare", "sweep") for q in ("", "?v=1&env=riverswim")):
+        with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
+            time.sleep(SETTLE)
+            with visiting(browser, url + "environments") as viewer:
+                viewer.charts(2)
+                link = viewer.page.get_by_role("link", name=page.title(), exact=True)
+                began = time.monotonic()
+                if query:  # within the loaded app, as a click would
+                    viewer.page.evaluate(NAVIGATE, f"/{page}{query}")
+                else:
+                    link.click()
+                viewer.page.wait_for_function(RESULTS)
+                yield f"{page}{query}, first results, s", time.monotonic() - began
+                viewer.sees("runs finished")
+                yield f"{page}{query}, all, s", time.monotonic() - began
+
+
+def floor(browser: Browser) -> Figures:
+    """A Streamlit page with one slider and nothing else."""
+    with tempfile.TemporaryDirectory() as folder:
+        (script := Path(folder) / "empty.py").write_text(EMPTY_PAGE)
+        for _ in range(3):
+            began = time.monotonic()
+            with serve(script=script) as (url, _), visiting(browser, url) as viewer:
+                viewer.sees("ready")
+                yield "an empty page's start, s", time.monotonic() - began
+                yield "an empty page's slider, ms", slide(viewer, "#value", "title")
+
+
+def medians(figures: Figures) -> dict[str, float]:
+    """By name."""
+    found: dict[str, list[float]] = {}
+    for name, value in figures:
+        found.setdefault(name, []).append(value)
+    return {name: float(np.median(values)) for name, values in found.items()}
 
 
 def main() -> None:
-    """Run them all."""
+    """Run those named, or all."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--beside", type=Path)
+    parser.add_argument("--only", nargs="*", default=["floor", "start", "live", "experiments"])
+    arguments = parser.parse_args()
+    checkouts = [Path(__file__).parents[1], *filter(None, [arguments.beside])]
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        yardstick()
-        start_up(browser)
-        with serve() as (url, server):
-            live(browser, url, lambda: server.memory_info().rss / 2**20)
-        yardstick()
-        experiments(browser)
+        for name, value in medians(floor(browser)).items() if "floor" in arguments.only else ():
+            print(f"{name}: {value:.3g}", flush=True)
+        for benchmark in (
+            one for one in (start, live, experiments) if one.__name__ in arguments.only
+        ):
+            ours, *other = (medians(benchmark(browser, one.resolve())) for one in checkouts)
+            for name, value in ours.items():
+                beside = "".join(f" against {o[name]:.3g}, {value / o[name]:.2f}×" for o in other)
+                print(f"{name}: {value:.3g}{beside}", flush=True)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,13 @@ class Counts:
 
     tables: Floats  # [weighers, H, S, A]
     reached: int = 1
+    following: Floats | None = None  # the tables with round `reached` added, if that is known
+
+    def catch_up(self, now: int, growth: float) -> None:
+        """Move on by the one round that has been planned already."""
+        if self.following is not None and self.reached < now:
+            self.tables, self.following = self.following, None
+            self.reached = next_epoch(self.reached, growth)
 
     def add(self, model: MDP, weighers: Ints, policy: Floats, times: int) -> None:
         """Add a policy's occupancy under each weigher to its table."""
@@ -107,9 +114,13 @@ def fused_rounds(
     k: int,
     stop: int,
     now: int,
+    ahead: Floats,
     out: Floats,
 ) -> None:
-    """`UC3RL._rounds`, which a test holds it equal to. `out` is policy, Q, b_R, b_P and scratch."""
+    """`UC3RL._rounds`, which a test holds it equal to. `out` is policy, Q, b_R, b_P and scratch.
+
+    Round `now` is added to a copy of the counts in `ahead`, unless that is empty.
+    """
     policy, q, optimistic, horizon = out[0], out[1], out[4], len(p_hat)
     # Flat views, so that the loop over (h, s, a) uses vector instructions.
     b_r, b_p, r_hat, n = out[2].ravel(), out[3].ravel(), optimistic.ravel(), counts[own].ravel()
@@ -124,10 +135,12 @@ def fused_rounds(
             r_hat[i] = f[i] + b_r[i] + b_p[i]
         plan(weights, columns, emission, p_hat, optimistic, caps, key, k, q, policy)
         following = next_epoch(k, growth)
-        if k < now:
+        tables = counts if k < now else ahead
+        if k >= now and len(ahead):
+            source, copy = counts.ravel(), ahead.ravel()
+            for i in range(len(source)):
+                copy[i] = source[i]
+        for i in range(len(tables)):
             times = float(following - k)
-            for i in range(len(weighers)):
-                add_occupancy(
-                    weights, columns, emission, weighers[i], policy, start, times, counts[i]
-                )
+            add_occupancy(weights, columns, emission, weighers[i], policy, start, times, tables[i])
         k = following

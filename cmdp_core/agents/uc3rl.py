@@ -147,6 +147,7 @@ class UC3RL(CountBonusAgent):
     def plan(self, context: Context, episode: int) -> Plan:
         # Line 5. Round k's result does not depend on t, so the context's replay is resumed.
         counts = self.past.counts(context)
+        counts.catch_up(self.epoch, self.growth)
         for estimate, first, stop in self.past.since(counts.reached, self.epoch):
             model = estimate.mdp(context)
             plan = (self._fused_rounds if self.fused else self._rounds)(model, counts, first, stop)
@@ -169,10 +170,13 @@ class UC3RL(CountBonusAgent):
     def _fused_rounds(self, model: MDP, counts: Counts, k: int, stop: int) -> Plan:
         """The same in one compiled loop."""
         out = np.empty((5, *self.prior.shape))
+        ahead = counts.tables[:0]
+        if stop > self.epoch and counts.following is None and self.growth > 1:
+            ahead = counts.following = np.empty_like(counts.tables)  # saves planning it again
         fused_rounds(
             *model.dynamics, model.pick, model.means, model.start_state, *self.past.weighers(model),
             counts.tables, self.beta_r, self.beta_p, self.seed, self.growth, k, stop, self.epoch,
-            out,
+            ahead, out,
         )  # fmt: skip
         return Plan(out[0], out[1], Bonus(out[2], out[3]), model)
 
@@ -204,7 +208,7 @@ class UC3RL(CountBonusAgent):
             if size.contexts and size.estimate > _KEPT
             else epoch_count(size.episodes, size.growth)
         )
-        return tables * size.cells + round(kept) * size.estimate
+        return (1 + (size.growth > 1)) * tables * size.cells + round(kept) * size.estimate
 
     @classmethod
     def seconds(cls, size: Dimensions, params: UC3RLParams, episodes: int) -> float:

@@ -51,7 +51,7 @@ class Variants:
                     pair[side]["frames"] += reels[side].frames(track, wanted)
                 progress((done + batch[-1] / schedule[-1]) / len(positions))
             for reply, reel in zip(replies[0], reels, strict=True):
-                whole = reel.reply(Track(OWN), [], Held(), math.inf)
+                whole = reel.reply(Track(OWN), [], Held(deep=True), math.inf)
                 reply |= {"curves": whole["curves"], "maps": whole["maps"]}
             key = ",".join(map(str, position))
             found[key] = {"runs": [reel.description for reel in reels], "replies": replies}

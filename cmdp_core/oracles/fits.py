@@ -13,18 +13,30 @@ RIDGE = 1e-3
 
 
 @kernel
-def _expect(
-    entries: Ints, coefficients: Floats, counts: Floats, theta: Floats, out: Floats
-) -> None:
-    """The E step: add each sample to `out`, shared among its entries by how they explain it."""
-    for n in range(len(entries)):
-        chance = 0.0
-        for i in range(entries.shape[1]):
-            chance += coefficients[n, i] * theta[np.uint64(entries[n, i])]
-        share = counts[n] / chance
-        for i in range(entries.shape[1]):
-            entry = np.uint64(entries[n, i])
-            out[entry] += share * coefficients[n, i] * theta[entry]
+def _iterate(
+    entries: Ints, coefficients: Floats, counts: Floats, pseudo: Floats, theta: Floats, times: int
+) -> Floats:
+    """EM on `theta` in place. Returns the samples that each entry explains."""
+    mass = pseudo.copy()
+    flat, explained = theta.ravel(), mass.ravel()
+    for _ in range(times):
+        for entry, given in enumerate(pseudo.ravel()):
+            explained[entry] = given
+        for n in range(len(entries)):  # E: share each sample among its entries
+            chance = 0.0
+            for i in range(entries.shape[1]):
+                chance += coefficients[n, i] * flat[np.uint64(entries[n, i])]
+            share = counts[n] / chance
+            for i in range(entries.shape[1]):
+                at = np.uint64(entries[n, i])
+                explained[at] += share * coefficients[n, i] * flat[at]
+        for row in range(len(theta)):  # M
+            total = 0.0
+            for i in range(theta.shape[1]):
+                total += mass[row, i]
+            for i in range(theta.shape[1]):
+                theta[row, i] = mass[row, i] / total
+    return mass
 
 
 def likeliest(
@@ -45,13 +57,11 @@ def likeliest(
     touched[entries // theta.shape[1]] = True
     shift = (np.arange(len(theta)) - np.cumsum(touched) + 1) * theta.shape[1]
     entries = entries - shift[entries // theta.shape[1]]
-    part, base, counts = theta[touched], pseudo[touched], counts.copy()
-    explained, ones = base, np.ones((theta.shape[1], 1))
-    for _ in range(iterations):
-        explained = base.copy()
-        _expect(entries, coefficients, counts, part.ravel(), explained.ravel())
-        part = explained / (explained @ ones)
-    theta[touched], mass[touched] = part, explained
+    part = theta[touched]
+    mass[touched] = _iterate(
+        entries, coefficients, counts.copy(), pseudo[touched], part, iterations
+    )
+    theta[touched] = part
     return theta, mass
 
 
@@ -68,10 +78,23 @@ def ridge(
     eta = np.full(size, centre)
     used, columns = np.unique(entries, return_inverse=True)
     if len(used):
-        roots, starts = np.sqrt(counts), np.arange(len(entries) + 1) * entries.shape[1]
-        x = sparse.csr_array(((coefficients * roots[:, None]).ravel(), columns.ravel(), starts))
-        gram = x.T @ x + RIDGE * sparse.eye_array(len(used))
-        eta[used] += spsolve(gram.tocsc(), x.T @ (roots * (values - centre)))
+        # The penalty is one more row for each parameter.
+        roots, each = np.sqrt(counts), np.arange(len(used))
+        scaled, starts = (
+            (coefficients * roots[:, None]).ravel(),
+            np.arange(len(entries)) * entries.shape[1],
+        )
+        x = sparse.csr_array(
+            (
+                np.append(scaled, np.full(len(used), RIDGE**0.5)),
+                np.append(columns, each),
+                np.concatenate([starts, scaled.size + each, [scaled.size + len(used)]]),
+            )
+        )
+        moments = np.bincount(
+            columns.ravel(), (coefficients * (counts * (values - centre))[:, None]).ravel()
+        )
+        eta[used] += spsolve(x.T @ x, moments)
     return eta
 
 

@@ -45,10 +45,11 @@ class Track(NamedTuple):
 
 
 class Held(NamedTuple):
-    """How many points of the curves, and how many maps, the browser has."""
+    """How many points of the curves, and maps of the kind wanted, the browser has."""
 
     points: int = 0
     maps: int = 0
+    deep: bool = False
 
 
 class Reel:
@@ -74,7 +75,7 @@ class Reel:
     @property
     def bytes(self) -> int:
         """Roughly its memory."""
-        maps = 25 * len(self.maps.made) * len(self.maps.ids)
+        maps = 25 * len(self.maps.made + self.maps.deep) * len(self.maps.ids)
         return self.tape.bytes + self._frames.bytes + maps + 8 * self.env.size.stored + 100_000
 
     @cached_property
@@ -126,12 +127,18 @@ class Reel:
                 exact = self.maps.make(moment.sim)
             if finish:
                 tape.extend(tape.spec.episodes, deadline)
+            maps = self.maps.deepen(tape, deadline + seconds) if held.deep else self.maps.made
             return {
                 "track": track._asdict(),
                 "optimal": self.heatmaps.optimal(track.context) if track.heat else {},
                 "frames": frames,
                 "curves": self.curves.since(held.points),
-                "maps": {"first": held.maps, "made": self.maps.made[held.maps :]},
+                "maps": {
+                    "first": held.maps,
+                    "made": maps[held.maps :],
+                    "deep": held.deep,
+                    "all": len(self.maps.made),
+                },
                 "exact": exact,
                 "reached": tape.reached,
             }

@@ -73,8 +73,8 @@ def _replay(
     models: _Stack, c: int, start: int, past: _Replay, betas: Floats, key: int, t: int,
     whole: Ints, out: Floats,
 ) -> None:  # fmt: skip
-    """`UC3RL.plan`."""
-    picks, k = past.picks, past.reached[c]
+    """`UC3RL.plan`. No context is asked twice in a round, so that round is counted at once."""
+    picks, k, counts = past.picks, past.reached[c], past.counts[c]
     while k <= t:
         stop = k + 1
         while stop <= t and picks[stop, 0] == picks[k, 0] and picks[stop, 1] == picks[k, 1]:
@@ -82,11 +82,11 @@ def _replay(
         p_hat = whole[picks[k, 0] : picks[k, 0] + 1]
         fused_rounds(
             models.weights[c], models.columns, models.emission[c], p_hat[0],
-            models.rewards[c, picks[k, 1]], start, p_hat, _OWN, past.counts[c], betas[0],
-            betas[1], key, 1.0, k, stop, t, out,
+            models.rewards[c, picks[k, 1]], start, p_hat, _OWN, counts, betas[0],
+            betas[1], key, 1.0, k, stop, t + 1, counts[:0], out,
         )  # fmt: skip
         k = stop
-    past.reached[c] = t
+    past.reached[c] = t + 1
 
 
 @kernel

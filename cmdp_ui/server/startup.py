@@ -1,17 +1,12 @@
-"""What a server does once, before its first page."""
+"""What a server does once, before its first page. The core loads here, not on import."""
 
 import gc
 import os
 import threading
+import time
 from importlib import import_module
 
-from cmdp_core.experiments.plugins import load_plugin
-from cmdp_core.experiments.workers import warm_up
-from cmdp_core.links.reader import HOME, Reader
-from cmdp_core.player.reel import Reel, Track
-
 _FIRST_PAGE_SECONDS = 4
-
 _lock = threading.Lock()
 ready = threading.Event()
 
@@ -21,15 +16,28 @@ def prepare() -> None:
     with _lock:
         if ready.is_set():
             return
+        from cmdp_core.experiments.plugins import load_plugin
+        from cmdp_core.links.reader import HOME, Reader
+        from cmdp_core.player.reel import Track
+        from cmdp_ui.server import shared
+
         plugins = os.environ.get("CMDP_LAB_PLUGINS", "")  # set by `cmdp-lab app`
         for path in filter(None, plugins.split(os.pathsep)):
             load_plugin(path)
-        Reel(Reader(HOME).run()).frames(Track(), [1, 2])
+        reel = shared.reel_of(Reader(HOME).run())
+        with reel.tape.lock:
+            reel.frames(Track(), [1, 2])
         import_module("pandas")  # Streamlit's first widget would wait for it
         # What the imports made lives for ever, so later collections need not look at it.
         gc.collect()
         gc.freeze()
         ready.set()
-        later = threading.Timer(_FIRST_PAGE_SECONDS, warm_up)  # the other algorithms can wait
-        later.daemon = True
-        later.start()
+        threading.Thread(target=_prepare_the_rest, name="cmdp-warm-up", daemon=True).start()
+
+
+def _prepare_the_rest() -> None:
+    """The workers compile the other kernels, in processes that the pages do not wait for."""
+    from cmdp_ui.server import jobs
+
+    time.sleep(_FIRST_PAGE_SECONDS)
+    jobs.warm_workers()

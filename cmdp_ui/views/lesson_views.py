@@ -10,7 +10,7 @@ from cmdp_core.experiments.results import Results
 from cmdp_core.lessons.reader import Evidence, Lesson
 from cmdp_core.player.survey import survey, voyage
 from cmdp_ui.controls.state import Link
-from cmdp_ui.views import mount, progress
+from cmdp_ui.views import component, mount, progress
 from cmdp_ui.views.player import Viewing, player
 
 CONTROL_KEYS = ("first", "second", "third")
@@ -32,7 +32,7 @@ def predict(link: Link[int], lesson: Lesson) -> None:
     guesses, run = _guesses(), lesson.run(_positions(link, lesson))
     if lesson.helm:
         st.markdown(f"##### {' '.join(lesson.question.split())}")
-        mount.mount("helm", {"helm": voyage(run.env.build(), run.seed)})
+        component.mount("helm", {"helm": voyage(run.env.build(), run.seed)})
         words = st.container(horizontal=True, vertical_alignment="bottom")
     else:
         words, picture = st.columns([4, 3], gap="medium")

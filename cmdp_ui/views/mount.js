@@ -22,7 +22,7 @@ function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   // Kept outside the page, so that a run goes on where it was after a visit to another page.
   const player = ((window.cmdpPlayers ??= {})[data.slot] ??= new Player());
   if (player.root.parentNode !== parentElement) parentElement.append(player.root);
-  player.ask = (ask) => setStateValue("ask", ask);
+  player.ask = (ask) => data.opening || setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", pattern);
   const resumed = data.id === player.id;
   if (data.runs) player.load(data.runs);

@@ -1,39 +1,13 @@
-"""The one component that draws every chart.
+"""Charts and still pictures on a page."""
 
-`st.plotly_chart` remounts on every change, which flickers and loses the zoom.
-"""
-
-import json
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from streamlit.components.v1 import declare_component
 
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.experiments.config import swept_names
-from cmdp_core.player import assets
-
-
-@cache
-def _script() -> str:
-    return assets.script(Path(__file__).with_name("mount.js"))
-
-
-def _ignore() -> None:
-    """A component's value exists only if it has a callback."""
-
-
-def mount(key: str, data: Json) -> Any:
-    """Mount the component. `mount.js` reads `data`."""
-    # Declaring the folder makes Streamlit serve plotly.js from the installed package.
-    served = declare_component("plotlyjs", path=assets.plotly_folder())
-    component = st.components.v2.component("cmdp_charts", js=_script(), isolate_styles=False)
-    data = data | {"plotly": f"component/{served.name}/plotly.min.js"}
-    encoded = json.dumps(data, allow_nan=False).encode()  # Streamlit would encode a dict twice
-    return component(key=key, data=encoded, on_ask_change=_ignore, on_clicked_change=_ignore)
+from cmdp_ui.views.component import mount
 
 
 def charts(

@@ -14,7 +14,7 @@ from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import state
 from cmdp_ui.server import shared
-from cmdp_ui.views import inside, mount
+from cmdp_ui.views import component, inside
 
 FIRST_FRAMES = 30  # sent unasked
 FIRST_SECONDS, LATER_SECONDS = 0.03, 0.2  # of simulation per reply
@@ -31,7 +31,7 @@ class Ask(BaseModel):
     look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
     episodes: list[int]
     paused: int | None = None
-    held: list[tuple[NonNegativeInt, NonNegativeInt]]
+    held: list[tuple[NonNegativeInt, NonNegativeInt, bool]]
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
             "query": urlencode(viewing.query),
             "start": start,
         }
-        painting = mount.mount(key, data).get("clicked")
+        painting = component.mount(key, data).get("clicked")
         if viewing.paint and isinstance(painting, str):
             viewing.paint(painting)
             st.rerun()
@@ -108,7 +108,7 @@ def _opening(name: str, reels: Sequence[Reel], viewing: Viewing) -> Ask:
         episodes=[min(viewing.episode, last)]
         if viewing.episode
         else reels[0].schedule[:FIRST_FRAMES],
-        held=[(0, 0)] * len(reels),
+        held=[(0, 0, "map2" in viewing.look)] * len(reels),
     )
 
 

@@ -15,7 +15,7 @@ from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
 from cmdp_ui import text
 from cmdp_ui.controls import state
 from cmdp_ui.server import jobs, shared
-from cmdp_ui.views import mount
+from cmdp_ui.views import component
 
 ASK_FIRST_SECONDS = 30
 Draw = Callable[[Results], None]
@@ -94,7 +94,7 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
                 st.error(text.markdown(job.error))
         with st.container(key=f"poll-{slot}"):
             # The browser asks again, so that it can stop asking before it leaves the page.
-            mount.mount(f"polling-{slot}", {"poll": active and time.monotonic()})
+            component.mount(f"polling-{slot}", {"poll": active and time.monotonic()})
         if done:
             draw(results)
 

@@ -8,8 +8,8 @@ import streamlit as st
 
 from cmdp_core.player import assets
 from cmdp_ui import text
-from cmdp_ui.server import startup
-from cmdp_ui.views import mount
+from cmdp_ui.server import opening, startup
+from cmdp_ui.views import component
 
 _HERE = Path(__file__).parent
 _local = threading.local()  # each run of the script has its own thread
@@ -28,7 +28,7 @@ def navigate(folder: Path, titles: list[str]) -> None:
     _local.inside = True
     try:
         with text.no_traceback():
-            _start()
+            _start(home=page.title == titles[0])
             page.run()
     finally:
         _local.inside = False
@@ -55,12 +55,15 @@ def bare(larger: bool, above: int = 76) -> None:
     st.html(f"<style>{hidden}{padding}{room}{type_size * larger}</style>")
 
 
-def _start() -> None:
+def _start(home: bool) -> None:
     message = st.empty()  # always there, so that what follows keeps its place on later runs
     if startup.ready.is_set():
         return
     with message.container():
-        mount.mount("preload", {})  # the browser fetches plotly.js meanwhile
-        st.info("Starting. The very first start compiles the algorithms, which takes some seconds.")
+        st.markdown(
+            "**Starting.** The very first start compiles the algorithms, which takes a while."
+        )
+        bare_link = home and not st.query_params and not st.context.is_embedded
+        component.mount("opening", opening.stored() if bare_link else {})  # or it fetches Plotly
     startup.prepare()
     message.empty()

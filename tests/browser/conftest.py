@@ -3,7 +3,7 @@ import os
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.browser.driver import Viewer, chromium, launch, serve
+from tests.browser.driver import Viewer, chromium, launch, new_profile, serve
 
 
 @pytest.fixture(scope="session")
@@ -16,18 +16,29 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def server(browser):
-    with serve() as (url, _):
-        yield url
+def served(browser):
+    with serve() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def server(served):
+    return served[0]
+
+
+@pytest.fixture(scope="session")
+def profile(browser):
+    """Each of its pages is another visitor to the app. Gliding pictures would take a core."""
+    return new_profile(browser, reduced_motion="reduce")
 
 
 @pytest.fixture
-def visit(browser):
+def visit(browser, profile):
     """Opens a URL as a new visitor. Afterwards nobody may have seen an error."""
     viewers = []
 
     def open_page(url, **options):
-        viewers.append(Viewer(browser, url, **options))
+        viewers.append(Viewer(browser, url, None if options else profile, **options))
         return viewers[-1]
 
     yield open_page

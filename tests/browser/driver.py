@@ -30,12 +30,19 @@ def launch(playwright):
 
 
 @contextmanager
-def serve(*arguments, port=None, env=None):
-    """`cmdp-lab app` on 127.0.0.1, from an empty folder. Yields its URL and its process."""
+def serve(*arguments, port=None, env=None, script=None):
+    """`cmdp-lab app` on 127.0.0.1, from an empty folder. Yields its URL and its process.
+
+    A `script` is served by Streamlit alone, in place of the app.
+    """
     if port is None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
     command = [sys.executable, "-m", "cmdp_core.cli", "app", "--headless", "--port", str(port)]
+    if script:
+        command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
+        command += ["--server.address=127.0.0.1", "--server.headless=true"]
+        command += ["--browser.gatherUsageStats=false"]
     with tempfile.TemporaryDirectory() as folder:
         process = psutil.Popen(
             [*command, *map(str, arguments)],
@@ -58,13 +65,18 @@ def serve(*arguments, port=None, env=None):
             process.wait()
 
 
+def new_profile(browser, **options):
+    context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
+    context.grant_permissions(["clipboard-read", "clipboard-write"])
+    return context
+
+
 class Viewer:
     """One visitor at 1366×768, who notes console errors and requests to other hosts."""
 
-    def __init__(self, browser, url, **options):
-        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}} | options)
-        context.grant_permissions(["clipboard-read", "clipboard-write"])
-        self.page, self.errors = context.new_page(), []
+    def __init__(self, browser, url, profile=None, **options):
+        """A `profile` that has been here before has the scripts in its cache."""
+        self.page, self.errors = (profile or new_profile(browser, **options)).new_page(), []
         self.page.set_default_timeout(TIMEOUT)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.on("console", self._note_message)
@@ -88,7 +100,7 @@ class Viewer:
     def leave(self):
         """A page left open goes on playing, which takes a core."""
         self.errors = self.faults()
-        self.page.context.close()
+        self.page.close()
 
     def click(self, name):
         self.page.get_by_role("button", name=name, exact=True).click()
@@ -108,13 +120,17 @@ class Viewer:
 
     def choose(self, label, option):
         """Pick from one of Streamlit's select boxes."""
-        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("combobox", name=label, exact=True).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def enter(self, label, value):
         field = self.page.get_by_label(label, exact=True)
         field.fill(str(value))
         field.press("Enter")
+
+    def upload(self, name, content):
+        file = {"name": name, "mimeType": "text/plain", "buffer": content}
+        self.page.locator("input[type=file]").set_input_files(file)
 
     def sees(self, text):
         expect(self.page.get_by_text(text).first).to_be_visible()
@@ -157,7 +173,7 @@ class Viewer:
         """Save the run as one HTML file, and return its address."""
         self.click("Save as one HTML file")
         file.write_bytes(self.download(self.page.get_by_role("button", name="Download (")))
-        self.page.keyboard.press("Escape")
+        self.page.get_by_role("dialog").get_by_role("button", name="Close").click()
         expect(self.page.get_by_role("dialog")).to_have_count(0)
         return file.as_uri()
 

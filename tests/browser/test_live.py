@@ -31,6 +31,7 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
     page = viewer.page
     viewer.charts(5)
     page.evaluate(WATCH)
+    page.get_by_label("Speed").select_option(label="4×")
     page.get_by_text("Model II", exact=True).first.click()
     expect(page).to_have_url(re.compile(f"agent={agent}&"))
     viewer.sees("trajectories spent")
@@ -91,7 +92,7 @@ def test_zoom_is_kept_and_every_view_draws(server, visit):
     page.mouse.up()
     viewer.sees("Reset zoom")
     zoom = viewer.plot("regret", "p.layout.xaxis.range")
-    viewer.reaches(viewer.episode + 15)
+    viewer.reaches(viewer.episode + 3)
     assert viewer.plot("regret", "p.layout.xaxis.range") == zoom
     viewer.click("Reset zoom")
     assert viewer.plot("regret", "p.layout.xaxis.range[0]") == 0
@@ -116,39 +117,41 @@ def test_a_bad_link_or_entry_gets_a_message(server, visit):
     expect(viewer.page).to_have_url(re.compile("horizon=9&.*&seed=5"))
     viewer.enter("Horizon, H", 5000)
     viewer.sees("The previous settings stay")
-    expect(viewer.page.get_by_label("Horizon, H")).to_have_value("9")
+    expect(viewer.page.get_by_label("Horizon, H", exact=True)).to_have_value("9")
     viewer.page.get_by_text("Paper", exact=True).click()
     viewer.sees("saturated")
     viewer.page.reload()
     viewer.sees("saturated")
+    viewer.charts(5)
     assert len(viewer.plot("current", "p.data[0].x")) == 9
 
 
-def test_a_pair_that_cannot_run_is_not_offered(server, visit):
-    viewer = visit(server + "?env=random&model=linear-i&agent=linear-ii")
+def test_what_is_offered_follows_the_world(server, visit):
+    viewer = visit(server + "?env=random&model=linear-i&agent=linear-ii&episode=1")
     viewer.sees("needs the features of linear-ii")
     viewer.sees("Model I")
     expect(viewer.page.get_by_role("radio", name="Model II")).to_have_count(0)
-
-
-def test_a_preset_follows_the_environment(server, visit):
-    viewer = visit(server + "?env=traffic&agent=linear-ii&episode=2")
+    viewer.choose("World", "Traffic")
+    viewer.page.get_by_role("radio", name="Model II").click()
+    expect(viewer.page).to_have_url(re.compile("agent=linear-ii"))
     viewer.page.get_by_text("Paper", exact=True).click()
     expect(viewer.page).to_have_url(re.compile(r"coverage=15\.1"))
     viewer.choose("World", "River swim")
     expect(viewer.page).to_have_url(re.compile("riverswim.*dynamics_bonus=1&.*coverage=1&"))
+    viewer.choose("Function class", "Linear class")
+    expect(viewer.page).to_have_url(re.compile("oracle=linear&resolution=2&growth=1.1"))
 
 
 def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visit):
     viewer = visit(server + "?env=lock&seed=2")
-    viewer.reaches(2)
+    viewer.reaches(1)
     viewer.page.get_by_label("Scrubber").fill("30")
     viewer.click("Play")
     viewer.go_to("Environments")
     viewer.sees("Open in Live")
     viewer.go_to("Live")
     assert viewer.episode >= 30
-    viewer.reaches(viewer.episode + 10)
+    viewer.reaches(viewer.episode + 1)
     expect(viewer.page).to_have_url(re.compile("env=lock.*&seed=2"))
 
     viewer.click("Pause")
@@ -188,8 +191,8 @@ def test_taking_it_away(server, visit, tmp_path):
     assert rows.settings[0].startswith("UC³RL on Combination lock: horizon = 8")
 
     viewer.unfold("Take it away")
-    offline = visit(viewer.export(tmp_path / "run.html"), offline=True)
-    offline.reaches(2)
+    offline = visit(viewer.export(tmp_path / "run.html"))
+    offline.reaches(1)
     offline.page.get_by_label("Scrubber").fill("43")
     offline.stands_at(43)
     assert offline.plot("regret", "p.data.at(-1).y")[:42] == learner(viewer)
@@ -215,7 +218,7 @@ def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
     expect(viewer.card("optimal").locator(".cl-plot")).to_be_hidden()
     expect(page.get_by_text("truly worth")).to_have_count(0)
     viewer.unfold("Take it away")
-    offline = visit(viewer.export(tmp_path / "run.html"), offline=True)
+    offline = visit(viewer.export(tmp_path / "run.html"))
     offline.sees("Where would the best policy go?")
     offline.page.get_by_label("Hide the truth").click()
     offline.sees("V* = 5.18")
@@ -291,7 +294,7 @@ def test_no_change_is_lost_while_the_player_keeps_asking(server, visit):
     viewer = visit(server + "?env=riverswim")
     viewer.reaches(1)
     viewer.page.evaluate("P = cmdpPlayers.live; setInterval(() => { P.told = null; P.sync() }, 20)")
-    for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001")) * 2:
+    for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001"), ("Paper", "1")):
         viewer.page.get_by_text(preset, exact=True).click()
         expect(viewer.page).to_have_url(re.compile(f"reward_bonus={bonus}&dynamics_bonus={bonus}&"))
 

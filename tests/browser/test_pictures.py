@@ -12,7 +12,7 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touc
 
 
 def test_the_home_page_shows_the_sea_and_answers_questions(server, visit):
-    viewer = visit(server)
+    viewer = visit(server, color_scheme="dark")  # and with motion
     page = viewer.page
     viewer.charts(2)
     for name in ("World", "Contexts", "Regret", "Bonus", "Why"):
@@ -82,8 +82,13 @@ def test_a_race_in_painted_waters(server, visit):
     viewer.choose("Race against", "Greedy")
     viewer.sees("World: Greedy")
     viewer.sees("Inside episode 50")
+    circle = make_env("fishing")
     env = make_env("fishing", pattern=re.search("pattern=(\\w+)", page.url)[1])
-    assert env.mdp(15 * 16 + 1).rewards[0, 2, 1] > 0.9 > env.mdp(1).rewards[0, 2, 1]
+    before, after = (
+        [one.mdp(c).rewards[0, 2, 1] > 0.5 for c in range(256)] for one in (circle, env)
+    )
+    added = env.prior.vectors[np.not_equal(before, after)]
+    assert len(added) and (added * [-1, 1] > 0).all()  # in the north-west, where the click was
     page.get_by_label("Scrubber").fill("50")
     viewer.stands_at(50)
     totals = viewer.rows("regret").groupby("series")["Total regret"].last()

@@ -113,13 +113,16 @@ def test_ctrl_c_says_how_to_resume_and_leaves_no_worker(tmp_path):
 
 
 def test_a_cluster_gets_the_neighbour_and_may_die(neighbour, tmp_path, monkeypatch):
+    import dask
     from distributed import LocalCluster
 
     monkeypatch.setattr("cmdp_core.experiments.workers._CONNECT_SECONDS", 3)
 
     sys.path.remove(str(tmp_path))  # the workers do not have the folder
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
-    with LocalCluster(n_workers=1, **options) as cluster:
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
+    impatient = dask.config.set({"distributed.comm.timeouts.connect": "4s"})
+    with impatient, LocalCluster(n_workers=1, **options) as cluster:
         given = config("mine", seeds=400, episodes=300)
 
         def progress(done, _):

@@ -31,7 +31,7 @@ function trackKey({ context, heat }) {
 export class RunBuffer {
   /** A buffer that has `all` of its run never lets a track go. */
   constructor(run, all = false) {
-    Object.assign(this, { run, all, tracks: new Map(), curves: { episode: [] }, maps: [], exact: null, reached: 0 });
+    Object.assign(this, { run, all, tracks: new Map(), curves: { episode: [] }, maps: [], deep: [], mapped: 0, exact: null, reached: 0 });
     this.scheduled = new Set(run.schedule);
   }
 
@@ -49,7 +49,9 @@ export class RunBuffer {
     for (const frame of frames) if (!held.has(frame.episode)) held.set(frame.episode, { ...optimal, ...frame });
     this.reached = reached ?? this.reached;
     this.exact = exact ?? this.exact;
-    if (maps && maps.first <= this.maps.length) this.maps.push(...maps.made.slice(this.maps.length - maps.first));
+    const kept = maps?.deep ? this.deep : this.maps;
+    if (maps && maps.first <= kept.length) kept.push(...maps.made.slice(kept.length - maps.first));
+    this.mapped = maps?.all ?? this.mapped;
     if (!curves || curves.first > this.points) return;
     const known = this.points - curves.first;
     for (const [name, packed] of Object.entries(curves.series)) {
@@ -78,15 +80,16 @@ export class RunBuffer {
     return frame;
   }
 
-  /** The map of an episode, or else the latest before it. */
-  map(episode) {
-    return this.exact?.episode === episode ? this.exact : this.maps.findLast((made) => made.episode <= episode);
+  /** The map of an episode, or else the latest before it. Only `deep` ones have the estimate. */
+  map(episode, deep) {
+    if (this.exact?.episode === episode) return this.exact;
+    return (deep || this.all ? this.deep : this.maps).findLast((made) => made.episode <= episode);
   }
 
   /** A curve up to an episode. `tip` is its exact last value, if that is known. */
   curve(name, episode, tip) {
     if (name.startsWith("error.")) {
-      const made = this.maps.filter((one) => one.episode <= episode);
+      const made = this.deep.filter((one) => one.episode <= episode);
       return { x: made.map((one) => one.episode), y: made.map((one) => one.error[name === "error.met" ? 0 : 1]) };
     }
     const exact = tip !== undefined;

@@ -212,10 +212,12 @@ export class Player {
     const unexplained = paused && this.buffers.some(({ exact, reached }) => exact?.episode !== paused || reached < paused);
     const look = writeLook(this.look);
     const state = [id, context, look, paused].join();
-    if (!episodes.length && !unexplained && state === this.told && !this.pending) return;
+    const { deep } = this.stage;
+    const held = this.buffers.map((buffer) => [buffer.points, (deep ? buffer.deep : buffer.maps).length, deep]);
+    const unmapped = this.buffers.some((buffer, side) => held[side][1] < buffer.mapped);
+    if (!episodes.length && !unexplained && !unmapped && state === this.told && !this.pending) return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    const held = this.buffers.map((buffer) => [buffer.points, buffer.maps.length]);
     this.ask({ id: this.requests, run: id, track, context, look, episodes, paused, held });
   }
 }

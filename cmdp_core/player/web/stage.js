@@ -91,6 +91,13 @@ export class Stage {
     if (this.context.parentNode !== home) home.prepend(this.context);
   }
 
+  /** Whether a view needs the learner's model in every context. */
+  get deep() {
+    const { look, runs } = this.player;
+    const regret = runs[0].panels[0].views[look.regret];
+    return look.map === 2 || Boolean(this.cards.contexts.bits) || Boolean(regret?.follow.startsWith("error."));
+  }
+
   /** A click on a place asks about that place. */
   ask(place) {
     const chosen = place === this.cards.world.chosen ? null : place;
@@ -117,7 +124,7 @@ export class Stage {
       const whose = frames.length > 1 ? `: ${runs[side].title}` : "";
       world.show(frame, now, motion);
       world.restate(`World${whose}`, look.shade);
-      const made = buffers[side].map(frame.episode);
+      const made = buffers[side].map(frame.episode, this.deep);
       if (made) contexts.show(`Contexts${whose}`, made, world.shown, frame.episode, { view: look.map, hidden: options.hideTruth });
     });
     const { shown, chosen } = this.cards.world;

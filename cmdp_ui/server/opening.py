@@ -1,0 +1,41 @@
+"""The first frames of the home run, which play while a server is still starting.
+
+`python -m cmdp_ui.server.opening` writes them, and a test holds them equal to a fresh run.
+"""
+
+import gzip
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+FILE = Path(__file__).with_name("opening.json.gz")
+EPISODES = 60
+
+
+def stored() -> dict[str, Any]:
+    """As `mount.js` takes it. Reading it needs neither Numba nor NumPy."""
+    data: dict[str, Any] = json.loads(gzip.decompress(FILE.read_bytes()))
+    return data
+
+
+def fresh() -> dict[str, Any]:
+    """The same, simulated now."""
+    from cmdp_core.links.reader import HOME, Reader
+    from cmdp_core.player.reel import OWN, Held, Reel, Track
+
+    reel = Reel(Reader(HOME).run())
+    reply = reel.reply(Track(), reel.schedule[:EPISODES], Held(), math.inf)
+    start = {"token": "opening", "episode": None, "context": OWN, "look": ""}
+    return {
+        "slot": "live",
+        "id": reel.id,
+        "opening": True,
+        "runs": [reel.description],
+        "reply": {"id": None, "replies": [reply]},
+        "options": {"mode": "full", "hideTruth": False, "start": start},
+    }
+
+
+if __name__ == "__main__":
+    FILE.write_bytes(gzip.compress(json.dumps(fresh()).encode(), mtime=0))

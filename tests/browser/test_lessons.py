@@ -1,0 +1,67 @@
+"""The lessons, in the app and as a site."""
+
+import re
+
+from playwright.sync_api import expect
+
+from cmdp_core.export import site
+from cmdp_core.lessons.reader import lessons
+
+
+def test_a_lesson_from_the_helm_to_its_evidence(server, visit):
+    viewer = visit(f"{server}lessons")
+    page, lesson = viewer.page, lessons()[0]
+    viewer.sees("Steps left: 10")
+    for _ in range(10):
+        page.keyboard.press("ArrowUp")
+    viewer.sees("You earned 0.0. The best policy averages")
+    page.get_by_text(lesson.choices[lesson.answer], exact=True).click()
+    viewer.click("Run it")
+    viewer.reaches(1)
+    shown = viewer.player.get_attribute("data-run")
+    viewer.click("Present")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    page.get_by_text("ignores the wind").click()
+    expect(viewer.player).not_to_have_attribute("data-run", shown)
+    viewer.click("Explain it")
+    viewer.sees("You were right")
+    viewer.sees("Measured just now")
+    viewer.click("Next lesson")
+    expect(page.get_by_role("heading", name=lessons()[1].heading)).to_be_visible()
+    expect(page).to_have_url(re.compile("lesson=1&view=present"))
+
+
+def test_every_lesson_plays(server, visit):
+    viewer = visit(f"{server}lessons?lesson=2&stage=watch&first=1")  # a link of format 1
+    page = viewer.page
+    expect(viewer.card("regret").locator(".cl-legend")).to_contain_text("Greedy")
+    for lesson in (lessons()[1], *lessons()[3:]):
+        page.get_by_test_id("stSidebar").get_by_text(lesson.heading).click()
+        expect(page.get_by_role("heading", name=lesson.heading)).to_be_visible()
+        viewer.click("Run it")
+        viewer.sees(lesson.watch)
+        viewer.reaches(1)
+    viewer.sees("Model I: μ, to be learned")
+
+
+def test_the_lessons_as_a_site(visit, tmp_path, monkeypatch):
+    short = [lesson.model_copy(deep=True) for lesson in (lessons()[0], lessons()[10])]
+    for lesson in short:
+        lesson.link["episodes"] = 12
+    short[0].evidence.clear()
+    monkeypatch.setattr(site, "lessons", lambda: short)
+    index, *_ = site.write_site(tmp_path, lambda share: None)
+    viewer = visit(index.as_uri(), offline=True)
+    viewer.go_to(short[0].heading)
+    viewer.click("↑ north")
+    viewer.sees("Steps left: 9")
+    viewer.page.get_by_text("Watch", exact=True).click()
+    viewer.charts(2)
+    shown = viewer.player.get_attribute("data-run")
+    viewer.page.get_by_label("The learner").fill("1")
+    expect(viewer.player).not_to_have_attribute("data-run", shown)
+    viewer.go_to("All lessons")
+    viewer.go_to(short[1].heading)
+    viewer.page.get_by_text("Explain", exact=True).click()
+    viewer.sees("Both learn it: greedy loses")
+    viewer.charts(8)
