@@ -1,14 +1,17 @@
-"""A class on one server, which this script starts on 127.0.0.1. It ends by itself in 5 minutes.
+"""Classes on one server, which this script starts on 127.0.0.1.
 
-    python -m benchmarks.classroom
+    python -m benchmarks.classroom [--beside OTHER_CHECKOUT]
 
-Thirty browsers would need more cores than the server. So the viewers here speak Streamlit's
-protocol and ask for frames as player.js does; one of them plays at full rate if no frame is late.
+So many browsers would need more cores than the server. The viewers here speak Streamlit's
+protocol and ask for frames as player.js does. One of them plays at full rate if no frame is late.
 """
 
+import argparse
 import asyncio
+import itertools
 import json
 import time
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -18,8 +21,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests.browser.driver import serve
 
-VIEWERS, JOIN_SECONDS = 30, 3
-LOOKAHEAD = 45  # as in player.js
+JOIN_RATE = 10  # viewers a second
 AGENTS = ("uc3rl", "linear-i", "linear-ii")
 LARGEST_SWEEP = "agents=uc3rl&seeds=500&episodes=4000"  # 5,000 runs, near the limit of time
 
@@ -41,11 +43,11 @@ class Session:
             state.widget_states.widgets.add(**widget)
         await self.socket.send(message.SerializeToString())
         while True:
-            reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 60))
+            reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 300))
             if reply.HasField("page_info_changed"):
                 self.query = reply.page_info_changed.query_string
             element = reply.delta.new_element
-            if element.HasField("bidi_component"):
+            if element.HasField("bidi_component") and b'"reply"' in element.bidi_component.bytes:
                 self.elements["charts"] = element.bidi_component
             if element.HasField("button"):
                 self.elements[element.button.label] = element.button
@@ -58,36 +60,54 @@ class Session:
 def connect(url: str) -> Any:
     """The server's socket."""
     address = url.replace("http", "ws") + "_stcore/stream"
-    return websockets.connect(address, subprotocols=["streamlit"], max_size=None, proxy=None)
+    return websockets.connect(
+        address,
+        subprotocols=["streamlit"],
+        max_size=None,
+        proxy=None,
+        open_timeout=300,
+        ping_interval=None,
+    )
 
 
-async def watch(url: str, seed: int, delay: float) -> tuple[float, float]:
-    """Play one default run. Returns the wait for its first frame, and the time spent stalled."""
+def timetable(data: dict[str, Any]) -> tuple[list[int], list[float], int, int]:
+    """A run's episodes and when each is due; its lead, and the frames asked for at a time."""
+    if "run" in data:  # format 1's player
+        schedule, rate, lead = (data["run"][key] for key in ("schedule", "rate", "lead"))
+        return schedule, [at / rate for at in range(len(schedule) + 1)], lead, 45
+    schedule, lead = (data["runs"][0][key] for key in ("schedule", "lead"))
+    dwell = (max(1 / 30, 1.38 * 0.79**at) for at in range(len(schedule)))  # as in pace.js
+    return schedule, [0, *itertools.accumulate(dwell)], lead, 90
+
+
+async def watch(url: str, query: str, delay: float) -> tuple[float, float]:
+    """Play one run. Returns the wait for its first frame, and the time spent stalled."""
     await asyncio.sleep(delay)
+    start = time.monotonic()
     async with connect(url) as socket:
-        session, start = (
-            Session(socket, "", f"seed={seed}&agent={AGENTS[seed % 3]}"),
-            time.monotonic(),
-        )
+        session = Session(socket, "", query)
         await session.rerun()
         began, component = time.monotonic(), session.elements["charts"]
         data = json.loads(component.bytes)
-        schedule, rate, lead = (data["run"][key] for key in ("schedule", "rate", "lead"))
-        have, stalled = len(data["reply"]["frames"]), 0.0
-        for request in range(1, 1000):
+        schedule, due, lead, most = timetable(data)
+        have, stalled, held, reply = 0, 0.0, [0, 0, False], data["reply"]
+        for request in itertools.count(1):
+            one = reply.get("replies", [reply])[0]
+            have += len(one["frames"])
             if have == len(schedule):
                 break
-            await asyncio.sleep(began + stalled + (have - lead) / rate - time.monotonic())
-            ask = {"id": request, "run": data["id"], "context": 0, "paused": None, "points": have}
-            ask["episodes"] = schedule[have : have + LOOKAHEAD]
+            held[0] = one["curves"]["first"] + one["curves"]["series"]["episode"]["shape"][0]
+            held[1] += len(one.get("maps", {}).get("made", ()))
+            await asyncio.sleep(began + stalled + due[max(have - lead, 0)] - time.monotonic())
+            ask = {"id": request, "run": data["id"], "context": 0, "track": [-1, False]}
+            ask |= {"episodes": schedule[have : have + most], "points": held[0], "held": [held]}
             await session.rerun(
                 session.fragment, id=component.id, json_value=json.dumps({"ask": ask})
             )
-            stalled = max(stalled, time.monotonic() - began - have / rate)
+            stalled = max(stalled, time.monotonic() - began - due[have])
             reply = json.loads(session.elements["charts"].bytes)["reply"]
             assert reply["id"] == request
-            have += len(reply["frames"])
-        await asyncio.sleep(began + stalled + have / rate - time.monotonic())
+        await asyncio.sleep(began + stalled + due[have] - time.monotonic())
     return began - start, stalled
 
 
@@ -108,44 +128,63 @@ def family(server: psutil.Process) -> list[psutil.Process]:
 
 
 def megabytes(server: psutil.Process) -> float:
-    """Their resident memory."""
-    return sum(process.memory_info().rss for process in family(server)) / 2**20
+    """Their memory, with shared pages counted once."""
+    return sum(process.memory_full_info().pss for process in family(server)) / 2**20
 
 
-async def lecture(url: str, server: psutil.Process, name: str, first_seed: int) -> None:
-    """Everyone joins within a few seconds and plays a run of their own."""
-    joining = (watch(url, first_seed + at, JOIN_SECONDS * at / VIEWERS) for at in range(VIEWERS))
-    everyone, peak = asyncio.gather(*joining), 0.0
+async def lecture(url: str, server: psutil.Process, name: str, queries: list[str]) -> None:
+    """Everyone joins within some seconds, and plays a whole run."""
+    joining = (watch(url, query, at / JOIN_RATE) for at, query in enumerate(queries))
+    everyone, peak, before = asyncio.gather(*joining), 0.0, sum(server.cpu_times()[:2])
     while not everyone.done():
         peak = max(peak, megabytes(server))
         await asyncio.sleep(0.5)
     waits, stalls = zip(*everyone.result(), strict=True)
+    each = (sum(server.cpu_times()[:2]) - before) / len(queries)
     print(
-        f"{name}: {sum(stall == 0 for stall in stalls)} of {VIEWERS} never stalled (worst "
-        f"{max(stalls):.2f} s); first frame within {max(waits):.1f} s; peak {peak:.0f} MB",
+        f"{len(queries)} {name}: {sum(stall == 0 for stall in stalls)} never stalled (worst "
+        f"{max(stalls):.1f} s); first frame within {max(waits):.1f} s; {each:.2f} s of processor "
+        f"each; peak {peak:.0f} MB",
         flush=True,
     )
 
 
-async def main(url: str, server: psutil.Process) -> None:
-    """Alone, then beside a sweep; then what is left when all have gone."""
-    await watch(url, 999, 0)
-    print(f"after one viewer: {megabytes(server):.0f} MB")
-    await lecture(url, server, "a class", 0)
-    sweeping = asyncio.create_task(sweep(url, 30))
+def own_runs(count: int, world: str) -> list[str]:
+    """A seed for each viewer, and the three algorithms in turn."""
+    return [f"env={world}&seed={100 * count + n}&agent={AGENTS[n % 3]}" for n in range(count)]
+
+
+async def classes(url: str, server: psutil.Process, worlds: tuple[str, ...]) -> None:
+    """With a run each, and all on one link."""
+    for world in worlds:
+        await asyncio.gather(*(watch(url, query, 0) for query in own_runs(3, world)))
+        for count in (10, 30, 60) if world == "riverswim" else (10, 20):
+            await lecture(url, server, f"on {world}, a run each", own_runs(count, world))
+    for count in (100, 300):
+        await lecture(url, server, f"on one link to {world}", [f"env={world}&seed=1"] * count)
+
+
+async def beside_a_sweep(url: str, server: psutil.Process) -> None:
+    """And what is left when its viewer has gone."""
+    sweeping = asyncio.create_task(sweep(url, 25))
     await asyncio.sleep(5)
-    await lecture(url, server, "a class beside the largest sweep", 100)
+    await lecture(url, server, "beside the largest sweep", own_runs(15, "riverswim"))
     await sweeping
     await asyncio.sleep(5)
     before = sum(sum(process.cpu_times()[:2]) for process in family(server))
     await asyncio.sleep(5)
     used = sum(sum(process.cpu_times()[:2]) for process in family(server)) - before
     print(f"5 s after its viewer left: {used / 5:.0%} of a core", flush=True)
-    await asyncio.sleep(130)
-    sizes = " + ".join(f"{process.memory_info().rss / 2**20:.0f}" for process in family(server))
-    print(f"140 s after everyone left: {sizes} MB")
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--beside", type=Path)
+    other = parser.parse_args().beside
     with serve() as started:
-        asyncio.run(main(*started))
+        asyncio.run(classes(*started, ("riverswim", "sailing")))
+        asyncio.run(beside_a_sweep(*started))
+    if other:
+        print(f"{other}:")
+        with serve(env={"PYTHONPATH": str(other.resolve())}) as started:
+            asyncio.run(classes(*started, ("riverswim",)))

@@ -66,16 +66,16 @@ def latency(viewer: Viewer, event: str, act: Callable[[], None], *mark: str) -> 
     viewer.page.evaluate(LATENCY, [event, *(mark or (".cl-player", "data-run"))])
     act()
     waited = float(viewer.page.evaluate("window.latency"))
-    time.sleep(1.5)
+    time.sleep(2)
     return waited
 
 
-def slide(viewer: Viewer, *mark: str) -> float:
+def slide(
+    viewer: Viewer, *mark: str, name: str = "Dynamics bonus", key: str = "ArrowRight"
+) -> float:
     """The median over six steps of a slider."""
-    slider = viewer.page.get_by_role("slider", name="Dynamics bonus")
-    times = [
-        latency(viewer, "keydown", lambda: slider.press("ArrowRight"), *mark) for _ in range(6)
-    ]
+    slider = viewer.page.get_by_role("slider", name=name)
+    times = [latency(viewer, "keydown", lambda: slider.press(key), *mark) for _ in range(6)]
     return float(np.median(times))
 
 
@@ -116,6 +116,8 @@ def live(browser: Browser, checkout: Path) -> Figures:
                     click = viewer.page.get_by_text(name, exact=True).first.click
                     yield f"a preset, {world}, ms", latency(viewer, "click", click)
                 yield f"a slider, {world}, ms", slide(viewer)
+                if world == "home" and viewer.page.get_by_role("slider", name="Wind").count():
+                    yield "the wind's slider, ms", slide(viewer, name="Wind", key="ArrowLeft")
 
 
 def experiments(browser: Browser, checkout: Path) -> Figures:
@@ -173,7 +175,9 @@ def main() -> None:
         ):
             ours, *other = (medians(benchmark(browser, one.resolve())) for one in checkouts)
             for name, value in ours.items():
-                beside = "".join(f" against {o[name]:.3g}, {value / o[name]:.2f}×" for o in other)
+                beside = "".join(
+                    f" against {o[name]:.3g}, {value / o[name]:.2f}×" for o in other if name in o
+                )
                 print(f"{name}: {value:.3g}{beside}", flush=True)
 
 

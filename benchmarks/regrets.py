@@ -1,17 +1,17 @@
 """Mean total regret over 1,000 episodes and seeds 0–19, at default parameters.
 
-python benchmarks/regrets.py agents    # every agent on every built-in
-python benchmarks/regrets.py claims    # each algorithm at home, on instance seeds 0–4
-python benchmarks/regrets.py scaling   # more contexts, and more states
+python -m benchmarks.regrets claims    # each algorithm at home, on instance seeds 0–4
+python -m benchmarks.regrets scaling   # more contexts, and more states
+python -m benchmarks.regrets tables    # the default class on tables, beside UCBVI and uniform
+python -m benchmarks.regrets seas      # the presets on other seas, beside no bonus
 """
 
 import sys
 from typing import Any
 
-from cmdp_core import run_experiment
-from cmdp_core.agents.registry import AGENTS, ALGORITHMS
+from cmdp_core import from_gymnasium, run_experiment
+from cmdp_core.agents.registry import ALGORITHMS
 from cmdp_core.common.words import number
-from cmdp_core.envs.registry import ENVIRONMENTS
 
 NO_BONUS = {"reward_bonus": 0, "dynamics_bonus": 0}
 INSTANCES = {"env.seed": [0, 1, 2, 3, 4]}
@@ -26,13 +26,6 @@ def means(env: str, agent: dict[str, Any], sweep: dict[str, Any]) -> list[str]:
 def row(*cells: object) -> None:
     """Print a row of a Markdown table."""
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def agents() -> None:
-    """On instance seed 0."""
-    row("agent", *(f"`{env}`" for env in ENVIRONMENTS))
-    for agent in AGENTS:
-        row(f"`{agent}`", *(means(e, {"name": agent}, {"env.seed": [0]})[0] for e in ENVIRONMENTS))
 
 
 def claims() -> None:
@@ -65,6 +58,33 @@ def scaling() -> None:
             )
 
 
+def tables() -> None:
+    """In each table's own units."""
+    import gymnasium
+
+    from tests.envs.test_published import inventory
+
+    cliff = from_gymnasium([gymnasium.make("CliffWalking-v1")], horizon=20, name="cliff")
+    envs = [{"file": f"examples/{name}.csv", "label": name} for name in ("costs", "machine")]
+    envs += [{"name": cliff}, {"name": inventory(), "label": "inventory"}]
+    agents = [{"name": name} for name in (*ALGORITHMS, "ucbvi-per-context", "uniform")]
+    print(run_experiment({"envs": envs, "agents": agents}).table().round().to_string())
+
+
+def seas() -> None:
+    """Defaults throughout."""
+    agents = [{"name": name, "label": name} for name in ALGORITHMS]
+    agents += [{"name": name, "label": f"{name}, no bonus"} | NO_BONUS for name in ALGORITHMS]
+    changes = {
+        "default": {},
+        "wind 0.1": {"wind": 0.1},
+        "other prizes": {"north_east": 0.2, "south_east": 1, "south_west": 0.3, "north_west": 0.5},
+        "size 3": {"size": 3},
+    }
+    envs = [{"name": "sailing", "label": label} | change for label, change in changes.items()]
+    print(run_experiment({"envs": envs, "agents": agents}).table().round().to_string())
+
+
 if __name__ == "__main__":
-    for table in sys.argv[1:] or ["agents", "claims"]:
-        {"agents": agents, "claims": claims, "scaling": scaling}[table]()
+    for table in sys.argv[1:] or ["claims"]:
+        {one.__name__: one for one in (claims, scaling, tables, seas)}[table]()

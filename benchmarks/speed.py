@@ -4,28 +4,36 @@ python benchmarks/speed.py [--peer PYTHON_WITH_RLBERRY] [--only NAME …]
 """
 
 import argparse
+import itertools
 import resource
 import subprocess
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 from joblib.externals.loky import get_reusable_executor
 
-from cmdp_core import InputError, Simulation, make_env, run, run_experiment
+from cmdp_core import InputError, Simulation, from_arrays, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
+from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
+from cmdp_core.mdp.kernels import plan
+from cmdp_core.mdp.model import uncapped
 from cmdp_core.runs.simulation import simulate
 from cmdp_core.runs.whole import play_out
 
 RIVER = make_env("riverswim")
+HEADER = b"context,state,action,next_state,probability,reward\n"
 
 
 def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 1, **more: Any) -> float:
@@ -38,38 +46,113 @@ def seconds(work: Callable[..., Any], *arguments: Any, repeats: int = 1, **more:
     return float(np.median(times))
 
 
+def peak(work: Callable[..., Any], *arguments: Any) -> int:
+    """The most bytes that a call holds."""
+    tracemalloc.start()
+    work(*arguments)
+    most = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return most
+
+
+@numba.njit
+def _plans(
+    count: int, mdp: tuple, rewards: Floats, caps: Floats, q: Floats, policy: Floats
+) -> None:
+    for episode in range(count):
+        plan(*mdp, rewards, caps, 0, episode, q, policy)
+
+
 def throughput(peer: str | None = None) -> None:
-    """Episodes per second on the default river, beside the peer's."""
-    theirs = float("nan")
-    if peer:
-        command = [peer, str(Path(__file__).with_name("peer.py")), "10000"]
-        theirs = float(np.median([float(subprocess.check_output(command)) for _ in range(3)]))
-        print(f"rlberry's UCBVI: {theirs:,.0f} episodes/s")
-    for agent in ALGORITHMS:
-        ours = 10_000 / seconds(run, RIVER, agent, 10_000, repeats=5)
-        ratio = f", {ours / theirs:.1f}× the peer" if peer else ""
-        print(f"{agent}: {ours:,.0f} episodes/s{ratio}")
+    """Episodes per second: the median of five rounds, in each of which the peer takes a turn."""
+    mdp, sea = RIVER.mdp(0), make_env("sailing")
+    tables = (*mdp.dynamics, mdp.pick), mdp.means, uncapped(12), *np.empty((2, *mdp.shape))
+    timed = {"the bare planning kernel, river": (100_000, partial(_plans, 100_000, *tables))}
+    for name, env, agent, episodes, given in (
+        *(("river, list", RIVER, agent, 10_000, {}) for agent in ALGORITHMS),
+        ("river, linear class", RIVER, "uc3rl", 100_000, {"oracle": "linear"}),
+        *(("sea", sea, agent, 1000, {}) for agent in ALGORITHMS),
+    ):
+        timed[f"{agent}, {name}"] = episodes, partial(run, env, agent, episodes, **given)
+    rates: dict[str, list[float]] = {name: [] for name in timed}
+    theirs = []
+    for _ in range(6):  # the first round compiles
+        if peer:
+            command = [peer, str(Path(__file__).with_name("peer.py")), "3000"]
+            theirs.append(float(subprocess.check_output(command)))
+        for name, (episodes, work) in timed.items():
+            rates[name].append(episodes / seconds(work))
+    print(f"rlberry's UCBVI: {np.median(theirs[1:]):,.0f}" if peer else "")
+    for name, ours in rates.items():
+        ratio = f", {np.median(np.divide(ours, theirs)[1:]):.1f}× the peer" if peer else ""
+        print(f"{name}: {np.median(ours[1:]):,.0f}{ratio}")
 
 
 def growth() -> None:
     """Ten times the episodes."""
     for agent in ALGORITHMS:
         short, long = (seconds(run, RIVER, agent, count, repeats=3) for count in (10**4, 10**5))
-        peaks = []
-        for count in (10**4, 10**5):
-            tracemalloc.start()
-            result = run(RIVER, agent, count)
-            peaks.append(tracemalloc.get_traced_memory()[1])
-            tracemalloc.stop()
-        row = result.memory_usage().sum() / len(result)
-        extra = (peaks[1] - peaks[0]) / 90_000
-        print(f"{agent}: {long / short:.1f}× the time; {extra:.0f} B an episode, rows {row:.0f}")
+        small, large = (peak(run, RIVER, agent, count) for count in (10**4, 10**5))
+        extra = (large - small) / 90_000
+        print(f"{agent}: {long / short:.1f}× the time; {extra:.0f} B an episode")
 
 
 def continuous() -> None:
-    """UC³RL's quadratic case."""
-    env = make_env("riverswim", contexts="continuous")
-    print(f"2,000 continuous contexts: {seconds(run, env, 'uc3rl', 2000):.1f} s")
+    """Contexts that never repeat: the quadratic case, and ten times the episodes with epochs."""
+    river, sea = (make_env(name, contexts="continuous") for name in ("riverswim", "sailing"))
+    print(f"2,000 episodes on the river's list: {seconds(run, river, 'uc3rl', 2000):.1f} s")
+    for agent in ALGORITHMS:
+        short, long = (seconds(run, sea, agent, count) for count in (1000, 10_000))
+        small, large = (peak(run, sea, agent, count) for count in (1000, 10_000))
+        print(
+            f"{agent} on the sea: {short:.1f} s and {small / 1e6:.0f} MB, then "
+            f"{long / short:.1f}× the time and {large / small:.1f}× the memory"
+        )
+
+
+def neural() -> None:
+    """Fishing with the network, seeds 0–19."""
+    env, times, totals = make_env("fishing"), [], []
+    for seed in range(20):
+        start = time.perf_counter()
+        totals.append(run(env, "uc3rl", seed=seed, oracle="neural").regret.sum())
+        times.append(time.perf_counter() - start)
+    print(f"regret {np.mean(totals):.0f}, worst {max(totals):.0f}")
+    print(f"a run takes {np.median(times):.1f} s, at most {max(times):.1f} s")
+
+
+def _arrays() -> str:
+    rng, moves = np.random.default_rng(0), np.zeros((700, 25, 700))
+    for row in moves.reshape(-1, 700):
+        row[rng.choice(700, 86, replace=False)] = 1 / 86
+    took = seconds(lambda: from_arrays(moves, rng.random((700, 25))).mdp(0).solve())
+    return f"arrays with {np.count_nonzero(moves):,} chances: {took:.1f} s, {_resident()}"
+
+
+def _many_runs() -> str:
+    resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9,) * 2)
+    config = {"env": {"name": "lock"}, "agents": [{"name": "uniform"}], "episodes": 100}
+    with tempfile.TemporaryDirectory() as out:
+        took = seconds(run_experiment, config | {"seeds": 100_000}, out)
+    get_reusable_executor().shutdown()
+    return f"100,000 runs under a cap of 3 GB: {took:.0f} s, {_resident()}"
+
+
+def imports() -> None:
+    """Ten times the rows of a table, and large arrays."""
+    rows = "c,s{0},a{1},s{2},0.2,{3}\n".format
+    times = []
+    for states in (1000, 10_000):
+        cells = np.ndindex(states, 8, 5)
+        text = "".join(rows(s, a, (s + a + k) % states, (s * a) % 97 / 100) for s, a, k in cells)
+        times.append(seconds(read_table, HEADER + text.encode(), repeats=7))
+    print(f"40,000 rows: {times[0]:.2f} s; 400,000: {times[1] / times[0]:.1f}× that")
+    print(_alone(_arrays))
+
+
+def many() -> None:
+    """The largest experiment that is allowed."""
+    print(_alone(_many_runs))
 
 
 def workers() -> None:
@@ -82,16 +165,24 @@ def workers() -> None:
         get_reusable_executor().shutdown()
 
 
-def _large(agent: str) -> str:
-    took = seconds(run, make_env("continuum", states=10_000), agent, 1000)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return f"{agent} on 10,000 states: {took:.1f} s, {peak:.0f} MB for the process"
+def _resident() -> str:
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB for the process"
+
+
+def _alone(work: Callable[..., str], *arguments: Any) -> str:
+    with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def _large(agent: str, oracle: str) -> str:
+    took = seconds(run, make_env("continuum", states=10_000), agent, 1000, oracle=oracle)
+    return f"{agent}, {oracle}, on 10,000 states: {took:.1f} s, {_resident()}"
 
 
 def large() -> None:
     """The finest continuum, each run in a new process."""
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        print(*pool.map(_large, ALGORITHMS), sep="\n")
+    for agent, oracle in itertools.product(ALGORITHMS, ("finite", "linear")):
+        print(_alone(_large, agent, oracle), flush=True)
 
 
 def million() -> None:
@@ -105,7 +196,6 @@ def million() -> None:
 
 def refusals() -> None:
     """How soon a size past the limits is refused."""
-    header = b"context,state,action,next_state,probability,reward\n"
     many_states = b"".join(b"c,s%d,a,s0,1,0\n" % at for at in range(490_000))
     sweep = {"env.states": list(range(5002, 10_000))}
     config = {
@@ -117,8 +207,8 @@ def refusals() -> None:
         "API": lambda: Simulation(make_env("riverswim", states=1000, contexts=10_000), "uc3rl"),
         "link": lambda: Reader(query_of("env=random&states=10000&candidates=4096")).run(),
         "config": lambda: run_experiment(config),
-        "upload, too many rows": lambda: read_table(header + b"c,s,a,s,1,0\n" * 2_000_000),
-        "upload, too many states": lambda: read_table(header + many_states),
+        "upload, too many rows": lambda: read_table(HEADER + b"c,s,a,s,1,0\n" * 2_000_000),
+        "upload, too many states": lambda: read_table(HEADER + many_states),
     }
     for name, attempt in attempts.items():
         start = time.perf_counter()
@@ -133,6 +223,8 @@ def estimates() -> None:
     """The estimates that the pages show, over the time taken."""
     for query in (
         *(f"agent={agent}" for agent in (*ALGORITHMS, "ucbvi-blind", "posterior-sampling")),
+        *(f"env=sailing&agent={agent}" for agent in ALGORITHMS),
+        "env=fishing&oracle=neural",
         "contexts=256",
         "contexts=continuous&counterfactual=current",
         "env=traffic&agent=linear-i&contexts=continuous",
@@ -148,7 +240,19 @@ def estimates() -> None:
 
 def main() -> None:
     """Run the benchmarks named, or all."""
-    every = (throughput, growth, continuous, workers, large, million, refusals, estimates)
+    every = (
+        throughput,
+        growth,
+        continuous,
+        neural,
+        imports,
+        workers,
+        large,
+        million,
+        refusals,
+        estimates,
+        many,
+    )
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer")
     parser.add_argument("--only", nargs="*", choices=[b.__name__ for b in every])

@@ -1,21 +1,17 @@
-"""Choose every agent's defaults with the same effort: 21 settings each, on unreported seeds.
+"""Choose the defaults on a list with the same effort: 21 settings each, on unreported seeds.
 
 A setting's score is the geometric mean, over environments, of 1 + its mean total regret.
 
-    python benchmarks/tune.py            # on the built-ins
-    python benchmarks/tune.py --tables   # on the same worlds as tables, with generated decoys
+    python benchmarks/tune.py [AGENT …]
 """
 
-import argparse
 import itertools
-import tempfile
-from pathlib import Path
+import sys
 from typing import Any
 
 import numpy as np
 
-from cmdp_core import make_env, run_experiment
-from cmdp_core.envs.importers.writer import to_csv
+from cmdp_core import run_experiment
 
 ENV_SEED, SEEDS = 100, list(range(100, 110))
 WORLDS = ("riverswim", "lock", "recommender", "traffic", "continuum", "random")
@@ -61,23 +57,6 @@ def tune(agent: str, envs: list[dict[str, Any]]) -> None:
     print(f"{agent}: least regret of any setting", *(f"{row.min():.0f}" for row in means))
 
 
-def main() -> None:
-    """Tune the agents named, or all."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("agents", nargs="*", default=list(SETTINGS))
-    parser.add_argument("--tables", action="store_true")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        envs: list[dict[str, Any]] = [{"name": name, "seed": ENV_SEED} for name in WORLDS]
-        if arguments.tables:
-            envs = []
-            for name in WORLDS[:4]:
-                env, file = make_env(name, seed=ENV_SEED), Path(folder) / f"{name}.csv"
-                file.write_text(to_csv(env), "utf-8")
-                envs.append({"file": str(file), "seed": ENV_SEED, "horizon": env.horizon})
-        for agent in arguments.agents:
-            tune(agent, envs)
-
-
 if __name__ == "__main__":
-    main()
+    for chosen in sys.argv[1:] or SETTINGS:
+        tune(chosen, [{"name": name, "seed": ENV_SEED} for name in WORLDS])

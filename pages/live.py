@@ -1,5 +1,6 @@
 """Live: watch an algorithm learn, alone or in a race."""
 
+from functools import partial
 from typing import Literal
 
 import streamlit as st
@@ -9,7 +10,9 @@ from cmdp_core.links.queries import race_following, race_query
 from cmdp_core.links.reader import HOME, Reader
 from cmdp_core.player.reel import OWN
 from cmdp_ui.controls import run_controls
+from cmdp_ui.controls.neighbours import neighbours
 from cmdp_ui.controls.state import Link, option
+from cmdp_ui.server import ahead
 from cmdp_ui.text import markdown
 from cmdp_ui.views import shell, takeaway
 from cmdp_ui.views.player import Viewing, player
@@ -69,3 +72,5 @@ if view == "full":
                 run_controls.more_controls(link)
         with st.expander("Take it away"):
             takeaway.buttons(runs, viewing)
+    ahead.prepare(run, partial(neighbours, run, st.session_state.get("last-run")))
+    st.session_state["last-run"] = run

@@ -89,8 +89,8 @@ class Plane:
                 ]
                 dots.append([n, *at, n * 0.618 % 0.8 + 0.1][:3])  # a strip's dots are scattered
             return dots
-        met = [sim.context_of(n) for n in range(1, min(sim.episodes, SEARCHED) + 1)]
-        first = dict(zip(*np.unique(np.array(met), return_index=True), strict=True))
+        met = sim.contexts_so_far(min(sim.episodes, SEARCHED))
+        first = dict(zip(*np.unique(met, return_index=True), strict=True))
         pairs = zip(self.ids, self._cells()[0].tolist(), strict=True)
         return sorted(
             [int(first[at]) + 1, round(x + w / 2, 4), round(y + h / 2, 4)]

@@ -162,7 +162,7 @@ def env_sliders(link: Link[Any], env: EnvSpec) -> None:
                     env_parameter(link, env, name, [])
                     continue
                 low, high = spec.kind(spec.low), spec.kind(spec.high)
-                step = spec.kind(spec.step or (1 if spec.kind is int else 0.05))
+                step = slider_step(spec)
                 st.slider(with_symbols(spec.title), low, high, step=step, **link.bind(key, value))
 
 
@@ -217,12 +217,21 @@ def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[s
     )
 
 
+def bonus_stops(value: float) -> list[float]:
+    """The positions of a multiplier's slider, with its own among them."""
+    return sorted({*(x for x in _MULTIPLIERS if f"{x:g}" != f"{value:g}"), value})
+
+
+def slider_step(spec: Spec) -> Any:
+    """That of a world's slider."""
+    return spec.kind(spec.step or (1 if spec.kind is int else 0.05))
+
+
 def bonus_sliders(link: Link[Any], agent: AgentSpec, key_of: Callable[[str], str]) -> None:
     """The two multipliers, on a logarithmic scale."""
     for column, name in zip(st.columns(2, gap="small"), BONUSES, strict=True):
         spec, value = agent.kind.Params.specs()[name], getattr(agent.params, name)
-        values = sorted({*(x for x in _MULTIPLIERS if f"{x:g}" != f"{value:g}"), value})
-        stops = {x: f"{x:g} × paper" if x else "none" for x in values}
+        stops = {x: f"{x:g} × paper" if x else "none" for x in bonus_stops(value)}
         stops = {x: label.replace("e-0", "e-") for x, label in stops.items()}
         column.select_slider(
             with_symbols(f"{spec.label}, {spec.symbol}"),

@@ -42,6 +42,12 @@ def attend(viewer: str) -> int:
         return len(_viewers)
 
 
+def viewers() -> int:
+    """The same count, without a request."""
+    with _lock:
+        return len(_viewers)
+
+
 def get(key: Hashable, make: Callable[[], Value]) -> Value:
     """The item for a key. Every use renews it, and weighs it again, as runs grow."""
     _start_janitor()

@@ -13,11 +13,11 @@ from cmdp_core.player.reel import OWN, QUICK_SECONDS, Held, Reel, Track
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import state
-from cmdp_ui.server import shared
+from cmdp_ui.server import ahead, shared
 from cmdp_ui.views import component, inside
 
-FIRST_FRAMES = 30  # sent unasked
-FIRST_SECONDS, LATER_SECONDS = 0.03, 0.2  # of simulation per reply
+MOST_UNASKED = 30  # frames, if somebody has played that far already
+FIRST_SECONDS, EARLY_SECONDS, LATER_SECONDS = 0.03, 0.08, 0.2  # of simulation per reply
 FEW_VIEWERS = 8
 
 
@@ -65,9 +65,10 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         if ask is None:
             data["runs"] = [reel.description for reel in reels]
             ask = _opening(name, reels, viewing)
-        seconds = (FIRST_SECONDS if ask.id is None else LATER_SECONDS) / len(reels)
+        seconds = EARLY_SECONDS if ask.held[0][0] < MOST_UNASKED else LATER_SECONDS
+        seconds = (FIRST_SECONDS if ask.id is None else seconds) / len(reels)
         # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
-        finish = bool(ask.held[0][0]) and runs[0].seconds < QUICK_SECONDS
+        finish = ask.held[0][0] >= MOST_UNASKED and runs[0].seconds < QUICK_SECONDS
         finish &= shared.attend(viewing.token) <= FEW_VIEWERS
         replies = [
             reel.reply(ask.track, ask.episodes, Held(*held), seconds, ask.paused, finish)
@@ -101,13 +102,12 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
 def _opening(name: str, reels: Sequence[Reel], viewing: Viewing) -> Ask:
     """What a browser that does not know these runs will want first."""
     heat, last = "heat1" in viewing.look and viewing.mode != "present", reels[0].tape.spec.episodes
+    count = max(ahead.FIRST_FRAMES, min(reels[0].tape.reached, MOST_UNASKED))
     return Ask(
         run=name,
         track=Track(max(viewing.context, 0) if heat else viewing.context, heat),
         context=viewing.context,
-        episodes=[min(viewing.episode, last)]
-        if viewing.episode
-        else reels[0].schedule[:FIRST_FRAMES],
+        episodes=[min(viewing.episode, last)] if viewing.episode else reels[0].schedule[:count],
         held=[(0, 0, "map2" in viewing.look)] * len(reels),
     )
 

@@ -158,6 +158,7 @@ class Viewer:
         return self.page.locator(f"[data-chart='{chart}']").first
 
     def plot(self, chart, expression="p.data"):
+        self.page.wait_for_function("!window.cmdpPlayers?.live?.stage.waiting")
         return self.card(chart).locator(".cl-plot").evaluate(f"p => {expression}")
 
     def download(self, button):

@@ -51,6 +51,14 @@ export class Stage {
   }
 
   load(runs) {
+    const waiting = (this.waiting = {});
+    requestAnimationFrame(() =>
+      setTimeout(() => {
+        if (this.waiting !== waiting) return;
+        this.waiting = null;
+        waiting.draw?.();
+      }),
+    );
     runs.forEach((run, side) => this.sides[side].forEach((card) => card.load(run)));
     for (const chart of this.charts) {
       chart.credit = runs.map((run) => run.credit).join(". Against ");
@@ -109,12 +117,17 @@ export class Stage {
   show(frames, now, motion) {
     const { runs, buffers, previous, look, options, track } = this.player;
     const rival = frames[1] && { buffer: buffers[1], frame: frames[1] };
-    for (const { id, control, views, truth } of runs[0].panels) {
-      const sources = { buffer: buffers[0], previous, rival, slice: look.slice, hidden: Boolean(truth && options.hideTruth) };
-      if (!this.cards[id].root.hidden) this.cards[id].show(views[look[control] ?? 0], frames[0], sources);
-    }
-    clearTimeout(this.settling);
-    this.settling = setTimeout(() => this.charts.forEach((chart) => chart.settle()), SETTLE);
+    const drawCharts = () => {
+      for (const { id, control, views, truth } of runs[0].panels) {
+        const sources = { buffer: buffers[0], previous, rival, slice: look.slice, hidden: Boolean(truth && options.hideTruth) };
+        if (!this.cards[id].root.hidden) this.cards[id].show(views[look[control] ?? 0], frames[0], sources);
+      }
+      clearTimeout(this.settling);
+      this.settling = setTimeout(() => this.charts.forEach((chart) => chart.settle()), SETTLE);
+    };
+    // New axes take Plotly some frames, so a new run's pictures go on the screen first.
+    if (this.waiting && !track.heat) this.waiting.draw = drawCharts;
+    else drawCharts();
     if (track.heat) {
       this.say("", frames[0].status);
       return;
