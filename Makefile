@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNELS := $(shell grep -rl 'kernel$$' cmdp_core --include '*.py')
 
-.PHONY: run test lint web kernels
+.PHONY: run test lint web kernels oldest
 
 run: .venv/.installed .venv/.kernels  ## Serve the app. Options: make run ARGS="--port 9000"
 	$(BIN)/cmdp-lab app $(ARGS)
@@ -19,6 +19,12 @@ lint: .venv/.installed-dev
 web: node_modules/.package-lock.json  ## Lint and test the player's scripts. Only this needs Node.
 	npm run --silent lint
 	npm test --silent
+
+oldest:  ## Test with the oldest version of each dependency that pyproject.toml allows.
+	$(PYTHON) -m venv .venv-oldest
+	grep -oE '"[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-oldest/floors.txt
+	.venv-oldest/bin/pip install -c .venv-oldest/floors.txt -e '.[dev]'
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/kernels .venv-oldest/bin/pytest -n 2 --dist worksteal $(ARGS)
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --silent --no-audit --no-fund

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.params import Spec
+from cmdp_core.envs.importers.environment import TableParams
 from cmdp_core.envs.options import EnvParams, WorldParams
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.oracles.epochs import GROWTH
@@ -27,7 +28,8 @@ def text() -> str:
     parts = [
         "# Parameters\n\nThe names are those of Python and configs. "
         "A link has `env_seed` for a world's `seed`, "
-        "and `2.delta` for the second agent of an experiment. With a fitted class the defaults of "
+        "`race.delta` for a rival's, `2.delta` for the second agent of an experiment, and "
+        "`w2.horizon` for its second world. With a fitted class the defaults of "
         "an agent follow from the world: see [Function classes](oracles.md#presets). "
         "`python -m docs.make_parameters` writes this page.\n",
         section("Every run", (EPISODES, SEED)),
@@ -37,6 +39,8 @@ def text() -> str:
     for name, env in ENVIRONMENTS.items():
         own = [spec for key, spec in env.Params.specs().items() if spec != shared.get(key)]
         parts.append(section(f"Environment `{name}`", own))
+    own = [spec for key, spec in TableParams.specs().items() if key not in shared]
+    parts.append(section("Tables, arrays and Gymnasium", own))
     parts += [section(f"Agent `{name}`", a.Params.specs().values()) for name, a in AGENTS.items()]
     parts.append(section("Every oracle", [GROWTH]))
     parts += [section(f"Oracle `{name}`", o.Params.specs().values()) for name, o in ORACLES.items()]

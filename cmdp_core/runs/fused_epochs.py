@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.agents.explore_then_commit import ExploreThenCommit
 from cmdp_core.agents.greedy import Greedy
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
@@ -16,7 +17,7 @@ from cmdp_core.oracles.epochs import next_epoch
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation
 
-_REPEATS = 3  # episodes per context, from which an epoch is worth grouping
+_FEWEST = 20  # episodes, from which an epoch is worth grouping
 _MOST_SAMPLES = 1_000_000  # walked at a time
 
 
@@ -38,7 +39,7 @@ def _walks(
 def applies(sim: Simulation) -> bool:
     """Whether `play` can play it."""
     agent: Any = sim.agent
-    if type(agent) not in (Greedy, UC3RL) or sim.env.space.continuous:
+    if type(agent) not in (Greedy, UC3RL, ExploreThenCommit) or sim.env.space.continuous:
         return False
     return bool(agent.oracle_spec.fitted and not agent.oracle_spec.foreign)
 
@@ -49,15 +50,18 @@ def play(sim: Simulation, rows: Floats) -> None:
     env, contexts, row = sim.env, sim.contexts_so_far(sim.episodes), np.empty(len(COLUMNS))
     while (done := sim.episode) < sim.episodes:
         end = min(next_epoch(agent.epoch, agent.growth) - 1, done + _MOST_SAMPLES // env.horizon)
+        if done < (random := getattr(agent.params, "explore", 0)):
+            end = min(end, random)
         now = contexts[done:end]
-        if len(now) < _REPEATS * len(env.contexts):
+        if len(now) < _FEWEST:
             for index in range(done, done + len(now)):
                 sim.advance(rows[index])
             continue
         samples = Samples.empty(len(now) * env.horizon).mapped(lambda a: a.reshape(-1, env.horizon))
-        for context in np.flatnonzero(np.bincount(now)).tolist():
+        order = np.argsort(now.astype(np.uint16), kind="stable")  # a radix sort
+        for places in np.split(order, np.flatnonzero(np.diff(now[order])) + 1):
+            context = now.item(places[0])
             plan, mdp = sim.rehearse(context, row)[0], env.truth(context).mdp
-            places = np.flatnonzero(now == context)
             rows[done + places] = row
             _walks(
                 *mdp.dynamics, mdp.pick, mdp.means, plan.policy, mdp.start_state, env.prior.noisy,

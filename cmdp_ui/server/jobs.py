@@ -61,7 +61,13 @@ class _Pool:
     def __init__(self) -> None:
         self._lock, self._executor = threading.Lock(), None
         self._last_result = -float("inf")
-        self.pace = 2.0  # seconds that a batch takes here, per second of its estimate
+        # Of the latest batches: how long they took here, and their estimates.
+        self.timings = deque([(3.0, 1.5)], maxlen=40)
+
+    @property
+    def pace(self) -> float:
+        taken, estimated = map(sum, zip(*list(self.timings), strict=True))
+        return float(taken / estimated)
 
     @property
     def warm(self) -> bool:
@@ -190,9 +196,7 @@ class Job:
                         continue
                     fault = self._keep(future.result(), again) or fault
                     if not math.isnan(start):
-                        _pool.pace += (
-                            (time.monotonic() - start) / _seconds(batch) - _pool.pace
-                        ) / 8
+                        _pool.timings.append((time.monotonic() - start, _seconds(batch)))
         except Exception as error:
             fault = f"A run's {describe(error)}"
         self._waiting.extendleft(workers.batches(again))

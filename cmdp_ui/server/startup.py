@@ -6,7 +6,7 @@ import threading
 import time
 from importlib import import_module
 
-_FIRST_PAGE_SECONDS = 4
+_FIRST_PAGE_SECONDS = 10
 _lock = threading.Lock()
 ready = threading.Event()
 

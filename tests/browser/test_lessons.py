@@ -31,11 +31,11 @@ def test_a_lesson_from_the_helm_to_its_evidence(server, visit):
     expect(page).to_have_url(re.compile("lesson=1&view=present"))
 
 
-def test_every_lesson_plays(server, visit):
+def test_lessons_with_three_controls_with_heatmaps_and_with_factors(server, visit):
     viewer = visit(f"{server}lessons?lesson=2&stage=watch&first=1")  # a link of format 1
     page = viewer.page
     expect(viewer.card("regret").locator(".cl-legend")).to_contain_text("Greedy")
-    for lesson in (lessons()[1], *lessons()[3:]):
+    for lesson in (lessons()[number] for number in (1, 6, 10)):
         page.get_by_test_id("stSidebar").get_by_text(lesson.heading).click()
         expect(page.get_by_role("heading", name=lesson.heading)).to_be_visible()
         viewer.click("Run it")

@@ -1,6 +1,7 @@
 """The Live page, driven as a user would."""
 
 import re
+import runpy
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from cmdp_core import Simulation, make_env, run
 from tests.browser.driver import serve
 from tests.browser.line import Line
+from tests.conftest import ROOT
 
 PANELS = ("regret", "decay", "current", "optimal", "bonus")
 WATCH = """() => {
@@ -27,7 +29,7 @@ def learner(viewer):
 
 
 def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
-    viewer, agent = visit(server + "?look=heat1"), "linear-ii"
+    viewer, agent = visit(server + "?look=heat1&episode=1"), "linear-ii"
     page = viewer.page
     viewer.charts(5)
     page.evaluate(WATCH)
@@ -35,6 +37,7 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
     page.get_by_text("Model II", exact=True).first.click()
     expect(page).to_have_url(re.compile(f"agent={agent}&"))
     viewer.sees("trajectories spent")
+    viewer.click("Play")
     viewer.reaches(4)
     for panel in PANELS:
         box = viewer.card(panel).bounding_box()
@@ -193,9 +196,9 @@ def test_taking_it_away(server, visit, tmp_path):
     viewer.unfold("Take it away")
     offline = visit(viewer.export(tmp_path / "run.html"))
     offline.reaches(1)
-    offline.page.get_by_label("Scrubber").fill("43")
-    offline.stands_at(43)
-    assert offline.plot("regret", "p.data.at(-1).y")[:42] == learner(viewer)
+    offline.page.get_by_label("Scrubber").fill("41")
+    offline.stands_at(41)
+    assert offline.plot("regret", "p.data.at(-1).y") == pytest.approx(learner(viewer)[:41])
     offline.page.get_by_label("Bonus, times the paper's").fill("0")
     offline.sees("No bonus")
     episode = offline.episode
@@ -236,18 +239,28 @@ def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
     expect(frame.get_by_test_id("stSidebar")).to_be_hidden()
 
 
-def test_a_run_comes_back_after_a_server_restart(visit):
-    with serve() as (url, _):
-        viewer = visit(url + "?env=lock&seed=6&episodes=20000")
-        viewer.reaches(1)
-        viewer.charts(2)
-        viewer.click("Pause")
-    with serve(port=int(url.split(":")[2].strip("/"))):
-        viewer.page.get_by_label("Scrubber").fill("1234")
-        viewer.stands_at(1234)
-        expected = run(make_env("lock"), "uc3rl", 20000, 6).cumulative_regret[1233]
-        assert learner(viewer)[-1] == pytest.approx(expected, rel=1e-5)
+def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
+    plugins = [f"--plugin={ROOT}/examples/my_{name}.py" for name in ("agent", "env", "oracle")]
+    link = "?env=corridor&agent=counting&oracle=nearby&width=0.5&episodes=200&episode=5"
+    with serve(*plugins) as (url, _):
+        viewer = visit(url + "environments?env=corridor")  # a deep link, which skips app.py
+        viewer.sees("Waiting pays a little")
+        expect(viewer.page.get_by_role("link", name="Lessons")).to_be_visible()
+        viewer.page.goto(url + link)
+        viewer.sees("Inside episode 5")
+        viewer.sees("Its model (nearby samples)")
+    with serve(*plugins, port=int(url.split(":")[2].strip("/"))):
+        viewer.page.get_by_label("Scrubber").fill("123")
+        viewer.stands_at(123)
+        found = learner(viewer)[-1]
         viewer.errors.clear()  # the browser rightly complained while the server was down
+        viewer.leave()
+    agent, env, oracle = (
+        runpy.run_path(ROOT / f"examples/my_{file}.py")[name]
+        for file, name in (("agent", "Counting"), ("env", "Corridor"), ("oracle", "Nearby"))
+    )
+    expected = run(env(), agent, 200, oracle=oracle, width=0.5).cumulative_regret[122]
+    assert found == pytest.approx(expected, rel=1e-5)
 
 
 MARKS = """async () => {

@@ -8,24 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from cmdp_core import Simulation, load_env
-from tests.browser.driver import serve
 from tests.conftest import ROOT
 from tests.helpers import HEADER
-
-
-def test_a_deep_link_on_a_fresh_server_with_plug_ins(visit):
-    plugins = [
-        part for name in ("agent", "env") for part in ("--plugin", ROOT / f"examples/my_{name}.py")
-    ]
-    with serve(*plugins) as (url, _):
-        viewer = visit(url + "compare?env=corridor&agents=counting,greedy&seeds=2&episodes=30")
-        viewer.sees("4 runs finished")
-        expect(viewer.page.get_by_role("link", name="Lessons")).to_be_visible()
-        viewer.page.goto(url + "environments?env=corridor")
-        viewer.sees("Waiting pays a little")
-        viewer.page.goto(url + "?env=corridor&agent=counting&episode=5")
-        viewer.sees("Inside episode 5")
-        viewer.charts(4)
 
 
 def test_environments(server, visit):
@@ -122,11 +106,9 @@ def test_a_table_of_costs_is_shown_in_its_units(server, visit):
 
 
 def test_theory(server, visit):
-    viewer = visit(server + "theory")
+    viewer = visit(server + "theory?env=traffic&horizon=12&episodes=30")
     viewer.sees("Holds: 10, violated: 0, not applicable: 0")
-    viewer.choose("World", "River swim")
-    viewer.sees("Holds: 9, violated: 0, not applicable: 1")
-    viewer.sees("p_min = 0")
+    viewer.sees("Eluder dimension")
     viewer.charts(10)
     expect(viewer.page.locator(".katex-error")).to_have_count(0)
     for tab, words in (

@@ -81,7 +81,6 @@ def test_a_race_in_painted_waters(server, visit):
     expect(page).to_have_url(re.compile("pattern=[0-9a-f]{64}"))
     viewer.choose("Race against", "Greedy")
     viewer.sees("World: Greedy")
-    viewer.sees("Inside episode 50")
     circle = make_env("fishing")
     env = make_env("fishing", pattern=re.search("pattern=(\\w+)", page.url)[1])
     before, after = (

@@ -34,7 +34,7 @@ def test_on_a_list(name, settings, agent, monkeypatch):
     assert_equal(fused_list, make_env(name, **settings), agent, 150)
 
 
-@pytest.mark.parametrize("agent", ["uc3rl", "greedy"])
+@pytest.mark.parametrize("agent", ["uc3rl", "greedy", "explore-then-commit"])
 @pytest.mark.parametrize(("name", "oracle"), [("riverswim", "linear"), ("lock", "tabular")])
 def test_epoch_by_epoch(name, oracle, agent, monkeypatch):
     monkeypatch.setattr(fused_epochs, "_MOST_SAMPLES", 600)
