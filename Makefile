@@ -8,7 +8,7 @@ run: .venv/.installed .venv/.kernels  ## Serve the app. Options: make run ARGS="
 	$(BIN)/cmdp-lab app $(ARGS)
 
 test: kernels
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

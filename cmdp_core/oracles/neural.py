@@ -6,6 +6,7 @@ from cmdp_core.common.params import Params, param
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.size import Size
 from cmdp_core.oracles.estimators import Estimators, Inputs
+from cmdp_core.oracles.history import History
 from cmdp_core.oracles.linear import resolution_param
 
 
@@ -33,6 +34,12 @@ class Neural(Estimators):
             MLPClassifier(hidden_layer_sizes=layer, solver="lbfgs", alpha=3.0, max_iter=15),
             MLPRegressor(hidden_layer_sizes=layer, solver="lbfgs", alpha=0.01, max_iter=150),
         )
+
+    def fit(self, history: History) -> Any:
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1):  # on such small matrices, more threads only spin
+            return super().fit(history)
 
     def inputs(self) -> Inputs:
         return super().inputs() if self.prior.size.kind == "labels" else self.prior.scaled

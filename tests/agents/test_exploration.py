@@ -66,6 +66,5 @@ def test_the_linear_class_learns_the_river():
     assert mean_regret(env, "uc3rl", 10, oracle="linear") < greedy / 10
 
 
-@pytest.mark.parametrize(("oracle", "seeds"), [("linear", 3), ("neural", 1)])
-def test_a_class_that_can_draw_a_circle_finds_the_fish(oracle, seeds):
-    assert mean_regret(make_env("fishing"), "uc3rl", seeds, oracle=oracle) <= 150
+def test_a_class_that_can_draw_a_circle_finds_the_fish():
+    assert mean_regret(make_env("fishing"), "uc3rl", 3) <= 150

@@ -101,7 +101,7 @@ for attempt in (
     lambda: Simulation(make_env("riverswim", states=1000, contexts=10_000), "uc3rl"),
     lambda: Simulation(make_env("riverswim", states=10_000, candidates=2), "ucbvi-blind"),
     lambda: Simulation(make_env("random", states=2000, candidates=1), "greedy", oracle="linear"),
-    lambda: Simulation(make_env("sailing", size=25), "uc3rl", 10**5, resolution=16, growth=1),
+    lambda: Simulation(make_env("sailing", contexts="continuous"), "uc3rl", 10**5, growth=1),
     lambda: read_table(b"context,state,action,next_state,probability,reward\\n" + rows.encode()),
     lambda: run_experiment(
         {"env": {"name": "random"}, "agents": agents, "sweep": {"env.states": [5, 10_000]}}
