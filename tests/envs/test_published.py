@@ -142,6 +142,8 @@ def test_sheets():
     one = f"{HEADER}\n{{}},s,a,s,1,{{}}".format
     env = load(book({"draft": one("c", 0.1), "final": one("c", 0.7)}, ["draft"]), horizon=1)
     assert best_value(env) == 0.7 and "'draft' (hidden)" in env.notices[0]
+    with pytest.raises(InputError, match="lacks the column 'probability'"):
+        load(book({"draft": COSTS, "final": COSTS.replace("probab", "probib")}, ["draft"]))
     env = load(book({"x": one("c", 0.1), "y": one("d", 0.2), "z": one("c", 0.3)}), horizon=1)
     assert [best_value(env, at) for at in env.contexts] == [0.1, 0.2]
     assert "sheet 'z' the context(s) 'c'" in env.notices[0]

@@ -111,7 +111,7 @@ def read_sheet(data: bytes) -> Sheet:
                 sheet.continental = separator == ";"
                 break
     if not sheet.parts:
-        missing = min((header.missing for header in seen), key=len, default=REQUIRED)
+        missing = min(filter(None, (header.missing for header in seen)), key=len, default=REQUIRED)
         if len(missing) >= len(REQUIRED) - 1:
             raise InputError(f"No header found. The table needs: {', '.join(REQUIRED)}.", "file")
         raise InputError(f"The header lacks the column {', '.join(map(repr, missing))}.", "file")
@@ -141,11 +141,13 @@ def _add_worksheets(sheet: Sheet, data: bytes, seen: list[Header]) -> None:
     """Every visible one that has a table. Without a context column, its name is its context."""
     headed = [(one, _header(one.rows, seen)) for one in worksheets(data)]
     tables = [(one, header) for one, header in headed if header]
-    read = [(one, header) for one, header in tables if not one.hidden] or tables[:1]
+    read = [(one, header) for one, header in tables if not one.hidden]
+    if not read and not any(0 < len(header.missing) <= 2 for header in seen):
+        read = tables[:1]  # a hidden one, since no other even looks like a table
     for one, header in read:
         sheet.add(header, one.rows, one.name, one.name if read[1:] else ONLY_CONTEXT)
     names = [one.name for one, _ in read]
-    if headed[1:]:
+    if headed[1:] and read:
         others = [
             f"{shown(one.name)} ({'hidden' if one.hidden else 'no table'})"
             for one, _ in headed
