@@ -124,7 +124,7 @@ class Job:
                 self._seconds |= {task.index: record.seconds} if record else {}
         # Seed by seed, so that every curve fills in at once.
         self._waiting = deque(workers.batches(sorted(missing, key=lambda task: task.run.seed)))
-        self._left = _seconds(missing)
+        self.work_left = _seconds(missing)  # as estimated for one core
         self._viewers: dict[str, float] = {}
         self._lock, self._running = threading.Lock(), False
 
@@ -146,7 +146,7 @@ class Job:
     @property
     def seconds_left(self) -> float:
         """At the pace of the latest runs on this machine."""
-        return max(self._left, 0) * _pool.pace / CORES + _START_SECONDS * (not _pool.warm)
+        return max(self.work_left, 0) * _pool.pace / CORES + _START_SECONDS * (not _pool.warm)
 
     def results(self, count: int) -> Results:
         """The first `count` runs to finish, in their fixed order."""
@@ -210,7 +210,7 @@ class Job:
             if isinstance(outcome, Record):
                 seconds = self._seconds.get(outcome.index, outcome.seconds)
                 self._records.append(outcome.model_copy(update={"seconds": seconds}))
-                self._left -= _seconds([self.experiment.tasks[outcome.index]])
+                self.work_left -= _seconds([self.experiment.tasks[outcome.index]])
             else:
                 fault = outcome.message
                 again.append(self.experiment.tasks[outcome.task])

@@ -17,7 +17,7 @@ from cmdp_ui.controls import state
 from cmdp_ui.server import jobs, shared
 from cmdp_ui.views import component
 
-ASK_FIRST_SECONDS = 30
+ASK_FIRST_SECONDS = 30  # on the reference machine, so that a link does the same on a busy one
 Draw = Callable[[Results], None]
 
 
@@ -58,7 +58,7 @@ def run_and_draw(slot: str, experiment: Experiment, draw: Draw, ask_first: bool 
             }
             known = dict(list((viewing.known | latest).items())[-limits.PAGE_RUNS :])
         job = shared.get(key, lambda: jobs.Job(experiment, known))
-        wait = stopped or (ask_first and job.seconds_left > ASK_FIRST_SECONDS)
+        wait = stopped or (ask_first and job.work_left > ASK_FIRST_SECONDS)
         viewing = _Viewing(job, key, known, job.done if wait else None, stopped)
         st.session_state[f"viewing:{slot}"] = viewing
     _view(slot, viewing, draw)
