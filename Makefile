@@ -23,7 +23,7 @@ web: node_modules/.package-lock.json  ## Lint and test the player's scripts. Onl
 oldest:  ## Test with the oldest version of each dependency that pyproject.toml allows.
 	$(PYTHON) -m venv .venv-oldest
 	grep -oE '"[a-z][a-z0-9-]*(\[[a-z]+\])?>=[0-9.]+' pyproject.toml | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv-oldest/floors.txt
-	.venv-oldest/bin/pip install -c .venv-oldest/floors.txt -e '.[dev]'
+	.venv-oldest/bin/pip install --no-compile -c .venv-oldest/floors.txt -e '.[dev]'
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/kernels .venv-oldest/bin/pytest -n 2 --dist worksteal $(ARGS)
 
 node_modules/.package-lock.json: package-lock.json

@@ -2,6 +2,7 @@
 
 python -m benchmarks.regrets claims    # each algorithm at home, on instance seeds 0–4
 python -m benchmarks.regrets scaling   # more contexts, and more states
+python -m benchmarks.regrets boasts    # decoys that promise too much
 python -m benchmarks.regrets tables    # the default class on tables, beside UCBVI and uniform
 python -m benchmarks.regrets seas      # the presets on other seas, beside no bonus
 """
@@ -20,7 +21,8 @@ INSTANCES = {"env.seed": [0, 1, 2, 3, 4]}
 def means(env: str, agent: dict[str, Any], sweep: dict[str, Any]) -> list[str]:
     """One figure per value of the first swept key, averaged over any others."""
     summary = run_experiment({"env": {"name": env}, "agents": [agent], "sweep": sweep}).summary
-    return [number(x) for x in summary.groupby(next(iter(sweep)))["total_regret"].mean()]
+    totals = summary.groupby(next(iter(sweep)), sort=False)["total_regret"]
+    return [number(x) for x in totals.mean()]
 
 
 def row(*cells: object) -> None:
@@ -58,6 +60,14 @@ def scaling() -> None:
             )
 
 
+def boasts() -> None:
+    """Modest decoys, then boastful ones."""
+    for env in ("riverswim", "recommender", "continuum"):
+        for name in ("uc3rl", "hopeful-greedy", "never-learns"):
+            sweep = {"env.decoys": ["modest", "boastful"]}
+            row(f"`{env}`", f"`{name}`", *means(env, {"name": name}, sweep))
+
+
 def tables() -> None:
     """In each table's own units."""
     import gymnasium
@@ -87,4 +97,4 @@ def seas() -> None:
 
 if __name__ == "__main__":
     for table in sys.argv[1:] or ["claims"]:
-        {one.__name__: one for one in (claims, scaling, tables, seas)}[table]()
+        {one.__name__: one for one in (claims, scaling, boasts, tables, seas)}[table]()

@@ -82,8 +82,8 @@ TRIED = [
 ]
 AGENTS = [
     {"name": LinUCB, "width": 0.3},
-    *settings("uc3rl", "bonus", [1e-3], oracle=ridge),
-    {"name": "explore-then-commit", "explore": 200, "oracle": ridge},
+    *settings("uc3rl", "bonus", [2e-3], oracle=ridge),
+    {"name": "explore-then-commit", "explore": 300, "oracle": ridge},
     {"name": "greedy", "oracle": ridge},
 ]
 

@@ -126,8 +126,6 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     viewer.sees("20 runs finished")
     viewer.enter("Seeds", 150)
     viewer.sees("of 1,500 runs")
-    if page.get_by_role("button", name="Resume").count():  # a slow machine is asked first
-        viewer.click("Resume")
     viewer.sees("to go")
     page.wait_for_function("document.querySelectorAll('.scatterlayer .point').length === 12")
     where = "document.querySelectorAll('.scatterlayer .point')[7].getBoundingClientRect()"
