@@ -100,6 +100,8 @@ def test_ctrl_c_says_how_to_resume_and_leaves_no_worker(tmp_path):
     (tmp_path / "long.toml").write_text(text)
     command = [*CLI, "run", "long.toml", "--out", "out", "--jobs", "2"]
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    # Tests that a shell has put in the background would pass on that SIGINT is ignored.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with psutil.Popen(command, cwd=tmp_path, start_new_session=True, **pipes) as process:
         while not any(tmp_path.glob("out/runs/*.json")):
             assert process.poll() is None
@@ -145,9 +147,10 @@ def test_a_results_file_that_is_cut_short_is_rebuilt(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_damaged_compiled_code_is_rebuilt(suffix, tmp_path):
+def test_damaged_compiled_code_is_rebuilt(suffix, tmp_path, monkeypatch):
     from cmdp_core.common.compiled import compiled
 
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
     file, names = tmp_path / "twice.py", {"__name__": __name__}
     file.write_text("def twice(x):\n    return 2 * x\n")
     exec(compile(file.read_text(), file, "exec"), names)
