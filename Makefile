@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL_DEV ?= $(BIN)/pip install --no-compile
 KERNELS := $(shell grep -rl 'kernel$$' cmdp_core --include '*.py')
 
 .PHONY: run test lint web kernels oldest
@@ -41,7 +42,7 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --no-compile -e '.[dev]'
+	$(INSTALL_DEV) -e '.[dev]'
 	@touch $@ .venv/.installed
 
 # Numba does not notice that a kernel's callee in another file has changed.

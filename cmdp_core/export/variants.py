@@ -31,12 +31,12 @@ class Variants:
     runs_at: Callable[[Sequence[int]], Sequence[RunSpec]]
 
     def play(self, contexts: Sequence[int], progress: Progress) -> dict[str, Json]:
-        """By the sliders' positions. Only the first variant has the pictures of `contexts`."""
+        """By the sliders' positions. Only the first variant has more than the first of `contexts`."""
         positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
         start, found = tuple(slider.start for slider in self.sliders), {}
         for done, position in enumerate(positions):
             reels = [Reel(run) for run in self.runs_at(position)]
-            tracks = [Track(OWN), Track(max(contexts[0], 0), True)]
+            tracks = [Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)]
             if position == start:
                 tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
             tracks, schedule = list(dict.fromkeys(tracks)), reels[0].schedule

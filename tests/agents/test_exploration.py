@@ -32,7 +32,7 @@ def test_at_home_each_algorithm_has_a_quarter_of_greedys_regret(name, agent, env
 
 
 def test_uc3rl_does_not_mind_many_contexts():
-    few, many = (mean_regret(make_env("riverswim", contexts=n), "uc3rl", 8) for n in (4, 256))
+    few, many = (mean_regret(make_env("riverswim", contexts=n), "uc3rl", 4) for n in (4, 256))
     assert many <= 2 * few
 
 

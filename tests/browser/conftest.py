@@ -12,7 +12,8 @@ def browser():
         reason = "no Chromium: put `chromium` on PATH, or set CHROMIUM to its path"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     with sync_playwright() as playwright:
-        yield launch(playwright)
+        # Pages live for seconds: they share their parsed scripts, which it does not pay to optimise.
+        yield launch(playwright, "--process-per-site", "--js-flags=--no-maglev --no-turbofan")
 
 
 @pytest.fixture(scope="session")
@@ -27,9 +28,11 @@ def server(served):
 
 
 @pytest.fixture(scope="session")
-def profile(browser):
+def profile(browser, server):
     """Each of its pages is another visitor to the app. Gliding pictures would take a core."""
-    return new_profile(browser, reduced_motion="reduce")
+    context = new_profile(browser, reduced_motion="reduce")
+    context.new_page().goto(server + "_stcore/health")  # keeps the shared process alive
+    return context
 
 
 @pytest.fixture

@@ -25,8 +25,8 @@ def chromium():
     return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
 
 
-def launch(playwright):
-    return playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
+def launch(playwright, *flags):
+    return playwright.chromium.launch(executable_path=chromium(), args=[*FLAGS, *flags])
 
 
 @contextmanager

@@ -141,7 +141,7 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     page.get_by_text("Greedy", exact=True).click()
     viewer.sees("40 runs finished")
     page.get_by_test_id("stSidebar").get_by_text("UC³RL", exact=True).first.click()
-    expect(page).to_have_url(re.compile("agents=greedy&sweep.episodes="))
+    expect(page).to_have_url(re.compile("agents=greedy&.*sweep.episodes="))
     expect(page.get_by_label("Episodes, T", exact=True)).to_be_disabled()
     viewer.choose("Sweep", "Horizon, H")
     viewer.sees("10 runs finished")

@@ -205,7 +205,7 @@ def test_taking_it_away(server, visit, tmp_path):
     expected = run(make_env("lock"), "greedy", 60).cumulative_regret[episode - 1]
     assert learner(offline)[-1] == pytest.approx(expected, rel=1e-5)
     offline.page.get_by_label("Panels").select_option(label="Pictures")
-    offline.page.get_by_label("Panels").blur()
+    offline.page.get_by_label("Bonus, times the paper's").blur()  # a slider keeps its arrows
     offline.page.keyboard.press("ArrowRight")
     offline.stands_at(episode + 1)
 
@@ -241,12 +241,13 @@ def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
 
 def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
     plugins = [f"--plugin={ROOT}/examples/my_{name}.py" for name in ("agent", "env", "oracle")]
-    link = "?env=corridor&agent=counting&oracle=nearby&width=0.5&episodes=200&episode=5"
+    link = "?env=corridor&agent=counting&oracle=nearby&width=0.5&episodes=200"
     with serve(*plugins) as (url, _):
         viewer = visit(url + "environments?env=corridor")  # a deep link, which skips app.py
         viewer.sees("Waiting pays a little")
         expect(viewer.page.get_by_role("link", name="Lessons")).to_be_visible()
         viewer.page.goto(url + link)
+        viewer.page.get_by_label("Scrubber").fill("5")
         viewer.sees("Inside episode 5")
         viewer.sees("Its model (nearby samples)")
     with serve(*plugins, port=int(url.split(":")[2].strip("/"))):

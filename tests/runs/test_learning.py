@@ -18,6 +18,7 @@ from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.cache import weigh
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Prior
+from cmdp_core.runs.scoring import COLUMNS
 from tests.helpers import ALGORITHMS, env_from
 
 PAPER = {"reward_bonus": 1, "dynamics_bonus": 1}
@@ -103,8 +104,8 @@ def test_linear_bonuses_by_hand(agent, multiplier):
     env, played = env_from([[np.ones((1, 1, 1))]], [[[[0.5]]]], 1), 8000
     bonuses = {"reward_bonus": multiplier, "dynamics_bonus": multiplier}
     sim = Simulation(env, agent, played + 1, ridge=0.1, delta=0.5, **bonuses)
-    for _ in range(played):
-        sim.step()
+    for row in np.empty((played, len(COLUMNS))):
+        sim.advance(row)
     log = math.log(2 * (played + 1) / 0.5)
     sigma = 0.1 * log + played
     if agent == "linear-i":

@@ -32,7 +32,6 @@ function startPlayer({ variants, sliders, context, look, hide = false }) {
     player.load(runs);
     player.configure({ mode: "offline", start: { token: 1, episode: null, context, look }, hideTruth: hidden.checked });
     for (const track of replies) track.forEach((reply, side) => player.buffers[side].add(reply));
-    if (!player.buffers[0].has(player.track)) player.context = -1;
     credit.textContent = runs.map((run) => run.credit).join(". Against ");
     player.set({});
   };

@@ -94,7 +94,10 @@ export class Player {
 
   set(changes) {
     Object.assign(this, changes, { shown: null });
-    if (this.runs.length) this.refresh();
+    if (!this.runs.length) return;
+    // An export has the context that it starts in for every setting and look, and few others.
+    if (!this.ask && !this.buffers[0].has(this.track)) this.context = this.options.start.context;
+    this.refresh();
   }
 
   /** Puts a context into the World, or with −1 each episode's own. */
