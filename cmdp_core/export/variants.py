@@ -31,7 +31,7 @@ class Variants:
     runs_at: Callable[[Sequence[int]], Sequence[RunSpec]]
 
     def play(self, contexts: Sequence[int], progress: Progress) -> dict[str, Json]:
-        """By the sliders' positions. Only the first variant has more than the first of `contexts`."""
+        """By the sliders' positions. Only the starting variant has all of `contexts`."""
         positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
         start, found = tuple(slider.start for slider in self.sliders), {}
         for done, position in enumerate(positions):

@@ -12,7 +12,7 @@ def browser():
         reason = "no Chromium: put `chromium` on PATH, or set CHROMIUM to its path"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     with sync_playwright() as playwright:
-        # Pages live for seconds: they share their parsed scripts, which it does not pay to optimise.
+        # Pages live for seconds: they share parsed scripts, which it does not pay to optimise.
         yield launch(playwright, "--process-per-site", "--js-flags=--no-maglev --no-turbofan")
 
 
