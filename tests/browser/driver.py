@@ -123,8 +123,13 @@ class Viewer:
         self.page.get_by_role("combobox", name=label, exact=True).click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
+    def field(self, label):
+        """Streamlit retains a replaced widget, hidden, until the end of the script's run."""
+        present = self.page.locator(":not([data-retained] *)")
+        return self.page.get_by_label(label, exact=True).and_(present)
+
     def enter(self, label, value):
-        field = self.page.get_by_label(label, exact=True)
+        field = self.field(label)
         field.fill(str(value))
         field.press("Enter")
 

@@ -59,7 +59,7 @@ def test_keys_and_links_follow_what_is_on_the_screen(server, visit):
     page.keyboard.press(" ")
     viewer.reaches(7)
     viewer.click("Pause")
-    page.get_by_label("Seed", exact=True).fill("9")
+    viewer.field("Seed").fill("9")
     viewer.click("Copy link")
     viewer.sees("Copied")
     assert re.search("&seed=9.*dynamics_bonus=0&", page.evaluate("navigator.clipboard.readText()"))

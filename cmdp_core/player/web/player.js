@@ -96,7 +96,8 @@ export class Player {
     Object.assign(this, changes, { shown: null });
     if (!this.runs.length) return;
     // An export has the context that it starts in for every setting and look, and few others.
-    if (!this.ask && !this.buffers[0].has(this.track)) this.context = this.options.start.context;
+    const [buffer] = this.buffers;
+    if (buffer.all && buffer.tracks.size && !buffer.has(this.track)) this.context = this.options.start.context;
     this.refresh();
   }
 
