@@ -76,12 +76,13 @@ def timetable(data: dict[str, Any]) -> tuple[list[int], list[float], int, int]:
         schedule, rate, lead = (data["run"][key] for key in ("schedule", "rate", "lead"))
         return schedule, [at / rate for at in range(len(schedule) + 1)], lead, 45
     schedule, lead = (data["runs"][0][key] for key in ("schedule", "lead"))
-    dwell = (max(1 / 30, 1.38 * 0.79**at) for at in range(len(schedule)))  # as in pace.js
+    steady = min(0.33, max(1 / 30, 14 / len(schedule)))  # as in pace.js
+    dwell = (max(steady, 1.38 * 0.79**at) for at in range(len(schedule)))
     return schedule, [0, *itertools.accumulate(dwell)], lead, 90
 
 
-async def watch(url: str, query: str, delay: float) -> tuple[float, float]:
-    """Play one run. Returns the wait for its first frame, and the time spent stalled."""
+async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
+    """Play one run. Returns the wait for its first frame, the time stalled, and its frames."""
     await asyncio.sleep(delay)
     start = time.monotonic()
     async with connect(url) as socket:
@@ -108,7 +109,7 @@ async def watch(url: str, query: str, delay: float) -> tuple[float, float]:
             reply = json.loads(session.elements["charts"].bytes)["reply"]
             assert reply["id"] == request
         await asyncio.sleep(began + stalled + due[have] - time.monotonic())
-    return began - start, stalled
+    return began - start, stalled, have
 
 
 async def sweep(url: str, seconds: float) -> None:
@@ -138,13 +139,13 @@ async def lecture(url: str, server: psutil.Process, name: str, queries: list[str
     everyone, peak, before = asyncio.gather(*joining), 0.0, sum(server.cpu_times()[:2])
     while not everyone.done():
         peak = max(peak, megabytes(server))
-        await asyncio.sleep(0.5)
-    waits, stalls = zip(*everyone.result(), strict=True)
+        await asyncio.sleep(2)
+    waits, stalls, frames = zip(*everyone.result(), strict=True)
     each = (sum(server.cpu_times()[:2]) - before) / len(queries)
     print(
         f"{len(queries)} {name}: {sum(stall == 0 for stall in stalls)} never stalled (worst "
         f"{max(stalls):.1f} s); first frame within {max(waits):.1f} s; {each:.2f} s of processor "
-        f"each; peak {peak:.0f} MB",
+        f"each; {min(frames)} to {max(frames)} frames; peak {peak:.0f} MB",
         flush=True,
     )
 
@@ -157,11 +158,10 @@ def own_runs(count: int, world: str) -> list[str]:
 async def classes(url: str, server: psutil.Process, worlds: tuple[str, ...]) -> None:
     """With a run each, and all on one link."""
     for world in worlds:
-        await asyncio.gather(*(watch(url, query, 0) for query in own_runs(3, world)))
-        for count in (10, 30, 60) if world == "riverswim" else (10, 20):
+        await asyncio.gather(*(watch(url, query, 0) for query in own_runs(3, world)))  # warms up
+        for count in (15, 30, 60) if world == "riverswim" else (10,):
             await lecture(url, server, f"on {world}, a run each", own_runs(count, world))
-    for count in (100, 300):
-        await lecture(url, server, f"on one link to {world}", [f"env={world}&seed=1"] * count)
+    await lecture(url, server, f"on one link to {world}", [f"env={world}&seed=1"] * 300)
 
 
 async def beside_a_sweep(url: str, server: psutil.Process) -> None:

@@ -53,7 +53,7 @@ NAVIGATE = """url => {
   history.back();
 }"""
 RESULTS = """() => [...document.querySelectorAll('.cl-grid figure')].some(
-  chart => /Means of|One seed/.test(chart.ariaLabel) && chart.querySelector('.trace'))"""
+  chart => /Means of|One seed/.test(chart.textContent) && chart.querySelector('.trace'))"""
 
 EMPTY_PAGE = """
 import streamlit as st

@@ -23,6 +23,7 @@ from joblib.externals.loky import get_reusable_executor
 
 from cmdp_core import InputError, Simulation, from_arrays, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
+from cmdp_core.agents.replay import fused_rounds
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.links.queries import query_of
@@ -63,11 +64,23 @@ def _plans(
         plan(*mdp, rewards, caps, 0, episode, q, policy)
 
 
+def _replays(episodes: int) -> None:
+    """What Algorithm 1 cannot do without: in each episode, one round for each context."""
+    mdp = RIVER.mdp(0)
+    counts, out = np.zeros((1, *mdp.shape)), np.empty((5, *mdp.shape))
+    stop = episodes * len(RIVER.contexts) + 1
+    fused_rounds(
+        *mdp.dynamics, mdp.pick, mdp.means, mdp.start_state, mdp.pick[None], 0, counts,
+        0.1, 0.1, 0, 1.0, 1, stop, stop, counts[:0], out,
+    )  # fmt: skip
+
+
 def throughput(peer: str | None = None) -> None:
     """Episodes per second: the median of five rounds, in each of which the peer takes a turn."""
     mdp, sea = RIVER.mdp(0), make_env("sailing")
     tables = (*mdp.dynamics, mdp.pick), mdp.means, uncapped(12), *np.empty((2, *mdp.shape))
     timed = {"the bare planning kernel, river": (100_000, partial(_plans, 100_000, *tables))}
+    timed["uc3rl's bare replay, river"] = 10_000, partial(_replays, 10_000)
     for name, env, agent, episodes, given in (
         *(("river, list", RIVER, agent, 10_000, {}) for agent in ALGORITHMS),
         ("river, linear class", RIVER, "uc3rl", 100_000, {"oracle": "linear"}),

@@ -28,7 +28,7 @@ from cmdp_core.player.stills import Still, stacked, still
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.tape import Tape
 
-FRAMES = 420  # in which a run plays
+FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
 LEAD = 90  # frames that the browser keeps in hand
 QUICK_SECONDS = 0.5  # a longer run could fall behind late on, so it gets all the lead there is
 FRAME_BYTES = 12 * 2**20  # of one track's frames; larger frames mean fewer
@@ -55,7 +55,7 @@ class Held(NamedTuple):
 class Reel:
     """A tape with its frames. `reply` takes the tape's lock."""
 
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(self, spec: RunSpec, frames: int = FRAMES) -> None:
         self.env = env = spec.env.build()
         self.scene, self.grid = Scene(env), Grid(env)
         self.maps, self.heatmaps = Maps(self.scene), Heatmaps(self.grid)
@@ -63,7 +63,7 @@ class Reel:
         self.curves = Curves(tape)
         self.id = hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
         self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes
-        count = min(FRAMES, max(40, FRAME_BYTES // max(self._frame_bytes)))
+        count = max(FEWEST_FRAMES, min(frames, FRAME_BYTES // max(self._frame_bytes)))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
         start = tape.before(1)

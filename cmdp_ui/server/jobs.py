@@ -25,7 +25,7 @@ from cmdp_core.experiments.results import Record, Results
 from cmdp_core.links.reader import OFFLINE
 
 CORES = min(cpu_count(), 4)
-ABSENT_SECONDS = 3  # without a word from a viewer, after which they have left
+ABSENT_SECONDS = 5  # without a word from a viewer, after which they have left
 _IDLE_WORKER_SECONDS = 600
 _START_SECONDS = 3  # of a worker
 _QUICK_SECONDS = 0.5

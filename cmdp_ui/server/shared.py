@@ -11,12 +11,13 @@ from typing import Any, Protocol, TypeVar
 
 from cachetools import TTLCache
 
-from cmdp_core.player.reel import Reel
+from cmdp_core.player.reel import FRAMES, Reel
 from cmdp_core.runs.env_spec import forget_environments
 from cmdp_core.runs.specs import RunSpec
 
 MAX_BYTES = 400 * 2**20
 IDLE_SECONDS = 120
+FEW_RUNS = 3
 
 
 class Weighed(Protocol):
@@ -32,13 +33,13 @@ _lock = threading.Lock()
 _items: TTLCache[Hashable, Any] = TTLCache(
     MAX_BYTES, IDLE_SECONDS, getsizeof=lambda item: min(item.bytes, MAX_BYTES // 2)
 )
-_viewers: TTLCache[str, bool] = TTLCache(1000, 10)
+_viewers: TTLCache[str, str] = TTLCache(1000, 10)  # and what each is watching
 
 
-def attend(viewer: str) -> int:
+def attend(viewer: str, watching: str) -> int:
     """Note a viewer's request. Returns how many have made one in the last ten seconds."""
     with _lock:
-        _viewers[viewer] = True
+        _viewers[viewer] = watching
         return len(_viewers)
 
 
@@ -61,8 +62,14 @@ def get(key: Hashable, make: Callable[[], Value]) -> Value:
 
 
 def reel_of(run: RunSpec) -> Reel:
-    """The run, shared by all who watch it."""
-    return get(("run", run.key), lambda: Reel(run))
+    """The run, shared by all who watch it. Among many others it plays in fewer frames."""
+
+    def make() -> Reel:
+        with _lock:
+            watched = len(set(_viewers.values()))
+        return Reel(run, FRAMES * FEW_RUNS // max(watched, FEW_RUNS))
+
+    return get(("run", run.key), make)
 
 
 @cache

@@ -61,19 +61,20 @@ function mountCharts({ data, parentElement }) {
   grid.show(data.charts, data.columns, data.credit);
 }
 
-const POLL = 300; // milliseconds
+const SOON = 300; // milliseconds
+const UNANSWERED = 1500;
 
 /** Asks for the page's fragment again. A request that crossed a change of page would undo it. */
 function poll({ data, parentElement, setStateValue }) {
   const ask = () => {
     if (!parentElement.isConnected) return;
     const leaving = performance.now() < window.cmdpHistory.quietUntil;
-    parentElement.timer = setTimeout(ask, leaving ? POLL : 5 * POLL); // in case no answer comes
+    parentElement.timer = setTimeout(ask, leaving ? SOON : UNANSWERED);
     if (!leaving) setStateValue("ask", performance.now());
   };
   if (!parentElement.timer) window.cmdpHistory.quietUntil = 0; // the new page is here
   clearTimeout(parentElement.timer);
-  if (data.poll) parentElement.timer = setTimeout(ask, POLL);
+  if (data.poll) parentElement.timer = setTimeout(ask, 1000 * data.poll);
 }
 
 export default function (given) {

@@ -18,7 +18,7 @@ from cmdp_ui.views import component, inside
 
 MOST_UNASKED = 30  # frames, if somebody has played that far already
 FIRST_SECONDS, EARLY_SECONDS, LATER_SECONDS = 0.03, 0.08, 0.2  # of simulation per reply
-FEW_VIEWERS = 8
+FEW_VIEWERS = 3
 
 
 class Ask(BaseModel):
@@ -69,7 +69,7 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         seconds = (FIRST_SECONDS if ask.id is None else seconds) / len(reels)
         # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
         finish = ask.held[0][0] >= MOST_UNASKED and runs[0].seconds < QUICK_SECONDS
-        finish &= shared.attend(viewing.token) <= FEW_VIEWERS
+        finish &= shared.attend(viewing.token, name) <= FEW_VIEWERS
         replies = [
             reel.reply(ask.track, ask.episodes, Held(*held), seconds, ask.paused, finish)
             for reel, held in zip(reels, ask.held, strict=True)

@@ -94,7 +94,10 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
                 st.error(text.markdown(job.error))
         with st.container(key=f"poll-{slot}"):
             # The browser asks again, so that it can stop asking before it leaves the page.
-            component.mount(f"polling-{slot}", {"poll": active and time.monotonic()})
+            pause = (
+                min(max(job.seconds_left / 3, 0.2), 2) if done else 0.2
+            )  # redrawing takes a core
+            component.mount(f"polling-{slot}", {"poll": active and pause, "at": time.monotonic()})
         if done:
             draw(results)
 

@@ -21,6 +21,7 @@ from cmdp_core.player.reel import Held, Reel, Track
 from cmdp_core.runs import tape
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.simulation import simulate
+from cmdp_ui.server import shared
 from tests.helpers import ALGORITHMS, command
 
 
@@ -168,3 +169,15 @@ def test_any_details_are_harmless(details):
     episode = Simulation(reel.env, Noting).step()
     assert narrate(reel.env, Noting, episode, True)[-1].heading == "Score"
     assert not isinstance(details, dict) or episode.plan.details == details
+
+
+def test_a_crowd_with_a_run_each_gets_fewer_frames_of_the_same_runs(monkeypatch):
+    def reel(seed):
+        return shared.reel_of(Reader(query_of(f"env=lock&seed={seed}")).run())
+
+    monkeypatch.setattr(shared, "_viewers", {f"viewer {n}": "one link" for n in range(300)})
+    assert len(reel(901).schedule) == 420
+    monkeypatch.setattr(shared, "_viewers", {f"viewer {n}": f"run {n}" for n in range(12)})
+    thin = reel(902)
+    assert len(thin.schedule) == 105 and thin.schedule[-1] == 1000
+    assert thin.frames(Track(), [77]) == Reel(thin.tape.spec).frames(Track(), [77])
