@@ -32,7 +32,7 @@ with st.container(gap="xsmall"):
     uploads.upload_error()
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(text.markdown(env.title), width="stretch")
-        query = env_query(spec) | {"context": str(context)}
+        query = env_query(spec) | ({"context": str(context)} if context else {})
         st.page_link(shell.page_path("Live"), label="**Open in Live →**", query_params=query)
     st.markdown(text.markdown(env.story))
     if env.units:

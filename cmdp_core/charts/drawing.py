@@ -11,6 +11,7 @@ from cmdp_core.common.bins import Bins, state_bins
 from cmdp_core.envs.environment import Environment
 
 MOST_LABELS = 20  # nodes, or arrows, that can be labelled
+ROOMY = 12  # nodes, up to which there is room for notes and chances too
 MOST_ARROWS = 150
 
 
@@ -29,8 +30,9 @@ class Canvas:
         # On a ring they cross the middle, so the upper half has its labels above.
         self.on_ring = bool(np.ptp(env.drawing.y)) and not self.on_grid
         self.above = self.on_ring & (self.y > self.y.mean() + 1e-9)
-        self.labelled = len(self.names) <= (12 if small else MOST_LABELS)
-        self.size = (20 if small else 30) if self.labelled else 12
+        self.roomy = len(self.names) <= ROOMY
+        self.labelled = len(self.names) <= (ROOMY if small else MOST_LABELS)
+        self.size = (30 if self.roomy and not small else 20) if self.labelled else 12
 
     def figure(
         self,
@@ -40,11 +42,14 @@ class Canvas:
         top: float = 1.0,
         notes: Sequence[str] = (),
     ) -> Json:
-        """The nodes, shaded by `values` from 0 to `top`, with a note under each name."""
+        """The nodes, shaded by `values` from 0 to `top`, each with its note."""
         start = int(self.bins.index[self.env.start_state])
         names = [style.short(state, 12) for state in self.names]
-        if notes:
+        hovers = [style.literal(state) for state in self.names]
+        if notes and self.roomy:
             names = [f"{a}<br>{style.short(b, 22)}" for a, b in zip(names, notes, strict=True)]
+        elif notes:
+            hovers = [f"{a} ({style.literal(b)})" for a, b in zip(hovers, notes, strict=True)]
         below = "bottom right" if self.on_grid else "bottom center"
         places = ["top center" if above else below for above in self.above]
         nodes = {
@@ -54,7 +59,7 @@ class Canvas:
             "x": style.plain(self.x),
             "y": style.plain(self.y),
             "text": names,
-            "hovertext": [style.literal(state) for state in self.names],
+            "hovertext": hovers,
             "textposition": places,
             "cliponaxis": False,
             "hovertemplate": "%{hovertext}: %{marker.color:.3g}<extra></extra>",
@@ -69,7 +74,7 @@ class Canvas:
                 "line": {"color": style.GREY, "width": 1.5},
             },
         }
-        room = 0.3 if notes else 0.22
+        room = 0.3 if notes and self.roomy else 0.22
         hidden = {"visible": False, "fixedrange": True}
         return style.figure(
             [nodes],
@@ -84,7 +89,7 @@ class Canvas:
     ) -> Json:
         """The figure with an arrow between nodes for each flow, whose weight runs from 0 to 1."""
         moves = sorted(((w, a, b) for (a, b), w in flows.items() if a != b), reverse=True)
-        label = label and len(moves) <= MOST_LABELS
+        label = label and self.roomy and len(moves) <= MOST_LABELS
         span = np.array([np.ptp(self.x) or 1, 2 * (np.ptp(self.y) or 1)])
         notes: list[Json] = []
         for weight, source, target in moves[:MOST_ARROWS]:
@@ -108,8 +113,10 @@ class Canvas:
                     "startstandoff": self.size / 2 + 2,
                     "arrowhead": 2,
                     "arrowsize": 0.9,
-                    "arrowwidth": 1 + 2 * weight,
-                    "arrowcolor": style.faint(colour, 0.55 + 0.45 * weight),
+                    "arrowwidth": 1 + weight * (2 if self.roomy else 0.6),
+                    "arrowcolor": style.faint(
+                        colour, (0.55 if self.roomy else 0.15) + 0.45 * weight
+                    ),
                 }
             )
             if label and weight < 0.995:

@@ -21,6 +21,8 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
         actions[:] = action
     rows = canvas.bins.reduce(mdp.rows(step, states)[np.arange(len(states)), actions], 1)
     caption = "Arrows are moves, ↻ is staying, + the reward, shade the optimal value."
+    if not canvas.roomy:
+        caption = "Arrows are moves, bolder if likely; shade is the optimal value. Hover for more."
     if canvas.bins.grouped:  # one arrow each, to the middle of where it lands
         middle = (rows.cumsum(axis=1) >= 0.5).argmax(axis=1)
         flows = {(at, int(to)): 0.7 for at, to in enumerate(middle)}
