@@ -20,9 +20,7 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
     if action is not None:
         actions[:] = action
     rows = canvas.bins.reduce(mdp.rows(step, states)[np.arange(len(states)), actions], 1)
-    caption = "Arrows are moves, ↻ is staying, + the reward, shade the optimal value."
-    if not canvas.roomy:
-        caption = "Arrows are moves, bolder if likely; shade is the optimal value. Hover for more."
+    arrows = "Arrows are moves" + (", ↻ is staying" if canvas.roomy else ", bolder if likely")
     if canvas.bins.grouped:  # one arrow each, to the middle of where it lands
         middle = (rows.cumsum(axis=1) >= 0.5).argmax(axis=1)
         flows = {(at, int(to)): 0.7 for at, to in enumerate(middle)}
@@ -31,7 +29,7 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
         if drawn.sum() > MOST_MOVES:
             onward = rows * (1 - np.eye(len(rows)))
             drawn &= onward.argmax(axis=1)[:, None] == np.arange(len(rows))
-            caption = "Each state's likeliest move away. + is the reward, shade the optimal value."
+            arrows = "An arrow is a state's likeliest move away"
         flows = {(a, b): float(rows[a, b]) for a, b in np.argwhere(drawn).tolist()}
     paid = env.original_value(mdp.rewards[step, states, actions], 1)
     free = indifferent(solution.q)[step, states] & (rows.diagonal() == 1)
@@ -46,7 +44,7 @@ def moves_chart(env: Environment, context: int, step: int, action: int | None) -
     return Chart(
         f"Where {subject} leads at step {step + 1}",
         canvas.with_arrows(figure, flows, style.BLUE, label=not canvas.bins.grouped),
-        f"{caption} ■ is the start.",
+        f"{arrows}, {'+ the reward, ' * canvas.roomy}shade the optimal value. ■ is the start.",
         330,
     )
 
