@@ -20,6 +20,7 @@ def main() -> None:
         viewer.sees("Inside episode 1,000")
         viewer.page.get_by_label("Speed").select_option(label="0.5×")
         viewer.click("Restart")
+        viewer.page.wait_for_function("document.querySelector('.cl-player').dataset.episode < 9")
         viewer.page.mouse.move(0, 0)
         frames, box = [], viewer.player.bounding_box()
         while viewer.episode < 1000:
