@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { countBelow, RunBuffer, unpack } from "../../cmdp_core/player/web/buffer.js";
+import { abreast, countBelow, RunBuffer, unpack } from "../../cmdp_core/player/web/buffer.js";
 import { csvOf, figureRows } from "../../cmdp_core/player/web/csv.js";
 import { readLook, writeLook } from "../../cmdp_core/player/web/look.js";
 import { dwell, WALK } from "../../cmdp_core/player/web/pace.js";
@@ -30,6 +30,17 @@ test("a reply that comes twice, or too early, changes no curve", () => {
   assert.deepEqual(buffer.curve("y", 4), { x: [1, 2, 4], y: [5, 6, 8] });
   assert.deepEqual(buffer.curve("y", 3, 7), { x: [1, 2, 3], y: [5, 6, 7] });
   assert.equal(buffer.nearest(track, 3).episode, 2);
+});
+
+test("a race is shown at an episode that both runs have", () => {
+  const [ahead, behind] = [0, 1].map(() => new RunBuffer({ schedule: [1, 2, 4, 8] }));
+  const shown = (episode) => abreast([ahead, behind], track, episode).map((frame) => frame.episode);
+  ahead.add(reply(0, {}, [1, 2, 8]));
+  assert.deepEqual(shown(8), []);
+  behind.add(reply(0, {}, [1, 2, 4]));
+  assert.deepEqual(shown(8), [2, 2]);
+  behind.add(reply(0, {}, [8]));
+  assert.deepEqual(shown(8), [8, 8]);
 });
 
 test("a rival's huge regret does not flatten the learner's curve", () => {

@@ -28,6 +28,14 @@ function trackKey({ context, heat }) {
   return `${context} ${heat}`;
 }
 
+/** One frame of each run, all of the latest episode up to `episode` that every run has. */
+export function abreast(buffers, track, episode) {
+  const frames = buffers.map((buffer) => buffer.nearest(track, episode));
+  if (!frames.every(Boolean)) return [];
+  const least = Math.min(...frames.map((frame) => frame.episode));
+  return frames.every((frame) => frame.episode === least) ? frames : abreast(buffers, track, least);
+}
+
 export class RunBuffer {
   /** A buffer that has `all` of its run never lets a track go. */
   constructor(run, all = false) {

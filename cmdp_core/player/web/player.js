@@ -1,6 +1,6 @@
 // Plays a run, or a race of two. The cursor lives here; frames come from `ask`, or are all present.
 
-import { countBelow, RunBuffer } from "./buffer.js";
+import { abreast, countBelow, RunBuffer } from "./buffer.js";
 import { Controls } from "./controls.js";
 import { calm, element } from "./dom.js";
 import { readLook, writeLook } from "./look.js";
@@ -183,18 +183,18 @@ export class Player {
 
   draw(now) {
     const { track, episode, playing } = this;
-    const frames = this.buffers.map((buffer) => buffer.nearest(track, episode));
+    const frames = abreast(this.buffers, track, episode);
     const [frame] = frames;
     const first = !this.shown;
     if (first) this.stage.arrange();
-    if (frames.every(Boolean) && (frame !== this.shown || this.stale)) {
+    if (frame && (frame !== this.shown || this.stale)) {
       const walk = playing ? Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * this.dwell())) : this.walking ? WALK_TIME : 0;
       this.stage.show(frames, now, { walk, passing: playing && !first && this.dwell() < QUICKEST_WALK });
       Object.assign(this, { shown: frame, stale: false });
       Object.assign(this.root.dataset, { episode: frame.episode, run: this.id, context: track.context });
     }
     if (this.ask && (!frame || episode - frame.episode > 1)) {
-      this.stage.say("", `Simulating: episode ${whole(this.buffers[0].reached)} so far…`);
+      this.stage.say("", `Simulating: episode ${whole(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`);
     }
     this.controls.update();
   }
