@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, wait
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from cmdp_core.experiments.results import Record
 from cmdp_core.experiments.sources import Source
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_core.runs.simulation import simulate, spent
+from cmdp_core.runs.simulation import Simulation, simulate, spent
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.whole import FUSED_FROM, play_out, recorded_episodes
 
@@ -76,9 +76,14 @@ def run_task(task: Task) -> Record:
 
 def _load_kernels(run: RunSpec) -> None:
     simulate(run).step()
-    if run.episodes >= FUSED_FROM and run.agent.kind in BUILT_IN_AGENTS and not run.agent.fitted:
-        river = EnvSpec.of("riverswim")
-        play_out(simulate(RunSpec(river, AgentSpec.of("greedy", river), FUSED_FROM, 0)))
+    if run.episodes >= FUSED_FROM and run.agent.kind in BUILT_IN_AGENTS:
+        _load_fused_loop(run.agent.fitted)
+
+
+@cache
+def _load_fused_loop(fitted: bool) -> None:
+    settings: dict[str, Any] = {"oracle": "linear", "growth": 10} if fitted else {}
+    play_out(Simulation(EnvSpec.of("riverswim").build(), "greedy", FUSED_FROM, **settings))
 
 
 def attempt(task: Task) -> Outcome:

@@ -13,7 +13,7 @@ from cmdp_core.mdp.model import MDP, Dynamics
 
 
 @kernel
-def _blend(theta: Floats, eta: Floats, index: Ints, weight: Floats) -> tuple[Floats, Floats]:
+def blend(theta: Floats, eta: Floats, index: Ints, weight: Floats) -> tuple[Floats, Floats]:
     """Σ w·θ with a first axis of length 1, and Σ w·η clipped to [0, 1]."""
     moves, means = np.zeros((1, *theta.shape[1:])), np.zeros(eta.shape[1:])
     flat_moves, flat_means = moves.ravel(), means.ravel()
@@ -46,7 +46,7 @@ class Blend(Unchanging):
 
     def at(self, context: Context, table: Floats) -> tuple[Floats, Floats]:
         """The blend of a table shaped like θ, and the rewards."""
-        return _blend(table, self.eta, *self.prior.weights(self.basis, context))
+        return blend(table, self.eta, *self.prior.weights(self.basis, context))
 
     def spread(self, moves: Floats, means: Floats) -> MDP:
         """The MDP on the states, from one context's tables on the places."""

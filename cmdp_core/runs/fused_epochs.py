@@ -4,6 +4,7 @@ Each context is then planned and scored once, and its episodes are walked in one
 test holds it equal to `Simulation`.
 """
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -44,14 +45,21 @@ def applies(sim: Simulation) -> bool:
     return bool(agent.oracle_spec.fitted and not agent.oracle_spec.foreign)
 
 
+def stretches(sim: Simulation) -> Iterator[tuple[int, int]]:
+    """The episodes played before and after each stretch of one estimate, which the caller plays."""
+    agent: Any = sim.agent
+    while (done := sim.episode) < sim.episodes:
+        end = min(next_epoch(agent.epoch, agent.growth) - 1, sim.episodes)
+        if done < (random := getattr(agent.params, "explore", 0)):
+            end = min(end, random)
+        yield done, min(end, done + _MOST_SAMPLES // sim.env.horizon)
+
+
 def play(sim: Simulation, rows: Floats) -> None:
     """Fill in the `COLUMNS` of a simulation that has not begun."""
     agent: Any = sim.agent
     env, contexts, row = sim.env, sim.contexts_so_far(sim.episodes), np.empty(len(COLUMNS))
-    while (done := sim.episode) < sim.episodes:
-        end = min(next_epoch(agent.epoch, agent.growth) - 1, done + _MOST_SAMPLES // env.horizon)
-        if done < (random := getattr(agent.params, "explore", 0)):
-            end = min(end, random)
+    for done, end in stretches(sim):
         now = contexts[done:end]
         if len(now) < _FEWEST:
             for index in range(done, done + len(now)):

@@ -17,28 +17,17 @@ from cmdp_core.agents.replay import fused_rounds
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
 from cmdp_core.mdp.kernels import plan, shared
-from cmdp_core.mdp.model import Dynamics
 from cmdp_core.mdp.sampling import NO_PROBE, Samples, roll_ins, walk
 from cmdp_core.oracles.finite import Finite
 from cmdp_core.oracles.losses import add_log_losses, add_reward_losses
 from cmdp_core.runs.scoring import score
 from cmdp_core.runs.simulation import Simulation
+from cmdp_core.runs.stacks import MOST_NUMBERS, OWN, Stack, stack, truths
 
 _AGENTS = (Greedy, UC3RL, LinearI, LinearII)
 _GREEDY, _UC3RL, _FIRST, _SECOND = range(4)
-_OWN: Any = np.int64(0)  # these two for the same reason as `NO_PROBE`
-_SQUARED: Any = np.bool_(False)
-_MOST_NUMBERS = 2_000_000  # of all contexts' candidates. Past that, the kernels outweigh Python.
+_SQUARED: Any = np.bool_(False)  # not a literal, for the same reason as `NO_PROBE`
 _CHUNK_CELLS = 2_000_000  # planned in one call, between which Ctrl-C is heard
-
-
-class _Stack(NamedTuple):
-    """`Models` with a first axis of contexts."""
-
-    weights: Floats
-    columns: Columns
-    emission: Floats
-    rewards: Floats
 
 
 class _Fit(NamedTuple):
@@ -70,7 +59,7 @@ class _Linear(NamedTuple):
 
 @kernel
 def _replay(
-    models: _Stack, c: int, start: int, past: _Replay, betas: Floats, key: int, t: int,
+    models: Stack, c: int, start: int, past: _Replay, betas: Floats, key: int, t: int,
     whole: Ints, out: Floats,
 ) -> None:  # fmt: skip
     """`UC3RL.plan`. No context is asked twice in a round, so that round is counted at once."""
@@ -82,7 +71,7 @@ def _replay(
         p_hat = whole[picks[k, 0] : picks[k, 0] + 1]
         fused_rounds(
             models.weights[c], models.columns, models.emission[c], p_hat[0],
-            models.rewards[c, picks[k, 1]], start, p_hat, _OWN, counts, betas[0],
+            models.rewards[c, picks[k, 1]], start, p_hat, OWN, counts, betas[0],
             betas[1], key, 1.0, k, stop, t + 1, counts[:0], out,
         )  # fmt: skip
         k = stop
@@ -91,8 +80,8 @@ def _replay(
 
 @kernel
 def _loop(
-    agent: int, first: int, contexts: Ints, coefficients: Floats, truth: _Stack, best: Floats,
-    start: int, noisy: bool, keys: Ints, key: int, models: _Stack, whole: Ints, moves: _Fit,
+    agent: int, first: int, contexts: Ints, coefficients: Floats, truth: Stack, best: Floats,
+    start: int, noisy: bool, keys: Ints, key: int, models: Stack, whole: Ints, moves: _Fit,
     pays: _Fit, past: _Replay, linear: _Linear, samples: Samples, out: Floats, rows: Floats,
 ) -> None:  # fmt: skip
     """Episodes from `first` on. `coefficients` has the two of the bonuses, and λ, for each."""
@@ -163,15 +152,10 @@ def applies(sim: Simulation) -> bool:
     each = size.stored if size.mixed else size.stored // size.shown_contexts
     return (
         prior.n_contexts is not None
-        and prior.n_contexts * (each + size.cells) <= _MOST_NUMBERS
+        and prior.n_contexts * (each + size.cells) <= MOST_NUMBERS
         and getattr(agent.params, "counterfactual", "past") == "past"
         and (not isinstance(agent, LinearAgent) or agent.sigma is agent.lambda_)
     )
-
-
-def _stack(models: list[tuple[Dynamics, Floats]]) -> _Stack:
-    weights, columns, emission, rewards = zip(*((*moves, r) for moves, r in models), strict=True)
-    return _Stack(np.array(weights), columns[0], np.array(emission), np.array(rewards))
 
 
 def _linear(sim: Simulation) -> _Linear:
@@ -195,21 +179,19 @@ def play(sim: Simulation, rows: Floats) -> None:
     """Fill in the `COLUMNS` of a simulation that has not begun, and is of no use afterwards."""
     agent: Any = sim.agent
     env, prior, contexts = sim.env, sim.env.prior, sim.contexts_so_far(sim.episodes)
-    truths = [env.truth(context) for context in env.contexts]
-    truth = _stack([(mdp.dynamics, mdp.means[None]) for mdp, _ in truths])
-    models = _stack([prior.models(context) for context in env.contexts])
+    (truth, best), linear = truths(env), _linear(sim)
+    models = stack([prior.models(context) for context in env.contexts])
     moves, pays = (
         _Fit(fit.losses, fit.misses, fit.order, fit.best.copy())
         for fit in (agent.oracle.dynamics, agent.oracle.rewards)
     )
     past = _Replay(
         np.empty((sim.episodes + 1, 2), np.int64),
-        np.zeros((len(truths), 1, *prior.shape)),
-        np.ones(len(truths), np.int64),
+        np.zeros((len(best), 1, *prior.shape)),
+        np.ones(len(best), np.int64),
     )
-    best, linear = np.array([value for _, value in truths]), _linear(sim)
     samples, out = Samples.empty(prior.horizon), np.zeros((6, *prior.shape))
-    chunk = max(1, _CHUNK_CELLS // (env.size.cells * len(truths)))
+    chunk = max(1, _CHUNK_CELLS // (env.size.cells * len(best)))
     for done in range(0, sim.episodes, chunk):
         now = contexts[done : done + chunk]
         _loop(

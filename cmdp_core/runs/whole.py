@@ -9,7 +9,7 @@ from cmdp_core.agents.base import Agent
 from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import SAMPLE
-from cmdp_core.runs import fused_epochs, fused_list
+from cmdp_core.runs import fused_blend, fused_epochs, fused_list
 from cmdp_core.runs.model_error import ModelError, split_mean
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
@@ -37,7 +37,7 @@ def play_out(
     `errors` [episodes, 2] gets the model's errors at the `recorded_episodes`.
     """
     rows = np.empty((sim.episodes, len(COLUMNS)))
-    for loop in (fused_list, fused_epochs):
+    for loop in (fused_list, fused_blend, fused_epochs):
         if not gap and errors is None and sim.episodes >= FUSED_FROM and loop.applies(sim):
             loop.play(sim, rows)
             return rows, None

@@ -4,6 +4,7 @@
 """
 
 import json
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,3 +32,11 @@ def mount(key: str, data: dict[str, Any]) -> Any:
     data = data | {"plotly": f"component/{served.name}/plotly.min.js"}
     encoded = json.dumps(data, allow_nan=False).encode()  # Streamlit would encode a dict twice
     return component(key=key, data=encoded, on_ask_change=_ignore, on_clicked_change=_ignore)
+
+
+def poll(key: str, seconds: float) -> None:
+    """Have the fragment run once more after this long, unless it is 0.
+
+    `run_every` cannot stop when the work is done, or before the viewer leaves the page.
+    """
+    mount(key, {"poll": seconds, "at": time.monotonic()})

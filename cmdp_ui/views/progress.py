@@ -1,6 +1,5 @@
 """Showing an experiment as it runs: the estimate, progress, Stop, and its downloads."""
 
-import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -93,11 +92,8 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
             if job.error:
                 st.error(text.markdown(job.error))
         with st.container(key=f"poll-{slot}"):
-            # The browser asks again, so that it can stop asking before it leaves the page.
-            pause = (
-                min(max(job.seconds_left / 3, 0.2), 2) if done else 0.2
-            )  # redrawing takes a core
-            component.mount(f"polling-{slot}", {"poll": active and pause, "at": time.monotonic()})
+            pause = min(max(job.seconds_left / 3, 0.2), 2)  # redrawing takes a core
+            component.poll(f"polling-{slot}", active * (pause if done else 0.2))
         if done:
             draw(results)
 

@@ -14,6 +14,7 @@ from cmdp_ui import text
 from cmdp_ui.controls.state import upload
 from cmdp_ui.server import shared
 from cmdp_ui.server.exports import Export
+from cmdp_ui.views import component
 from cmdp_ui.views.player import Viewing
 
 
@@ -50,21 +51,12 @@ def _file(runs: Sequence[RunSpec], viewing: Viewing) -> None:
     export = shared.get(
         ("export", *(run.key for run in runs), *settings), lambda: Export(runs, *settings)
     )
-    _progress(export)
-
-
-@st.fragment(run_every=0.4)
-def _progress(export: Export) -> None:
     export.start()
     if export.error:
         st.error(text.markdown(export.error))
-    elif export.html is None:
+    elif (html := export.html) is None:
         st.progress(export.share, "Playing the runs behind its sliders…")
+        component.poll("exporting", 0.5)
     else:
-        st.download_button(
-            f"Download ({len(export.html) / 1e6:.1f} MB)",
-            lambda: export.html or "",
-            "run.html",
-            type="primary",
-            on_click="ignore",
-        )
+        label = f"Download ({len(html) / 1e6:.1f} MB)"
+        st.download_button(label, html, "run.html", type="primary", on_click="ignore")

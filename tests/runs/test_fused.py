@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cmdp_core import Simulation, make_env
-from cmdp_core.runs import fused_epochs, fused_list
+from cmdp_core.runs import fused_blend, fused_epochs, fused_list
 from cmdp_core.runs.scoring import COLUMNS
 from tests.helpers import ALGORITHMS
 
@@ -40,3 +40,18 @@ def test_epoch_by_epoch(name, oracle, agent, monkeypatch):
     monkeypatch.setattr(fused_epochs, "_MOST_SAMPLES", 600)
     env = make_env(name, contexts=3, reward_noise="bernoulli")
     assert_equal(fused_epochs, env, agent, 500, oracle=oracle, growth=1.5)
+
+
+@pytest.mark.parametrize("agent", ["uc3rl", "greedy", "explore-then-commit", "optimistic-start"])
+@pytest.mark.parametrize(
+    ("name", "settings", "fit"),
+    [
+        ("sailing", {}, {}),
+        ("fishing", {"reward_noise": "bernoulli"}, {"growth": 2}),
+        ("lock", {"contexts": 3}, {"oracle": "tabular", "growth": 1.5}),
+        ("recommender", {}, {"oracle": "linear", "growth": 1.5}),
+    ],
+)
+def test_an_epoch_in_one_call(name, settings, fit, agent, monkeypatch):
+    monkeypatch.setattr(fused_epochs, "_MOST_SAMPLES", 200)
+    assert_equal(fused_blend, make_env(name, **settings), agent, 300, **fit)
