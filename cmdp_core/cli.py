@@ -1,5 +1,6 @@
 """The `cmdp-lab` command. Each subcommand imports what it needs, so that `app` starts soon."""
 
+import gc
 import io
 import os
 import socket
@@ -181,6 +182,7 @@ def main() -> None:
     """Run the command. Bad input ends it with its message and status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a label need not fit the terminal's encoding
+    gc.set_threshold(20_000)  # looking for garbage among the imports takes a fifth of their time
     try:
         cli()
     except InputError as error:

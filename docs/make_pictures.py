@@ -30,8 +30,8 @@ def main() -> None:
                 viewer.page.get_by_label("Speed").select_option(label="2×")
         frames = frames[:: -(-len(frames) // MOST_FRAMES)]
         viewer.page.goto(url + "?env=traffic&agent=linear-ii&episode=30")
-        viewer.charts(7)
         viewer.page.get_by_text("Inside episode").evaluate("e => e.scrollIntoView()")
+        viewer.charts(7)
         viewer.page.mouse.move(700, 300)
         viewer.page.mouse.wheel(0, -60)
         viewer.page.wait_for_timeout(1000)

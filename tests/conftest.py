@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The imports leave a million objects, which every full collection would look at."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

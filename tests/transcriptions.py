@@ -50,18 +50,17 @@ def argmin(losses, order, misses=None):
 def likeliest(prior, history, steps, order):
     losses, misses = np.zeros(len(order)), np.zeros(len(order))
     for context, (states, actions, _, arrivals) in history:
-        for h in steps:
-            chance = prior.dynamics(context)[:, h, states[h], actions[h], arrivals[h]]
-            losses += np.log(1 / np.where(chance > 0, chance, 1))
-            misses += chance == 0
+        chance = prior.dynamics(context)[:, steps, states[steps], actions[steps], arrivals[steps]]
+        losses += np.log(1 / np.where(chance > 0, chance, 1)).sum(axis=1)
+        misses += (chance == 0).sum(axis=1)
     return argmin(losses, order, misses)
 
 
 def least_squares(prior, history, steps, order):
     losses = np.zeros(len(order))
     for context, (states, actions, rewards, _) in history:
-        for h in steps:
-            losses += (prior.rewards(context)[:, h, states[h], actions[h]] - rewards[h]) ** 2
+        means = prior.rewards(context)[:, steps, states[steps], actions[steps]]
+        losses += ((means - rewards[steps]) ** 2).sum(axis=1)
     return argmin(losses, order)
 
 

@@ -41,7 +41,7 @@ def show(reel: Reel, number: int, show_truth: bool) -> None:
         )
         if episode.plan.model is not None:
             where = int(episode.samples.states[step]) if state < 0 else state
-            mount.charts("why", [inside.why_chart(env, episode, step, where)])
+            mount.charts("why", [inside.why_chart(env, episode, step, where)], lazy=True)
 
     charts = inside.walk_charts(env, episode, colour)
     charts += inside.oracle_charts(env, episode, step, show_truth)
@@ -49,4 +49,4 @@ def show(reel: Reel, number: int, show_truth: bool) -> None:
         charts += inside.count_charts(env, episode, visits * (not env.space.continuous), colour)
     if said.spectrum:
         charts.append(inside.spectrum_chart(episode, step, colour))
-    mount.charts("inside", charts, (1, 1))
+    mount.charts("inside", charts, (1, 1), lazy=True)

@@ -56,7 +56,7 @@ function viewIn(parentElement, make) {
 }
 
 function mountCharts({ data, parentElement }) {
-  const grid = viewIn(parentElement, (onClick) => new ChartGrid(onClick));
+  const grid = viewIn(parentElement, (onClick) => new ChartGrid(onClick, data.lazy));
   grid.root.classList.toggle("cl-clickable", data.clickable);
   grid.show(data.charts, data.columns, data.credit);
 }

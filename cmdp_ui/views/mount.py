@@ -11,9 +11,16 @@ from cmdp_ui.views.component import mount
 
 
 def charts(
-    key: str, shown: Sequence[Chart], columns: Sequence[float] = (1,), clickable: bool = False
+    key: str,
+    shown: Sequence[Chart],
+    columns: Sequence[float] = (1,),
+    clickable: bool = False,
+    lazy: bool = False,
 ) -> int | None:
-    """Still charts in columns of these widths. Returns the index of a run that was just clicked."""
+    """Still charts in columns of these widths. Returns the index of a run that was just clicked.
+
+    `lazy` ones are drawn once they are scrolled to.
+    """
     data = {"charts": [vars(c) for c in shown], "columns": list(columns), "clickable": clickable}
     query = st.query_params.to_dict()
     sweep = [key.removeprefix("sweep.") for key in query if key.startswith("sweep.")]
@@ -23,7 +30,7 @@ def charts(
         for key, value in query.items()
         if key.lstrip("0123456789.") not in overridden
     )
-    return _index(mount(key, data | {"credit": settings}))
+    return _index(mount(key, data | {"credit": settings, "lazy": lazy}))
 
 
 def world(key: str, survey: Json) -> int | None:

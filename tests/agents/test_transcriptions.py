@@ -27,6 +27,23 @@ AGENTS = {
 }
 
 
+class Remembered:
+    """A prior that builds each dense view once, since a box asks for the whole past every time."""
+
+    def __init__(self, prior):
+        self.prior, self.views = prior, {}
+
+    def __getattr__(self, name):
+        def view(*arguments):
+            key = (name, *(np.asarray(one).tobytes() for one in arguments))
+            if key not in self.views:
+                self.views[key] = found(*arguments)
+            return self.views[key]
+
+        found = getattr(self.prior, name)
+        return view if callable(found) else found
+
+
 @pytest.mark.parametrize("multipliers", [(2e-3, 1e-3), (1, 1), (0, 0)])
 @pytest.mark.parametrize("agent", AGENTS)
 @pytest.mark.parametrize("world", WORLDS)
@@ -37,12 +54,12 @@ def test_equals_its_box(world, agent, multipliers):
     bonuses = dict(zip(("reward_bonus", "dynamics_bonus"), multipliers, strict=True))
     sim = Simulation(env, kind, EPISODES, seed=2, **options, **bonuses)
     orders = [ranking.order for ranking in sim.explain(env.contexts[0])[1].belief.rankings]
-    history = []
+    prior, history = Remembered(env.prior), []
     for _ in range(EPISODES):
         episode = sim.step()
         plan, truth = episode.plan, env.mdp(episode.context)
         *expected, policy = box(
-            env.prior, history, episode.context, EPISODES, sim.agent.seed, orders,
+            prior, history, episode.context, EPISODES, sim.agent.seed, orders,
             sim.agent.params.as_dict(),
         )  # fmt: skip
         found = plan.model.transitions, plan.model.rewards, *plan.bonus, plan.q

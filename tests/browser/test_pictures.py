@@ -39,6 +39,9 @@ def test_the_home_page_shows_the_sea_and_answers_questions(server, visit):
     expect(viewer.card("why").locator(".cl-note")).to_contain_text("1 north")
     page.get_by_label("View of the contexts").select_option(label="Regret")
     expect(page).to_have_url(re.compile(f"context={wind}.*look=map1"))
+    assert page.locator(".cl-grid .main-svg").count() == 0  # out of view, they would slow each step
+    page.get_by_text("Inside episode 90").evaluate("heading => heading.scrollIntoView()")
+    viewer.charts(5)
     viewer.go_to("Theory")
     viewer.sees("Slips in the papers")
     page.go_back()

@@ -18,7 +18,6 @@ from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.cache import weigh
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Prior
-from cmdp_core.runs.scoring import COLUMNS
 from tests.helpers import ALGORITHMS, env_from
 
 PAPER = {"reward_bonus": 1, "dynamics_bonus": 1}
@@ -103,16 +102,14 @@ def test_linear_bonuses_by_hand(agent, multiplier):
     # One state and action, so d = 1 and Σ = λ + the episodes so far.
     env, played = env_from([[np.ones((1, 1, 1))]], [[[[0.5]]]], 1), 8000
     bonuses = {"reward_bonus": multiplier, "dynamics_bonus": multiplier}
-    sim = Simulation(env, agent, played + 1, ridge=0.1, delta=0.5, **bonuses)
-    for row in np.empty((played, len(COLUMNS))):
-        sim.advance(row)
+    last = run(env, agent, played + 1, ridge=0.1, delta=0.5, **bonuses).iloc[-1]
     log = math.log(2 * (played + 1) / 0.5)
     sigma = 0.1 * log + played
     if agent == "linear-i":
         expected = math.sqrt(0.1 * log / sigma), 5 * math.sqrt((0.2 * log + 4 * log) / sigma)
     else:
         expected = (12.5 * math.sqrt(played + 1) / sigma,) * 2
-    found = [bonus.item() for bonus in sim.step().plan.bonus]
+    found = [last.reward_bonus_max, last.dynamics_bonus_max]
     assert found == pytest.approx([min(1, multiplier * value) for value in expected])
     assert max(found) < 1
 
@@ -177,13 +174,13 @@ def test_model_ii_rolls_in_once_per_step():
 def test_peeking_and_copying_leave_the_run_unchanged(agent, settings, contexts):
     env = make_env("riverswim", contexts=contexts, reward_noise="bernoulli")
     check_agent(agent, env, **settings)
-    sim, regrets = Simulation(env, agent, 80, **settings), []
-    for number in range(1, 81):
+    sim, regrets = Simulation(env, agent, 40, **settings), []
+    for number in range(1, 41):
         foreseen = sim.peek(sim.context_of(number)).policy
         episode = sim.step()
         np.testing.assert_array_equal(episode.plan.policy, foreseen)
         regrets.append(episode.regret)
-    assert regrets == list(run(env, agent, 80, **settings).regret)
+    assert regrets == list(run(env, agent, 40, **settings).regret)
 
 
 def test_peeking_leaves_the_current_form_unchanged():

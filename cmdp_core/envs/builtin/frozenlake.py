@@ -27,7 +27,7 @@ def _lake() -> tuple[Layout, list[str]]:
 
     lakes = [gymnasium.make("FrozenLake-v1", is_slippery=slips) for slips in (False, True)]
     kinds = {b"S": "start", b"G": "goal", b"H": "hole {}", b"F": "ice {}"}
-    tiles = lakes[0].unwrapped.desc.flat  # type: ignore[attr-defined]
+    tiles = lakes[0].unwrapped.desc.flat
     return gym_table(lakes).padded(), [kinds[tile].format(at) for at, tile in enumerate(tiles)]
 
 

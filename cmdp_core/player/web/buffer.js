@@ -3,9 +3,15 @@
 const KEPT_TRACKS = 4;
 const KEPT_FRAMES = 600;
 
+export function fromBase64(data) {
+  const text = atob(data);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
+}
+
 export function unpack({ data }) {
-  const bytes = Uint8Array.from(atob(data), (character) => character.charCodeAt(0));
-  return new Float32Array(bytes.buffer);
+  return new Float32Array(fromBase64(data).buffer);
 }
 
 /** Cut to the digits that 32 bits hold. */

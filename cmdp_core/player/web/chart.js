@@ -74,7 +74,7 @@ export class ChartCard extends Card {
   draw(figure = this.figure) {
     this.figure = figure;
     this.stale = true;
-    const visible = this.size && this.theme && this.root.isConnected && !this.root.hidden;
+    const visible = this.size && this.theme && this.root.isConnected && !this.root.hidden && !this.away;
     if (!figure || !visible || this.held || !window.Plotly) return;
     this.stale = this.painted = false;
     const layout = { ...themed(this.zoomed(), this.theme), ...this.size, uirevision: this.revision ?? 0 };

@@ -3,11 +3,16 @@
 import { ChartCard } from "./chart.js";
 import { element } from "./dom.js";
 
-/** Showing new ones reuses the cards, so nothing flickers. */
+/** Showing new ones reuses the cards, so nothing flickers. A `lazy` grid draws only while it is in view. */
 export class ChartGrid {
-  constructor(onClick) {
+  constructor(onClick, lazy = false) {
     this.root = element("div", { className: "cl-root cl-grid" });
-    Object.assign(this, { onClick, cards: [] });
+    Object.assign(this, { onClick, cards: [], away: lazy });
+    this.watcher = new IntersectionObserver((changes) => {
+      this.away = !changes.at(-1).isIntersecting;
+      for (const card of this.cards) Object.assign(card, { away: this.away }).settle();
+    });
+    if (lazy) this.watcher.observe(this.root);
     this.timer = setInterval(() => this.cards.forEach((card) => card.restyle()), 500);
   }
 
@@ -18,7 +23,7 @@ export class ChartGrid {
       this.cards[at] ??= new ChartCard(at, this.onClick);
       const card = this.cards[at];
       if (card.root.parentNode !== this.root) this.root.append(card.root);
-      card.credit = credit;
+      Object.assign(card, { credit, away: this.away });
       const text = JSON.stringify(chart);
       if (text === card.shown) return;
       const axes = JSON.stringify([chart.figure.layout.xaxis, chart.figure.layout.yaxis]);
@@ -32,6 +37,7 @@ export class ChartGrid {
 
   destroy() {
     clearInterval(this.timer);
+    this.watcher.disconnect();
     this.cards.forEach((card) => card.destroy());
   }
 }

@@ -1,5 +1,6 @@
 // Starts a self-contained page. Its data may have `charts`, a `helm`, a `still` world, and the `variants` of a run.
 
+import { fromBase64 } from "./buffer.js";
 import { element } from "./dom.js";
 import { ChartGrid } from "./grid.js";
 import { Helm } from "./helm.js";
@@ -7,8 +8,7 @@ import { Player } from "./player.js";
 import { StillWorld } from "./still.js";
 
 async function inflate(id) {
-  const packed = atob(document.getElementById(id).textContent);
-  const stream = new Blob([Uint8Array.from(packed, (character) => character.charCodeAt(0))]).stream();
+  const stream = new Blob([fromBase64(document.getElementById(id).textContent)]).stream();
   return new Response(stream.pipeThrough(new DecompressionStream("gzip"))).text();
 }
 
