@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cmdp_core.charts.style import Json
-from cmdp_core.player.reel import OWN, Held, Reel, Track
+from cmdp_core.player.reel import FRAMES, OWN, Held, Reel, Track
 from cmdp_core.runs.specs import RunSpec
 
 Progress = Callable[[float], None]  # is told the share that is done
 
+_FEW = 8  # variants that fit a file with all their frames
 _BATCH = 20  # frames between two reports of progress
 
 
@@ -35,7 +36,8 @@ class Variants:
         positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
         start, found = tuple(slider.start for slider in self.sliders), {}
         for done, position in enumerate(positions):
-            reels = [Reel(run) for run in self.runs_at(position)]
+            frames = FRAMES if position == start else FRAMES * _FEW // max(len(positions), _FEW)
+            reels = [Reel(run, frames) for run in self.runs_at(position)]
             tracks = [Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)]
             if position == start:
                 tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
