@@ -29,7 +29,7 @@ from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.tape import Tape
 
 FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
-LEAD = 90  # frames that the browser keeps in hand
+LEAD = 90  # of `FRAMES`, that the browser keeps in hand
 QUICK_SECONDS = 0.5  # a longer run could fall behind late on, so it gets all the lead there is
 FRAME_BYTES = 12 * 2**20  # of one track's frames; larger frames mean fewer
 REPLY_BYTES = 2**20
@@ -65,6 +65,7 @@ class Reel:
         self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes
         count = max(FEWEST_FRAMES, min(frames, FRAME_BYTES // max(self._frame_bytes)))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
+        self.lead = -(-LEAD * count // FRAMES) if spec.seconds < QUICK_SECONDS else FRAMES
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
         start = tape.before(1)
         assert start is not None
@@ -90,7 +91,7 @@ class Reel:
                 "credit": credit(spec),
                 "episodes": spec.episodes,
                 "schedule": self.schedule,
-                "lead": LEAD if spec.seconds < QUICK_SECONDS else FRAMES,
+                "lead": self.lead,
                 "contexts": list(enumerate(self.env.context_labels)),
                 "scene": self.scene.describe(),
                 "map": self.maps.describe(self._start),

@@ -18,9 +18,17 @@ function loadPlotly(url) {
   }));
 }
 
+function newPlayer() {
+  const player = new Player();
+  const setters = "[data-testid=stSlider], [data-testid=stButtonGroup]";
+  const touched = ({ target, key }) => (!key || key.startsWith("Arrow")) && target.closest?.(setters) && player.rest();
+  for (const name of ["pointerup", "keydown"]) window.addEventListener(name, touched, true);
+  return player;
+}
+
 function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   // Kept outside the page, so that a run goes on where it was after a visit to another page.
-  const player = ((window.cmdpPlayers ??= {})[data.slot] ??= new Player());
+  const player = ((window.cmdpPlayers ??= {})[data.slot] ??= newPlayer());
   if (player.root.parentNode !== parentElement) parentElement.append(player.root);
   player.ask = (ask) => data.opening || setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", pattern);

@@ -70,8 +70,9 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
         finish = ask.held[0][0] >= MOST_UNASKED and runs[0].seconds < QUICK_SECONDS
         finish &= shared.attend(viewing.token, name) <= FEW_VIEWERS
+        episodes = ask.episodes[: reels[0].lead]  # more would delay other viewers' first frames
         replies = [
-            reel.reply(ask.track, ask.episodes, Held(*held), seconds, ask.paused, finish)
+            reel.reply(ask.track, episodes, Held(*held), seconds, ask.paused, finish)
             for reel, held in zip(reels, ask.held, strict=True)
         ]
         data["reply"] = {"id": ask.id, "replies": replies}

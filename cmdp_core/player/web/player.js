@@ -10,6 +10,7 @@ import { whole } from "./words.js";
 
 const LOOKAHEAD = 90; // frames asked for at a time
 const PATIENCE = 4000; // milliseconds before a request is made again
+const REST = 400; // milliseconds
 const QUICKEST_WALK = 700; // milliseconds
 
 export class Player {
@@ -53,10 +54,15 @@ export class Player {
     if (!sameWorld) Object.assign(this, { context: -1, previous: null });
     // Whoever has just changed a setting wants to see its effect soon.
     if (this.playing || this.episode >= last.episodes) Object.assign(this, { episode: 1, playing: true, gentle: !sameWorld, due: 0 });
-    Object.assign(this, { runs, buffers: runs.map((one) => new RunBuffer(one, !this.ask)), pending: null, told: null, shown: null });
+    Object.assign(this, { runs, buffers: runs.map((one) => new RunBuffer(one, !this.ask)), pending: null, told: null, shown: null, restUntil: 0 });
     this.episode = Math.min(this.episode, run.episodes);
     this.stage.load(runs);
     this.waiting.splice(0).forEach(({ resolve }) => resolve());
+  }
+
+  /** A setting is changing. This run holds still, which leaves the processor to the next one. */
+  rest() {
+    this.restUntil = performance.now() + REST;
   }
 
   /** `start` is a link's episode, context and look. Each link is followed once. */
@@ -150,12 +156,12 @@ export class Player {
   }
 
   tick(now) {
-    const elapsed = Math.max(0, now - this.clock);
+    const [elapsed, resting] = [Math.max(0, now - this.clock), now < this.restUntil];
     this.clock = now;
-    if (this.playing && this.visible) this.advance(now, elapsed);
-    const moved = this.stage.animate(now, elapsed);
+    if (this.playing && this.visible && !resting) this.advance(now, elapsed);
+    const moved = !resting && this.stage.animate(now, elapsed);
     if (moved) this.root.dataset.pictures = ++this.pictures;
-    this.ticking = (this.playing || moved) && this.root.isConnected;
+    this.ticking = (this.playing || moved || resting) && this.root.isConnected;
     if (this.ticking) requestAnimationFrame((later) => this.tick(later));
   }
 
