@@ -104,10 +104,11 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
     notes = [_ranges(np.flatnonzero(stored == at) + 1) for at in range(len(visits))]
     flows = {move: count / max(moves.values()) for move, count in moves.items()}
     figure = canvas.figure("samples stored", colour, visits, float(visits.max()), notes)
+    where = "Numbers are" if canvas.roomy else "Point at a place for"
     drawn = Chart(
         "The roll-ins on the map" if probing else "The walk on the map",
         canvas.with_arrows(figure, flows, colour, label=False),
-        "Arrows are the moves made. Numbers are the steps of the stored samples.",
+        f"Arrows are the moves made. {where} the steps of the stored samples.",
     )
 
     traces = []
