@@ -102,6 +102,7 @@ async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
             await asyncio.sleep(began + stalled + due[max(have - lead, 0)] - time.monotonic())
             ask = {"id": request, "run": data["id"], "context": 0, "track": [-1, False]}
             ask |= {"episodes": schedule[have : have + most], "points": held[0], "held": [held]}
+            ask["slack"] = max(began + stalled + due[have] - time.monotonic(), 0)
             await session.rerun(
                 session.fragment, id=component.id, json_value=json.dumps({"ask": ask})
             )

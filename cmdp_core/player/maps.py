@@ -32,8 +32,8 @@ class Maps:
     The estimate and the model's error cost more than all the rest, so only `deep` maps have them.
     """
 
-    def __init__(self, scene: Scene) -> None:
-        self.scene, self.env = scene, scene.env
+    def __init__(self, scene: Scene, growth: float = GROWTH) -> None:
+        self.scene, self.env, self._growth = scene, scene.env, growth
         env, count = self.env, len(scene.env.contexts)
         most = min(MOST_CONTEXTS, max(2, MOST_CELLS // env.size.cells))
         self.ids = np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
@@ -49,7 +49,7 @@ class Maps:
         episode, context = sim.episode + 1, sim.context_of(sim.episode + 1)
         if episode in (self._next, sim.episodes):
             self.made.append(self.make(sim, deep=False))
-            self._next = next_epoch(episode, GROWTH)
+            self._next = next_epoch(episode, self._growth)
         if isinstance(context, int) and episode < self._first_met[context]:
             self._first_met[context] = episode
 

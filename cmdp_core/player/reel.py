@@ -20,7 +20,7 @@ from cmdp_core.mdp.sampling import Samples
 from cmdp_core.player import pictures
 from cmdp_core.player.curves import Curves
 from cmdp_core.player.heatmaps import Heatmaps
-from cmdp_core.player.maps import Maps
+from cmdp_core.player.maps import GROWTH, Maps
 from cmdp_core.player.panels import panels
 from cmdp_core.player.scene import Scene
 from cmdp_core.player.status import statuses
@@ -29,7 +29,7 @@ from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.tape import Tape
 
 FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
-LEAD = 90  # of `FRAMES`, that the browser keeps in hand
+LEAD = 90  # frames that the browser keeps in hand
 QUICK_SECONDS = 0.5  # a longer run could fall behind late on, so it gets all the lead there is
 FRAME_BYTES = 12 * 2**20  # of one track's frames; larger frames mean fewer
 REPLY_BYTES = 2**20
@@ -55,17 +55,16 @@ class Held(NamedTuple):
 class Reel:
     """A tape with its frames. `reply` takes the tape's lock."""
 
-    def __init__(self, spec: RunSpec, frames: int = FRAMES) -> None:
+    def __init__(self, spec: RunSpec, frames: int = FRAMES, map_growth: float = GROWTH) -> None:
         self.env = env = spec.env.build()
         self.scene, self.grid = Scene(env), Grid(env)
-        self.maps, self.heatmaps = Maps(self.scene), Heatmaps(self.grid)
+        self.maps, self.heatmaps = Maps(self.scene, map_growth), Heatmaps(self.grid)
         self.tape = tape = Tape(spec, self.maps.watch)
         self.curves = Curves(tape)
         self.id = hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
         self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes
         count = max(FEWEST_FRAMES, min(frames, FRAME_BYTES // max(self._frame_bytes)))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
-        self.lead = -(-LEAD * count // FRAMES) if spec.seconds < QUICK_SECONDS else FRAMES
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
         start = tape.before(1)
         assert start is not None
@@ -91,7 +90,7 @@ class Reel:
                 "credit": credit(spec),
                 "episodes": spec.episodes,
                 "schedule": self.schedule,
-                "lead": self.lead,
+                "lead": LEAD if spec.seconds < QUICK_SECONDS else FRAMES,
                 "contexts": list(enumerate(self.env.context_labels)),
                 "scene": self.scene.describe(),
                 "map": self.maps.describe(self._start),

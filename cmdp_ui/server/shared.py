@@ -11,9 +11,11 @@ from typing import Any, Protocol, TypeVar
 
 from cachetools import TTLCache
 
+from cmdp_core.player.maps import GROWTH
 from cmdp_core.player.reel import FRAMES, Reel
 from cmdp_core.runs.env_spec import forget_environments
 from cmdp_core.runs.specs import RunSpec
+from cmdp_ui.server.turns import Turns
 
 MAX_BYTES = 400 * 2**20
 IDLE_SECONDS = 120
@@ -29,6 +31,7 @@ class Weighed(Protocol):
 
 Value = TypeVar("Value", bound=Weighed)
 
+turns = Turns()
 _lock = threading.Lock()
 _items: TTLCache[Hashable, Any] = TTLCache(
     MAX_BYTES, IDLE_SECONDS, getsizeof=lambda item: min(item.bytes, MAX_BYTES // 2)
@@ -62,12 +65,13 @@ def get(key: Hashable, make: Callable[[], Value]) -> Value:
 
 
 def reel_of(run: RunSpec) -> Reel:
-    """The run, shared by all who watch it. Among many others it plays in fewer frames."""
+    """The run, shared by all who watch it. Among many others it plays in fewer frames and maps."""
 
     def make() -> Reel:
         with _lock:
             watched = len(set(_viewers.values()))
-        return Reel(run, FRAMES * FEW_RUNS // max(watched, FEW_RUNS))
+        crowd = max(watched / FEW_RUNS, 1)
+        return Reel(run, int(FRAMES / crowd), GROWTH ** min(crowd, 3))
 
     return get(("run", run.key), make)
 

@@ -1,6 +1,7 @@
 """The server's side of the player: it answers what the browser asks for."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -30,6 +31,7 @@ class Ask(BaseModel):
     context: int  # the viewer's choice, which heatmaps may have to replace
     look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
     episodes: list[int]
+    slack: float = Field(default=0, ge=0, le=3600)  # seconds of playing that the browser has left
     paused: int | None = None
     held: list[tuple[NonNegativeInt, NonNegativeInt, bool]]
 
@@ -70,11 +72,11 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
         finish = ask.held[0][0] >= MOST_UNASKED and runs[0].seconds < QUICK_SECONDS
         finish &= shared.attend(viewing.token, name) <= FEW_VIEWERS
-        episodes = ask.episodes[: reels[0].lead]  # more would delay other viewers' first frames
-        replies = [
-            reel.reply(ask.track, episodes, Held(*held), seconds, ask.paused, finish)
-            for reel, held in zip(reels, ask.held, strict=True)
-        ]
+        with nullcontext() if ask.id is None else shared.turns.take(ask.slack):
+            replies = [
+                reel.reply(ask.track, ask.episodes, Held(*held), seconds, ask.paused, finish)
+                for reel, held in zip(reels, ask.held, strict=True)
+            ]
         data["reply"] = {"id": ask.id, "replies": replies}
         start = {name: getattr(viewing, name) for name in ("token", "episode", "context", "look")}
         data["options"] = {

@@ -180,5 +180,6 @@ def test_a_crowd_with_a_run_each_gets_fewer_frames_of_the_same_runs(monkeypatch)
     monkeypatch.setattr(shared, "_viewers", {f"viewer {n}": f"run {n}" for n in range(12)})
     thin = reel(902)
     assert len(thin.schedule) == 105 and thin.schedule[-1] == 1000
-    assert thin.description["lead"] == 23  # three seconds, at a quarter of the rate
-    assert thin.frames(Track(), [77]) == Reel(thin.tape.spec).frames(Track(), [77])
+    full = Reel(thin.tape.spec)
+    assert thin.frames(Track(), [77, 1000]) == full.frames(Track(), [77, 1000])
+    assert 5 < len(thin.maps.made) < len(full.maps.made) / 2

@@ -213,8 +213,12 @@ export class Player {
     const { track, context, episode, id } = this;
     const [missing, speed] = [(wanted) => this.missing(wanted), Math.ceil(this.speed) || 1];
     const episodes = missing(episode) ? [episode] : [];
+    let slack = 0;
     if (this.playing) {
-      const ahead = schedule.slice(countBelow(schedule, episode + 1));
+      const next = countBelow(schedule, episode + 1);
+      const ahead = schedule.slice(next);
+      const inHand = episodes.length ? 0 : Math.max(0, ahead.findIndex(missing));
+      for (let at = next; at < next + inHand; at++) slack += dwell(at, schedule.length, this.speed, this.gentle) / 1000;
       if (ahead.slice(0, lead * speed).some(missing)) episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));
     }
     const paused = this.playing || this.scrubbing ? null : episode;
@@ -228,6 +232,6 @@ export class Player {
     if (!episodes.length && !unexplained && !unmapped && state === this.told && !this.pending) return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    this.ask({ id: this.requests, run: id, track, context, look, episodes, paused, held });
+    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack, paused, held });
   }
 }
