@@ -18,6 +18,7 @@ from cmdp_ui.server import ahead, shared
 from cmdp_ui.views import component, inside
 
 MOST_UNASKED = 30  # frames, if somebody has played that far already
+QUEUED_FRAMES = 8  # that open a run behind a queue: six seconds of playing, and eight episodes
 FIRST_SECONDS, EARLY_SECONDS, LATER_SECONDS = 0.03, 0.08, 0.2  # of simulation per reply
 FEW_VIEWERS = 3
 
@@ -105,7 +106,8 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
 def _opening(name: str, reels: Sequence[Reel], viewing: Viewing) -> Ask:
     """What a browser that does not know these runs will want first."""
     heat, last = "heat1" in viewing.look and viewing.mode != "present", reels[0].tape.spec.episodes
-    count = max(ahead.FIRST_FRAMES, min(reels[0].tape.reached, MOST_UNASKED))
+    least = QUEUED_FRAMES if len(shared.turns) else ahead.FIRST_FRAMES
+    count = max(least, min(reels[0].tape.reached, MOST_UNASKED))
     return Ask(
         run=name,
         track=Track(max(viewing.context, 0) if heat else viewing.context, heat),
