@@ -55,11 +55,12 @@ class Held(NamedTuple):
 class Reel:
     """A tape with its frames. `reply` takes the tape's lock."""
 
-    def __init__(self, spec: RunSpec, frames: int = FRAMES, map_growth: float = GROWTH) -> None:
+    def __init__(self, spec: RunSpec, frames: int = FRAMES, thrift: float = 1) -> None:
+        """With a `thrift` above 1 it makes fewer maps, and keeps fewer checkpoints."""
         self.env = env = spec.env.build()
         self.scene, self.grid = Scene(env), Grid(env)
-        self.maps, self.heatmaps = Maps(self.scene, map_growth), Heatmaps(self.grid)
-        self.tape = tape = Tape(spec, self.maps.watch)
+        self.maps, self.heatmaps = Maps(self.scene, GROWTH ** min(thrift, 3)), Heatmaps(self.grid)
+        self.tape = tape = Tape(spec, self.maps.watch, thrift)
         self.curves = Curves(tape)
         self.id = hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
         self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes

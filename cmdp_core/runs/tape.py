@@ -78,9 +78,14 @@ class Tape:
     A deadline is in `time.thread_time`, so that a busy server does not cut its replies short.
     """
 
-    def __init__(self, spec: RunSpec, watcher: Callable[[Simulation], None] | None = None) -> None:
-        """`watcher` sees the simulation once before each episode, in order."""
-        self._watcher = watcher
+    def __init__(
+        self, spec: RunSpec, watcher: Callable[[Simulation], None] | None = None, thrift: float = 1
+    ) -> None:
+        """`watcher` sees the simulation once before each episode, in order.
+
+        `thrift` divides the memory for checkpoints.
+        """
+        self._watcher, self._room = watcher, CHECKPOINT_BYTES / thrift
         self.spec, self.lock = spec, threading.RLock()
         self._head = Moment(simulate(spec))
         self.env = env = self._head.sim.env
@@ -189,7 +194,7 @@ class Tape:
         self._checkpoints.append(self._head.copy())
         added = self._weigh(self._checkpoints[-1:])
         self._checkpoint_bytes, self._head_bytes = self._checkpoint_bytes + added, added
-        while len(self._checkpoints) > 2 and self._checkpoint_bytes > CHECKPOINT_BYTES:
+        while len(self._checkpoints) > 2 and self._checkpoint_bytes > self._room:
             self._interval *= 2
             self._checkpoints, self._weighed = self._checkpoints[::2], set()
             self._checkpoint_bytes = self._weigh(self._checkpoints)

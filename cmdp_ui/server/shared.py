@@ -11,7 +11,6 @@ from typing import Any, Protocol, TypeVar
 
 from cachetools import TTLCache
 
-from cmdp_core.player.maps import GROWTH
 from cmdp_core.player.reel import FRAMES, Reel
 from cmdp_core.runs.env_spec import forget_environments
 from cmdp_core.runs.specs import RunSpec
@@ -65,13 +64,13 @@ def get(key: Hashable, make: Callable[[], Value]) -> Value:
 
 
 def reel_of(run: RunSpec) -> Reel:
-    """The run, shared by all who watch it. Among many others it plays in fewer frames and maps."""
+    """The run, shared by all who watch it. Among many others it takes less time and memory."""
 
     def make() -> Reel:
         with _lock:
             watched = len(set(_viewers.values()))
         crowd = max(watched / FEW_RUNS, 1)
-        return Reel(run, int(FRAMES / crowd), GROWTH ** min(crowd, 3))
+        return Reel(run, int(FRAMES / crowd), thrift=crowd)
 
     return get(("run", run.key), make)
 
