@@ -154,12 +154,18 @@ def _many_runs() -> str:
 def imports() -> None:
     """Ten times the rows of a table, and large arrays."""
     rows = "c,s{0},a{1},s{2},0.2,{3}\n".format
-    times = []
+    files = []
     for states in (1000, 10_000):
         cells = np.ndindex(states, 8, 5)
         text = "".join(rows(s, a, (s + a + k) % states, (s * a) % 97 / 100) for s, a, k in cells)
-        times.append(seconds(read_table, HEADER + text.encode(), repeats=7))
-    print(f"40,000 rows: {times[0]:.2f} s; 400,000: {times[1] / times[0]:.1f}× that")
+        files.append(HEADER + text.encode())
+    # In turns of equal length, so that the machine's drift touches both sizes alike.
+    turns = [
+        (np.mean([seconds(read_table, files[0]) for _ in range(10)]), seconds(read_table, files[1]))
+        for _ in range(11)
+    ]
+    small, large = np.transpose(turns)
+    print(f"40,000 rows: {np.median(small):.2f} s; 400,000: {np.median(large / small):.1f}× that")
     print(_alone(_arrays))
 
 

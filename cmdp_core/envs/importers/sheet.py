@@ -3,6 +3,7 @@
 import csv
 import io
 import unicodedata
+from array import array
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -25,13 +26,13 @@ class Column:
     """Each distinct cell with its code, and the code of each row's cell."""
 
     cells: dict[str, int] = field(default_factory=dict)
-    codes: list[int] = field(default_factory=list)
+    codes: "array[int]" = field(default_factory=lambda: array("i"))
 
     def extend(self, cells: Sequence[str]) -> None:
         """Add rows."""
         for cell in dict.fromkeys(cells):
             self.cells.setdefault(cell, len(self.cells))
-        self.codes += map(self.cells.__getitem__, cells)
+        self.codes.fromlist(list(map(self.cells.__getitem__, cells)))
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Sheet:
     """The known columns by name, from one table or from several worksheets."""
 
     columns: dict[str, Column] = field(default_factory=dict)
-    rows: list[int] = field(default_factory=list)  # each one's number in its file or worksheet
+    rows: "array[int]" = field(default_factory=lambda: array("i"))  # their numbers in the file
     parts: list[tuple[int, str]] = field(default_factory=list)  # each worksheet's first, and name
     notices: list[str] = field(default_factory=list)
     costs: bool = False
@@ -80,7 +81,7 @@ class Sheet:
         for name in found:
             if name not in self.columns:
                 self.columns.setdefault(name, Column()).extend([""] * len(self.rows))
-        self.rows += (number for number, _ in chunk)
+        self.rows.fromlist([number for number, _ in chunk])
         _check_rows(len(self.rows))
         for name, column in self.columns.items():
             column.extend(found.get(name, [""] * len(chunk)))
