@@ -23,14 +23,15 @@ from joblib.externals.loky import get_reusable_executor
 
 from cmdp_core import InputError, Simulation, from_arrays, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
-from cmdp_core.agents.replay import fused_rounds
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.mdp.kernels import plan
 from cmdp_core.mdp.model import uncapped
+from cmdp_core.runs.fused_abreast import Abreast, abreast, add_round
 from cmdp_core.runs.simulation import simulate
+from cmdp_core.runs.stacks import stack
 from cmdp_core.runs.whole import play_out
 
 RIVER = make_env("riverswim")
@@ -64,15 +65,17 @@ def _plans(
         plan(*mdp, rewards, caps, 0, episode, q, policy)
 
 
+@numba.njit
+def _rounds(count: int, every: Abreast, n_states: int) -> None:
+    betas = np.full(2, 0.1)
+    for episode in range(1, count + 1):
+        add_round(every, 0, 0, betas, 0, n_states, 0, episode)
+
+
 def _replays(episodes: int) -> None:
     """What Algorithm 1 cannot do without: in each episode, one round for each context."""
-    mdp = RIVER.mdp(0)
-    counts, out = np.zeros((1, *mdp.shape)), np.empty((5, *mdp.shape))
-    stop = episodes * len(RIVER.contexts) + 1
-    fused_rounds(
-        *mdp.dynamics, mdp.pick, mdp.means, mdp.start_state, mdp.pick[None], 0, counts,
-        0.1, 0.1, 0, 1.0, 1, stop, stop, counts[:0], out,
-    )  # fmt: skip
+    models = stack([RIVER.prior.models(context) for context in RIVER.contexts])
+    _rounds(episodes, abreast(models, RIVER.horizon, len(RIVER.contexts)), RIVER.n_states)
 
 
 def throughput(peer: str | None = None) -> None:

@@ -20,6 +20,7 @@ from cmdp_core.mdp.kernels import plan, shared
 from cmdp_core.mdp.sampling import NO_PROBE, Samples, roll_ins, walk
 from cmdp_core.oracles.finite import Finite
 from cmdp_core.oracles.losses import add_log_losses, add_reward_losses
+from cmdp_core.runs.fused_abreast import Abreast, abreast, add_round, counts_of, pays_off
 from cmdp_core.runs.scoring import score
 from cmdp_core.runs.simulation import Simulation
 from cmdp_core.runs.stacks import MOST_NUMBERS, OWN, Stack, stack, truths
@@ -45,6 +46,7 @@ class _Replay(NamedTuple):
     picks: Ints
     counts: Floats
     reached: Ints
+    every: Abreast  # which keeps the counts up to date, unless it is empty
 
 
 class _Linear(NamedTuple):
@@ -64,6 +66,10 @@ def _replay(
 ) -> None:  # fmt: skip
     """`UC3RL.plan`. No context is asked twice in a round, so that round is counted at once."""
     picks, k, counts = past.picks, past.reached[c], past.counts[c]
+    if past.every.counts.size:
+        counts_of(past.every, c, counts[0])
+        add_round(past.every, picks[t, 0], picks[t, 1], betas, start, len(models.columns), key, t)
+        k = t
     while k <= t:
         stop = k + 1
         while stop <= t and picks[stop, 0] == picks[k, 0] and picks[stop, 1] == picks[k, 1]:
@@ -185,10 +191,12 @@ def play(sim: Simulation, rows: Floats) -> None:
         _Fit(fit.losses, fit.misses, fit.order, fit.best.copy())
         for fit in (agent.oracle.dynamics, agent.oracle.rewards)
     )
+    together = type(agent) is UC3RL and pays_off(models, env.size.cells, sim.episodes)
     past = _Replay(
         np.empty((sim.episodes + 1, 2), np.int64),
         np.zeros((len(best), 1, *prior.shape)),
         np.ones(len(best), np.int64),
+        abreast(models, prior.horizon, len(best) if together else 0),
     )
     samples, out = Samples.empty(prior.horizon), np.zeros((6, *prior.shape))
     chunk = max(1, _CHUNK_CELLS // (env.size.cells * len(best)))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from cmdp_core import Simulation, make_env
-from cmdp_core.runs import fused_blend, fused_epochs, fused_list
+from cmdp_core.runs import fused_abreast, fused_blend, fused_epochs, fused_list
 from cmdp_core.runs.scoring import COLUMNS
 from tests.helpers import ALGORITHMS
 
@@ -32,6 +32,18 @@ def assert_equal(loop, env, agent, episodes, **parameters):
 def test_on_a_list(name, settings, agent, monkeypatch):
     monkeypatch.setattr(fused_list, "_CHUNK_CELLS", 50_000)
     assert_equal(fused_list, make_env(name, **settings), agent, 150)
+
+
+@pytest.mark.parametrize("most_cells", [0, 10**9], ids=["one by one", "abreast"])
+@pytest.mark.parametrize("bonus", [0, 1e-3, 1])  # with none and with all of it, many actions tie
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("riverswim", {}), ("frozenlake", {"contexts": 2}), ("random", {"model": "general"})],
+)
+def test_both_ways_of_replaying(name, settings, bonus, most_cells, monkeypatch):
+    monkeypatch.setattr(fused_abreast, "MOST_CELLS", most_cells)
+    env = make_env(name, **settings)
+    assert_equal(fused_list, env, "uc3rl", 80, reward_bonus=bonus, dynamics_bonus=bonus)
 
 
 @pytest.mark.parametrize("agent", ["uc3rl", "greedy", "explore-then-commit"])
