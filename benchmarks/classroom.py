@@ -160,7 +160,7 @@ async def classes(url: str, server: psutil.Process, worlds: tuple[str, ...]) -> 
     """With a run each, and all on one link."""
     for world in worlds:
         await asyncio.gather(*(watch(url, query, 0) for query in own_runs(3, world)))  # warms up
-        for count in (15, 30, 60) if world == "riverswim" else (10,):
+        for count in (30, 60) if world == "riverswim" else (10, 20):
             await lecture(url, server, f"on {world}, a run each", own_runs(count, world))
     await lecture(url, server, f"on one link to {world}", [f"env={world}&seed=1"] * 300)
 

@@ -38,7 +38,11 @@ def test_on_a_list(name, settings, agent, monkeypatch):
 @pytest.mark.parametrize("bonus", [0, 1e-3, 1])  # with none and with all of it, many actions tie
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [("riverswim", {}), ("frozenlake", {"contexts": 2}), ("random", {"model": "general"})],
+    [
+        ("riverswim", {}),
+        ("frozenlake", {"contexts": 2}),
+        ("random", {"model": "general", "states": 4}),
+    ],
 )
 def test_both_ways_of_replaying(name, settings, bonus, most_cells, monkeypatch):
     monkeypatch.setattr(fused_abreast, "MOST_CELLS", most_cells)
