@@ -2,6 +2,7 @@
 
 import io
 import re
+import xml.etree.ElementTree as ET
 
 import pandas as pd
 import pytest
@@ -70,9 +71,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
         *labels[:2],
         "'=1+1",
     ]
-    assert b"&lt;b&gt;x&lt;/b&gt;" in viewer.save("current", "SVG").replace(
-        b"&#60;", b"&lt;"
-    ).replace(b"&#62;", b"&gt;")
+    assert set(labels) <= set(ET.fromstring(viewer.save("current", "SVG")).itertext())
     viewer.enter("Episodes, T", 5)
     viewer.sees("of 5")
     viewer.unfold("Take it away")
