@@ -213,8 +213,8 @@ def _quiet(*names: str) -> Iterator[None]:
             logger.setLevel(level)
 
 
-def warm_up() -> None:
+def warm_up(worlds: Sequence[str] = ("sailing", "riverswim")) -> None:
     """Compile the kernels of the three algorithms, or load them from the cache."""
-    for env in map(EnvSpec.of, ("sailing", "riverswim")):
+    for env in map(EnvSpec.of, worlds):
         for agent in ALGORITHMS:
             _load_kernels(RunSpec(env, AgentSpec.of(agent, env), FUSED_FROM, 0))

@@ -11,10 +11,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import AbstractContextManager
 from typing import Any
 
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend import get_context
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, describe
@@ -49,10 +51,11 @@ def check_size(experiment: Experiment) -> None:
     raise InputError(f"This experiment {problem}. Reduce seeds, episodes or sizes. {OFFLINE}")
 
 
-def _start_worker() -> None:
+def _start_worker(compiling: AbstractContextManager[Any]) -> None:
     if hasattr(os, "nice"):
         os.nice(10)
-    workers.warm_up()
+    with compiling:  # on a first start, one compiles and the others find it in the cache
+        workers.warm_up(["sailing"])
 
 
 class _Pool:
@@ -88,6 +91,7 @@ class _Pool:
             CORES + 1,
             timeout=_IDLE_WORKER_SECONDS,
             initializer=_start_worker,
+            initargs=(get_context().Lock(),),
             env=workers.ONE_THREAD,
         )
         return self._executor
@@ -98,7 +102,7 @@ _pool = _Pool()
 
 def warm_workers() -> None:
     """Start the workers ahead of the first job."""
-    _pool.submit(int)
+    _pool.submit(workers.warm_up)
 
 
 class Job:
