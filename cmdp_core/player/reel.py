@@ -56,7 +56,7 @@ class Reel:
     """A tape with its frames. `reply` takes the tape's lock."""
 
     def __init__(self, spec: RunSpec, frames: int = FRAMES, thrift: float = 1) -> None:
-        """With a `thrift` above 1 it makes fewer maps, and keeps fewer checkpoints."""
+        """With a `thrift` above 1 it makes fewer frames and maps, and keeps fewer checkpoints."""
         self.env = env = spec.env.build()
         self.scene, self.grid = Scene(env), Grid(env)
         self.maps, self.heatmaps = Maps(self.scene, GROWTH ** min(thrift, 3)), Heatmaps(self.grid)
@@ -64,7 +64,7 @@ class Reel:
         self.curves = Curves(tape)
         self.id = hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
         self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes
-        count = max(FEWEST_FRAMES, min(frames, FRAME_BYTES // max(self._frame_bytes)))
+        count = max(FEWEST_FRAMES, min(int(frames / thrift), FRAME_BYTES // max(self._frame_bytes)))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
         start = tape.before(1)

@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from cachetools import TTLCache
 
-from cmdp_core.player.reel import FRAMES, Reel
+from cmdp_core.player.reel import Reel
 from cmdp_core.runs.env_spec import forget_environments
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.server.turns import Turns
@@ -69,8 +69,7 @@ def reel_of(run: RunSpec) -> Reel:
     def make() -> Reel:
         with _lock:
             watched = len(set(_viewers.values()))
-        crowd = max(watched / FEW_RUNS, 1)
-        return Reel(run, int(FRAMES / crowd), thrift=crowd)
+        return Reel(run, thrift=max(watched / FEW_RUNS, 1))
 
     return get(("run", run.key), make)
 

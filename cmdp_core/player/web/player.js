@@ -205,6 +205,18 @@ export class Player {
     this.controls.update();
   }
 
+  /** Seconds until playing runs into a missing frame, or 0 if it is paused or never will. */
+  slack() {
+    if (!this.playing || this.missing(this.episode)) return 0;
+    const { schedule } = this.runs[0];
+    let time = 0;
+    for (let at = countBelow(schedule, this.episode + 1); at < schedule.length; at++) {
+      if (this.missing(schedule[at])) return time / 1000;
+      time += dwell(at, schedule.length, this.speed, this.gentle);
+    }
+    return 0;
+  }
+
   /** Asks for what is missing, and reports a pause. One request is under way at a time. */
   sync() {
     if (!this.ask || !this.root.isConnected) return;
@@ -213,12 +225,8 @@ export class Player {
     const { track, context, episode, id } = this;
     const [missing, speed] = [(wanted) => this.missing(wanted), Math.ceil(this.speed) || 1];
     const episodes = missing(episode) ? [episode] : [];
-    let slack = 0;
     if (this.playing) {
-      const next = countBelow(schedule, episode + 1);
-      const ahead = schedule.slice(next);
-      const inHand = episodes.length ? 0 : Math.max(0, ahead.findIndex(missing));
-      for (let at = next; at < next + inHand; at++) slack += dwell(at, schedule.length, this.speed, this.gentle) / 1000;
+      const ahead = schedule.slice(countBelow(schedule, episode + 1));
       if (ahead.slice(0, lead * speed).some(missing)) episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));
     }
     const paused = this.playing || this.scrubbing ? null : episode;
@@ -232,6 +240,6 @@ export class Player {
     if (!episodes.length && !unexplained && !unmapped && state === this.told && !this.pending) return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack, paused, held });
+    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack: this.slack(), paused, held });
   }
 }
