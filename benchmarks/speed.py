@@ -19,6 +19,8 @@ from typing import Any
 
 import numba
 import numpy as np
+from cmdp_core.runs.fused_abreast import Abreast, abreast, add_round
+from cmdp_core.runs.stacks import stack
 from joblib.externals.loky import get_reusable_executor
 
 from cmdp_core import InputError, Simulation, from_arrays, make_env, run, run_experiment
@@ -29,10 +31,8 @@ from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.mdp.kernels import plan
 from cmdp_core.mdp.model import uncapped
-from cmdp_core.runs.fused_abreast import Abreast, abreast, add_round
+from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.simulation import simulate
-from cmdp_core.runs.stacks import stack
-from cmdp_core.runs.whole import play_out
 
 RIVER = make_env("riverswim")
 HEADER = b"context,state,action,next_state,probability,reward\n"

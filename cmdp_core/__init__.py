@@ -11,6 +11,7 @@ from cmdp_core.common.version import VERSION as __version__
 if TYPE_CHECKING:
     from cmdp_core.agents.base import Agent, Bonus, Plan
     from cmdp_core.agents.estimating import OracleAgent
+    from cmdp_core.agents.explanation import Explanation, Step
     from cmdp_core.agents.planning import plan
     from cmdp_core.agents.uc3rl import UC3RL
     from cmdp_core.common.errors import InputError
@@ -38,8 +39,8 @@ if TYPE_CHECKING:
     from cmdp_core.oracles.linear import Linear
     from cmdp_core.oracles.neural import Neural
     from cmdp_core.oracles.tabular import Tabular
+    from cmdp_core.runs.full_run import run
     from cmdp_core.runs.simulation import Simulation
-    from cmdp_core.runs.whole import run
 
 __all__ = [
     "MDP",
@@ -49,6 +50,7 @@ __all__ = [
     "Bonus",
     "EnvParams",
     "Environment",
+    "Explanation",
     "Finite",
     "History",
     "InputError",
@@ -60,6 +62,7 @@ __all__ = [
     "Plan",
     "Samples",
     "Simulation",
+    "Step",
     "Tabular",
     "WorldParams",
     "__version__",
@@ -84,6 +87,8 @@ __all__ = [
 
 # Imported on first use, so that `cmdp-lab app` starts its server without waiting for Numba.
 _HOMES = {
+    "Explanation": "agents.explanation",
+    "Step": "agents.explanation",
     "to_gymnasium": "export.gym",
     "show": "export.notebook",
     "Neural": "oracles.neural",
@@ -118,7 +123,7 @@ _HOMES = {
     "check_env": "experiments.contracts",
     "load_results": "export.results",
     "Simulation": "runs.simulation",
-    "run": "runs.whole",
+    "run": "runs.full_run",
     "best_single_policy": "envs.single_policy",
     "Samples": "mdp.sampling",
 }

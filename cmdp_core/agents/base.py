@@ -1,18 +1,19 @@
 """What an agent is: it plans for a context, and learns from an episode's samples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from cmdp_core.agents.explanation import Explanation
 from cmdp_core.common import params as declared
-from cmdp_core.common.arrays import Floats
-from cmdp_core.envs.contexts import Context
+from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.envs.contexts import Batch, Context
 from cmdp_core.envs.prior import Prior
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.base import ClassSize
+from cmdp_core.mdp.stack import stack
 
 
 class Bonus(NamedTuple):
@@ -34,35 +35,24 @@ class Plan(NamedTuple):
     model: MDP | None = None  # the estimated MDP, without bonuses
     details: Mapping[str, Any] = {}  # an agent's own notes, which nothing here reads
 
+    def of_context(self, at: int) -> "Plan":
+        """One plan of a batch's."""
+        policy, q, bonus, model, _ = self
+        bonus = bonus and Bonus(bonus[0][at], bonus[1][at])
+        return Plan(policy[at], q[at], bonus, model and model.of_context(at))
 
-class Dimensions(NamedTuple):
-    """The sizes that an agent's cost depends on."""
 
-    horizon: int
-    states: int
-    actions: int
-    contexts: int | None  # None if continuous
-    candidates: int  # 0 if it fits a class
-    width: int  # numbers that planning reads per state and action
-    blocks: int  # of the Gram matrix of the agent's linear model, if it has one
-    block_size: int
-    steps: int = 1  # that have a model of their own
-    class_size: ClassSize = ClassSize()
-    episodes: int = 1
-    growth: float = 1.0
-    estimate: int = 0  # numbers in one estimate of a fitted class
-    model_seconds: float = 0  # to make one context's MDP from an estimate
-    fitted: bool = False  # whether the class is any but the list
-
-    @property
-    def cells(self) -> int:
-        """Horizon × states × actions."""
-        return self.horizon * self.states * self.actions
-
-    @property
-    def plan_seconds(self) -> float:
-        """Roughly the time of one backward and one forward pass."""
-        return 1e-9 * self.cells * (4 + self.width)
+def stack_plans(plans: Sequence[Plan]) -> Plan:
+    """The plans of several contexts as one of a batch. It has a part only if they all have it."""
+    policy, q, bonus, model, _ = (
+        None if any(part is None for part in parts) else parts for parts in zip(*plans, strict=True)
+    )
+    return Plan(
+        np.array(policy),
+        q and np.array(q),  # type: ignore[arg-type]
+        bonus and Bonus(*map(np.array, zip(*bonus, strict=True))),  # type: ignore[arg-type]
+        model and stack(model),  # type: ignore[arg-type]
+    )
 
 
 class Agent:
@@ -81,6 +71,7 @@ class Agent:
     needs_list: ClassVar[bool] = False  # whether it reads the world's candidates
     colour: ClassVar[str] = ""  # as #RRGGBB, in every chart
     Params: ClassVar[type[declared.Params]] = declared.Params
+    takes_batches = False  # whether `plan` also takes a `Batch`, and plans it in one go
 
     def __init__(self, prior: Prior, params: Any, episodes: int, seed: int) -> None:
         self.prior, self.params, self.episodes, self.seed = prior, params, episodes, seed
@@ -96,6 +87,17 @@ class Agent:
     def update(self, context: Context, samples: Samples) -> None:
         """Learn from one episode."""
 
+    def expect_contexts(self, batches: Sequence[Batch]) -> None:
+        """Hear which contexts are to come. That may save time, and must change no plan."""
+
+    def episodes_with_same_plans(self, episode: int) -> int:
+        """For how many episodes, from this one on, no sample will change any plan."""
+        return 1
+
+    def update_many(self, contexts: Ints, samples: Samples) -> None:
+        """`update` for those episodes, with a row for each."""
+        raise NotImplementedError
+
     def details(self, context: Context, episode: int) -> dict[str, Any]:
         """Notes of its own to add to `Plan.details`. Long runs never ask for them."""
         return {}
@@ -109,12 +111,6 @@ class Agent:
         return np.random.default_rng([self.seed, episode])
 
     @classmethod
-    def memory(cls, size: Dimensions, params: Any) -> int:
+    def memory(cls, size: Size, params: Any) -> int:
         """Numbers that it will store, so that a run past the limit is refused at once."""
         return 0
-
-    @classmethod
-    def seconds(cls, size: Dimensions, params: Any, episodes: int) -> float:
-        """Roughly the time that a run will take."""
-        oracles = 1e-9 * size.horizon * size.candidates * (6 + size.width)
-        return episodes * (2e-5 + 2 * size.plan_seconds + oracles + size.model_seconds)

@@ -2,13 +2,15 @@
 
 from typing import Any, ClassVar
 
-from cmdp_core.agents.base import Agent, Dimensions, Plan
+from cmdp_core.agents.base import Agent, Plan
 from cmdp_core.agents.explanation import Explanation
+from cmdp_core.common.arrays import Ints
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.prior import Prior
-from cmdp_core.mdp.model import MDP, uncapped
+from cmdp_core.envs.size import Size
+from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.base import Estimate, Oracle, Request
+from cmdp_core.oracles.base import Estimate, Request
 from cmdp_core.oracles.epochs import next_epoch
 from cmdp_core.oracles.guard import checked_refit
 from cmdp_core.oracles.spec import OracleSpec
@@ -17,7 +19,8 @@ from cmdp_core.oracles.spec import OracleSpec
 class OracleAgent(Agent):
     """`estimate` is fitted to the episodes before `epoch`, the first of the present epoch."""
 
-    oracles: ClassVar[tuple[type[Oracle], ...]] = ()  # if it cannot work with any: those it can
+    looks_inside: ClassVar[bool] = False  # whether it needs a list or a blend, not just any class
+    one_plan_per_epoch = False  # whether its plans depend on nothing but the epoch's estimate
 
     def __init__(
         self, prior: Prior, params: Any, episodes: int, seed: int, oracle: OracleSpec
@@ -25,7 +28,7 @@ class OracleAgent(Agent):
         self.prior, self.params, self.oracle_spec = prior, params, oracle
         self.oracle = oracle.make(prior, seed, self.request())
         self.class_size = oracle.class_size(prior.size, self.oracle)
-        self.growth, self._foreign = oracle.growth, oracle.foreign
+        self.growth, self._refit_guarded = oracle.growth, oracle.plugin
         self.epoch, self._round, self._next_epoch = 1, 1, next_epoch(1, self.growth)
         self.estimate = self._refit()
         super().__init__(prior, params, episodes, seed)
@@ -40,30 +43,36 @@ class OracleAgent(Agent):
 
     def update(self, context: Context, samples: Samples) -> None:
         self.oracle.observe(context, samples)
-        self.count(1)
+        self._count(1)
 
-    def count(self, episodes: int) -> None:
+    def episodes_with_same_plans(self, episode: int) -> int:
+        steady = self.one_plan_per_epoch and self.oracle.observes_many
+        return self._next_epoch - episode if steady else 1
+
+    def update_many(self, contexts: Ints, samples: Samples) -> None:
+        self.oracle.log.extend(contexts, samples)
+        self._count(len(contexts))
+
+    def _count(self, episodes: int) -> None:
         """Take note of episodes that the oracle has seen, and refit if they end the epoch."""
         self._round += episodes
         if self._round == self._next_epoch:
             self.epoch, self.estimate = self._round, self._refit()
-            self._next_epoch = (
-                next_epoch(self.epoch, self.growth) if self.growth > 1 else self.epoch + 1
-            )
+            self._next_epoch = next_epoch(self.epoch, self.growth)
             self.start_epoch()
 
     def greedy_plan(self, model: MDP, draw: int) -> Plan:
         """The optimal plan for a model. Ties go by the number `draw`."""
-        q, policy = model.plan(model.means, uncapped(self.prior.horizon), self.seed, draw)
+        q, policy = model.plan(model.means, None, self.seed, draw)
         return Plan(policy, q, model=model)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         return Explanation(self.oracle.belief())
 
     def _refit(self) -> Estimate:
-        return checked_refit(self.oracle) if self._foreign else self.oracle.refit()
+        return checked_refit(self.oracle) if self._refit_guarded else self.oracle.refit()
 
     @classmethod
-    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
+    def fitted_defaults(cls, size: Size) -> dict[str, float]:
         """The tuned values of its parameters with a fitted class, as a rule in the sizes."""
         return {}

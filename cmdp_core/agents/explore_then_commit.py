@@ -9,7 +9,7 @@ from cmdp_core.agents.explanation import Explanation
 from cmdp_core.agents.greedy import Greedy
 from cmdp_core.common import limits
 from cmdp_core.common.params import Params, param
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Context, Contexts
 
 
 class CommitParams(Params):
@@ -30,11 +30,15 @@ class ExploreThenCommit(Greedy):
     colour = "#14B8C4"
     Params = CommitParams
 
-    def plan(self, context: Context, episode: int) -> Plan:
+    def plan(self, context: Contexts, episode: int) -> Plan:
         plan = super().plan(context, episode)
         if episode > self.params.explore:
             return plan
-        return plan._replace(policy=np.full(self.prior.shape, 1 / self.prior.n_actions))
+        return plan._replace(policy=np.full(plan.policy.shape, 1 / self.prior.n_actions))
+
+    def episodes_with_same_plans(self, episode: int) -> int:
+        count, random = super().episodes_with_same_plans(episode), self.params.explore + 1 - episode
+        return min(count, random) if random > 0 else count
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         words = f"Up to episode {self.params.explore:,} it acts at random, whatever it believes."

@@ -5,8 +5,9 @@ afresh, but only the blocks that its features touch.
 """
 
 import numpy as np
+from numpy import uint64 as unsigned
 
-from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
+from cmdp_core.common.arrays import Columns, Floats, Ints, inlined_kernel, kernel
 from cmdp_core.envs.features import Features
 from cmdp_core.mdp.kernels import shared
 from cmdp_core.mdp.sampling import Samples
@@ -35,56 +36,63 @@ def add_samples(
                 )
 
 
+@inlined_kernel
+def _invert(matrix: Floats) -> None:
+    """Gauss–Jordan in place. A positive definite matrix needs no pivoting."""
+    size = len(matrix)
+    for pivot in range(size):
+        scale = 1.0 / matrix[pivot, pivot]
+        matrix[pivot, pivot] = 1.0
+        for j in range(size):
+            matrix[pivot, j] *= scale
+        for i in range(size):
+            if i != pivot and matrix[i, pivot] != 0:
+                factor, matrix[i, pivot] = matrix[i, pivot], 0.0
+                for j in range(size):
+                    matrix[i, j] -= factor * matrix[pivot, j]
+
+
 @kernel
-def solve_blocks(
+def solve(
     values: Floats,
     block: Columns,
     offset: Columns,
     outer: Floats,
     moment: Floats,
     regulariser: float,
-    norms: Floats,
-    fitted: Floats,
+    out: Floats,
 ) -> None:
-    """`Gram.solve`."""
-    horizon, blocks, size = moment.shape
-    inverse, estimate = np.empty((blocks, size, size)), np.empty((blocks, size))
-    inverted_at = np.zeros(blocks, np.int64)
-    for h in range(horizon):
-        step = np.uint64(shared(h, len(values)))
-        for s in range(block.shape[0]):
-            for a in range(block.shape[1]):
-                b, first = block[s, a], offset[s, a]
-                if inverted_at[b] <= h:
-                    inverted_at[b] = h + 1
-                    for i in range(size):
-                        for j in range(size):
-                            inverse[b, i, j] = outer[h, b, i, j] + (regulariser if i == j else 0.0)
-                    # Gauss–Jordan in place. A positive definite block needs no pivoting.
-                    for pivot in range(size):
-                        scale = 1.0 / inverse[b, pivot, pivot]
-                        inverse[b, pivot, pivot] = 1.0
-                        for j in range(size):
-                            inverse[b, pivot, j] *= scale
+    """Features have a first axis of contexts, and `out` is [norm or fit, context, step, S, A]."""
+    steps, _, size = moment.shape
+    inverse, estimate = np.empty((size, size)), np.empty(size)
+    for h in range(steps):
+        step, inverted = unsigned(shared(h, values.shape[1])), -1
+        for s in range(block.shape[1]):
+            for a in range(block.shape[2]):
+                for c in range(len(block)):
+                    b, first = block[c, s, a], offset[c, s, a]
+                    if b != inverted:
+                        inverted = b
                         for i in range(size):
-                            if i != pivot:
-                                factor, inverse[b, i, pivot] = inverse[b, i, pivot], 0.0
-                                for j in range(size):
-                                    inverse[b, i, j] -= factor * inverse[b, pivot, j]
-                    for i in range(size):
-                        total = 0.0
-                        for j in range(size):
-                            total += inverse[b, i, j] * moment[h, b, j]
-                        estimate[b, i] = total
-                norm, fit = 0.0, 0.0
-                for i in range(values.shape[3]):
-                    row, total = first + np.uint64(i), 0.0
-                    for j in range(values.shape[3]):
-                        total += inverse[b, row, first + np.uint64(j)] * values[step, s, a, j]
-                    norm += values[step, s, a, i] * total
-                    fit += values[step, s, a, i] * estimate[b, row]
-                norms[h, s, a] = max(norm, 0.0)
-                fitted[h, s, a] = min(max(fit, 0.0), 1.0)
+                            for j in range(size):
+                                inverse[i, j] = outer[h, b, i, j] + (regulariser if i == j else 0.0)
+                        _invert(inverse)
+                        for i in range(size):
+                            total = 0.0
+                            for j in range(size):
+                                total += inverse[i, j] * moment[h, b, j]
+                            estimate[i] = total
+                    norm, fit = 0.0, 0.0
+                    for i in range(values.shape[4]):
+                        row, total, entry = first + unsigned(i), 0.0, values[c, step, s, a, i]
+                        if entry != 0:
+                            for j in range(values.shape[4]):
+                                total += (
+                                    inverse[row, first + unsigned(j)] * values[c, step, s, a, j]
+                                )
+                            norm, fit = norm + entry * total, fit + entry * estimate[row]
+                    out[0, c, h, s, a] = max(norm, 0.0)
+                    out[1, c, h, s, a] = min(max(fit, 0.0), 1.0)
 
 
 class Gram:
@@ -100,7 +108,13 @@ class Gram:
         add_samples(*features[:3], *samples[:3], self.outer, self.moment)
 
     def solve(self, features: Features, regulariser: float) -> tuple[Floats, Floats]:
-        """‖φ‖² in the norm of Σ⁻¹, and the ridge estimate ⟨φ, Σ⁻¹Σφr⟩ clipped to [0, 1]."""
-        norms, fitted = np.empty(self._shape), np.empty(self._shape)
-        solve_blocks(*features[:3], self.outer, self.moment, regulariser, norms, fitted)
-        return norms, fitted
+        """‖φ‖² in the norm of Σ⁻¹, and the ridge estimate ⟨φ, Σ⁻¹Σφr⟩ clipped to [0, 1].
+
+        They have a first axis of contexts if the features have one.
+        """
+        values, block, offset, _, _ = features
+        if alone := block.ndim == 2:
+            values, block, offset = values[None], block[None], offset[None]
+        out = np.empty((2, len(block), *self._shape))
+        solve(values, block, offset, self.outer, self.moment, regulariser, out)
+        return (out[0, 0], out[1, 0]) if alone else (out[0], out[1])

@@ -2,7 +2,8 @@
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Contexts
+from cmdp_core.oracles.base import model_of
 
 
 class Greedy(OracleAgent):
@@ -10,6 +11,11 @@ class Greedy(OracleAgent):
     title = "Greedy"
     summary = "UC³RL's oracle with no bonus: it trusts its current estimate completely."
     colour = "#D55E00"
+    takes_batches = one_plan_per_epoch = True
 
-    def plan(self, context: Context, episode: int) -> Plan:
-        return self.greedy_plan(self.estimate.mdp(context), self.epoch)
+    def plan(self, context: Contexts, episode: int) -> Plan:
+        return self.greedy_plan(model_of(self.estimate, context), self.epoch)
+
+    def episodes_with_same_plans(self, episode: int) -> int:
+        count = super().episodes_with_same_plans(episode)
+        return count if count >= len(self.prior.vectors) else 1  # or most plans would go unused

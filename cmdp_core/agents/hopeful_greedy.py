@@ -1,9 +1,8 @@
 """Greedy on a list, with ties broken towards the candidate that promises most."""
 
-from cmdp_core.agents.base import Dimensions, Plan
+from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation
-from cmdp_core.common.params import Params
 from cmdp_core.envs.contexts import Context
 from cmdp_core.oracles.finite import Finite
 
@@ -14,7 +13,6 @@ class HopefulGreedy(OracleAgent):
     summary = "Of the candidates that fit equally well, it believes the one that promises most."
     colour = "#7CB518"
     needs_list = True
-    oracles = (Finite,)
     oracle: Finite
 
     def start_epoch(self) -> None:
@@ -36,8 +34,3 @@ class HopefulGreedy(OracleAgent):
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         reason = "promises most among those that fit best"
         return Explanation(self.oracle.belief_in(*self._hopeful(context), reason))
-
-    @classmethod
-    def seconds(cls, size: Dimensions, params: Params, episodes: int) -> float:
-        ties = episodes * size.candidates / 8 * (1e-5 + size.plan_seconds)
-        return super().seconds(size, params, episodes) + ties

@@ -5,20 +5,24 @@ every step, the steps share Σ and Λ, as they share the fit.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
 
-from cmdp_core.agents.base import Bonus, Dimensions, Plan
+from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Spectrum, Step
 from cmdp_core.agents.gram import Gram
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.words import number
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Context, Contexts
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
+
+Formula = Callable[[Floats, Floats, float, float, int, Floats], None]
 
 
 def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delta: float) -> float:
@@ -31,6 +35,7 @@ class LinearAgent(OracleAgent):
 
     linear_model: ClassVar[str]
     norm: ClassVar[str]  # what its bonuses grow with, in words
+    takes_batches = True
 
     def setup(self) -> None:
         prior, self.fitted = self.prior, self.oracle_spec.fitted
@@ -51,7 +56,7 @@ class LinearAgent(OracleAgent):
         """(β, α): the coefficients of the reward bonus and the dynamics bonus."""
         raise NotImplementedError
 
-    def regress(self, context: Context, episode: int) -> tuple[Floats, Floats, Floats]:
+    def regress(self, context: Contexts, episode: int) -> tuple[Floats, Floats, Floats]:
         """‖φ‖² in the norm of Σ⁻¹, ‖ψ‖² in that of Λ⁻¹, and the clipped ridge estimate of r."""
         phi, psi = self.prior.block_features(self.linear_model, context, self.basis)
         ridge = self.regulariser(episode)
@@ -59,10 +64,17 @@ class LinearAgent(OracleAgent):
         phi_norms = psi_norms if self.sigma is self.lambda_ else self.sigma.solve(phi, ridge)[0]
         return phi_norms, psi_norms, fitted
 
+    def bonus(self, formula: Formula, phi_norms: Floats, psi_norms: Floats, episode: int) -> Bonus:
+        """A model's two bonuses, with every step spelled out."""
+        both, horizon = np.empty((2, *phi_norms.shape)), self.prior.horizon
+        beta, alpha = self.coefficients(episode)
+        formula(phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1))
+        both = both if both.shape[-3] == horizon else both.repeat(horizon, axis=-3)
+        return Bonus(both[0], both[1])
+
     def optimistic_plan(self, model: MDP, bonus: Bonus, episode: int) -> Plan:
         """Q = min{3H, f̂ + bonuses + P̂V} (Eqs. 11 and 18). Episode 1 plays uniformly."""
-        rewards = model.means + bonus.reward + bonus.dynamics
-        q, policy = model.plan(rewards, self.caps, self.seed, episode)
+        q, policy = model.plan(model.means, self.caps, self.seed, episode, bonus)
         if episode == 1:
             policy[:] = 1 / self.prior.n_actions
         return Plan(policy, q, bonus, model)
@@ -96,14 +108,6 @@ class LinearAgent(OracleAgent):
         )
 
     @classmethod
-    def memory(cls, size: Dimensions, params: Any) -> int:
-        steps = size.steps if size.fitted else size.horizon
-        return 2 * steps * size.blocks * size.block_size * (size.block_size + 1)
-
-    @classmethod
-    def seconds(cls, size: Dimensions, params: Any, episodes: int) -> float:
-        pairs, steps = size.states * size.actions, size.steps if size.fitted else size.horizon
-        inverses = min(size.blocks, pairs) * size.block_size**3
-        dense = size.block_size if size.blocks >= pairs else min(size.block_size, size.width)
-        work = steps * (inverses + pairs * (10 + dense**2 / 2))
-        return super().seconds(size, params, episodes) + 1e-9 * episodes * work
+    def memory(cls, size: Size, params: Any) -> int:
+        blocks, width = size.blocks[cls.linear_model]
+        return 2 * (size.horizon if size.candidates else size.steps) * blocks * width * (width + 1)

@@ -5,14 +5,14 @@ P_h(s'|s,a,w) = ⟨φ_h(s,a,w), μ_h(s')⟩          r_h(s,a,w) = ⟨ψ_h(s,a,w)
 
 import math
 
-import numpy as np
-
-from cmdp_core.agents.base import Bonus, Dimensions, Plan
+from cmdp_core.agents.base import Plan
 from cmdp_core.agents.linear import LinearAgent, regulariser
 from cmdp_core.agents.options import bonus_param, delta_param, ridge_param, rounded
+from cmdp_core.common.arrays import Floats, kernel
 from cmdp_core.common.params import Params
-from cmdp_core.envs.contexts import Context
-from cmdp_core.oracles.base import Request
+from cmdp_core.envs.contexts import Contexts
+from cmdp_core.envs.size import Size
+from cmdp_core.oracles.base import Request, model_of
 
 # Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
 FIRST_RIDGE, FIRST_BONUS = 0.7, 0.7
@@ -28,6 +28,16 @@ class LinearIParams(Params):
 def paper_coefficients(horizon: int, ridge_d: float, zeta: float) -> tuple[float, float]:
     """β of Lemma 5 and α of Lemma 4, from λ·d and ζ = log(2tH|Ψ₁|/δ)."""
     return math.sqrt(ridge_d), 5 * horizon * math.sqrt(2 * ridge_d + 4 * zeta)
+
+
+@kernel
+def bonuses(
+    phi_norms: Floats, psi_norms: Floats, beta: float, alpha: float, horizon: int, out: Floats
+) -> None:
+    """From ‖φ‖² in the norm of Σ⁻¹ and ‖ψ‖² in that of Λ⁻¹, into the two rows of `out`."""
+    for i in range(len(phi_norms)):
+        out[0, i] = min(beta * math.sqrt(psi_norms[i]), 1.0)  # Eq. 8
+        out[1, i] = min(alpha * math.sqrt(phi_norms[i]), float(horizon))  # Eq. 7
 
 
 class LinearI(LinearAgent):
@@ -52,21 +62,17 @@ class LinearI(LinearAgent):
         beta, alpha = paper_coefficients(horizon, self.regulariser(episode) * self.dimension, zeta)
         return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
-    def plan(self, context: Context, episode: int) -> Plan:
-        model = self.estimate.mdp(context)  # Eq. 5
+    def plan(self, context: Contexts, episode: int) -> Plan:
+        model = model_of(self.estimate, context)  # Eq. 5
         phi_norms, psi_norms, f_hat = self.regress(context, episode)  # Eq. 6
         if not self.fitted:  # Eq. 10; a fitted class has its own f̂
             model.means = f_hat
-        beta, alpha = self.coefficients(episode)
-        bonus = Bonus(
-            reward=np.minimum(beta * np.sqrt(psi_norms), 1.0),  # Eq. 8
-            dynamics=np.minimum(alpha * np.sqrt(phi_norms), float(self.prior.horizon)),  # Eq. 7
-        )
+        bonus = self.bonus(bonuses, phi_norms, psi_norms, episode)
         return self.optimistic_plan(model, bonus, episode)  # Eqs. 9, 11 and 12
 
     @classmethod
-    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
-        dimension = size.blocks * size.block_size
+    def fitted_defaults(cls, size: Size) -> dict[str, float]:
+        dimension = math.prod(size.blocks[cls.linear_model])
         ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
         zeta = size.class_size.dynamics_log(40 * size.horizon, 1000)
         coefficients = paper_coefficients(size.horizon, FIRST_RIDGE * dimension, zeta)

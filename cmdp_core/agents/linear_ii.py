@@ -2,19 +2,19 @@
 
     P_h(s'|s,a,w) = ⟨φ_h(s,a), μ_h(s',w)⟩          r_h(s,a,w) = ⟨ψ_h(s,a), η_h(w)⟩
 
-An episode is H roll-ins (lines 15–19), which `mdp.sampling.roll_ins` walks.
+An episode is H roll-ins (lines 15–19), which `runs.scoring.play` walks.
 """
 
 import math
 
-import numpy as np
-
-from cmdp_core.agents.base import Bonus, Dimensions, Plan
+from cmdp_core.agents.base import Plan
 from cmdp_core.agents.linear import LinearAgent, regulariser
 from cmdp_core.agents.options import bonus_param, delta_param, ridge_param, rounded
+from cmdp_core.common.arrays import Floats, kernel
 from cmdp_core.common.params import Params, param
-from cmdp_core.envs.contexts import Context
-from cmdp_core.oracles.base import Request
+from cmdp_core.envs.contexts import Contexts
+from cmdp_core.envs.size import Size
+from cmdp_core.oracles.base import Request, model_of
 
 # Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
 FIRST_RIDGE, FIRST_BONUS = 1.8, 1.3
@@ -41,6 +41,16 @@ def paper_coefficient(coverage: float, dimension: int, episodes: int, n_actions:
     return 12.5 * coverage * math.sqrt(dimension * episodes / n_actions)
 
 
+@kernel
+def bonuses(
+    phi_norms: Floats, psi_norms: Floats, beta: float, alpha: float, horizon: int, out: Floats
+) -> None:
+    """From ‖φ‖² in the norm of Σ⁻¹ and ‖ψ‖² in that of Λ⁻¹, into the two rows of `out`."""
+    for i in range(len(phi_norms)):
+        out[0, i] = min(beta * psi_norms[i], 1.0)  # Eq. 15
+        out[1, i] = min(alpha * phi_norms[i], float(horizon))  # Eq. 14
+
+
 class LinearII(LinearAgent):
     name = "linear-ii"
     title = "Linear Model II"
@@ -64,19 +74,15 @@ class LinearII(LinearAgent):
         alpha = prior.horizon * beta  # Lemma 13
         return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
-    def plan(self, context: Context, episode: int) -> Plan:
-        model = self.estimate.mdp(context)  # μ̃, and η̃ by Eq. 17
+    def plan(self, context: Contexts, episode: int) -> Plan:
+        model = model_of(self.estimate, context)  # μ̃, and η̃ by Eq. 17
         phi_norms, psi_norms, _ = self.regress(context, episode)  # Eq. 13; the norms are squared
-        beta, alpha = self.coefficients(episode)
-        bonus = Bonus(
-            reward=np.minimum(beta * psi_norms, 1.0),  # Eq. 15
-            dynamics=np.minimum(alpha * phi_norms, float(self.prior.horizon)),  # Eq. 14
-        )
+        bonus = self.bonus(bonuses, phi_norms, psi_norms, episode)
         return self.optimistic_plan(model, bonus, episode)  # Eqs. 16 and 18
 
     @classmethod
-    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
-        dimension = size.blocks * size.block_size
+    def fitted_defaults(cls, size: Size) -> dict[str, float]:
+        dimension = math.prod(size.blocks[cls.linear_model])
         ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
         both = (1 + size.horizon) * paper_coefficient(1, dimension, 1000, size.actions)
         first = min(2, FIRST_BONUS * (1000 / size.cells) ** 0.2)  # larger worlds need less

@@ -1,14 +1,12 @@
 """A control for worlds with a list: how far the list alone gets, with no data at all."""
 
-from typing import Any
-
 import numpy as np
 
-from cmdp_core.agents.base import Agent, Dimensions, Plan
+from cmdp_core.agents.base import Agent, Plan
 from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.contexts import Context
-from cmdp_core.mdp.model import MDP, Dynamics, uncapped
+from cmdp_core.mdp.model import MDP, Dynamics
 
 
 def _mean(stack: Floats) -> Floats:
@@ -27,16 +25,10 @@ class NeverLearns(Agent):
         prior = self.prior
         (weights, columns, emission), rewards = prior.models(context)
         dynamics = Dynamics(_mean(weights), columns, _mean(emission))
-        model = MDP(dynamics, prior.whole[0], np.max(rewards, axis=0), prior.start_state)
-        q, policy = model.plan(model.means, uncapped(prior.horizon), self.seed, episode)
+        model = MDP(dynamics, prior.picks[0], np.max(rewards, axis=0), prior.start_state)
+        q, policy = model.plan(model.means, None, self.seed, episode)
         return Plan(policy, q, model=model)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         words = "It takes the largest reward that any candidate promises, and their mean dynamics."
         return Explanation(steps=(Step("Assume", words),))
-
-    @classmethod
-    def seconds(cls, size: Dimensions, params: Any, episodes: int) -> float:
-        return (
-            super().seconds(size, params, episodes) + episodes * size.candidates * size.plan_seconds
-        )

@@ -12,10 +12,10 @@ from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.common.params import Params, param
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.base import Request
+from cmdp_core.oracles.base import Request, model_of
 
 
 class StartParams(Params):
@@ -34,19 +34,19 @@ class OptimisticStart(OracleAgent):
     summary = "Greedy, but it expects a good reward from every action that it has not yet tried."
     colour = "#E69F00"
     Params = StartParams
+    takes_batches = True
 
     def request(self) -> Request:
         return Request(untried=self.params.untried)
 
     def setup(self) -> None:
         self.tried = np.zeros((self.prior.size.steps, *self.prior.shape[1:]), bool)
-        self.steps = np.arange(self.prior.horizon) * (not self.prior.stationary)
+        self.steps = np.arange(self.prior.horizon) % self.prior.size.steps
 
-    def plan(self, context: Context, episode: int) -> Plan:
-        model = self.estimate.mdp(context)
-        if not (
-            self.oracle_spec.fitted and self.prior.anchors
-        ):  # there, states share their samples
+    def plan(self, context: Contexts, episode: int) -> Plan:
+        model = model_of(self.estimate, context)
+        shares_samples = self.oracle_spec.fitted and self.prior.anchors  # among states
+        if not shares_samples:
             means = np.where(self.tried, model.means, self.params.untried)
             model = MDP(model.dynamics, model.pick, means, model.start_state)
         return self.greedy_plan(model, episode)

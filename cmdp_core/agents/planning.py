@@ -6,22 +6,33 @@ import numpy as np
 
 from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.common.arrays import Floats
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import InputError, shown
 from cmdp_core.mdp.model import MDP
 
 
-def as_bonus(given: Any, shape: tuple[int, ...]) -> Bonus:
-    """Two tables [H, S, A]. A lone number or array is a reward bonus."""
+def checked_bonus(given: Any, shape: tuple[int, ...], owner: str, least: float = -np.inf) -> Bonus:
+    """Two tables of this shape. A lone number or array is a reward bonus."""
 
     def table(part: Any) -> Floats:
-        if isinstance(part, np.ndarray) and part.shape == shape:
-            return part
+        if part is None:
+            raise InputError(f"{owner} returns nothing; it must return the bonus.", "bonus")
         try:
-            return np.array(np.broadcast_to(part, shape), dtype=float, order="C")
+            array = np.asarray(part, dtype=float)
         except (TypeError, ValueError):
+            raise InputError(f"{owner} is {shown(part)}; it must be numbers.", "bonus") from None
+        try:
+            spread = array if array.shape == shape else np.full(shape, array)
+        except ValueError:
             raise InputError(
-                f"The bonus has shape {np.shape(part)}; it must fit [H, S, A] = {shape}.", "bonus"
+                f"{owner} has shape {array.shape[-3:]}; it must fit [H, S, A] = {shape[-3:]}.",
+                "bonus",
             ) from None
+        low, high = array.min(), array.max()
+        if not -np.inf < low <= high < np.inf:
+            raise InputError(f"{owner} contains NaN or infinity.", "bonus")
+        if low < least:
+            raise InputError(f"{owner} is negative somewhere; it must not be.", "bonus")
+        return spread
 
     reward, dynamics = given if isinstance(given, Bonus) else (given, 0.0)
     return Bonus(table(reward), table(dynamics))
@@ -33,9 +44,6 @@ def plan(
     """Backward induction with Q = min{cap, r + bonus + PV}. Ties go by `seed` and `episode`."""
     if not isinstance(model, MDP):
         raise InputError(f"model is a {type(model).__name__}; it must be an MDP.", "model")
-    both = as_bonus(bonus, model.shape)
-    rewards = np.ascontiguousarray(model.means + both.reward + both.dynamics)
-    if not np.isfinite(rewards).all():
-        raise InputError("The bonus contains NaN or infinity.", "bonus")
-    q, policy = model.plan(rewards, np.full(len(rewards), float(cap)), seed, episode)
+    both = checked_bonus(bonus, model.shape, "The bonus")
+    q, policy = model.plan(model.means, np.full(model.horizon, float(cap)), seed, episode, both)
     return Plan(policy, q, both, model)

@@ -10,23 +10,23 @@ its reward is Gaussian around the fit with variance temperature·reward_width²/
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from cmdp_core.agents.base import Dimensions, Plan
+from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.draws import choose, uniform
 from cmdp_core.mdp.model import MDP
 from cmdp_core.oracles.base import Request
-from cmdp_core.oracles.blend import Blend
 from cmdp_core.oracles.finite import Finite
 from cmdp_core.oracles.linear import Linear
 from cmdp_core.oracles.losses import Losses
-from cmdp_core.oracles.tabular import Tabular
 
 
 @kernel
@@ -68,18 +68,19 @@ class PosteriorSampling(OracleAgent):
     title = "Posterior sampling"
     summary = "Each episode it draws a model by its likelihood, and plays as if that were true."
     colour = "#A9714B"
-    oracles = (Finite, Linear, Tabular)
+    looks_inside = True
+    oracle: Any
     Params = PosteriorParams
 
     def request(self) -> Request:
         return Request(reward_loss="log" if self.prior.noisy else "squared")
 
     def start_epoch(self) -> None:
-        if isinstance(self.oracle, Finite):
+        if self.oracle.listed:
             self.weights = self._weights(self.oracle)
 
     def plan(self, context: Context, episode: int) -> Plan:
-        if isinstance(self.oracle, Linear):
+        if self.oracle.blends:
             return self.greedy_plan(self._blend(self.oracle, context, episode), episode)
         return self.greedy_plan(self.prior.mdp(context, *self._candidates(episode)), episode)
 
@@ -98,20 +99,19 @@ class PosteriorSampling(OracleAgent):
         return dynamics, rewards
 
     def _blend(self, oracle: Linear, context: Context, episode: int) -> MDP:
-        estimate, rng, heat = self.estimate, self.rng(episode), self.params.temperature
-        assert isinstance(estimate, Blend)
-        mass, means = estimate.at(context, oracle.mass)
+        estimate, rng, heat = oracle.latest, self.rng(episode), self.params.temperature
+        mass, (means,) = estimate.at(context, oracle.mass)
         moves = rng.standard_gamma(mass / heat) + 1e-300 * mass  # a tiny shape can yield 0
         width = self.params.reward_width * np.sqrt(heat / mass[0].sum(axis=-1))
-        rewards = rng.normal(means, width).clip(0, 1)
-        return estimate.spread(moves / moves.sum(axis=-1, keepdims=True), rewards)
+        rewards = rng.normal(means, width).clip(0, 1)[None]
+        return estimate.spread(moves / moves.sum(axis=-1, keepdims=True), rewards).of_context(0)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
-        if isinstance(self.oracle, Finite):
+        if self.oracle.listed:
             return Explanation(self.oracle.belief_in(*self._candidates(episode), "was drawn"))
         words = "It draws a model around that fit, from an approximate posterior."
         return Explanation(self.oracle.belief(), (Step("Draw", words),))
 
     @classmethod
-    def fitted_defaults(cls, size: Dimensions) -> dict[str, float]:
+    def fitted_defaults(cls, size: Size) -> dict[str, float]:
         return {"temperature": 0.1, "reward_width": 1.0}

@@ -1,54 +1,70 @@
-"""What UC³RL keeps in order to replay its past in any context, and that replay as one kernel."""
+"""What UC³RL keeps in order to replay its past: every estimate, and counts for each context.
+
+Round k's result does not depend on the present, so a replay goes on where it stopped. Contexts are
+replayed in batches. How they are grouped changes the time that it takes, and nothing else.
+"""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
-from cmdp_core.envs.contexts import Context, context_key
-from cmdp_core.envs.prior import RECENT_CONTEXTS, Prior
-from cmdp_core.mdp.kernels import add_occupancy, plan
+from cmdp_core.agents.base import Plan
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.cache import ByteCache
+from cmdp_core.envs.contexts import Batch, Contexts, context_key
+from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp.model import MDP
-from cmdp_core.oracles.base import Estimate
-from cmdp_core.oracles.epochs import next_epoch
+from cmdp_core.oracles.base import Estimate, model_of
 from cmdp_core.oracles.finite import Picks
+
+KEPT_NUMBERS = 4_000_000  # in old estimates, past which every context catches up and they go
+PASSING = 4  # replays kept of continuous contexts, which never come back
+_RECENT_BYTES = 32 * 2**20
 
 
 @dataclass
 class Counts:
-    """One context's counterfactual counts, complete for the rounds before `reached`."""
+    """Counterfactual counts of the rounds before `reached`, a table for each occupancy model."""
 
-    tables: Floats  # [weighers, H, S, A]
+    tables: list[Floats]
     reached: int = 1
-    following: Floats | None = None  # the tables with round `reached` added, if that is known
 
-    def catch_up(self, now: int, growth: float) -> None:
-        """Move on by the one round that has been planned already."""
-        if self.following is not None and self.reached < now:
-            self.tables, self.following = self.following, None
-            self.reached = next_epoch(self.reached, growth)
 
-    def add(self, model: MDP, weighers: Ints, policy: Floats, times: int) -> None:
-        """Add a policy's occupancy under each weigher to its table."""
-        for pick, table in zip(weighers, self.tables, strict=True):
-            add_occupancy(*model.dynamics, pick, policy, model.start_state, float(times), table)
+@dataclass
+class Recent:
+    """What a replay has just made and will need again. Checkpoints leave it out."""
+
+    contexts: Contexts
+    plan: Plan | None = None  # of the round that the counts have reached
+    models: dict[Estimate, MDP] = field(default_factory=dict)
+
+    def model(self, estimate: Estimate, keep: int) -> MDP:
+        """An estimate's MDP. The latest `keep` stay at hand."""
+        if estimate not in self.models:
+            if len(self.models) >= keep:
+                del self.models[next(iter(self.models))]
+            self.models[estimate] = model_of(estimate, self.contexts)
+        return self.models[estimate]
 
 
 class Past:
-    """Every estimate so far, and each context's counts.
-
-    In the "current" form a context has a table for each distinct P̂ of the list.
-    """
+    """In the "current" form, each distinct P̂ of the list is one of the `occupancy_models`."""
 
     def __init__(self, prior: Prior, current: bool) -> None:
         self._prior, self._current = prior, current
         self._starts: list[int] = []  # the round from which each estimate holds
         self._estimates: list[Estimate] = []
-        self._distinct: list[int] = []
+        self._numbers = 0
+        self.occupancy_models: list[Estimate] = []
+        self._table_of: dict[int, int] = {}  # by dynamics candidate
         self._counts: dict[Hashable, Counts] = {}
-        self._passing: list[Hashable] = []  # continuous contexts, which never come back
+        self._passing: list[Hashable] = []
+        self._recent: ByteCache[Recent] = ByteCache(_RECENT_BYTES)
+        self._homes: dict[Hashable, tuple[Batch, int]] = {}
+
+    # Estimates
 
     def record(self, k: int, estimate: Estimate) -> None:
         """Note the estimate of round k."""
@@ -56,91 +72,74 @@ class Past:
             return
         self._starts.append(k)
         self._estimates.append(estimate)
-        if self._current:
-            assert isinstance(estimate, Picks)
-            if estimate.dynamics.item(0) not in self._distinct:
-                self._distinct.append(estimate.dynamics.item(0))
-                self._counts.clear()  # past policies must be weighed by the new P̂ too
-                self._passing.clear()
+        self._numbers += getattr(estimate, "numbers", 0)
+        if self._current and self.table_of(estimate) == len(self.occupancy_models):
+            self.occupancy_models.append(estimate)
+            self._counts.clear()  # past policies must be weighed by the new P̂ too
+            self._recent.clear()
 
-    def forget(self) -> None:
-        """Drop all but the latest estimate. Every context's replay must have reached it."""
+    def estimate(self, k: int) -> Estimate:
+        """That of round k."""
+        return self._estimates[bisect_right(self._starts, k) - 1]
+
+    def table_of(self, estimate: Estimate) -> int:
+        """Which table of counts an estimate's bonus reads."""
+        if not self._current:
+            return 0
+        assert isinstance(estimate, Picks)
+        return self._table_of.setdefault(estimate.dynamics.item(0), len(self._table_of))
+
+    @property
+    def too_long(self) -> bool:
+        """Whether the old estimates should go."""
+        return self._numbers > KEPT_NUMBERS and self._prior.n_contexts is not None
+
+    def forget(self, kept: Sequence[Contexts]) -> None:
+        """Drop all but the latest estimate. `kept` have reached it, and cover every context."""
+        self._counts = {key: self._counts[key] for key in map(context_key, kept)}
+        self._homes, self._numbers = {}, 0
+        self._recent.clear()
+        self.expect([one for one in kept if isinstance(one, Batch)])
         del self._starts[:-1], self._estimates[:-1]
 
-    def since(self, first: int, last: int) -> Iterator[tuple[Estimate, int, int]]:
-        """Each estimate of the rounds from `first` to `last`, with its own range of them."""
-        starts = self._starts
-        for index in range(bisect_right(starts, first) - 1, len(starts) - 1):
-            yield self._estimates[index], max(starts[index], first), starts[index + 1]
-        yield self._estimates[-1], max(starts[-1], first), last + 1
+    # Contexts
 
-    def weighers(self, model: MDP) -> tuple[Ints, int]:
-        """The picks under which a round's policy is counted, and which of them its bonus reads."""
-        if not self._current:
-            return model.pick[None], 0
-        return self._prior.whole[self._distinct], self._distinct.index(model.pick.item(0))
+    def expect(self, batches: Sequence[Batch]) -> None:
+        """From now on, a context of these batches is replayed with its batch."""
+        if self._prior.n_contexts is None:
+            self._homes = {}
+        for batch in batches:
+            for at, context in enumerate(batch.contexts):
+                self._homes.setdefault(context_key(context), (batch, at))
 
-    def counts(self, context: Context) -> Counts:
-        """A context's counts, which its replay adds to."""
-        key = context_key(context)
-        if key not in self._counts:
-            # The pages ask about the sample of a continuous space again and again.
-            if (
-                not isinstance(context, int)
-                and not (self._prior.vectors == context).all(axis=1).any()
-            ):
+    def home(self, key: Hashable) -> tuple[Batch, int] | None:
+        """The batch that a context is replayed with, and its place there."""
+        return self._homes.get(key)
+
+    def can_replay(self, key: Hashable) -> bool:
+        """False for a new batch once the first estimates are forgotten."""
+        return self._starts[0] == 1 or key in self._counts
+
+    def replay_of(self, contexts: Contexts, key: Hashable) -> tuple[Counts, Recent]:
+        """Where the replay of a context or a batch stands."""
+        counts, recent = self._counts.get(key), self._recent.get(key)
+        if counts is None:
+            batch = (len(contexts),) if isinstance(contexts, Batch) else ()
+            tables = np.zeros((len(self.occupancy_models) or 1, *batch, *self._prior.shape))
+            counts = self._counts[key] = Counts(list(tables))
+            recent = None
+            if self._prior.n_contexts is None and not self._in_sample(contexts):
                 self._passing.append(key)
-                if len(self._passing) > RECENT_CONTEXTS:
-                    del self._counts[self._passing.pop(0)]
-            self._counts[key] = Counts(np.zeros((len(self._distinct) or 1, *self._prior.shape)))
-        return self._counts[key]
+                if len(self._passing) > PASSING:
+                    self._counts.pop(self._passing.pop(0), None)
+        if recent is None:
+            recent = Recent(contexts)
+            model = recent.model(self.estimate(counts.reached), 1)
+            size = sum(array.nbytes for array in model.dynamics) + 4 * counts.tables[0].nbytes
+            self._recent.put(key, recent, size * len(counts.tables))
+        return counts, recent
 
-
-@kernel
-def fused_rounds(
-    weights: Floats,
-    columns: Columns,
-    emission: Floats,
-    p_hat: Ints,
-    f_hat: Floats,
-    start: int,
-    weighers: Ints,
-    own: int,
-    counts: Floats,
-    beta_r: float,
-    beta_p: float,
-    key: int,
-    growth: float,
-    k: int,
-    stop: int,
-    now: int,
-    ahead: Floats,
-    out: Floats,
-) -> None:
-    """`UC3RL._rounds`, which a test holds it equal to. `out` is policy, Q, b_R, b_P and scratch.
-
-    Round `now` is added to a copy of the counts in `ahead`, unless that is empty.
-    """
-    policy, q, optimistic, horizon = out[0], out[1], out[4], len(p_hat)
-    # Flat views, so that the loop over (h, s, a) uses vector instructions.
-    b_r, b_p, r_hat, n = out[2].ravel(), out[3].ravel(), optimistic.ravel(), counts[own].ravel()
-    f, rewards, caps = np.empty(len(n)), f_hat.ravel(), np.full(horizon, np.inf)
-    for h in range(len(n) // len(rewards)):  # f̂ may be shared by all steps
-        for i in range(len(rewards)):
-            f[h * len(rewards) + i] = rewards[i]
-    while k < stop:
-        for i in range(len(n)):
-            b_r[i] = min(1.0, beta_r / 2 / (1 + n[i]))
-            b_p[i] = horizon * min(1.0, beta_p / 2 / (1 + n[i]))
-            r_hat[i] = f[i] + b_r[i] + b_p[i]
-        plan(weights, columns, emission, p_hat, optimistic, caps, key, k, q, policy)
-        following = next_epoch(k, growth)
-        tables = counts if k < now else ahead
-        if k >= now and len(ahead):
-            source, copy = counts.ravel(), ahead.ravel()
-            for i in range(len(source)):
-                copy[i] = source[i]
-        for i in range(len(tables)):
-            times = float(following - k)
-            add_occupancy(weights, columns, emission, weighers[i], policy, start, times, tables[i])
-        k = following
+    def _in_sample(self, contexts: Contexts) -> bool:
+        """The pages ask about the sample of a continuous space again and again."""
+        first = contexts.contexts[0] if isinstance(contexts, Batch) else contexts
+        return bool((self._prior.vectors == first).all(axis=1).any())

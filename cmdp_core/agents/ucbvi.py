@@ -11,11 +11,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from cmdp_core.agents.base import Agent, Bonus, Dimensions, Plan
+from cmdp_core.agents.base import Agent, Bonus, Plan
 from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.kernels import shared
 from cmdp_core.mdp.model import MDP, Dynamics, all_columns
 from cmdp_core.mdp.sampling import Samples
@@ -82,7 +83,7 @@ class UCBVIPerContext(Agent):
         width = np.where(visits > 0, self.params.bonus / np.sqrt(np.maximum(visits, 1)), 1.0)
         bonus = self.caps[:, None, None] * np.minimum(width, 1.0)
         dynamics = Dynamics(moves[None], self.columns)
-        model = MDP(dynamics, self.prior.whole[0], means, self.prior.start_state)
+        model = MDP(dynamics, self.prior.picks[0], means, self.prior.start_state)
         q, policy = model.plan(means + bonus, self.caps, self.seed, episode)
         return Plan(policy, q, Bonus(np.zeros(bonus.shape), bonus), model)
 
@@ -100,12 +101,8 @@ class UCBVIPerContext(Agent):
         return Explanation(steps=(Step("Count", words),), q_caps=self.caps.copy())
 
     @classmethod
-    def memory(cls, size: Dimensions, params: Any) -> int:
+    def memory(cls, size: Size, params: Any) -> int:
         return (size.contexts or 1) * size.cells * size.states
-
-    @classmethod
-    def seconds(cls, size: Dimensions, params: Any, episodes: int) -> float:
-        return episodes * (2e-5 + size.plan_seconds + 1e-9 * size.cells * size.states)
 
 
 class UCBVIBlind(UCBVIPerContext):
@@ -119,5 +116,5 @@ class UCBVIBlind(UCBVIPerContext):
         return None
 
     @classmethod
-    def memory(cls, size: Dimensions, params: Any) -> int:
+    def memory(cls, size: Size, params: Any) -> int:
         return size.cells * size.states

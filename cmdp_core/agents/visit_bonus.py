@@ -5,12 +5,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from cmdp_core.agents.base import Dimensions, Plan
+from cmdp_core.agents.base import Plan
+from cmdp_core.agents.count_bonus import BonusParams, CountBonusAgent
 from cmdp_core.agents.explanation import Explanation, Step
-from cmdp_core.agents.uc3rl import BonusParams, CountBonusAgent
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.params import param
 from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.sampling import Samples
 
 
@@ -51,5 +52,5 @@ class VisitBonus(CountBonusAgent):
         return self.explained(Step("Count", f"Its counts n are its real visits {where}."))
 
     @classmethod
-    def memory(cls, size: Dimensions, params: Any) -> int:
+    def memory(cls, size: Size, params: Any) -> int:
         return size.cells * (1 if params.visits == "pooled" else size.contexts or 1)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cmdp_core.common.arrays import Floats, frozen
+from cmdp_core.common.cache import Unchanging
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.envs.size import SAMPLE, ContextKind
 
@@ -15,9 +16,25 @@ Context: TypeAlias = int | Floats  # an index, or a vector of a continuous space
 Sampler: TypeAlias = Callable[[np.random.Generator, int], Floats]
 
 
-def context_key(context: Context) -> Hashable:
-    """A dictionary key for a context."""
-    return context if isinstance(context, int) else context.tobytes()
+class Batch(Unchanging):
+    """Contexts that are worked on together. What is made of them has a first axis for them."""
+
+    def __init__(self, contexts: Sequence[Context]) -> None:
+        self.contexts = tuple(contexts)
+        self.key = b"batch" + np.array(self.contexts).tobytes()
+
+    def __len__(self) -> int:
+        return len(self.contexts)
+
+
+Contexts: TypeAlias = Context | Batch
+
+
+def context_key(context: Contexts) -> Hashable:
+    """A dictionary key for a context or a batch."""
+    if isinstance(context, int):
+        return context
+    return context.key if isinstance(context, Batch) else context.tobytes()
 
 
 @dataclass(frozen=True)

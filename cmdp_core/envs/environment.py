@@ -12,8 +12,8 @@ from cmdp_core.common.cache import ByteCache, Unchanging
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.blueprint import Blueprint
-from cmdp_core.envs.candidates.family import Family, Mixed, Shuffled
-from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.candidates.family import Family, Shuffled
+from cmdp_core.envs.contexts import Batch, Context, Contexts, context_key
 from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.features import basis_blocks
 from cmdp_core.envs.layout import lay_out
@@ -21,13 +21,28 @@ from cmdp_core.envs.options import EnvParams, WorldParams
 from cmdp_core.envs.prior import NO_LIST, RECENT_CONTEXTS, Models, Prior
 from cmdp_core.envs.size import CACHE_BYTES, Size
 from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.stack import stack
 
 
 class Truth(NamedTuple):
     """The true MDP of a context, and its optimal value."""
 
     mdp: MDP
-    value: float
+    value: Any  # of a batch, an array
+
+    @property
+    def arrays(self) -> tuple[Any, ...]:
+        """The dynamics, picks, rewards and values of a stack, and its start."""
+        mdp, value = self
+        if mdp.pick.ndim == 1:
+            return (
+                *mdp.dynamics,
+                mdp.pick[None],
+                mdp.means[None],
+                np.array([value]),
+                mdp.start_state,
+            )
+        return *mdp.dynamics, mdp.pick, mdp.means, value, mdp.start_state
 
 
 class Environment(Unchanging):
@@ -94,7 +109,7 @@ class Environment(Unchanging):
             candidates = Shuffled(blueprint.deferred, self.dynamics_origin, self.reward_origin)
         self._true_model: Callable[[Context], Models] = models
         self._truths: ByteCache[Truth] = ByteCache(
-            CACHE_BYTES, RECENT_CONTEXTS + len(space.vectors) if space.continuous else None
+            CACHE_BYTES, RECENT_CONTEXTS + 2 * len(space.vectors) if space.continuous else None
         )
         size = size or self.measure_built(blueprint).check()
         self.size = replace(size, candidates=len(self.reward_origin))  # a table may have fewer
@@ -147,16 +162,21 @@ class Environment(Unchanging):
         """The true MDP of a context."""
         return self.truth(self.prior.check(context)).mdp.detached()
 
-    def truth(self, context: Context) -> Truth:
-        """The true MDP of a valid context, with its optimal value."""
+    def truth(self, context: Contexts) -> Truth:
+        """The true MDP of a valid context or a batch, with its optimal value."""
         key = context_key(context)
         found = self._truths.get(key)
         if found is None:
-            dynamics, rewards = self._true_model(context)
-            mdp = MDP(dynamics, self.prior.whole[0], rewards[0], self.start_state)
-            # Scored the way a learner's policy is, so that an optimal one has no regret at all.
-            found = Truth(mdp, mdp.evaluate(mdp.solve().policy))
-            self._truths.put(key, found, 1000 + sum(a.nbytes for a in (*dynamics, rewards)))
+            if isinstance(context, Batch):
+                mdps, values = zip(*map(self.truth, context.contexts), strict=True)
+                found = Truth(stack(mdps), np.array(values))
+            else:
+                dynamics, rewards = self._true_model(context)
+                mdp = MDP(dynamics, self.prior.picks[0], rewards[0], self.start_state)
+                # Scored as a learner's policy is, so that an optimal one has no regret at all.
+                found = Truth(mdp, mdp.evaluate(mdp.solve().policy))
+            arrays = *found.mdp.dynamics, found.mdp.means
+            self._truths.put(key, found, 1000 + sum(array.nbytes for array in arrays))
         return found
 
     @property
@@ -189,14 +209,13 @@ class Environment(Unchanging):
             self.horizon,
             self.n_states,
             self.n_actions,
-            contexts="continuous" if space.continuous else len(space.vectors),
+            contexts=None if space.continuous else len(space.vectors),
             candidates=len(self.reward_origin),
             width=dynamics.columns.shape[2] + dynamics.emission.shape[2] // self.n_actions,
             stored=sum(part.bases.size for part in parts)
             or sum(array.size for array in arrays)
             * (1 if space.continuous else len(space.vectors)),
             blocks={model: (phi.blocks, phi.size) for model, phi in phis.items()},
-            mixed=sum(part.bases.size for part in parts if isinstance(part, Mixed)),
             stationary=all(array.shape[1] == 1 for array in arrays),
             kind=space.kind,
             coordinates=space.vectors.shape[1],

@@ -1,6 +1,6 @@
 """The features φ and ψ of the linear models, and the maps that several worlds share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -56,6 +56,18 @@ def block_features(
         blocks,
         values.shape[-1],
     )
+
+
+def stack_features(pairs: Sequence[tuple[Features, Features]]) -> tuple[Features, Features]:
+    """(φ, ψ) of several contexts, with a first axis for them."""
+
+    def stacked(each: Sequence[Features]) -> Features:
+        values, block, offset = (np.array([one[at] for one in each]) for at in range(3))
+        return each[0]._replace(values=values, block=block, offset=offset)
+
+    phis, psis = zip(*pairs, strict=True)
+    phi = stacked(phis)
+    return phi, phi if phis[0] is psis[0] else stacked(psis)
 
 
 def _mixture(n_states: int, n_actions: int, weights: Floats) -> tuple[Features, Features]:

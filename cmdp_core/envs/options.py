@@ -82,6 +82,11 @@ class MixtureParams(EnvParams):
     )
     skew: float = skew_param()
 
+    @property
+    def finite_contexts(self) -> int | None:
+        """How many there are, or None if they are continuous."""
+        return None if self.contexts == "continuous" else self.contexts
+
 
 class PlantedParams(MixtureParams):
     """For those of them whose decoys are made to need exploration."""

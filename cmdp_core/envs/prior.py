@@ -1,6 +1,6 @@
 """What a learner may know: sizes, contexts, features and any candidates. Never the truth."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,13 +11,15 @@ from cmdp_core.common.arrays import Columns, Floats, Ints, frozen
 from cmdp_core.common.cache import ByteCache, Unchanging, weigh
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.envs.basis import Basis
-from cmdp_core.envs.contexts import Context, ContextSpace, context_key
-from cmdp_core.envs.features import FeatureMap, Features, basis_features
+from cmdp_core.envs.contexts import Batch, Context, Contexts, ContextSpace, context_key
+from cmdp_core.envs.features import FeatureMap, Features, basis_features, stack_features
 from cmdp_core.envs.size import CACHE_BYTES, Size
 from cmdp_core.envs.structure import Anchors, Successors
 from cmdp_core.mdp.model import MDP, Dynamics
+from cmdp_core.mdp.stack import own_picks
 
 RECENT_CONTEXTS = 64  # of a continuous space, whose contexts never come back
+BATCH_CELLS = 16_000  # in the plans of a batch, which then stay in the processor's cache
 NO_LIST = "a list of candidates, and this world has none: its model must be fitted to data"
 
 
@@ -50,11 +52,10 @@ class Prior(Unchanging):
         self.n_candidates = size.candidates
         self.linear_models = tuple(size.blocks)
         self.anchors, self._successors = anchors, successors
-        # Row j picks candidate j at every step.
-        self.whole: Ints = np.repeat(np.arange(size.candidates or 1)[:, None], self.horizon, axis=1)
+        self.picks = own_picks(size.candidates or 1, self.horizon)  # row j is candidate j
         self.vectors: Floats = frozen(space.vectors)  # of all contexts, or of a sample
         self._space, self._candidates, self._feature_maps = space, candidates, feature_maps
-        recent = RECENT_CONTEXTS if space.continuous else None
+        recent = RECENT_CONTEXTS + 2 * len(space.vectors) if space.continuous else None
         self._models: ByteCache[Models] = ByteCache(CACHE_BYTES, recent)
         self._features: ByteCache[tuple[Features, Features]] = ByteCache(CACHE_BYTES, recent)
         self._weights: ByteCache[tuple[Ints, Floats]] = ByteCache(CACHE_BYTES, recent)
@@ -74,14 +75,31 @@ class Prior(Unchanging):
         """Contexts' vectors with each coordinate's range as [−1, 1], and clipped to it."""
         return self._space.scaled(vectors)
 
-    def weights(self, basis: Basis, context: Context) -> tuple[Ints, Floats]:
-        """(b, w_b) of the basis functions that may be nonzero in a valid context."""
-        key = (basis, context_key(context))
+    def in_batches(self, contexts: Sequence[Context]) -> list[Batch]:
+        """Valid contexts in their order, in as few batches as are quick to plan."""
+        count = max(1, BATCH_CELLS // self.size.cells)
+        count = min(count, RECENT_CONTEXTS) if self.n_contexts is None else count
+        return [Batch(contexts[at : at + count]) for at in range(0, len(contexts), count)]
+
+    @cached_property
+    def every_context(self) -> Batch:
+        """All contexts, or the sample, as one batch."""
+        return Batch(self._space.contexts)
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        """Of all contexts, or of the sample."""
+        return self.in_batches(self._space.contexts)
+
+    def weights(self, basis: Basis, contexts: Contexts) -> tuple[Ints, Floats]:
+        """(b, w_b) of the basis functions that may be nonzero, with a row for each context."""
+        key = (basis, context_key(contexts))
         found = self._weights.get(key)
         if found is None:
-            ids = np.array([context if isinstance(context, int) else 0])
-            index, weight = basis.rows(ids, self.scaled(self._space.vector(context)[None]))
-            found = self._weights.put(key, (index[0], weight[0]), 400 + 16 * basis.active)
+            given = np.array(contexts.contexts if isinstance(contexts, Batch) else [contexts])
+            ids = given if self.n_contexts else np.zeros(len(given), np.int64)
+            found = basis.rows(ids, self.scaled(self.vectors[ids] if self.n_contexts else given))
+            self._weights.put(key, found, 400 + 2 * found[1].nbytes)
         return found
 
     # Moves
@@ -104,13 +122,14 @@ class Prior(Unchanging):
     # Features
 
     def block_features(
-        self, model: str, context: Context, basis: Basis | None = None
+        self, model: str, context: Contexts, basis: Basis | None = None
     ) -> tuple[Features, Features]:
         """(φ, ψ) of "linear-i" or "linear-ii". They are one object where they are equal.
 
         A world with no features of its own for Model I takes them from `basis`.
         """
-        key = (model, basis, context_key(context)) if model == "linear-i" else model
+        batched = isinstance(context, Batch)
+        key = (model, basis, context_key(context)) if batched or model == "linear-i" else model
         found = self._features.get(key)
         if found is None:
             if model not in self.linear_models:
@@ -119,11 +138,16 @@ class Prior(Unchanging):
                     f"This environment has no features for model = {shown(model)}. It has: {have}.",
                     "model",
                 )
-            if model in self._feature_maps:
+            if isinstance(context, Batch):
+                found = stack_features(
+                    [self.block_features(model, c, basis) for c in context.contexts]
+                )
+            elif model in self._feature_maps:
                 found = self._feature_maps[model](self._space.vector(context))
             else:
                 basis = basis or Basis.of(self.size, self.size.resolution)
-                found = basis_features(*self.shape[1:], basis, *self.weights(basis, context))
+                (index,), (weight,) = self.weights(basis, context)
+                found = basis_features(*self.shape[1:], basis, index, weight)
             self._features.put(key, found, weigh(found))
         return found
 
@@ -154,7 +178,7 @@ class Prior(Unchanging):
     def mdp(self, context: Context, dynamics: int, rewards: int) -> MDP:
         """The MDP made of one dynamics candidate and one reward candidate."""
         models = self.models(context)
-        return MDP(models.dynamics, self.whole[dynamics], models.rewards[rewards], self.start_state)
+        return MDP(models.dynamics, self.picks[dynamics], models.rewards[rewards], self.start_state)
 
     def dynamics(self, context: Context) -> Floats:
         """The dynamics class as a dense table, [J, H, S, A, S]."""
@@ -164,7 +188,7 @@ class Prior(Unchanging):
         key = context_key(context)
         found = self._dense.get(key)
         if found is None:
-            tables = [self.mdp(context, j, 0).transitions for j in range(len(self.whole))]
+            tables = [self.mdp(context, j, 0).transitions for j in range(len(self.picks))]
             found = self._dense.put(key, frozen(np.stack(tables)), 8 * size)
         return found
 

@@ -8,7 +8,6 @@ import numpy as np
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.environment import Environment
-from cmdp_core.mdp.kernels import add_occupancy
 from cmdp_core.mdp.model import MDP
 
 WORK = 6e6  # numbers that one pass over all contexts may read
@@ -52,10 +51,7 @@ def best_single_policy(env: Environment) -> SinglePolicy:
 
 
 def _occupancies(mdps: list[MDP], policy: Floats) -> Floats:
-    out = np.zeros((len(mdps), *policy.shape))
-    for mdp, table in zip(mdps, out, strict=True):
-        add_occupancy(*mdp.dynamics, mdp.pick, policy, mdp.start_state, 1.0, table)
-    return out
+    return np.array([mdp.add_occupancy(policy) for mdp in mdps])
 
 
 def _improved(mdps: list[MDP], weights: Floats, rewards: Floats, policy: Floats) -> Floats:

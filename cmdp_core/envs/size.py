@@ -1,8 +1,9 @@
 """A world's sizes, which are known before it is built and give nothing of its truth away."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from cmdp_core.common import limits
 
@@ -13,19 +14,38 @@ CACHE_BYTES = 64 * 2**20  # of each per-context cache
 SAMPLE = 16  # vectors that stand for a continuous space in averages and pickers
 
 
+class ClassSize(NamedTuple):
+    """|𝒫| = candidates · T^dynamics and |F| = candidates · T^rewards.
+
+    A list has its length. A fitted class counts its free parameters, each covered to within 1/T.
+    """
+
+    candidates: int = 1
+    dynamics: int = 0
+    rewards: int = 0
+
+    def dynamics_log(self, factor: float, episodes: float) -> float:
+        """log(factor · |𝒫|)."""
+        return math.log(factor * self.candidates) + self.dynamics * math.log(episodes)
+
+    def joint_log(self, factor: float, episodes: float) -> float:
+        """log(factor · |F| · |𝒫|)."""
+        free = self.dynamics + self.rewards
+        return math.log(factor * self.candidates**2) + free * math.log(episodes)
+
+
 @dataclass(frozen=True)
 class Size:
-    """What an instance, and a learner on it, will cost."""
+    """Of a world or, with the last two filled in, of a world as one learner meets it."""
 
     horizon: int
     states: int
     actions: int
-    contexts: int | str  # a number, or "continuous"
-    candidates: int  # 0 if the world has no list
+    contexts: int | None  # None if they are continuous
+    candidates: int  # 0 if there is no list, or the learner has no use for it
     width: int  # numbers that planning reads per state and action
     stored: int  # numbers in the truth and the list
     blocks: Mapping[str, tuple[int, int]]  # per linear model: its Gram blocks, and their size
-    mixed: int = 0  # of the stored numbers, those that are averaged for each context
     stationary: bool = True  # whether it is the same at every step
     kind: ContextKind = "labels"
     coordinates: int = 1  # of a context's vector
@@ -34,6 +54,8 @@ class Size:
     basis_features: bool = False  # whether Model I's features follow the resolution
     anchors: int = 0  # if there are any, classes are fitted on them in place of the states
     moves: tuple[int, int] | None = None  # if known: possible successors in all, and most of a pair
+    class_size: ClassSize = ClassSize()  # noqa: RUF009
+    estimates: int = 0  # numbers in all the estimates of a run
 
     @property
     def cells(self) -> int:
@@ -48,7 +70,7 @@ class Size:
     @property
     def shown_contexts(self) -> int:
         """All contexts, or the sample of a continuous space."""
-        return self.contexts if isinstance(self.contexts, int) else self.sample
+        return self.contexts or self.sample
 
     @property
     def pairs(self) -> int:
@@ -65,13 +87,6 @@ class Size:
     def fitted_oracle(self) -> str:
         """The fitted class that suits its contexts."""
         return "tabular" if self.kind == "labels" else "linear"
-
-    def mixing_seconds(self, episodes: int) -> float:
-        """Roughly the time spent on averaging the class for contexts that are not in the cache."""
-        if not isinstance(self.contexts, int):
-            return episodes * (6e-5 + 2e-9 * self.mixed)
-        cached = CACHE_BYTES / (3 * self.mixed + 1)  # an average has about a third of the numbers
-        return episodes * max(0, 1 - cached / self.contexts) * 2e-9 * self.mixed
 
     def check(self) -> Self:
         """Refuse an instance past the limits."""

@@ -22,9 +22,9 @@ from cmdp_core.experiments.results import Record
 from cmdp_core.experiments.sources import Source
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.full_run import play_out, recorded_episodes
 from cmdp_core.runs.simulation import Simulation, simulate, spent
 from cmdp_core.runs.specs import RunSpec
-from cmdp_core.runs.whole import FUSED_FROM, play_out, recorded_episodes
 
 BATCH_SECONDS = 0.25
 DIED = "A worker process ended unexpectedly, perhaps for want of memory."

@@ -10,8 +10,8 @@ from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Variants
 from cmdp_core.player.reel import OWN
 from cmdp_core.player.survey import survey
+from cmdp_core.runs.full_run import ORIGINS
 from cmdp_core.runs.simulation import Simulation
-from cmdp_core.runs.whole import ORIGINS
 
 
 @dataclass(frozen=True)

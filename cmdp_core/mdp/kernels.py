@@ -1,7 +1,7 @@
 """Dynamic programming on factored transitions.
 
-Every kernel takes a stack of J models as three arrays (see `Dynamics`) and `pick[H]`, the
-model to use at each step. An axis of length 1 is shared by all models, or by all steps.
+Every kernel takes J models as three arrays (see `Dynamics`), and `pick`, the model to use at each
+step. An axis of length 1 is shared by all models, or by all steps.
 
     weights  [J, H, S, A, k]
     columns  [S, A, k]
@@ -10,14 +10,19 @@ model to use at each step. An axis of length 1 is shared by all models, or by al
     P_h(s'|s,a) = Σ_i weights[j,h,s,a,i] · emission[j,h,columns[s,a,i],s'],   j = pick[h]
 
 Column n + s stands for the state s itself, so in a plain table the columns are the next states.
+
+`plan` and `add_occupancy` serve C contexts in one call. They take `pick` [C, H] and their tables
+[C, H, S, A] flattened. Indices are unsigned, which saves a test for negative ones.
 """
 
 import numpy as np
+from numpy import uint64 as unsigned
 
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel, reordering_kernel
 from cmdp_core.mdp.draws import uniform
 
 TIE = 1e-12  # values tie within TIE · max(1, |value|)
+_PAIRS_AT_ONCE = 128  # long loops are quick, as long as their rows stay in the processor's cache
 
 
 @kernel
@@ -42,52 +47,62 @@ def plan(
     emission: Floats,
     pick: Ints,
     rewards: Floats,
+    reward_bonus: Floats,
+    dynamics_bonus: Floats,
     caps: Floats,
     key: int,
     episode: int,
     q: Floats,
     policy: Floats,
 ) -> None:
-    """Backward induction, Q_h = min{caps[h], r_h + P_h V_{h+1}}, written to `q` and `policy`.
+    """Backward induction, Q_h = min{caps[h], r_h + bonuses + P_h V_{h+1}}, into `q` and `policy`.
 
-    Tied actions are equally likely, by a draw that depends on (key, episode, step, state) only.
+    All steps may share their rewards, and the bonuses may be empty. Tied actions are equally
+    likely, by a draw that depends on (key, episode, step, state) only.
     """
-    horizon, n_states, n_actions = q.shape
-    rows = np.uint64(emission.shape[2])
-    value, ahead = np.zeros(n_states), np.zeros(emission.shape[2] + n_states)
-    for h in range(horizon - 1, -1, -1):
+    horizon, (n_states, n_actions, width) = len(caps), columns.shape
+    pairs, rows = n_states * n_actions, emission.shape[2]
+    chances, targets = weights.ravel(), columns.ravel()
+    paid_steps = horizon if len(rewards) == len(q) else 1
+    value, ahead = np.zeros(n_states), np.zeros(rows + n_states)
+    for place in range(len(pick) - 1, -1, -1):
+        c, h = divmod(place, horizon)
+        for s in range(n_states):
+            value[s] = ahead[unsigned(rows + s)] = value[s] if h + 1 < horizon else 0.0
         if rows:
-            layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
+            layer = emission[shared(pick[place], len(emission)), shared(h, emission.shape[1])]
             _expect(layer, value, ahead)
+        step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
+        here, moves = unsigned(place * pairs), unsigned(step * pairs * width)
+        paid, cap = unsigned((c * paid_steps + shared(h, paid_steps)) * pairs), caps[h]
+        for pair in range(unsigned(pairs)):
+            q[here + pair], policy[here + pair] = rewards[paid + pair], 0.0
+        for at in range(here, here + unsigned(pairs if len(reward_bonus) else 0)):
+            q[at] = q[at] + reward_bonus[at] + dynamics_bonus[at]
+        for low in range(0, pairs, _PAIRS_AT_ONCE):
+            for i in range(unsigned(width)):
+                for pair in range(unsigned(low), unsigned(min(low + _PAIRS_AT_ONCE, pairs))):
+                    entry = pair * unsigned(width) + i
+                    q[here + pair] += chances[moves + entry] * ahead[targets[entry]]
+        for at in range(here, here + unsigned(pairs if cap < np.inf else 0)):
+            q[at] = min(q[at], cap)
         for s in range(n_states):
-            ahead[rows + np.uint64(s)] = value[s]
-        j, step = np.uint64(shared(pick[h], len(weights))), np.uint64(shared(h, weights.shape[1]))
-        now, paid, cap = np.uint64(h), np.uint64(shared(h, len(rewards))), caps[h]
-        for s in range(n_states):
-            best, second, action = -np.inf, -np.inf, 0
-            for a in range(n_actions):
-                total = rewards[paid, s, a]
-                for i in range(columns.shape[2]):
-                    total += weights[j, step, s, a, i] * ahead[columns[s, a, i]]
-                total = min(total, cap)
-                q[now, s, a] = total
-                policy[now, s, a] = 0.0
-                second = max(second, min(best, total))
-                if total > best:
-                    best, action = total, a
-            value[s] = best
-            floor = best - TIE * max(1.0, abs(best))
+            first = here + unsigned(s * n_actions)
+            best, second, chosen = q[first], -np.inf, first
+            for a in range(unsigned(1), unsigned(n_actions)):
+                second = max(second, min(best, q[first + a]))
+                chosen = first + a if q[first + a] > best else chosen
+                best = max(best, q[first + a])
+            value[s], floor = best, best - TIE * max(1.0, abs(best))
             if second >= floor:
                 tied = 0
-                for a in range(n_actions):
-                    tied += 1 if q[now, s, a] >= floor else 0
+                for a in range(unsigned(n_actions)):
+                    tied += q[first + a] >= floor
                 skip = int(uniform(key, episode, h, s) * tied)
-                for a in range(n_actions):
-                    if q[now, s, a] >= floor:
-                        if skip == 0:
-                            action = a
-                        skip -= 1
-            policy[now, s, action] = 1.0
+                for a in range(unsigned(n_actions)):
+                    good = q[first + a] >= floor
+                    skip, chosen = skip - good, first + a if good and skip == 0 else chosen
+            policy[chosen] = 1.0
 
 
 @kernel
@@ -96,35 +111,43 @@ def add_occupancy(
     columns: Columns,
     emission: Floats,
     pick: Ints,
+    horizon: int,
     policy: Floats,
     start: int,
     times: float,
     out: Floats,
 ) -> None:
     """Add `times` · q_h(s,a | policy), the probability of taking a in s at step h, to `out`."""
-    horizon, n_states, n_actions = policy.shape
-    rows = np.uint64(emission.shape[2])
-    here, flow = np.zeros(n_states), np.zeros(emission.shape[2] + n_states)
-    here[start] = times
-    for h in range(horizon):
-        j, step = np.uint64(shared(pick[h], len(weights))), np.uint64(shared(h, weights.shape[1]))
+    n_states, n_actions, width = columns.shape
+    pairs, rows = n_states * n_actions, emission.shape[2]
+    chances, targets = weights.ravel(), columns.ravel()
+    there, flow = np.zeros(n_states), np.zeros(rows + n_states)
+    for place in range(len(pick)):
+        h = place % horizon
+        if h == 0:
+            for s in range(n_states):
+                there[s] = times if s == start else 0.0
+        step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
+        here, moves = unsigned(place * pairs), unsigned(step * pairs * width)
         for s in range(n_states):
-            if here[s] > 0:
-                for a in range(n_actions):
-                    mass = here[s] * policy[h, s, a]
+            if there[s] > 0:
+                for a in range(unsigned(n_actions)):
+                    pair = unsigned(s * n_actions) + a
+                    mass = there[s] * policy[here + pair]
                     if mass > 0:
-                        out[h, s, a] += mass
-                        for i in range(columns.shape[2]):
-                            flow[columns[s, a, i]] += mass * weights[j, step, s, a, i]
+                        out[here + pair] += mass
+                        for i in range(unsigned(width)):
+                            entry = pair * unsigned(width) + i
+                            flow[targets[entry]] += mass * chances[moves + entry]
         for s in range(n_states):
-            here[s], flow[rows + np.uint64(s)] = flow[rows + np.uint64(s)], 0.0
+            there[s], flow[unsigned(rows + s)] = flow[unsigned(rows + s)], 0.0
         if rows:
-            layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
+            layer = emission[shared(pick[place], len(emission)), shared(h, emission.shape[1])]
             for row in range(len(layer)):
                 mass, flow[row] = flow[row], 0.0
                 if mass > 0:
                     for s in range(n_states):
-                        here[s] += mass * layer[row, s]
+                        there[s] += mass * layer[row, s]
 
 
 @kernel
@@ -148,12 +171,11 @@ def back_up(
 
 @reordering_kernel
 def expectation(occupancy: Floats, values: Floats) -> float:
-    """Σ occupancy · values, where `values` may be shared by all steps."""
-    weights, flat = occupancy.ravel(), values.ravel()
+    """Σ occupancy · values, both flattened. All steps may share `values`, and it may be empty."""
     total = 0.0
-    for first in range(0, len(weights), len(flat)):
-        for i in range(len(flat)):
-            total += weights[np.uint64(first + i)] * flat[i]
+    for first in range(0, len(occupancy) if len(values) else 0, max(len(values), 1)):
+        for i in range(len(values)):
+            total += occupancy[unsigned(first + i)] * values[i]
     return total
 
 
@@ -161,7 +183,7 @@ def expectation(occupancy: Floats, values: Floats) -> float:
 def largest(values: Floats) -> float:
     """The maximum of numbers that are not negative."""
     # Such doubles sort like their bits, and a maximum of integers uses vector instructions.
-    bits, at = values.ravel().view(np.int64), np.zeros(1, np.int64)
+    bits, at = values.view(np.int64), np.zeros(1, np.int64)
     most = 0
     for i in range(len(bits)):
         most = max(most, bits[i])

@@ -14,6 +14,7 @@ from cmdp_core.mdp import kernels, tables
 
 _HORIZON = Spec(name="horizon", low=1, high=limits.HORIZON, annotation=int)
 NO_EMISSION: Floats = np.empty((1, 1, 0, 0))
+NO_BONUS: tuple[Floats, Floats] = np.empty(0), np.empty(0)
 
 
 class Dynamics(NamedTuple):
@@ -56,7 +57,10 @@ def check_policy(policy: Floats, name: str = "policy") -> None:
 
 
 class MDP:
-    """Step h moves by model `pick[h]` of `dynamics` and pays `means[h]`, or `means[0]` if alone."""
+    """Step h moves by model `pick[h]` of `dynamics` and pays `means[h]`, or `means[0]` if alone.
+
+    In a stack, `pick`, `means` and all tables have a first axis of contexts.
+    """
 
     __slots__ = ("dynamics", "means", "pick", "start_state")
 
@@ -88,10 +92,18 @@ class MDP:
         return cls(dynamics, np.zeros(horizon, np.int64), r, start)
 
     @property
-    def shape(self) -> tuple[int, int, int]:
+    def shape(self) -> tuple[int, ...]:
         """(H, S, A)."""
-        _, n_states, n_actions = self.means.shape
-        return len(self.pick), n_states, n_actions
+        return self.pick.shape + self.means.shape[-2:]
+
+    @property
+    def horizon(self) -> int:
+        """H."""
+        return int(self.pick.shape[-1])
+
+    def of_context(self, at: int) -> "MDP":
+        """One MDP of a stack."""
+        return MDP(self.dynamics, self.pick[at], self.means[at], self.start_state)
 
     @property
     def rewards(self) -> Floats:
@@ -124,13 +136,30 @@ class MDP:
         return np.asarray(direct)
 
     def plan(
-        self, rewards: Floats, caps: Floats, key: int = 0, episode: int = 0
+        self,
+        rewards: Floats,
+        caps: Floats | None = None,
+        key: int = 0,
+        episode: int = 0,
+        bonus: tuple[Floats, Floats] = NO_BONUS,
     ) -> tuple[Floats, Floats]:
         """(Q, policy) for these transitions with other `rewards`; see `kernels.plan`."""
-        shape = self.shape
+        pick, shape = self.pick, self.shape
         q, policy = np.empty(shape), np.empty(shape)
-        kernels.plan(*self.dynamics, self.pick, rewards, caps, key, episode, q, policy)
+        kernels.plan(
+            *self.dynamics, pick.ravel(), rewards.ravel(), bonus[0].ravel(), bonus[1].ravel(),
+            uncapped(shape[-3]) if caps is None else caps, key, episode, q.ravel(), policy.ravel(),
+        )  # fmt: skip
         return q, policy
+
+    def add_occupancy(self, policy: Floats, to: Floats | None = None, times: float = 1) -> Floats:
+        """Add a valid policy's occupancy to a table, by default to zeros."""
+        to, pick = np.zeros(policy.shape) if to is None else to, self.pick
+        kernels.add_occupancy(
+            *self.dynamics, pick.ravel(), pick.shape[-1], policy.ravel(), self.start_state,
+            float(times), to.ravel(),
+        )  # fmt: skip
+        return to
 
     def future(self, values: Floats) -> Floats:
         """[H, S, A]: the expected `values[h + 1]` of the state that each action leads to."""
@@ -140,7 +169,7 @@ class MDP:
 
     def solve(self) -> Solution:
         """An optimal policy, its Q and V* at the start state."""
-        q, policy = self.plan(self.means, uncapped(len(self.pick)))
+        q, policy = self.plan(self.means)
         return Solution(float(q[0, self.start_state].max()), policy, q)
 
     def occupancy(self, policy: ArrayLike) -> Floats:
@@ -149,10 +178,8 @@ class MDP:
         if table.shape != self.shape:
             raise InputError(f"policy has shape {table.shape}; it must be {self.shape}.", "policy")
         check_policy(table)
-        out = np.zeros(self.shape)
-        kernels.add_occupancy(*self.dynamics, self.pick, table, self.start_state, 1.0, out)
-        return out
+        return self.add_occupancy(table)
 
     def evaluate(self, policy: ArrayLike) -> float:
         """The exact value of `policy` at the start state."""
-        return kernels.expectation(self.occupancy(policy), self.means)
+        return kernels.expectation(self.occupancy(policy).ravel(), self.means.ravel())

@@ -1,6 +1,5 @@
 """What an oracle is: it is shown samples, and returns something that has an MDP for any context."""
 
-import math
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -10,11 +9,12 @@ from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.words import counted
 from cmdp_core.envs.basis import Basis
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Batch, Context, Contexts
 from cmdp_core.envs.prior import Prior
-from cmdp_core.envs.size import Size
+from cmdp_core.envs.size import ClassSize, Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
+from cmdp_core.mdp.stack import stack
 from cmdp_core.oracles.history import History, Log
 
 
@@ -25,32 +25,20 @@ class Estimate(Protocol):
         """The estimated MDP of a context: an index, or a vector of a continuous space."""
 
 
+def model_of(estimate: Estimate, contexts: Contexts) -> MDP:
+    """The MDP of a context, or the stack of a batch's, which an estimate may offer as `mdps`."""
+    if not isinstance(contexts, Batch):
+        return estimate.mdp(contexts)
+    model: MDP | None = estimate.mdps(contexts) if hasattr(estimate, "mdps") else None
+    return model or stack(list(map(estimate.mdp, contexts.contexts)))
+
+
 class Request(NamedTuple):
     """What an agent wants of its oracle, where the class leaves a choice."""
 
     per_step: bool = False  # of a list: a candidate for each step, as Deng's oracles pick
     reward_loss: Literal["squared", "log", "none"] = "squared"  # by which a list is ranked
     untried: float | None = None  # the reward of a pair with no sample, in place of the median
-
-
-class ClassSize(NamedTuple):
-    """|𝒫| = candidates · T^dynamics and |F| = candidates · T^rewards.
-
-    A list has its length. A fitted class counts its free parameters, each covered to within 1/T.
-    """
-
-    candidates: int = 1
-    dynamics: int = 0
-    rewards: int = 0
-
-    def dynamics_log(self, factor: float, episodes: float) -> float:
-        """log(factor · |𝒫|)."""
-        return math.log(factor * self.candidates) + self.dynamics * math.log(episodes)
-
-    def joint_log(self, factor: float, episodes: float) -> float:
-        """log(factor · |F| · |𝒫|)."""
-        free = self.dynamics + self.rewards
-        return math.log(factor * self.candidates**2) + free * math.log(episodes)
 
 
 class Ranking(NamedTuple):
@@ -90,6 +78,10 @@ class Oracle:
     Params: ClassVar[type[declared.Params]] = declared.Params
     default_growth: ClassVar[float] = 1.1
     merges: ClassVar[bool] = False  # whether `fit` takes `History.merged`
+    # What a kind of class can do. Subclasses inherit these, and with them their parent's tuning.
+    family: ClassVar[str] = ""  # the name of the built-in class that it starts from
+    listed: ClassVar[bool] = False  # whether it ranks the world's candidates
+    blends: ClassVar[bool] = False  # whether it keeps a `Blend` as `latest`, and its `mass`
     # Free parameters of the dynamics, and as many of the rewards. If not given, those of `linear`.
     n_parameters: int | None = None
 
@@ -116,6 +108,11 @@ class Oracle:
     def observe(self, context: Context, samples: Samples) -> None:
         """Keep one episode for the next fit."""
         self.log.add(context, samples)
+
+    @property
+    def observes_many(self) -> bool:
+        """Whether episodes only go into its `log`, which takes many at once."""
+        return type(self).observe is Oracle.observe
 
     def refit(self) -> Estimate:
         """The estimate from every episode observed."""
@@ -153,8 +150,3 @@ class Oracle:
     def memory(cls, size: Size, params: Any) -> int:
         """Numbers in one estimate, so that a class past the limit is refused at once."""
         return 0
-
-    @classmethod
-    def seconds(cls, size: Size, params: Any, samples: float) -> tuple[float, float]:
-        """Roughly the time of one fit to so many samples, and that of one `mdp(context)`."""
-        return 1e-3 + 1e-6 * samples, 1e-4

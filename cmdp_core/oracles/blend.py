@@ -7,58 +7,72 @@ import numpy as np
 from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.cache import Unchanging
 from cmdp_core.envs.basis import Basis
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp.model import MDP, Dynamics
+from cmdp_core.mdp.stack import own_picks
 
 
 @kernel
-def blend(theta: Floats, eta: Floats, index: Ints, weight: Floats) -> tuple[Floats, Floats]:
-    """Σ w·θ with a first axis of length 1, and Σ w·η clipped to [0, 1]."""
-    moves, means = np.zeros((1, *theta.shape[1:])), np.zeros(eta.shape[1:])
-    flat_moves, flat_means = moves.ravel(), means.ravel()
-    for at in range(len(index)):
-        one_theta, one_eta = theta[index[at]].ravel(), eta[index[at]].ravel()
-        for i in range(len(flat_moves)):
-            flat_moves[i] += weight[at] * one_theta[i]
-        for i in range(len(flat_means)):
-            flat_means[i] += weight[at] * one_eta[i]
-    for i in range(len(flat_means)):
-        flat_means[i] = min(max(flat_means[i], 0.0), 1.0)
-    return moves, means
+def blend(table: Floats, rows: Ints, weights: Floats, low: float, high: float) -> Floats:
+    """Σ_b w_b·table[b] for each context, clipped, from its rows of a flattened table."""
+    out = np.zeros((len(rows), table.shape[1]))
+    for c in range(len(rows)):
+        for at in range(rows.shape[1]):
+            row, weight, total = table[rows[c, at]], weights[c, at], out[c]
+            for i in range(len(row)):
+                total[i] += weight * row[i]
+        for i in range(table.shape[1]):
+            out[c, i] = min(max(out[c, i], low), high)
+    return out
 
 
 @dataclass(frozen=True, eq=False)
 class Blend(Unchanging):
-    """`theta` is [B, H or 1, places, A, successor] and `eta` lacks the last axis.
+    """`theta` is [row, H or 1, places, A, successor] and `eta` lacks the last axis.
 
-    The places are the world's anchors if it has any, and else its states.
+    Function b has row `row_of[b]`; those that no sample has touched share row 0. The places are
+    the world's anchors if it has any, and else its states.
     """
 
     prior: Prior
     basis: Basis
+    row_of: Ints
     theta: Floats
     eta: Floats
 
+    @property
+    def numbers(self) -> int:
+        """How many it holds."""
+        return self.row_of.size + self.theta.size + self.eta.size
+
     def mdp(self, context: Context) -> MDP:
         """The estimated MDP of a context."""
-        return self.spread(*self.at(context, self.theta))
+        return self.mdps(context).of_context(0)
 
-    def at(self, context: Context, table: Floats) -> tuple[Floats, Floats]:
-        """The blend of a table shaped like θ, and the rewards."""
-        return blend(table, self.eta, *self.prior.weights(self.basis, context))
+    def mdps(self, contexts: Contexts) -> MDP:
+        """Those of a batch."""
+        return self.spread(*self.at(contexts, self.theta))
+
+    def at(self, contexts: Contexts, table: Floats) -> tuple[Floats, Floats]:
+        """For each context, the blend of a table shaped like θ, and the rewards in [0, 1]."""
+        functions, weights = self.prior.weights(self.basis, contexts)
+        rows, eta = self.row_of[functions], self.eta
+        moves = blend(table.reshape(len(table), -1), rows, weights, 0.0, np.inf)
+        means = blend(eta.reshape(len(eta), -1), rows, weights, 0.0, 1.0)
+        return moves.reshape(-1, *table.shape[1:]), means.reshape(-1, *eta.shape[1:])
 
     def spread(self, moves: Floats, means: Floats) -> MDP:
-        """The MDP on the states, from one context's tables on the places."""
-        prior = self.prior
+        """The stack of MDPs on the states, from the contexts' tables on the places."""
+        prior, (count, steps) = self.prior, means.shape[:2]
         columns, anchors = prior.successors.columns, prior.anchors
+        picks = own_picks(count, prior.horizon)
         if anchors is None:
-            return MDP(Dynamics(moves, columns), prior.whole[0], means, prior.start_state)
+            return MDP(Dynamics(moves, columns), picks, means, prior.start_state)
         # A state's action acts like that of an anchor, which has a distribution of next states.
-        steps = len(means)
-        between = np.einsum("hiak,iakj->hiaj", moves[0], np.eye(len(columns))[columns])
-        emission = between.reshape(1, steps, -1, len(columns)) @ anchors.landing
+        between = np.einsum("chiak,iakj->chiaj", moves, np.eye(len(columns))[columns])
+        emission = between.reshape(count, steps, -1, len(columns)) @ anchors.landing
         weights, rows = prior.anchored
-        rewards = np.take(means.reshape(steps, -1), rows, axis=1)
-        rewards = np.minimum(np.einsum("hsai,sai->hsa", rewards, weights[0, 0]), 1)
-        return MDP(Dynamics(weights, rows, emission), prior.whole[0], rewards, prior.start_state)
+        rewards = np.take(means.reshape(count, steps, -1), rows, axis=2)
+        rewards = np.minimum(np.einsum("chsai,sai->chsa", rewards, weights[0, 0]), 1)
+        return MDP(Dynamics(weights, rows, emission), picks, rewards, prior.start_state)

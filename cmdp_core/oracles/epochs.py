@@ -2,7 +2,6 @@
 
 import math
 
-from cmdp_core.common.arrays import kernel
 from cmdp_core.common.params import Spec
 
 GROWTH = Spec(
@@ -16,7 +15,6 @@ GROWTH = Spec(
 )
 
 
-@kernel
 def next_epoch(start: int, growth: float) -> int:
     """t_{j+1}. The product is rounded first, since 1.1·10 is a little over 11 in binary."""
     return max(start + 1, math.ceil(growth * start * (1 - 1e-13)))

@@ -51,6 +51,12 @@ class _Predictions(Unchanging):
     move_fits: dict[int, _Fit]
     reward_fits: dict[int, _Fit]
 
+    @property
+    def numbers(self) -> int:
+        """Roughly how many it holds."""
+        fits = len(self.move_fits) * self.moves.shape[1] + len(self.reward_fits)
+        return self.moves.size + fits * len(self.prior.vectors)
+
     def mdp(self, context: Context) -> MDP:
         prior, moves, means = self.prior, self.moves.copy(), self.means.copy()
         for table, fits in ((moves, self.move_fits), (means, self.reward_fits)):
@@ -58,7 +64,7 @@ class _Predictions(Unchanging):
                 table[pair] = fit.at(context)
         shape = (-1, *prior.shape[1:])
         dynamics = Dynamics(moves.reshape(1, *shape, moves.shape[1]), prior.successors.columns)
-        return MDP(dynamics, prior.whole[0], means.reshape(shape), prior.start_state)
+        return MDP(dynamics, prior.picks[0], means.reshape(shape), prior.start_state)
 
 
 def _chances(pseudo: Floats, samples: float, model: Any, inputs: Floats) -> Floats:
@@ -169,12 +175,6 @@ class Estimators(Oracle):
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:
         return size.shown_contexts * size.steps * size.pairs * (size.successors[1] + 1)
-
-    @classmethod
-    def seconds(cls, size: Size, params: Any, samples: float) -> tuple[float, float]:
-        uncertain = size.steps * min(size.pairs, size.successors[0] - size.pairs)
-        fitted = min(uncertain, samples / 10) + 1
-        return fitted * 1.2e-2, 1e-5 + fitted * (3e-7 if isinstance(size.contexts, int) else 2e-4)
 
 
 def from_sklearn(

@@ -42,6 +42,7 @@ class Finite(Oracle):
     title = "list of candidates"
     summary = "It picks the best fit from a list, in which the truth is usually planted."
     default_growth = 1.0
+    family, listed = name, True
 
     def setup(self) -> None:
         per_step, loss, _ = self.request
@@ -49,7 +50,7 @@ class Finite(Oracle):
         self.dynamics = Losses(self.prior, first, per_step, log=True)
         self.rewards = Losses(self.prior, second if per_step else first, per_step, loss == "log")
         self._ranks_rewards, self._per_step = loss != "none", per_step
-        self._latest = Picks(self.prior, self.prior.whole[0], -1)
+        self._latest = Picks(self.prior, self.prior.picks[0], -1)
 
     def observe(self, context: Context, samples: Samples) -> None:
         models = self.prior.models(context)
@@ -61,9 +62,11 @@ class Finite(Oracle):
         """While whole candidates stay the best, it is the same object."""
         dynamics, rewards, latest = self.dynamics.best, self.rewards.best, self._latest
         if self._per_step:
-            self._latest = Picks(self.prior, dynamics, rewards if self._ranks_rewards else 0)
+            self._latest = Picks(
+                self.prior, dynamics.copy(), rewards.copy() if self._ranks_rewards else 0
+            )
         elif dynamics.item(0) != latest.dynamics.item(0) or rewards.item(0) != latest.rewards:
-            self._latest = Picks(self.prior, dynamics, rewards.item(0))
+            self._latest = Picks(self.prior, dynamics.copy(), rewards.item(0))
         return self._latest
 
     def belief(self) -> Belief:
@@ -76,11 +79,11 @@ class Finite(Oracle):
 
     def belief_in(self, dynamics: int, rewards: int, reason: str) -> Belief:
         """Its belief, for an agent that has used other whole candidates than the best."""
-        whole, pairs = (
-            self.prior.whole,
+        picks, pairs = (
+            self.prior.picks,
             zip(self.belief().rankings, (dynamics, rewards), strict=True),
         )
-        return Belief("", tuple(r._replace(used=whole[j].copy(), reason=reason) for r, j in pairs))
+        return Belief("", tuple(r._replace(used=picks[j].copy(), reason=reason) for r, j in pairs))
 
     @classmethod
     def basis(cls, size: Size, params: Any) -> Basis:
@@ -94,7 +97,3 @@ class Finite(Oracle):
     def check(cls, size: Size, params: Any) -> None:
         if not size.candidates:
             raise InputError(f"oracle = 'finite' needs {NO_LIST}. Try 'linear'.", "oracle")
-
-    @classmethod
-    def seconds(cls, size: Size, params: Any, samples: float) -> tuple[float, float]:
-        return 0, 0  # its running losses are part of `Agent.seconds`

@@ -4,12 +4,17 @@ Sample n is linear in the parameters: its value is Σ_i coefficients[n, i] · θ
 stands for `counts[n]` equal samples.
 """
 
+import statistics
+
 import numpy as np
+from numpy.typing import NDArray
 
 from cmdp_core.common.arrays import Floats, Ints, kernel
+from cmdp_core.oracles.history import groups
 
 ITERATIONS = 30
 RIDGE = 1e-3
+WIDE = 32  # parameters of a sample, past which there may be far fewer samples than parameters
 
 
 @kernel
@@ -65,6 +70,35 @@ def likeliest(
     return theta, mass
 
 
+@kernel
+def _normal_matrix(
+    columns: Ints, order: Ints, x: Floats, active: int, size: int
+) -> tuple[Floats, NDArray[np.int32], NDArray[np.int32]]:
+    """XᵀX + RIDGE·I by columns, from the entries of X and their `order` by column.
+
+    SciPy's product gives the same bits, which stored runs rest on, in five times the time.
+    """
+    most = min(size * size, len(x) * active)
+    values, rows, ends = np.empty(most), np.empty(most, np.int32), np.zeros(size + 1, np.int32)
+    sums, seen, count, at = np.zeros(size), np.zeros(size, np.int64), 0, 0
+    for column in range(size):
+        while at < len(order) and columns[order[at]] == column:
+            first = order[at] - order[at] % active
+            for entry in range(first, first + active):
+                row = columns[entry]
+                sums[row] += x[order[at]] * x[entry]
+                if seen[row] <= column:
+                    seen[row], rows[count], count = column + 1, row, count + 1
+            at += 1
+        sums[column] += RIDGE**0.5 * RIDGE**0.5
+        listed, count = count, ends[column]
+        for row in rows[count:listed]:
+            if sums[row] != 0:
+                values[count], rows[count], sums[row], count = sums[row], row, 0.0, count + 1
+        ends[column + 1] = count
+    return values[:count], rows[:count], ends
+
+
 def ridge(
     entries: Ints, coefficients: Floats, counts: Floats, values: Floats, centre: float, size: int
 ) -> Floats:
@@ -75,26 +109,20 @@ def ridge(
     from scipy import sparse
     from scipy.sparse.linalg import spsolve
 
-    eta = np.full(size, centre)
-    used, columns = np.unique(entries, return_inverse=True)
-    if len(used):
-        # The penalty is one more row for each parameter.
-        roots, each = np.sqrt(counts), np.arange(len(used))
-        scaled, starts = (
-            (coefficients * roots[:, None]).ravel(),
-            np.arange(len(entries)) * entries.shape[1],
-        )
-        x = sparse.csr_array(
-            (
-                np.append(scaled, np.full(len(used), RIDGE**0.5)),
-                np.append(columns, each),
-                np.concatenate([starts, scaled.size + each, [scaled.size + len(used)]]),
-            )
-        )
-        moments = np.bincount(
-            columns.ravel(), (coefficients * (counts * (values - centre))[:, None]).ravel()
-        )
-        eta[used] += spsolve(x.T @ x, moments)
+    eta, (samples, active) = np.full(size, centre), entries.shape
+    if (values == centre).all():
+        return eta
+    order, first, columns = groups(entries.ravel())
+    used, roots = entries.ravel()[first], np.sqrt(counts)
+    scaled = (coefficients * roots[:, None]).ravel()
+    if active > WIDE and samples < len(used):  # (XᵀX + λI)⁻¹Xᵀ = Xᵀ(XXᵀ + λI)⁻¹, which is smaller
+        x = sparse.csr_array((scaled, columns, np.arange(samples + 1) * active))
+        inner = x @ x.T + RIDGE * sparse.eye_array(samples)
+        eta[used] += x.T @ np.atleast_1d(spsolve(inner, roots * (values - centre)))
+        return eta
+    normal = _normal_matrix(columns, order, scaled, active, len(used))
+    moments = np.bincount(columns, (coefficients * (counts * (values - centre))[:, None]).ravel())
+    eta[used] += spsolve(sparse.csc_array(normal, shape=(len(used),) * 2), moments)
     return eta
 
 
@@ -102,6 +130,6 @@ def median_reward(pairs: Ints, counts: Floats, rewards: Floats) -> float:
     """The median, over the pairs tried, of their mean reward. With no sample it is 0."""
     if not len(pairs):
         return 0.0
-    _, first, group = np.unique(pairs, return_index=True, return_inverse=True)
+    _, first, group = groups(pairs)
     excess = np.bincount(group, counts * (rewards - rewards[first][group]))
-    return float(np.median(rewards[first] + excess / np.bincount(group, counts)))
+    return float(statistics.median((rewards[first] + excess / np.bincount(group, counts)).tolist()))

@@ -17,6 +17,8 @@ from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp import tables
 from cmdp_core.mdp.model import MDP
 from cmdp_core.oracles.base import Estimate, Oracle
+from cmdp_core.oracles.blend import Blend
+from cmdp_core.oracles.finite import Picks
 
 
 @contextmanager
@@ -57,6 +59,7 @@ class Checked(Unchanging):
                 "mdp(context)."
             )
         self._kind, self._prior = type(oracle), oracle.prior
+        self.numbers = oracle.memory(oracle.prior.size, oracle.params)
         # An oracle that returns itself, as scikit-learn's do, changes with its next fit.
         self._estimate: Any = copy.deepcopy(estimate) if estimate is oracle else estimate
 
@@ -69,6 +72,7 @@ class Checked(Unchanging):
 
 
 def checked_refit(oracle: Oracle) -> Estimate:
-    """`oracle.refit()`, for a user's oracle."""
+    """`oracle.refit()`, for a user's oracle. What it inherits from ours needs no checks."""
     with blamed(type(oracle), "fit"):
-        return Checked(oracle, oracle.refit())
+        estimate = oracle.refit()
+        return estimate if type(estimate) in (Picks, Blend) else Checked(oracle, estimate)

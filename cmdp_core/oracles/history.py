@@ -1,24 +1,31 @@
 """The samples that an oracle is fitted to."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats, Ints, frozen
+from cmdp_core.common.arrays import Floats, Ints, frozen, kernel
 from cmdp_core.common.cache import Unchanging
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp.sampling import Samples
 
 
-def _groups(codes: Ints) -> tuple[Ints, Ints]:
-    """The first row with each code, in the codes' order, and each row's place among those."""
-    if not len(codes) or codes.max() > 8 * len(codes):
-        return np.unique(codes, return_index=True, return_inverse=True)[1:]
-    first = np.full(codes.max() + 1, len(codes))  # few codes need no sorting
-    np.minimum.at(first, codes, np.arange(len(codes)))
-    present = first < len(codes)
-    return first[present], (np.cumsum(present) - 1)[codes]
+def groups(codes: Ints) -> tuple[Ints, Ints, Ints]:
+    """The rows in the order of their codes; each code's first row; each row's place among those."""
+    narrow = codes.astype(np.min_scalar_type(codes.max(initial=0)))  # small ones get a radix sort
+    order = np.argsort(narrow, kind="stable")
+    return order, *_number_groups(np.array(codes), order)
+
+
+@kernel
+def _number_groups(codes: Ints, order: Ints) -> tuple[Ints, Ints]:
+    first, place, count = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64), 0
+    for row in order:
+        if count == 0 or codes[row] != codes[first[count - 1]]:
+            first[count], count = row, count + 1
+        place[row] = count - 1
+    return first[:count], place
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,23 +42,22 @@ class History(Unchanging):
     counts: Floats  # how many samples a row stands for: 1, unless `merged`
 
     def __post_init__(self) -> None:
-        for name, column in self._columns().items():
-            object.__setattr__(self, name, frozen(column))
+        vars(self).update({name: frozen(column) for name, column in vars(self).items()})
 
     def __len__(self) -> int:
         return len(self.states)
 
     def __add__(self, later: "History") -> "History":
-        theirs = later._columns()
-        return History(**{k: np.concatenate([v, theirs[k]]) for k, v in self._columns().items()})
+        theirs = vars(later)
+        return History(**{k: np.concatenate([v, theirs[k]]) for k, v in vars(self).items()})
 
     def __getitem__(self, rows: object) -> "History":
         """Some rows, by a mask, a slice or their indices."""
-        return History(**{name: column[rows] for name, column in self._columns().items()})  # type: ignore[call-overload]
+        return History(**{name: column[rows] for name, column in vars(self).items()})  # type: ignore[call-overload]
 
     def pairs(self, prior: Prior) -> Ints:
         """Each row's (step, state, action) as one index. A stationary world has only step 0."""
-        steps = self.steps * (not prior.stationary)
+        steps = self.steps % prior.size.steps
         return (steps * prior.n_states + self.states) * prior.n_actions + self.actions
 
     def merged(self, prior: Prior) -> "History":
@@ -62,14 +68,13 @@ class History(Unchanging):
         if prior.n_contexts is None:
             return self
         codes = (self.pairs(prior) * prior.n_states + self.next_states) * prior.n_contexts
-        first, group = _groups(codes + self.indices)
-        counts, kept = np.bincount(group, self.counts), self[first]
+        _, first, group = groups(codes + self.indices)
+        kept = {name: column.take(first, axis=0) for name, column in vars(self).items()}
+        kept["counts"] = np.bincount(group, self.counts).astype(float)
         # From the first of each, so that equal rewards stay exactly what they were.
-        excess = np.bincount(group, self.counts * (self.rewards - kept.rewards[group]))
-        return replace(kept, counts=counts.astype(float), rewards=kept.rewards + excess / counts)
-
-    def _columns(self) -> dict[str, np.ndarray]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        excess = np.bincount(group, self.counts * (self.rewards - kept["rewards"][group]))
+        kept["rewards"] += excess / kept["counts"]
+        return History(**kept)
 
 
 class Log:
@@ -103,19 +108,12 @@ class Log:
     def take(self) -> History:
         """All that it holds, which it then forgets."""
         count, horizon, self.episodes = self.episodes, self.prior.horizon, 0
-        states, actions, rewards, arrivals = self._samples[:count].swapaxes(0, 1).reshape(4, -1)
-        vectors = np.repeat(self._contexts[:count], horizon, axis=0)
-        indices = np.zeros(len(vectors), np.int64)
+        columns = self._samples[:count].swapaxes(0, 1).reshape(4, -1)
+        states, actions, _, arrivals = columns.astype(np.int64)
+        episode, steps = np.divmod(np.arange(count * horizon), horizon)
+        vectors, indices = self._contexts.take(episode, axis=0), np.zeros_like(episode)
         if self.prior.n_contexts:
             indices = vectors[:, 0].astype(np.int64)
             vectors = self.prior.vectors.take(indices, axis=0)
-        return History(
-            vectors,
-            indices,
-            np.tile(np.arange(horizon), count),
-            states.astype(np.int64),
-            actions.astype(np.int64),
-            rewards.copy(),
-            arrivals.astype(np.int64),
-            np.ones(len(vectors)),
-        )
+        rewards, counts = columns[2].copy(), np.ones(len(steps))
+        return History(vectors, indices, steps, states, actions, rewards, arrivals, counts)

@@ -6,6 +6,7 @@
 η is ridge regression towards the median reward. Steps share both if the world is stationary.
 """
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,6 +19,8 @@ from cmdp_core.oracles import fits
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.blend import Blend
 from cmdp_core.oracles.history import History
+
+_TABULATED = 100_000  # numbers
 
 
 def resolution_param(text: str) -> Any:
@@ -37,20 +40,27 @@ class Linear(Oracle):
     title = "linear class"
     summary = "It fits chances and rewards that change smoothly with the context."
     Params: ClassVar[Any] = LinearParams
-    merges = True
+    family, blends, merges = name, True, True
 
     def setup(self) -> None:
         prior = self.prior
         self.w = self.basis(prior.size, self.params)
         possible = prior.successors.possible
-        self.shape = (self.w.functions, prior.size.steps, *possible.shape)
         self._one = possible / possible.sum(axis=-1, keepdims=True)  # pseudo-sample
-        # The latest fit, and the samples that each entry of it explains.
-        self.theta = self.mass = self._pseudo()
+        # The latest fit, and the samples that each entry of its θ explains.
+        self.mass = self._pseudo(1)
+        untouched = np.zeros(self.w.functions, np.int64)
+        self.latest = Blend(prior, self.w, untouched, self.mass, np.zeros(self.mass.shape[:-1]))
 
     def fit(self, history: History) -> Blend:
-        rows, weights, places = self._rows(history)
-        width = self.shape[-1]
+        functions, weights = self._basis_rows(history)
+        touched = np.flatnonzero(np.bincount(functions.ravel(), minlength=self.w.functions))
+        row_of, pseudo = np.zeros(self.w.functions, np.int64), self._pseudo(1 + len(touched))
+        row_of[touched] = 1 + np.arange(len(touched))
+        start = self.latest.theta[np.append(0, self.latest.row_of[touched])]
+        shape, width = pseudo.shape, pseudo.shape[-1]
+
+        rows, weights, places = self._rows(history, row_of[functions], weights, shape[:-1])
         slots, chances = self._outcomes(history, places)
         entries = rows[..., None] * width + slots[:, None]
         coefficients = weights[..., None] * chances[:, None]
@@ -58,10 +68,9 @@ class Linear(Oracle):
             _by_sample(entries),
             _by_sample(coefficients),
             history.counts,
-            self._pseudo().reshape(-1, width),
-            self.theta.reshape(-1, width),
+            pseudo.reshape(-1, width),
+            start.reshape(-1, width),
         )
-        self.theta, self.mass = theta.reshape(self.shape), mass.reshape(self.shape)
 
         centre = self.request.untried
         if centre is None:
@@ -74,37 +83,49 @@ class Linear(Oracle):
             centre,
             len(theta),
         )
-        return Blend(self.prior, self.w, self.theta, eta.reshape(self.shape[:-1]))
+        self.mass = mass.reshape(shape)
+        self.latest = Blend(
+            self.prior, self.w, row_of, theta.reshape(shape), eta.reshape(shape[:-1])
+        )
+        return self.latest
 
-    def _pseudo(self) -> Floats:
-        return np.broadcast_to(self._one, self.shape).copy()
+    def _pseudo(self, rows: int) -> Floats:
+        return np.tile(self._one, (rows, self.prior.size.steps, 1, 1, 1))
 
-    def _rows(self, history: History) -> tuple[Ints, Floats, Ints]:
-        """Per sample, the rows of θ that it rests on and their weights, both [N, b, place].
+    def _basis_rows(self, history: History) -> tuple[Ints, Floats]:
+        """(b, w_b) of each sample, from a table of all contexts' if that is small."""
+        prior = self.prior
+        if prior.n_contexts is None or prior.n_contexts * self.w.active > _TABULATED:
+            return self.w.rows(history.indices, prior.scaled(history.contexts))
+        functions, weights = prior.weights(self.w, prior.every_context)
+        return functions.take(history.indices, axis=0), weights.take(history.indices, axis=0)
+
+    def _rows(
+        self, history: History, index: Ints, weight: Floats, shape: tuple[int, ...]
+    ) -> tuple[Ints, Floats, Ints]:
+        """Per sample, the distributions of θ that it rests on and their weights, [N, b, place].
 
         Its places, [N, place], are its state or that state's anchors.
         """
-        prior, anchors = self.prior, self.prior.anchors
-        index, weight = self.w.rows(history.indices, prior.scaled(history.contexts))
+        anchors = self.prior.anchors
         places, shares = history.states[:, None], np.ones((len(history), 1))
         if anchors is not None:
             places, shares = anchors.near[history.states], anchors.weight[history.states]
-        steps = history.steps * (not prior.stationary)
-        where = (
-            index[:, :, None],
-            steps[:, None, None],
-            places[:, None],
-            history.actions[:, None, None],
-        )
-        rows = np.ravel_multi_index(where, self.shape[:-1])
-        return np.asarray(rows), weight[:, :, None] * shares[:, None], places
+        _, steps, n_places, n_actions = shape
+        pairs = (history.steps % steps)[:, None] * n_places + places
+        pairs = pairs * n_actions + history.actions[:, None]
+        rows = index[:, :, None] * (steps * n_places * n_actions) + pairs[:, None]
+        return rows, weight[:, :, None] * shares[:, None], places
 
     def _outcomes(self, history: History, places: Ints) -> tuple[Ints, Floats]:
         """The successors that can explain each sample and how well, both [N, place, successor]."""
         prior, arrivals = self.prior, history.next_states[:, None, None]
         if prior.anchors is None and prior.size.moves is None:
             return arrivals, np.ones(arrivals.shape)
-        columns, possible = (table[places, history.actions[:, None]] for table in prior.successors)
+        pairs = places * prior.n_actions + history.actions[:, None]
+        columns, possible = (
+            t.reshape(-1, t.shape[2]).take(pairs, axis=0) for t in prior.successors
+        )
         if prior.anchors is None:
             slots = ((columns == arrivals) & possible).argmax(axis=-1, keepdims=True)
             return slots, np.ones(slots.shape)
@@ -121,16 +142,6 @@ class Linear(Oracle):
             cls.basis(size, params).functions * size.steps * size.pairs * (size.successors[1] + 1)
         )
 
-    @classmethod
-    def seconds(cls, size: Size, params: Any, samples: float) -> tuple[float, float]:
-        basis, numbers = cls.basis(size, params), cls.memory(size, params)
-        if isinstance(size.contexts, int) and not size.anchors:
-            samples = min(samples, size.contexts * size.steps * size.successors[0] / 2)
-        terms = samples * basis.active * (6 if size.anchors else 1)
-        model = 5e-6 + 1e-9 * numbers / basis.functions * basis.active
-        model += 4e-5 + 1e-8 * size.states * size.pairs if size.anchors else 0
-        return 2e-3 + 2e-7 * terms + 2e-8 * numbers, model
-
 
 def _by_sample(array: np.ndarray) -> np.ndarray:
-    return array.reshape(len(array), np.prod(array.shape[1:])).copy()
+    return array.reshape(len(array), math.prod(array.shape[1:]))

@@ -13,9 +13,8 @@ from cmdp_core.oracles.base import Ranking
 
 
 @kernel
-def _best(losses: Floats, misses: Ints, order: Ints, horizon: int) -> Ints:
+def _best(losses: Floats, misses: Ints, order: Ints, best: Ints) -> None:
     """Per step: the fewest misses, then the least loss, then the first in `order`."""
-    best = np.empty(horizon, np.int64)
     for row in range(len(losses)):
         fewest, least = misses[row, 0], losses[row, 0]
         for j in range(len(order)):
@@ -25,9 +24,8 @@ def _best(losses: Floats, misses: Ints, order: Ints, horizon: int) -> Ints:
             if misses[row, j] == fewest and losses[row, j] <= least + TIE * max(1.0, abs(least)):
                 best[row] = j
                 break
-    for h in range(len(losses), horizon):
+    for h in range(len(losses), len(best)):
         best[h] = best[0]
-    return best
 
 
 @kernel
@@ -41,8 +39,9 @@ def add_log_losses(
     losses: Floats,
     misses: Ints,
     order: Ints,
-) -> Ints:
-    """`Losses.add_moves`. Returns the best candidate of each step."""
+    best: Ints,
+) -> None:
+    """`Losses.add_moves`."""
     chance = np.empty(len(order))
     for h in range(len(states)):
         s, a, arrival = np.uint64(states[h]), np.uint64(actions[h]), np.uint64(next_states[h])
@@ -64,7 +63,7 @@ def add_log_losses(
                 losses[row, j] -= math.log(chance[j])
             else:
                 misses[row, j] += 1
-    return _best(losses, misses, order, len(states))
+    _best(losses, misses, order, best)
 
 
 @kernel
@@ -77,8 +76,9 @@ def add_reward_losses(
     losses: Floats,
     misses: Ints,
     order: Ints,
-) -> Ints:
-    """`Losses.add_rewards`. Returns the best candidate of each step."""
+    best: Ints,
+) -> None:
+    """`Losses.add_rewards`."""
     for h in range(len(states)):
         s, a = np.uint64(states[h]), np.uint64(actions[h])
         step, row = np.uint64(shared(h, means.shape[1])), np.uint64(shared(h, len(losses)))
@@ -90,7 +90,7 @@ def add_reward_losses(
                 losses[row, j] -= math.log1p(-error)
             else:
                 misses[row, j] += 1
-    return _best(losses, misses, order, len(states))
+    _best(losses, misses, order, best)
 
 
 class Losses:
@@ -104,20 +104,21 @@ class Losses:
         shape = (prior.horizon if per_step else 1, prior.n_candidates)
         self.losses, self.misses, self.log = np.zeros(shape), np.zeros(shape, np.int64), log
         self.order = rng.permutation(prior.n_candidates)
-        self.best: Ints = prior.whole[self.order[0]]  # at each step
+        self.best: Ints = prior.picks[self.order[0]].copy()  # at each step
+
+    @property
+    def arrays(self) -> tuple[Floats, Ints, Ints, Ints]:
+        """What the kernels update."""
+        return self.losses, self.misses, self.order, self.best
 
     def add_moves(self, models: Models, samples: Samples) -> None:
         """Account for the transitions of one episode, played in the context of `models`."""
         states, actions, _, next_states = samples
-        self.best = add_log_losses(
-            *models.dynamics, states, actions, next_states, self.losses, self.misses, self.order
-        )
+        add_log_losses(*models.dynamics, states, actions, next_states, *self.arrays)
 
     def add_rewards(self, models: Models, samples: Samples) -> None:
         """Account for its rewards. Their log loss needs them to be 0 or 1."""
-        self.best = add_reward_losses(
-            models.rewards, *samples[:3], self.log, self.losses, self.misses, self.order
-        )
+        add_reward_losses(models.rewards, *samples[:3], self.log, *self.arrays)
 
     def tied(self) -> Ints:
         """The whole candidates that fit as well as the best, in their order."""

@@ -23,7 +23,7 @@ class Neural(Estimators):
     title = "neural network"
     summary = "It trains a small network on the context, for each state and action."
     Params = NeuralParams
-    merges = True
+    family, merges = name, True
 
     def estimators(self) -> tuple[Any, Any]:
         from sklearn.neural_network import MLPClassifier, MLPRegressor

@@ -7,10 +7,8 @@ from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.prior import Prior
-from cmdp_core.envs.size import Size
-from cmdp_core.oracles.base import ClassSize, Oracle, Request
-from cmdp_core.oracles.epochs import epoch_count
-from cmdp_core.oracles.finite import Finite
+from cmdp_core.envs.size import ClassSize, Size
+from cmdp_core.oracles.base import Oracle, Request
 from cmdp_core.oracles.guard import blamed
 from cmdp_core.oracles.registry import BUILT_IN_ORACLES
 
@@ -31,10 +29,10 @@ class OracleSpec:
     @property
     def fitted(self) -> bool:
         """Whether it is any class but the list."""
-        return self.kind is not Finite
+        return not self.kind.listed
 
     @property
-    def foreign(self) -> bool:
+    def plugin(self) -> bool:
         """Whether it is a user's own."""
         return self.kind not in BUILT_IN_ORACLES
 
@@ -63,15 +61,8 @@ class OracleSpec:
             self.kind.memory(size, self.params),
             limits.FITTED,
             "resolution, contexts, states or horizon"
-            + ", or say where moves can lead" * (size.moves is None),
+            + ("" if size.moves else ", or say where moves can lead"),
         )
-
-    def seconds(self, size: Size, episodes: int) -> tuple[float, float]:
-        """Roughly the time of all its fits, and that of one model."""
-        epochs = epoch_count(episodes, self.growth)
-        seen = min(episodes / 2, episodes / max(self.growth - 1, 1e-9) / epochs)  # on average
-        fit, model = self.kind.seconds(size, self.params, seen * size.horizon)
-        return epochs * fit, model
 
     def make(self, prior: Prior, seed: int, request: Request) -> Oracle:
         """The oracle, with no data."""

@@ -14,6 +14,7 @@ class Tabular(Linear):
     title = "table per context"
     summary = "It counts outcomes in each context separately, and shares nothing between them."
     Params = Params
+    family = name
 
     @classmethod
     def basis(cls, size: Size, params: Any) -> Basis:
@@ -21,7 +22,7 @@ class Tabular(Linear):
 
     @classmethod
     def check(cls, size: Size, params: Any) -> None:
-        if not isinstance(size.contexts, int):
+        if size.contexts is None:
             raise InputError(
                 "oracle = 'tabular' keeps a table for each context, and continuous contexts never "
                 "repeat. Try 'linear'.",

@@ -89,7 +89,7 @@ class Plane:
                 ]
                 dots.append([n, *at, n * 0.618 % 0.8 + 0.1][:3])  # a strip's dots are scattered
             return dots
-        met = sim.contexts_so_far(min(sim.episodes, SEARCHED))
+        met = sim.contexts_between(0, min(sim.episodes, SEARCHED))
         first = dict(zip(*np.unique(met, return_index=True), strict=True))
         pairs = zip(self.ids, self._cells()[0].tolist(), strict=True)
         return sorted(

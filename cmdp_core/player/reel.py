@@ -176,7 +176,7 @@ class Reel:
             if track.heat or not np.array_equal(context, own):
                 plan, said = moment.sim.explain(context)
             else:
-                episode = moment.sim.foresee()
+                episode = moment.sim.preview()
                 plan, said, walks = episode.plan, episode.explanation, episode.trajectories
             sums = np.zeros(0)
             if track.heat:

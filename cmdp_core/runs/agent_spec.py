@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from cmdp_core.agents.base import Agent, Dimensions
+from cmdp_core.agents.base import Agent
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.options import BONUSES, rounded
-from cmdp_core.agents.registry import AGENTS, agent_class
+from cmdp_core.agents.registry import AGENTS, BUILT_IN_AGENTS, agent_class
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, unknown
 from cmdp_core.common.params import Params, Spec
@@ -16,7 +16,7 @@ from cmdp_core.envs.features import basis_blocks
 from cmdp_core.envs.prior import NO_LIST, Prior
 from cmdp_core.envs.size import Size
 from cmdp_core.oracles.base import Oracle
-from cmdp_core.oracles.epochs import GROWTH
+from cmdp_core.oracles.epochs import GROWTH, epoch_count
 from cmdp_core.oracles.registry import BUILT_IN_ORACLES, oracle_class
 from cmdp_core.oracles.spec import OracleSpec
 from cmdp_core.runs.env_spec import EnvSpec, check_names
@@ -60,7 +60,7 @@ class AgentSpec:
             spec = spec.changed(values)
             tuned = tuned if oracle.name == usual else {}
             if spec.fitted:
-                rule = kind.fitted_defaults(spec.dimensions(env.size))
+                rule = kind.fitted_defaults(spec.size_in(env.size))
                 for base in reversed(kind.__mro__):  # a variant of an agent starts from its values
                     rule |= env.kind.tuned_fitted.get(vars(base).get("name", ""), {})
                 factor = rule.pop("bonus", 1)
@@ -147,8 +147,8 @@ class AgentSpec:
         params = self.kind.Params.parse(self.params.as_dict() | values, self.name)
         return AgentSpec(self.kind, params, oracle)
 
-    def dimensions(self, size: Size, episodes: int = 1) -> Dimensions:
-        """The sizes that it meets in an environment. Refuses one that lacks what it needs."""
+    def size_in(self, size: Size, episodes: int = 1) -> Size:
+        """A world's size as this learner meets it. Refuses one that lacks what it needs."""
         kind, model, oracle = self.kind, self.kind.linear_model, self.oracle
         if model is not None and model not in size.blocks:
             works = ", ".join(["uc3rl", *size.blocks])
@@ -159,47 +159,38 @@ class AgentSpec:
             )
         if kind.needs_list is True and not size.candidates:
             raise InputError(f"agent = {self.name!r} needs {NO_LIST}.", "agent")
-        contexts = size.contexts if isinstance(size.contexts, int) else None
-        blocks = size.blocks[model] if model else (0, 0)
-        if oracle and size.basis_features and model == "linear-i":
-            blocks = basis_blocks(size.states * size.actions, oracle.basis(size))
-        found = Dimensions(
-            size.horizon, size.states, size.actions, contexts, size.candidates, size.width, *blocks
-        )._replace(steps=size.steps, episodes=episodes)
         if oracle is None:
-            return found
+            return size
         assert issubclass(kind, OracleAgent)
-        if kind.oracles and oracle.kind not in kind.oracles:
-            works = " or ".join(repr(one.name) for one in kind.oracles)
+        if (kind.needs_list is True and kind in BUILT_IN_AGENTS and oracle.fitted) or (
+            kind.looks_inside and oracle.fitted and not oracle.kind.blends
+        ):
+            works = "'finite' or 'linear' or 'tabular'" if kind.looks_inside else "'finite'"
             raise InputError(
                 f"agent = {self.name!r} looks inside its class, so it cannot work with oracle = "
                 f"{oracle.name!r}. Give {works}.",
                 "oracle",
             )
         oracle.check(size)
-        found = found._replace(class_size=oracle.class_size(size), growth=oracle.growth)
-        if not oracle.fitted:
-            return found
-        return found._replace(
-            fitted=True,
-            candidates=0,
-            width=size.width if size.anchors else size.successors[1],
-            estimate=oracle.kind.memory(size, oracle.params),
-            model_seconds=oracle.seconds(size, episodes)[1],
+        blocks = dict(size.blocks)
+        if size.basis_features and model == "linear-i":
+            blocks[model] = basis_blocks(size.states * size.actions, oracle.basis(size))
+        epochs = round(epoch_count(episodes, oracle.growth))
+        return replace(
+            size,
+            blocks=blocks,
+            candidates=0 if oracle.fitted else size.candidates,
+            class_size=oracle.class_size(size),
+            estimates=epochs * oracle.kind.memory(size, oracle.params),
         )
 
     def check(self, size: Size, episodes: int = 1) -> None:
         """Refuse an environment that lacks what it needs, or on which it needs too much memory."""
-        memory = self.kind.memory(self.dimensions(size, episodes), self.params)
+        memory = self.kind.memory(self.size_in(size, episodes), self.params)
         reduce = "contexts, states, horizon or candidates"
         if self.fitted:
             reduce = "contexts, states, horizon or resolution, or raise growth"
         limits.require(f"The tables of {self.name}", memory, limits.STORED, reduce)
-
-    def seconds(self, size: Size, episodes: int) -> float:
-        """Roughly how long a run takes."""
-        own = self.kind.seconds(self.dimensions(size, episodes), self.params, episodes)
-        return own + (self.oracle.seconds(size, episodes)[0] if self.oracle else 0)
 
     def tuned(self, env: EnvSpec) -> "AgentSpec":
         """The same agent and oracle, with the agent's own parameters at their defaults."""

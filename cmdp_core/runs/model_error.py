@@ -9,7 +9,7 @@ from cmdp_core.common.cache import ByteCache
 from cmdp_core.envs.contexts import Context, context_key
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import CACHE_BYTES
-from cmdp_core.mdp.model import MDP, uncapped
+from cmdp_core.mdp.model import MDP
 
 
 class ModelError:
@@ -35,7 +35,7 @@ class ModelError:
             self._optimal.put(context_key(context), found, 3 * q.nbytes)
         q, values, barred = found
         errors = abs(model.means + model.future(values) - q)
-        least, _ = truth.plan(-errors - barred, uncapped(len(q)))
+        least, _ = truth.plan(-errors - barred)
         return 0.0 - float(least[0, truth.start_state].max())
 
 

@@ -1,7 +1,14 @@
-"""What is recorded of an episode. Means are along the policy, in the true MDP."""
+"""Playing a plan, and what is recorded of that. Means are along the policy, in the true MDP."""
 
+from typing import NamedTuple
+
+import numpy as np
+
+from cmdp_core.agents.base import Plan
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
+from cmdp_core.envs.environment import Truth
 from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation, largest
+from cmdp_core.mdp.sampling import walk
 
 COLUMNS = (
     "regret",
@@ -13,28 +20,69 @@ COLUMNS = (
 )
 
 
+class Scored(NamedTuple):
+    """Plans in a batch of contexts, with their true occupancies and regrets."""
+
+    plan: Plan
+    occupancy: Floats
+    regrets: Floats
+
+
 @kernel
-def score(
-    weights: Floats,
-    columns: Columns,
-    emission: Floats,
-    pick: Ints,
-    means: Floats,
-    policy: Floats,
-    start: int,
-    best: float,
-    reward_bonus: Floats,
-    dynamics_bonus: Floats,
+def regret(best: float, value: float) -> float:
+    """V* − V^π, or 0 where they tie."""
+    return best - value if best - value > TIE * max(1.0, best) else 0.0
+
+
+@kernel
+def play(
+    truth: tuple[Floats, Columns, Floats, Ints, Floats, Floats, int],
+    plans: tuple[Floats, Floats, Floats],
+    draws: tuple[Ints, bool, bool],
+    first: int,
+    places: Ints,
+    rows: Ints,
     occupancy: Floats,
-    row: Floats,
+    records: Floats,
+    samples: tuple[Ints, Ints, Floats, Ints],
 ) -> None:
-    """Fill `row` with the `COLUMNS`, and `occupancy` with that of the policy."""
-    horizon = len(policy)
-    occupancy.fill(0.0)
-    add_occupancy(weights, columns, emission, pick, policy, start, 1.0, occupancy)
-    value = expectation(occupancy, means)
-    row[0] = best - value if best - value > TIE * max(1.0, best) else 0.0
-    row[1] = value
-    row[2] = expectation(occupancy, reward_bonus) / horizon
-    row[3] = expectation(occupancy, dynamics_bonus) / horizon
-    row[4], row[5] = largest(reward_bonus), largest(dynamics_bonus)
+    """Score and walk episode `first` + rows[i], which has the context places[i] of a stack.
+
+    `truth` is as `Truth.arrays`, `plans` are the policies and both bonuses, flattened, and `draws`
+    the keys, whether rewards are noisy, and whether it rolls in. Row rows[i] of `records` gets the
+    `COLUMNS`, and that of `samples` the walk. A context that repeats is scored once.
+    """
+    weights, columns, emission, picks, means, best, start = truth
+    states, actions, rewards, arrivals = samples
+    cells, horizon, flat = occupancy.size, len(occupancy), occupancy.ravel()
+    for i, c in enumerate(places):
+        own, row, pick = slice(c * cells, (c + 1) * cells), rows[i], picks[c]
+        policy, b_r, b_p, record = plans[0][own], plans[1][own], plans[2][own], records[row]
+        if i and c == places[i - 1]:
+            for column in range(len(record)):
+                record[column] = records[rows[i - 1], column]
+        else:
+            flat.fill(0.0)
+            add_occupancy(weights, columns, emission, pick, horizon, policy, start, 1.0, flat)
+            value = expectation(flat, means[c].ravel())
+            record[0], record[1] = regret(best[c], value), value
+            record[2], record[3] = (
+                expectation(flat, b_r) / horizon,
+                expectation(flat, b_p) / horizon,
+            )
+            record[4], record[5] = largest(b_r), largest(b_p)
+        # With roll-ins, only the last sample of each is kept (Deng, Algorithm 2, lines 15–19).
+        # The longest goes first, so that none overwrites another's.
+        for probe in range(horizon - 1, -1, -1) if draws[2] else range(-1, -2, -1):
+            walk(
+                weights, columns, emission, pick, means[c], policy, start, draws[1], draws[0],
+                first + row, probe, states[row], actions[row], rewards[row], arrivals[row],
+            )  # fmt: skip
+
+
+def score_batch(truth: Truth, plan: Plan) -> Scored:
+    """The regrets alone, with nothing walked."""
+    occupancy = truth.mdp.add_occupancy(plan.policy)
+    values = (occupancy * truth.mdp.means).reshape(len(occupancy), -1).sum(axis=1)
+    regrets = list(map(regret, truth.value.tolist(), values.tolist()))
+    return Scored(plan, occupancy, np.array(regrets))

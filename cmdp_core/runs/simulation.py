@@ -1,29 +1,33 @@
 """One agent in one environment, episode by episode, with exact regret."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import pairwise
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cmdp_core.agents.base import Agent, Plan
+from cmdp_core.agents.base import Agent, Plan, stack_plans
 from cmdp_core.agents.explanation import Explanation
 from cmdp_core.agents.registry import BUILT_IN_AGENTS
-from cmdp_core.common.arrays import Floats, frozen
+from cmdp_core.common.arrays import Floats, Ints, frozen
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Batch, Context, Contexts
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp import sampling
-from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.model import MDP, NO_BONUS
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.runs import plans
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_core.runs.scoring import COLUMNS, score
+from cmdp_core.runs.scoring import COLUMNS, Scored, play, score_batch
 from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
 
 _CONTEXT_BLOCK = 1024  # contexts drawn at a time
+_MOST_SAMPLES = 1_000_000  # walked at a time
+_FIRST = np.zeros(1, np.int64)
 
 
 @dataclass(frozen=True)
@@ -69,12 +73,14 @@ class Simulation:
         streams = np.random.SeedSequence(self.seed).spawn(7)[2:]
         keys = [int(stream.generate_state(1, np.uint64)[0]) >> 1 for stream in streams]
         self._context_key, learner_key = keys[:2]
-        self.keys = np.array(keys[2:])  # actions, transitions, reward noise
         self.agent = spec.make(env.prior, self.episodes, learner_key)
-        self._foreign = spec.kind not in BUILT_IN_AGENTS
-        self._block: tuple[int, tuple[Context, ...]] = (-1, ())
-        self._zeros = np.zeros(env.prior.shape)
-        self._occupancy = np.zeros(env.prior.shape)
+        # The keys of actions, transitions and reward noise; and how episodes are walked.
+        self.draws = np.array(keys[2:]), env.prior.noisy, bool(self.agent.rolls_in)
+        # A plug-in's own `plan` and `update` are checked, and get copies.
+        self._guarded = spec.kind not in BUILT_IN_AGENTS and not self.agent.takes_batches
+        self._block: tuple[int, tuple[Context, ...], NDArray[Any]] = (-1, (), np.empty(0))
+        self._meets_all_contexts = (env.size.contexts or np.inf) <= self.episodes  # or most
+        self._announced = 0  # episodes whose contexts the agent has been told to expect
 
     def step(self) -> Episode:
         """Play the next episode."""
@@ -84,21 +90,19 @@ class Simulation:
                 "that number, so start a new Simulation with more episodes.",
                 "episodes",
             )
-        episode = self.foresee()
+        episode = self.preview()
         self._learn(self.context_of(episode.number), episode.samples.mapped(np.array))
         return episode
 
-    def foresee(self) -> Episode:
+    def preview(self) -> Episode:
         """The episode that `step` would play. The run is unchanged."""
         number, row = self.episode + 1, np.empty(len(COLUMNS))
         context = self.context_of(number)
-        plan = self._plan(context)
-        mdp = self._evaluate(context, plan, row)
-        samples = self._sample(mdp, plan.policy, number).mapped(frozen)
+        plan, mdp = self.plan(context), self.env.truth(context).mdp
+        samples = self._play_one(context, plan, row)[0].mapped(frozen)
         walks: tuple[Samples, ...] = (samples,)
         if self.agent.rolls_in:
-            probes = range(self.env.horizon)
-            walks = tuple(self._walk(mdp, plan.policy, number, h).mapped(frozen) for h in probes)
+            walks = tuple(self._roll_in(mdp, plan.policy, h) for h in range(self.env.horizon))
         return Episode(
             number,
             context if isinstance(context, int) else frozen(context),
@@ -112,8 +116,7 @@ class Simulation:
     def peek(self, context: Context) -> Plan:
         """The plan that the agent would play now in `context`. The run is unchanged."""
         context = self.env.prior.check(context)
-        plan = self._plan(context)
-        return plans.finished(plan, self.agent.details(context, self.episode + 1))
+        return plans.finished(self.plan(context), self.agent.details(context, self.episode + 1))
 
     def explain(self, context: Context) -> tuple[Plan, Explanation]:
         """`peek`, with the agent's explanation of that plan."""
@@ -122,93 +125,126 @@ class Simulation:
 
     def copy(self) -> "Simulation":
         """An independent checkpoint."""
-        shared: dict[int, Any] = {id(self._block): self._block, id(self._zeros): self._zeros}
-        return copy.deepcopy(self, shared)
+        return copy.deepcopy(self, {id(self._block): self._block})
 
     __copy__ = copy
 
     def context_of(self, episode: int) -> Context:
         """The context of any episode, counted from 1."""
         block, place = divmod(episode - 1, _CONTEXT_BLOCK)
-        return self._contexts(block)[place]
+        return self._contexts(block)[1][place]
 
-    def contexts_so_far(self, episodes: int) -> NDArray[Any]:
-        """Those of the first episodes: indices, or a vector in each row."""
-        blocks = range(-(-episodes // _CONTEXT_BLOCK))
-        return np.concatenate([np.array(self._contexts(block)) for block in blocks])[:episodes]
+    def contexts_between(self, first: int, last: int) -> NDArray[Any]:
+        """Those of the episodes after `first`, up to `last`: indices, or a vector in each row."""
+        blocks = range(first // _CONTEXT_BLOCK, -(-last // _CONTEXT_BLOCK))
+        every = np.concatenate([self._contexts(block)[2] for block in blocks])
+        return every[first % _CONTEXT_BLOCK :][: last - first]
 
     def advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
-        """`step` for long runs: fill `row`, and return the context, samples and occupancy.
-
-        The next episode overwrites the occupancy.
-        """
+        """`step` for long runs: fill `row`, and return the context, samples and occupancy."""
         context = self.context_of(self.episode + 1)
-        plan = self._plan(context)
-        samples = self._sample(self._evaluate(context, plan, row), plan.policy, self.episode + 1)
+        samples, occupancy = self._play_one(context, self.plan(context), row)
         self._learn(context, samples)
-        return context, samples, self._occupancy
+        return context, samples, occupancy
 
-    def rehearse(self, context: Context, row: Floats | None = None) -> tuple[Plan, float, Floats]:
-        """`peek` for many valid contexts: the agent's bare plan, its regret and its occupancy.
+    def advance_many(self, rows: Floats) -> int:
+        """Fill the first of `rows` or, while the agent's plans stay the same, more. Says how many.
 
-        The next call overwrites the occupancy. Any `row` is filled with the `COLUMNS`.
+        Those are planned and scored once for each context, a batch at a time.
         """
-        plan, row = self._plan(context), np.empty(len(COLUMNS)) if row is None else row
-        self._evaluate(context, plan, row)
-        return plan, row.item(0), self._occupancy
+        prior, count = self.env.prior, self.agent.episodes_with_same_plans(self.episode + 1)
+        if count == 1 or not self._meets_all_contexts:
+            self.advance(rows[0])
+            return 1
+        count = min(count, len(rows), _MOST_SAMPLES // prior.horizon)
+        contexts = self.contexts_between(self.episode, self.episode + count)
+        samples = Samples.empty((count, prior.horizon))
+        order = np.argsort(contexts.astype(np.uint16), kind="stable")  # a radix sort
+        in_order, width = contexts[order], len(prior.batches[0])
+        ends = np.searchsorted(in_order, np.arange(len(prior.batches) + 1) * width).tolist()
+        for batch, (low, high) in zip(prior.batches, pairwise(ends), strict=True):
+            if low < high:
+                places = in_order[low:high] % width
+                self._play(batch, self.plan(batch), places, order[low:high], rows, samples)
+        self.agent.update_many(contexts, samples)
+        self.episode += count
+        return count
+
+    def plan(self, context: Contexts) -> Plan:
+        """`peek` without its checks and finish: the agent's bare plan in a context or a batch."""
+        if self.episode >= self._announced:
+            self._announce()
+        agent: Any = self.agent
+        if isinstance(context, Batch) and not agent.takes_batches:
+            return stack_plans(list(map(self.plan, context.contexts)))
+        if self._guarded:
+            plan = agent.plan(copy.copy(context), self.episode + 1)
+            return plans.checked(plan, self.env.prior, type(agent).__name__)
+        return cast(Plan, agent.plan(context, self.episode + 1))
+
+    def survey(self, batch: Batch) -> Scored:
+        """The agent's plans in a batch of contexts, with their regrets. The run is unchanged."""
+        return score_batch(self.env.truth(batch), self.plan(batch))
+
+    def regrets(self, batches: Sequence[Batch]) -> Floats:
+        """Of the agent's present plan in each of their contexts."""
+        return np.concatenate([self.survey(batch).regrets for batch in batches])
 
     def gap(self) -> float:
         """Deng's measure for the next episode: V* − V^π, averaged over contexts."""
-        pairs = zip(self.env.contexts, self.env.context_probabilities.tolist(), strict=True)
-        return float(sum(weight * self.rehearse(context)[1] for context, weight in pairs))
+        return float(self.env.context_probabilities @ self.regrets(self.env.prior.batches))
 
-    def _contexts(self, block: int) -> tuple[Context, ...]:
+    def _contexts(self, block: int) -> tuple[int, tuple[Context, ...], NDArray[Any]]:
         if block != self._block[0]:
             rng = np.random.default_rng([self._context_key, block])
-            self._block = block, tuple(self.env.space.draw(rng, _CONTEXT_BLOCK))
-        return self._block[1]
+            drawn = self.env.space.draw(rng, _CONTEXT_BLOCK)
+            self._block = block, tuple(drawn), np.array(drawn)
+        return self._block
 
-    def _plan(self, context: Context) -> Plan:
-        if not self._foreign:
-            return self.agent.plan(context, self.episode + 1)
-        plan = self.agent.plan(copy.copy(context), self.episode + 1)
-        return plans.checked(plan, self.env.prior, type(self.agent).__name__)
+    def _announce(self) -> None:
+        """Let the agent work on the coming contexts together. Its plans stay what they were."""
+        prior, first = self.env.prior, self.episode
+        self._announced = self.episodes + 1
+        if not self.agent.takes_batches or first == self.episodes:
+            return
+        if self._meets_all_contexts:
+            self.agent.expect_contexts(prior.batches)
+            return
+        self._announced = min(first + _CONTEXT_BLOCK, self.episodes)
+        coming = [self.context_of(episode + 1) for episode in range(first, self._announced)]
+        if prior.n_contexts:
+            met = self.contexts_between(0, first).tolist() if first else ()
+            coming = list(dict.fromkeys([*met, *coming]))[len(set(met)) :]
+        self.agent.expect_contexts(prior.in_batches(coming))
 
-    def _evaluate(self, context: Context, plan: Plan, row: Floats) -> MDP:
-        mdp, best = self.env.truth(context)
-        reward, dynamics = plan.bonus or (self._zeros, self._zeros)
-        score(
-            *mdp.dynamics, mdp.pick, mdp.means, plan.policy, mdp.start_state, best,
-            reward, dynamics, self._occupancy, row,
+    def _play_one(self, context: Context, plan: Plan, row: Floats) -> tuple[Samples, Floats]:
+        samples = Samples.empty((1, self.env.horizon))
+        occupancy = self._play(context, plan, _FIRST, _FIRST, row[None], samples)
+        return Samples(samples[0][0], samples[1][0], samples[2][0], samples[3][0]), occupancy
+
+    def _play(
+        self, contexts: Contexts, plan: Plan, places: Ints, at: Ints, rows: Floats, samples: Samples
+    ) -> Floats:
+        """Returns the occupancy of the last episode."""
+        (b_r, b_p), occupancy = plan.bonus or NO_BONUS, np.empty(self.env.prior.shape)
+        tables, truth = (plan.policy.ravel(), b_r.ravel(), b_p.ravel()), self.env.truth(contexts)
+        first = self.episode + 1
+        play(truth.arrays, tables, self.draws, first, places, at, occupancy, rows, samples[:])
+        return occupancy
+
+    def _roll_in(self, mdp: MDP, policy: Floats, probe: int) -> Samples:
+        samples = Samples.empty(probe + 1)
+        sampling.walk(
+            *mdp.dynamics, mdp.pick, mdp.means, policy.ravel(), mdp.start_state, self.draws[1],
+            self.draws[0], self.episode + 1, probe, *samples,
         )  # fmt: skip
-        return mdp
-
-    def _sample(self, mdp: MDP, policy: Floats, number: int) -> Samples:
-        if not self.agent.rolls_in:
-            return self._walk(mdp, policy, number, -1)
-        samples = Samples.empty(self.env.horizon)
-        sampling.roll_ins(
-            *mdp.dynamics, mdp.pick, mdp.means, policy, mdp.start_state,
-            self.env.prior.noisy, self.keys, number,
-            samples.states, samples.actions, samples.rewards, samples.next_states,
-        )  # fmt: skip
-        return samples
+        return samples.mapped(frozen)
 
     def _learn(self, context: Context, samples: Samples) -> None:
-        if self._foreign:  # it may write into what it is given
-            self.agent.update(copy.copy(context), samples.mapped(np.array))
-        else:
-            self.agent.update(context, samples)
+        if self._guarded:  # it may write into what it is given
+            context, samples = copy.copy(context), samples.mapped(np.array)
+        self.agent.update(context, samples)
         self.episode += 1
-
-    def _walk(self, mdp: MDP, policy: Floats, number: int, probe: int) -> Samples:
-        samples = Samples.empty(self.env.horizon if probe < 0 else probe + 1)
-        sampling.walk(
-            *mdp.dynamics, mdp.pick, mdp.means, policy, mdp.start_state,
-            self.env.prior.noisy, self.keys, number, probe,
-            samples.states, samples.actions, samples.rewards, samples.next_states,
-        )  # fmt: skip
-        return samples
 
 
 def simulate(spec: RunSpec) -> Simulation:

@@ -1,6 +1,6 @@
 """A run is its config: environments and agents with every parameter spelled out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -47,13 +47,6 @@ class RunSpec(Unchanging):
     def key(self) -> tuple[Any, ...]:
         """Equal for equal runs."""
         return self.env.key, self.agent.key, self.episodes, self.seed
-
-    @property
-    def seconds(self) -> float:
-        """Roughly how long it takes, on one core of a recent machine."""
-        size = self.env.size
-        mixing = replace(size, mixed=0) if self.agent.fitted else size
-        return self.agent.seconds(size, self.episodes) + mixing.mixing_seconds(self.episodes)
 
     def check(self) -> None:
         """Refuse a run that cannot work, or needs too much memory."""

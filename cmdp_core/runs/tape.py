@@ -35,10 +35,10 @@ def baselines(spec: RunSpec) -> list[AgentSpec]:
     """Greedy with the learner's own class, where that is quick to fit, and the uniform policy."""
     agent, found = spec.agent, []
     same = {k: v for k, v in agent.arguments().items() if k in ("oracle", "resolution", "growth")}
-    for values in (same, {}) if agent.oracle and not agent.oracle.foreign else ({},):
+    for values in (same, {}) if agent.oracle and not agent.oracle.plugin else ({},):
         with suppress(InputError):
             greedy = AgentSpec.of(Greedy, spec.env, values)
-            if greedy.oracle and not greedy.oracle.foreign and greedy.oracle.kind is not Neural:
+            if greedy.oracle and not greedy.oracle.plugin and greedy.oracle.kind is not Neural:
                 greedy.check(spec.env.size)
                 found.append(greedy)
                 break

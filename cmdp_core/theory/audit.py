@@ -11,16 +11,17 @@ from typing import Literal
 
 import numpy as np
 
+from cmdp_core.agents.count_bonus import confidence_logs
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.linear import LinearAgent
-from cmdp_core.agents.uc3rl import UC3RL, confidence_logs
+from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.cache import weigh
 from cmdp_core.envs.assumptions import Coverage, coverage
 from cmdp_core.oracles.base import Estimate
+from cmdp_core.runs.full_run import recorded_episodes
 from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
-from cmdp_core.runs.whole import recorded_episodes
 from cmdp_core.theory import inequalities
 from cmdp_core.theory.bounds import BOUNDS, Problem
 from cmdp_core.theory.statements import STATEMENTS
@@ -137,7 +138,7 @@ def _levy(sim: Simulation, agent: UC3RL, result: Audit) -> None:
                 excess.append(plan.q[0, env.start_state].max() - truth.value)
                 if not too_large:
                     if c not in distances or distances[c][0] is not agent.estimate:
-                        same = prior.stationary and not agent.oracle_spec.foreign
+                        same = prior.stationary and not agent.oracle_spec.plugin
                         distances[c] = (
                             agent.estimate,
                             inequalities.hellinger(truth.mdp, plan.model, same),

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cmdp_core.agents.count_bonus import confidence_logs
 from cmdp_core.agents.linear import regulariser
-from cmdp_core.agents.uc3rl import confidence_logs
-from cmdp_core.oracles.base import ClassSize
+from cmdp_core.envs.size import ClassSize
 
 # The powers of H and T in each bound, without logarithms. Levy's H³·√|S| has |S| = S·H.
 EXPONENTS = {

@@ -93,7 +93,7 @@ def works(agent: object, env: EnvSpec, values: Mapping[str, Any] | None = None) 
     """Whether an agent with these values has what it needs in an environment."""
     try:
         spec = AgentSpec.of(agent, env, values)
-        spec.dimensions(env.size)
+        spec.size_in(env.size)
         if spec.fitted:
             spec.check(env.size)
     except InputError:

@@ -12,8 +12,8 @@ from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.links.study import Study
+from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.simulation import simulate
-from cmdp_core.runs.whole import play_out
 from cmdp_core.theory.audit import audit
 from tests.golden.cases import HERE, RUNS, name_of, play
 

@@ -69,7 +69,6 @@ class Random(Environment):
         pairs, d = params.states * params.actions, params.dimension
         general = params.model == "general"
         per_step = pairs * params.states if general else d * params.states
-        moves_vary = params.model != "linear-i"  # there, only the features do
         blocks = {
             "general": {},
             "linear-i": {"linear-i": (1, d)},
@@ -80,12 +79,11 @@ class Random(Environment):
             params.horizon,
             params.states,
             params.actions,
-            params.contexts,
+            params.finite_contexts,
             params.candidates,
             width=params.states if general else 2 * d,
             stored=BASES * params.horizon * (params.models * (per_step + pairs) + 2 * pairs * d),
             blocks=blocks,
-            mixed=BASES * params.horizon * params.models * (pairs + per_step * moves_vary),
             stationary=params.horizon == 1,
             kind="weights",
             coordinates=BASES,

@@ -13,8 +13,8 @@ from cmdp_core import load_results, run_experiment
 from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.links.queries import experiment_query, query_of, race_query
 from cmdp_core.links.reader import Reader
+from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.simulation import simulate
-from cmdp_core.runs.whole import play_out
 from tests.golden.format2.cases import HERE, RUNS, name_of, play
 
 RECORDED = json.loads((HERE / "runs.json").read_text())

@@ -1,15 +1,17 @@
 """A run from its first episode to its last."""
 
 import weakref
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cmdp_core.agents.base import Agent
 from cmdp_core.common.arrays import Flags, Floats, Ints
+from cmdp_core.common.pace import Progress
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import SAMPLE
-from cmdp_core.runs import fused_blend, fused_epochs, fused_list
+from cmdp_core.runs import compiled_loop
 from cmdp_core.runs.model_error import ModelError, split_mean
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
 
 
 ORIGINS: dict[int, RunSpec] = {}  # of the tables that `run` has returned, by their ids
-FUSED_FROM = 200  # episodes; a shorter run is not worth loading a fused loop for
 
 
 def recorded_episodes(episodes: int) -> Ints:
@@ -30,18 +31,35 @@ def recorded_episodes(episodes: int) -> Ints:
 
 
 def play_out(
-    sim: Simulation, gap: bool = False, errors: Floats | None = None
+    sim: Simulation,
+    gap: bool = False,
+    errors: Floats | None = None,
+    progress: Progress | None = None,
 ) -> tuple[Floats, Floats | None]:
     """The `COLUMNS` of every episode of a new simulation and, if asked, its gap over contexts.
 
     `errors` [episodes, 2] gets the model's errors at the `recorded_episodes`.
     """
-    rows = np.empty((sim.episodes, len(COLUMNS)))
-    for loop in (fused_list, fused_blend, fused_epochs):
-        if not gap and errors is None and sim.episodes >= FUSED_FROM and loop.applies(sim):
-            loop.play(sim, rows)
-            return rows, None
-    gaps = np.empty(sim.episodes) if gap else None
+    rows, gaps = np.empty((sim.episodes, len(COLUMNS))), np.empty(sim.episodes) if gap else None
+    if gap or errors is not None:
+        steps = _measuring(sim, rows, gaps, errors)
+    else:
+        steps = (compiled_loop.play_all if compiled_loop.applies(sim) else _plain)(sim, rows)
+    for _ in steps:
+        if progress:
+            progress(sim.episode / sim.episodes)
+    return rows, gaps
+
+
+def _plain(sim: Simulation, rows: Floats) -> Iterator[None]:
+    while sim.episode < sim.episodes:
+        sim.advance_many(rows[sim.episode :])
+        yield
+
+
+def _measuring(
+    sim: Simulation, rows: Floats, gaps: Floats | None, errors: Floats | None
+) -> Iterator[None]:
     marks = () if errors is None else set((recorded_episodes(sim.episodes) - 1).tolist())
     meter, met = ModelError(sim.env), np.zeros(len(sim.env.contexts), bool)
     for index, row in enumerate(rows):
@@ -50,9 +68,9 @@ def play_out(
         if errors is not None and index in marks:
             errors[index] = _model_errors(sim, meter, met)
         context = sim.advance(row)[0]
-        if errors is not None and isinstance(context, int):
+        if isinstance(context, int):
             met[context] = True
-    return rows, gaps
+        yield
 
 
 def _model_errors(sim: Simulation, meter: ModelError, met: Flags) -> list[float]:
@@ -63,7 +81,7 @@ def _model_errors(sim: Simulation, meter: ModelError, met: Flags) -> list[float]
         latest = range(max(1, sim.episode + 1 - SAMPLE), sim.episode + 1)
         contexts += [sim.context_of(number) for number in latest]
         weights, met = np.append(weights, [1.0] * len(latest)), np.arange(len(contexts)) >= len(met)
-    errors = np.array([meter.of(context, sim.rehearse(context)[0].model) for context in contexts])
+    errors = np.array([meter.of(context, sim.plan(context).model) for context in contexts])
     return split_mean(errors, weights, met)
 
 
@@ -90,7 +108,7 @@ def run(
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
     columns["cumulative_regret"] = np.cumsum(rows[:, 0])
-    met = sim.contexts_so_far(sim.episodes)
+    met = sim.contexts_between(0, sim.episodes)
     if env.space.continuous:
         columns |= {f"context_{at}": weights for at, weights in enumerate(met.T)}
     else:
