@@ -1,11 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL_DEV ?= $(BIN)/pip install --no-compile
-KERNELS := $(shell grep -rl 'kernel$$' cmdp_core --include '*.py')
 
 .PHONY: run test lint web kernels oldest
 
-run: .venv/.installed .venv/.kernels  ## Serve the app. Options: make run ARGS="--port 9000"
+run: .venv/.installed  ## Serve the app. Options: make run ARGS="--port 9000"
 	$(BIN)/cmdp-lab app $(ARGS)
 
 test: kernels
@@ -30,8 +29,8 @@ oldest:  ## Test with the oldest version of each dependency that pyproject.toml 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --silent --no-audit --no-fund
 
-kernels: .venv/.installed-dev .venv/.kernels  ## Compile once, not in each of the tests' processes.
-	$(BIN)/python -c 'from cmdp_core.experiments.workers import warm_up; warm_up()'
+kernels: .venv/.installed-dev  ## Compile once, not in each of the tests' processes.
+	$(BIN)/python -c 'from cmdp_core.experiments.tasks import warm_up; warm_up()'
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "CMDP Lab needs Python 3.11 or later. Try: make PYTHON=python3.12")'
@@ -44,8 +43,3 @@ $(BIN)/pip:
 .venv/.installed-dev: pyproject.toml | $(BIN)/pip
 	$(INSTALL_DEV) -e '.[dev]'
 	@touch $@ .venv/.installed
-
-# Numba does not notice that a kernel's callee in another file has changed.
-.venv/.kernels: $(KERNELS) | $(BIN)/pip
-	@find cmdp_core -name '*.nb[ic]' -delete
-	@touch $@

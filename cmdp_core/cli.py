@@ -44,12 +44,16 @@ def app(
     ] = None,
     host: Annotated[str, typer.Option(help="0.0.0.0 serves your whole network.")] = "127.0.0.1",
     headless: Annotated[bool, typer.Option("--headless", help="Open no browser.")] = False,
+    memory: Annotated[
+        int, typer.Option(min=600, help="The megabytes that the server and its workers may take.")
+    ] = 1500,
     plugin: Plugins = None,
 ) -> None:
     """Serve the app."""
     root = Path(__file__).resolve().parents[1]
     installed = root / "cmdp_ui" / "site" / "app.py"
     os.environ["CMDP_LAB_PLUGINS"] = os.pathsep.join(_load(plugin))
+    os.environ["CMDP_LAB_MEMORY"] = str(memory)
     options = {
         "server.address": host,
         "server.showEmailPrompt": "false",
@@ -78,7 +82,7 @@ def run(
     """Run a comparison or a sweep."""
     from rich.progress import MofNCompleteColumn, Progress
 
-    from cmdp_core.common.words import duration, number
+    from cmdp_core.common.words import number
     from cmdp_core.experiments import statistics
     from cmdp_core.experiments.files import read_config
     from cmdp_core.export.batch import run_experiment
@@ -88,7 +92,7 @@ def run(
     imported = [n for part in experiment.parts if part.env.table for n in part.env.build().notices]
     for notice in (*imported, *experiment.notices):
         print(notice)
-    print(f"{experiment.count:,} runs, {duration(experiment.seconds)} on one core.", flush=True)
+    print(f"{experiment.count:,} runs.", flush=True)
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
         task = bar.add_task("Running", total=experiment.count)
         try:
@@ -128,9 +132,8 @@ def export(
     """Save a run as one HTML file that plays offline, or the lessons as a static site."""
     from rich.progress import Progress
 
-    from cmdp_core.common.words import duration
-    from cmdp_core.experiments.folder import write_whole
-    from cmdp_core.export.offline import export_seconds, run_html
+    from cmdp_core.experiments.folder import write_atomically
+    from cmdp_core.export.offline import run_html
     from cmdp_core.export.site import write_site
 
     _load(plugin)
@@ -144,10 +147,9 @@ def export(
                 print(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).", flush=True)
             return
         runs, options = _exported(link, table)
-        print(f"Simulating, {duration(export_seconds(runs))}.", flush=True)
         text = run_html(runs, *options, lambda share: bar.update(task, completed=share))
     out = out or Path("run.html")
-    write_whole(out, text)
+    write_atomically(out, text)
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
 
 
@@ -165,7 +167,7 @@ def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int
         raise InputError(f"The link names env = {query['env']!r}, so leave out --table.", "table")
     reader = Reader(query, read_table(read_bytes(table)) if table else None)
     runs = reader.race(check=RunSpec.check)
-    last = len(runs[0].env.build().contexts) - 1
+    last = runs[0].env.size.shown_contexts - 1
     context = reader.value(Spec(name="context", default=-1, annotation=int, low=-1, high=last))
     hide_truth = reader.value(Spec(name="hide_truth", default=False, annotation=bool))
     look = reader.raw("look", "")

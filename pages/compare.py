@@ -8,10 +8,11 @@ import streamlit as st
 from cmdp_core.charts.comparison import X_AXES, Y_AXES, default_baseline
 from cmdp_core.charts.style import agent_title
 from cmdp_core.envs.single_policy import single_regret
-from cmdp_core.links.queries import experiment_following, experiment_query
+from cmdp_core.links.queries import experiment_query
 from cmdp_core.links.reader import HOME
 from cmdp_ui.controls import experiment_controls
 from cmdp_ui.controls.state import Link, option
+from cmdp_ui.server.work import small_world
 from cmdp_ui.views import experiment_views, progress, shell
 
 shell.guard(__file__)
@@ -29,7 +30,6 @@ link = Link(
     experiment_query,
     OPTIONS,
     START,
-    experiment_following,
 )
 experiment = link.value
 saved = experiment_controls.sidebar(link)
@@ -70,5 +70,6 @@ view = {"x": link.options["x"], "y": y, "log": link.options["log"], "baseline": 
 if saved:
     experiment_views.show_saved(saved, **view)
 else:
-    view["single"] = None if experiment.more else single_regret(experiment.env.build())
+    alone = small_world(experiment.env) and not experiment.more
+    view["single"] = single_regret(experiment.env.build()) if alone else None
     progress.run_and_draw("compare", experiment, partial(experiment_views.show_comparison, **view))

@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from cmdp_core.common import limits
-from cmdp_core.links.queries import race_following, race_query
+from cmdp_core.links.queries import race_query
 from cmdp_core.links.reader import HOME, Reader
 from cmdp_core.player.reel import OWN
 from cmdp_ui.controls import run_controls
@@ -28,7 +28,7 @@ OPTIONS = (
 )
 # To Streamlit `embed` is no setting, but a link that has one still means the river.
 start = None if st.context.is_embedded else HOME
-link = Link("live", Reader.race, race_query, OPTIONS, start, race_following)
+link = Link("live", Reader.race, race_query, OPTIONS, start)
 runs, hide_truth = link.value, link.options["hide_truth"]
 run, view = runs[0], "embed" if st.context.is_embedded else link.options["view"]
 
@@ -38,10 +38,10 @@ if view != "full":
 with st.container(horizontal=True, vertical_alignment="center", key="heading"):
     if view != "embed":
         names = markdown(" against ".join(one.agent.title for one in runs))
-        units = run.env.build().units
+        units = run.env.units
         gist = f"Values are in {units}." if units else run.env.kind.gist or run.agent.kind.summary
         about = markdown(gist) * (view == "full" and len(runs) == 1)
-        st.markdown(f"**{markdown(run.env.kind.title)} · {names}** &nbsp;{about}", width="stretch")
+        st.markdown(f"**{markdown(run.env.title)} · {names}** &nbsp;{about}", width="stretch")
         st.toggle("Hide the truth", **link.bind("hide_truth", hide_truth))
         label, other = ("Present", "present") if view == "full" else ("Leave", "full")
         st.button(label, on_click=link.change, args=({"view": other},))
@@ -50,12 +50,12 @@ viewing = Viewing(
     link.token,
     view,
     link.options["episode"] or None,
-    min(link.options["context"], len(run.env.build().contexts) - 1),
+    min(link.options["context"], run.env.size.shown_contexts - 1),
     link.options["look"],
     hide_truth,
     race_query(runs) | {k: v for k, v in link.query.items() if k in ("view", "hide_truth")},
     link.note,
-    link.setter("pattern"),
+    link.setter(run.env.kind.painting) if run.env.kind.painting else None,
 )
 player("live", runs, viewing)
 
@@ -72,5 +72,5 @@ if view == "full":
                 run_controls.more_controls(link)
         with st.expander("Take it away"):
             takeaway.buttons(runs, viewing)
-    ahead.prepare(run, partial(neighbours, run, st.session_state.get("last-run")))
+    ahead.prepare(partial(neighbours, run, st.session_state.get("last-run")))
     st.session_state["last-run"] = run

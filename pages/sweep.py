@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from cmdp_core.experiments.config import BOTH_BONUSES
-from cmdp_core.links.queries import experiment_following, experiment_query
+from cmdp_core.links.queries import experiment_query
 from cmdp_core.links.reader import HOME
 from cmdp_ui.controls import experiment_controls
 from cmdp_ui.controls.state import Link
@@ -22,7 +22,6 @@ link = Link(
     experiment_query,
     (),
     START,
-    experiment_following,
 )
 saved = experiment_controls.sidebar(link, sweep_controls)
 

@@ -11,7 +11,7 @@ from cmdp_core.runs.agent_spec import PRESETS
 from cmdp_core.runs.specs import EPISODES, SEED
 from cmdp_core.theory.statements import READINGS
 from cmdp_ui import text
-from cmdp_ui.controls import widgets
+from cmdp_ui.controls import given, widgets
 from cmdp_ui.controls.state import Link, option
 from cmdp_ui.views import shell, theory_views
 
@@ -25,9 +25,7 @@ TABS = {
 }
 OPTIONS = (option("tab", "statements", Literal["statements", "bounds", "calculator", "readings"]),)
 # Here every statement applies: p_min > 0, and H > 10.
-link = Link(
-    "theory", Study.read, Study.query, OPTIONS, {"env": "traffic", "horizon": "12"}, Study.following
-)
+link = Link("theory", Study.read, Study.query, OPTIONS, {"env": "traffic", "horizon": "12"})
 study, tab = link.value, link.options["tab"]
 
 with st.sidebar:
@@ -42,6 +40,7 @@ with st.sidebar:
     ):
         if spec is not Study.COUNTERFACTUAL or not study.learner.fitted:
             widgets.parameter(link, spec.name, spec, value)
+    given.settings(link, study.env, [(study.learner, key_of, "")])
     with st.expander("More settings"):
         widgets.agent_parameters(link, study.learner, study.env, key_of)
         widgets.env_parameters(link, study.env, [])
@@ -52,7 +51,7 @@ st.segmented_control(
     label_visibility="collapsed",
     **link.choice("tab", tab, TABS, keyword="default"),
 )
-if study.env.build().units:
+if study.env.units:
     st.caption(
         "The theorems need rewards from 0 to 1, so this page is on that scale, not in yours."
     )

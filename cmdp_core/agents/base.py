@@ -51,7 +51,7 @@ def stack_plans(plans: Sequence[Plan]) -> Plan:
         np.array(policy),
         q and np.array(q),  # type: ignore[arg-type]
         bonus and Bonus(*map(np.array, zip(*bonus, strict=True))),  # type: ignore[arg-type]
-        model and stack(model),  # type: ignore[arg-type]
+        model and stack(model),
     )
 
 

@@ -1,6 +1,6 @@
 """The base of agents that plan in an oracle's estimate, and know nothing of its class."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 from cmdp_core.agents.base import Agent, Plan
 from cmdp_core.agents.explanation import Explanation
@@ -10,7 +10,7 @@ from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.base import Estimate, Request
+from cmdp_core.oracles.base import Estimate, Oracle, Request
 from cmdp_core.oracles.epochs import next_epoch
 from cmdp_core.oracles.guard import checked_refit
 from cmdp_core.oracles.spec import OracleSpec
@@ -19,7 +19,6 @@ from cmdp_core.oracles.spec import OracleSpec
 class OracleAgent(Agent):
     """`estimate` is fitted to the episodes before `epoch`, the first of the present epoch."""
 
-    looks_inside: ClassVar[bool] = False  # whether it needs a list or a blend, not just any class
     one_plan_per_epoch = False  # whether its plans depend on nothing but the epoch's estimate
 
     def __init__(
@@ -71,6 +70,11 @@ class OracleAgent(Agent):
 
     def _refit(self) -> Estimate:
         return checked_refit(self.oracle) if self._refit_guarded else self.oracle.refit()
+
+    @classmethod
+    def works_with(cls, oracle: type[Oracle]) -> bool:
+        """False for a class that lacks something which it looks at."""
+        return True
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:

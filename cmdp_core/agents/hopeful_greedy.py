@@ -4,6 +4,7 @@ from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation
 from cmdp_core.envs.contexts import Context
+from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.finite import Finite
 
 
@@ -34,3 +35,7 @@ class HopefulGreedy(OracleAgent):
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         reason = "promises most among those that fit best"
         return Explanation(self.oracle.belief_in(*self._hopeful(context), reason))
+
+    @classmethod
+    def works_with(cls, oracle: type[Oracle]) -> bool:
+        return oracle.listed

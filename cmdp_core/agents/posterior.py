@@ -23,7 +23,7 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.draws import choose, uniform
 from cmdp_core.mdp.model import MDP
-from cmdp_core.oracles.base import Request
+from cmdp_core.oracles.base import Oracle, Request
 from cmdp_core.oracles.finite import Finite
 from cmdp_core.oracles.linear import Linear
 from cmdp_core.oracles.losses import Losses
@@ -68,7 +68,6 @@ class PosteriorSampling(OracleAgent):
     title = "Posterior sampling"
     summary = "Each episode it draws a model by its likelihood, and plays as if that were true."
     colour = "#A9714B"
-    looks_inside = True
     oracle: Any
     Params = PosteriorParams
 
@@ -111,6 +110,10 @@ class PosteriorSampling(OracleAgent):
             return Explanation(self.oracle.belief_in(*self._candidates(episode), "was drawn"))
         words = "It draws a model around that fit, from an approximate posterior."
         return Explanation(self.oracle.belief(), (Step("Draw", words),))
+
+    @classmethod
+    def works_with(cls, oracle: type[Oracle]) -> bool:
+        return oracle.listed or oracle.blends
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:

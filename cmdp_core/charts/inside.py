@@ -1,15 +1,14 @@
 """Charts that look inside one episode: the walk, one decision, the oracles and the confidence."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
 from cmdp_core.charts import style
-from cmdp_core.charts.drawing import Canvas
 from cmdp_core.charts.grids import Grid, filled, tied
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.bins import state_bins
 from cmdp_core.common.words import apart, counted
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.sampling import Samples
@@ -89,28 +88,16 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
     )
     y = style.named_axis("Action", names, 16) | {"autorange": "reversed"}
     figure = style.figure(bars, x, y, barmode="stack", shapes=shapes, annotations=notes)
-    return Chart(f"The terms of Q in “{env.states[state]}”", figure, caption, 190)
-
-
-def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
-    """What was walked, on the drawing and over time."""
-    canvas, walks = Canvas(env), episode.trajectories
-    node, probing = canvas.bins.index, len(walks) > 1 or episode.samples is not walks[0]
-    moves: Counter[tuple[int, int]] = Counter()
-    for walk in walks:
-        moves.update(zip(node[walk.states].tolist(), node[walk.next_states].tolist(), strict=True))
-    stored = node[episode.samples.states]
-    visits = np.bincount(stored, minlength=len(canvas.names)).astype(float)
-    notes = [_ranges(np.flatnonzero(stored == at) + 1) for at in range(len(visits))]
-    flows = {move: count / max(moves.values()) for move, count in moves.items()}
-    figure = canvas.figure("samples stored", colour, visits, float(visits.max()), notes)
-    where = "Numbers are" if canvas.roomy else "Point at a place for"
-    drawn = Chart(
-        "The roll-ins on the map" if probing else "The walk on the map",
-        canvas.with_arrows(figure, flows, colour, label=False),
-        f"Arrows are the moves made. {where} the steps of the stored samples.",
+    return Chart(
+        f"The terms of Q in “{env.states[state]}” at step {step + 1}", figure, caption, 190
     )
 
+
+def walk_chart(env: Environment, episode: Episode, colour: str) -> Chart:
+    """What was walked, over time."""
+    bins, walks = state_bins(env.n_states), episode.trajectories
+    node, probing = bins.index, len(walks) > 1 or episode.samples is not walks[0]
+    names, stored = bins.labels(env.states), node[episode.samples.states]
     traces = []
     for at, walk in list(enumerate(walks))[:: -(-len(walks) // MOST_WALKS)]:
         lift = (
@@ -144,22 +131,19 @@ def walk_charts(env: Environment, episode: Episode, colour: str) -> list[Chart]:
         }
         | _samples_data(env, samples)
     )
-    places = list(range(len(canvas.names)))[:: -(-len(canvas.names) // 12)]
+    places = list(range(len(names)))[:: -(-len(names) // 12)]
     states = style.axis(
         "State",
         tickvals=places,
-        ticktext=[style.short(canvas.names[at]) for at in places],
-        range=[-0.5, len(canvas.names) - 0.5],
+        ticktext=[style.short(names[at]) for at in places],
+        range=[-0.5, len(names) - 0.5],
         zeroline=False,
     )
     caption = "Point at a dot for its action and reward."
     if probing:
         caption = "One line per roll-in. A diamond is its uniform last action, the only one stored."
     steps = style.axis("Step", dtick=max(1, env.horizon // 12))
-    return [
-        drawn,
-        Chart("Step by step", style.figure(traces, steps, states, showlegend=False), caption),
-    ]
+    return Chart("Step by step", style.figure(traces, steps, states, showlegend=False), caption)
 
 
 def _samples_data(env: Environment, samples: Samples) -> Json:
@@ -168,11 +152,6 @@ def _samples_data(env: Environment, samples: Samples) -> Json:
         for step, (s, a, r, to) in enumerate(zip(*samples, strict=True), 1)
     ]
     return style.saved_as(["step", "state", "action", "reward", "next_state"], rows)
-
-
-def _ranges(steps: Ints) -> str:
-    runs = np.split(steps, np.flatnonzero(np.diff(steps) > 1) + 1) if len(steps) else []
-    return ", ".join(f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def oracle_charts(env: Environment, episode: Episode, step: int, show_truth: bool) -> list[Chart]:

@@ -26,7 +26,7 @@ def evidence_charts(lesson: Lesson, experiment: Experiment, results: Results) ->
         runs, y = statistics.groups(results)[()], "gap" if experiment.gap else "regret"
         charts = [comparison.curves_chart(runs, x, y, log=experiment.gap) for x in lesson.x_axes]
         charts += [comparison.seeds_chart(runs)] * (len(charts) == 1)
-    return [replace(chart, height=240) for chart in charts]
+    return [replace(chart, height=240, stamp=results.stamp) for chart in charts]
 
 
 def factors(run: RunSpec) -> tuple[Floats, Floats, Floats]:
@@ -70,7 +70,9 @@ def factor_charts(run: RunSpec) -> list[Chart]:
     def chart(title: str, up: str, traces: list[Json], caption: str) -> Chart:
         axes = style.axis("Flood, %"), style.axis(up, range=[-0.05, 1.08], dtick=0.5)
         figure = style.figure(traces, *axes, showlegend=True)
-        return Chart(f"{run.agent.title.removeprefix('Linear ')}: {title}", figure, caption, 190)
+        return Chart(
+            f"{run.agent.title.removeprefix('Linear ')}: {title}", figure, caption, 190, run.stamp
+        )
 
     changing, fixed = "Changes with the context.", "The same in every context."
     product = [(phi * mu).sum(axis=1, keepdims=True) for mu in (true, fitted)]

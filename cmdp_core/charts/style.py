@@ -33,6 +33,7 @@ class Chart:
     figure: Json
     caption: str
     height: int = 280
+    stamp: str = ""  # the settings that it shows, where they differ from those of its neighbours
 
 
 def agent_colour(name: str) -> str:

@@ -5,7 +5,6 @@ import numpy as np
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.words import number
-from cmdp_core.envs.environment import Environment
 from cmdp_core.theory.audit import Audit, Check
 from cmdp_core.theory.bounds import BOUNDS, episodes_needed
 from cmdp_core.theory.statements import Statement
@@ -40,30 +39,28 @@ def sides_chart(statement: Statement, check: Check) -> Chart:
     return Chart("The two sides", figure, caption, 190)
 
 
-def optimism_chart(env: Environment, audit: Audit) -> Chart:
+def optimism_chart(audit: Audit) -> Chart:
     """UC³RL's V̂ − V*, per context and on average."""
-    assert audit.optimism is not None
-    shown = range(0, len(env.contexts), -(-len(env.contexts) // MOST_CONTEXTS))
+    assert audit.optimism is not None and audit.weights is not None
+    shown = range(0, len(audit.contexts), -(-len(audit.contexts) // MOST_CONTEXTS))
     faint = style.faint(style.GREY, 0.5)
     traces = [
-        style.line(env.context_labels[at], audit.episodes, audit.optimism[:, at], faint, width=1)
+        style.line(audit.contexts[at], audit.episodes, audit.optimism[:, at], faint, width=1)
         | {"showlegend": False}
         for at in shown
     ]
-    average = audit.optimism @ env.context_probabilities
+    average = audit.optimism @ audit.weights
     traces.append(style.line("average over contexts", audit.episodes, average, style.BLUE))
     axes = style.log_axis("Episode", audit.episodes), style.axis("V̂ − V*")
     caption = "Above 0 is optimistic. Each grey line is one context."
     return Chart("Optimism", style.figure(traces, *axes, showlegend=True), caption, 190)
 
 
-def bounds_chart(env: Environment, audit: Audit) -> Chart:
+def bounds_chart(horizon: int, audit: Audit) -> Chart:
     """Each bound as a function of the planned T, the trivial bound, and measured regret."""
-    crossings = {
-        a: episodes_needed(a, problem, env.horizon) for a, problem in audit.problems.items()
-    }
+    crossings = {a: episodes_needed(a, problem, horizon) for a, problem in audit.problems.items()}
     planned = np.geomspace(1, 1e3 * max(crossings.values(), default=1e3), 80)
-    traces = [style.line("trivial bound H·T", planned, env.horizon * planned, style.GREY, width=2)]
+    traces = [style.line("trivial bound H·T", planned, horizon * planned, style.GREY, width=2)]
     notes: list[style.Json] = []
     # Ever thinner, since they may lie on top of each other.
     for width, (agent, regret) in zip((7, 4.5, 2), audit.regret.items(), strict=False):
@@ -79,7 +76,7 @@ def bounds_chart(env: Environment, audit: Audit) -> Chart:
                 {
                     "text": f"T = {number(at)}",
                     "x": np.log10(at),
-                    "y": np.log10(at * env.horizon),
+                    "y": np.log10(at * horizon),
                 }
                 | {
                     "xanchor": "left",  # clear of the next arrow
@@ -89,7 +86,7 @@ def bounds_chart(env: Environment, audit: Audit) -> Chart:
                     "font": {"color": colour},
                 }
             )
-    y = style.log_axis("Regret", [1, env.horizon * planned[-1]])
+    y = style.log_axis("Regret", [1, horizon * planned[-1]])
     legend = {"orientation": "v", "x": 1.01, "y": 1}
     figure = style.figure(
         traces, style.log_axis("Episodes, T", planned), y, annotations=notes, legend=legend

@@ -1,52 +1,13 @@
-"""Charts that describe an environment: its moves, its optimal policy, and its class."""
+"""Charts that describe an environment: its optimal policy, and its class."""
 
 import numpy as np
 
 from cmdp_core.charts import style
-from cmdp_core.charts.drawing import Canvas
 from cmdp_core.charts.grids import Grid, filled, indifferent, prompt_policy, reachable
 from cmdp_core.charts.style import Chart
 from cmdp_core.envs.environment import Environment
 
-LEAST_ARROW, MOST_MOVES = 0.015, 36  # more arrows would be a tangle
 MOST_CONTEXTS, MOST_CANDIDATES = 32, 256  # beyond these a chart shows some of them
-
-
-def moves_chart(env: Environment, context: int, step: int, action: int | None) -> Chart:
-    """Where one action, or else the optimal one, leads from each state."""
-    mdp, canvas = env.mdp(env.contexts[context]), Canvas(env, coarse=True)
-    solution, states = mdp.solve(), canvas.bins.middle
-    actions = prompt_policy(solution.q)[step, states].argmax(axis=1)
-    if action is not None:
-        actions[:] = action
-    rows = canvas.bins.reduce(mdp.rows(step, states)[np.arange(len(states)), actions], 1)
-    arrows = "Arrows are moves" + (", ↻ is staying" if canvas.roomy else ", bolder if likely")
-    if canvas.bins.grouped:  # one arrow each, to the middle of where it lands
-        middle = (rows.cumsum(axis=1) >= 0.5).argmax(axis=1)
-        flows = {(at, int(to)): 0.7 for at, to in enumerate(middle)}
-    else:
-        drawn = rows >= LEAST_ARROW
-        if drawn.sum() > MOST_MOVES:
-            onward = rows * (1 - np.eye(len(rows)))
-            drawn &= onward.argmax(axis=1)[:, None] == np.arange(len(rows))
-            arrows = "An arrow is a state's likeliest move away"
-        flows = {(a, b): float(rows[a, b]) for a, b in np.argwhere(drawn).tolist()}
-    paid = env.original_value(mdp.rewards[step, states, actions], 1)
-    free = indifferent(solution.q)[step, states] & (rows.diagonal() == 1)
-    chosen = ["any" if f else env.actions[a][:10] for a, f in zip(actions, free, strict=True)]
-    notes = [
-        name * (action is None) + f" {reward:+.3g}" * (abs(reward) >= 0.005 * env.reward_scale)
-        for name, reward in zip(chosen, paid.tolist(), strict=True)
-    ]
-    values = env.original_value(solution.q[step, states].max(axis=1), env.horizon - step)
-    figure = canvas.figure("optimal value", style.GREEN, values, float(values.max()), notes)
-    subject = "the optimal action" if action is None else f"“{env.actions[action]}”"
-    return Chart(
-        f"Where {subject} leads at step {step + 1}",
-        canvas.with_arrows(figure, flows, style.BLUE, label=not canvas.bins.grouped),
-        f"{arrows}, {'+ the reward, ' * canvas.roomy}shade the optimal value. ■ is the start.",
-        330,
-    )
 
 
 def policy_chart(env: Environment, context: int) -> Chart:
@@ -58,7 +19,6 @@ def policy_chart(env: Environment, context: int) -> Chart:
         f"Optimal policy, V* = {env.original_value(solution.value):.3g}",
         filled(grid.action_map(), grid.choices(policy, reachable(mdp), free)),
         "The best action by step and state. Blank cells cannot be reached.",
-        330,
     )
 
 

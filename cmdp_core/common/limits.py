@@ -21,10 +21,9 @@ TABLE_ROWS = 500_000
 
 # The app shares one server among its viewers, so it allows less.
 LIVE_EPISODES = 200_000
-LIVE_SECONDS = 600  # estimated time of one run in Live
 PAGE_RUNS = 5_000
-PAGE_RUN_SECONDS = 20  # estimated time of one run of a comparison or sweep
-PAGE_SECONDS = 900  # estimated time of all its runs, on one core
+PAGE_RUN_SECONDS = 20  # of one run of a comparison or sweep
+PAGE_SECONDS = 900  # of all its runs, on one core
 EXPORT_SECONDS = 60
 THEORY_SECONDS = 30
 

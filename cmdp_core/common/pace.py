@@ -11,6 +11,15 @@ Progress = Callable[[float], None]  # is told the share that is done
 _TRIAL = 0.1  # of the time allowed. Work starts slowly, so less would say little about the rest.
 
 
+class TooLong(InputError):
+    """Work that was refused for its pace."""
+
+
+def part_of(progress: Progress, done: int, parts: int) -> Progress:
+    """The `Progress` of one of several equal parts."""
+    return lambda share: progress((done + share) / parts)
+
+
 def within(seconds: float, what: str, advice: str, progress: Progress | None = None) -> Progress:
     """A `Progress` that refuses work whose pace would take it well past so much processor time."""
     marks: list[tuple[float, float]] = []
@@ -26,7 +35,7 @@ def within(seconds: float, what: str, advice: str, progress: Progress | None = N
             total = now - start + (now - then) * (1 - share) / max(share - before, 1e-9)
             marks.append((now, share))
             if total > seconds * (1 if len(marks) > 3 else 10):
-                raise InputError(
+                raise TooLong(
                     f"{what} would take {duration(total)}, past the limit of {seconds:g} seconds. "
                     f"{advice}",
                     "episodes",

@@ -1,5 +1,7 @@
 """Numbers and times as people read them."""
 
+from collections.abc import Mapping, Sequence
+
 
 def number(value: float) -> str:
     """Three significant digits, without an exponent for everyday sizes."""
@@ -29,3 +31,13 @@ def apart(*values: float) -> list[str]:
         if len(set(texts)) >= len({round(value, 9) for value in values}):
             break
     return texts
+
+
+def listed(items: Sequence[str], last: str = "and") -> str:
+    """As in "a, b and c"."""
+    return f"{', '.join(items[:-1])} {last} {items[-1]}" if items[1:] else "".join(items)
+
+
+def assignments(values: Mapping[str, object]) -> str:
+    """As in "a = 1, b = 2"."""
+    return ", ".join(f"{name} = {value}" for name, value in values.items())

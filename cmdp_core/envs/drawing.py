@@ -1,4 +1,4 @@
-"""How a world is drawn, as data. The player has no code for any one world.
+"""How a world is drawn, as data.
 
 Paths are SVG's, in the world's units with y upwards. A colour is CSS, or "ink" or "paper" for the
 page's own.
@@ -46,10 +46,12 @@ class Sign(NamedTuple):
 class Outcome(NamedTuple):
     """What a policy may come to: ending in one of `states`, or ever taking `action` there."""
 
-    label: str  # as in "It heads for …"
+    label: str  # as in "It aims for …"
     colour: str
     states: Sequence[int]
     action: int | None = None
+    mishap: bool = False  # whether it only happens to a policy, and is never its aim
+    first_action: int | None = None  # that of any policy which aims for it, however likely it is
 
 
 class Probe(NamedTuple):
@@ -64,13 +66,12 @@ class Probe(NamedTuple):
 class Drawing:
     """Where the states lie, and the picture around them.
 
-    On a map, `streets` join states and `water` is a band (x0, x1).
+    In a graph, `streets` join states.
     """
 
     x: Floats
     y: Floats
     streets: Sequence[tuple[int, int]] = ()
-    water: tuple[float, float] | None = None
     spots: Floats | None = None  # [S, 2] or [H, S, 2], if the picture has its states elsewhere
     cell: Literal["round", "square"] = "round"
     radius: float = 0.3

@@ -59,6 +59,7 @@ class Environment(Unchanging):
     tuned: ClassVar[Mapping[str, Mapping[str, float]]] = {}
     tuned_fitted: ClassVar[Mapping[str, Mapping[str, float]]] = {}
     sliders: ClassVar[Sequence[str]] = ()  # the parameters that Live keeps in view
+    painting: ClassVar[str] = ""  # the parameter that can be painted on the map of contexts
     multilinear: ClassVar[bool] = False  # whether the truth is in the class `linear`
     Params: ClassVar[type[WorldParams]] = EnvParams
 
@@ -68,6 +69,7 @@ class Environment(Unchanging):
 
     def __init__(self, **parameters: Any) -> None:
         self.params: Any = self.parse(self.source, parameters)
+        self.given_parameters = tuple(parameters)
         params, size = self.params, self.measure(self.params, self.source)
         if size is not None:
             size.check()

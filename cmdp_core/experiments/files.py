@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +10,25 @@ import numpy as np
 
 from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.text import decode, read_bytes
+from cmdp_core.common.words import listed
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.experiments.config import SEEDS, Experiment, labelled, together
+from cmdp_core.experiments.config import SEEDS, Experiment, swept_names, together
 from cmdp_core.experiments.formats import by_world, oracle_notice, read_format, upgraded
-from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.experiments.labels import early_labels, labels_of
+from cmdp_core.experiments.stored import digests, held, read_following
+from cmdp_core.runs.agent_spec import AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, GAP, SEED
 
-_KEYS = ("format", "episodes", "seeds", "gap", "env", "envs", "agents", "sweep", "written_by")
-_CONFIG_BYTES = 2**20
+_KEYS = ("format", "episodes", "seeds", "gap", "env", "envs", "agents", "sweep")
+_WRITTEN = ("following", "written_by")
 
 
 def read_config(path: str | Path) -> Experiment:
     """The experiment in a TOML file. A table's `file` is relative to it."""
-    return parse_toml(read_bytes(path, _CONFIG_BYTES), Path(path).parent)
+    return parse_toml(read_bytes(path), Path(path).parent)
 
 
 def parse_toml(data: bytes, folder: Path) -> Experiment:
@@ -40,38 +44,73 @@ def parse_toml(data: bytes, folder: Path) -> Experiment:
 def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment:
     """The experiment that a dictionary in the form of the TOML file describes."""
     for key in config:
-        if key not in _KEYS:
+        if key not in (*_KEYS, *_WRITTEN):
             raise unknown("key", key, _KEYS)
-    if "envs" in config:
-        pairs = by_world(config)
-        return together(
-            [from_mapping(one, folder) for _, one in pairs], [name for name, _ in pairs]
-        )
+    if "envs" not in config:
+        return _noting_changes(_on_one_world(config, folder, shared=False), config)
+    names, configs = zip(*by_world(config), strict=True)
+    parts = [_on_one_world(one, folder, shared=True) for one in configs]
+    labels = list(parts[0].agents)
+    if read_format(configs[0]["format"], "config") > 2:
+        agents = [list(part.agents.values()) for part in parts]
+        given = [entry.get("label", "") for entry in configs[0]["agents"]]
+        labels = labels_of(given, agents, swept_names(parts[0].sweep))
+    return _noting_changes(together(parts, names, labels), config)
+
+
+def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Experiment:
+    """If its agents are `shared` with other worlds, a class's setting applies where it can."""
     version = read_format(config.get("format", 1), "config")
     env = _env(config.get("env", {}), folder)
     entries = config.get("agents")
     if not isinstance(entries, list | tuple) or not 0 < len(entries) <= 1000:
         raise InputError("The config needs from 1 to 1,000 [[agents]] sections.", "agents")
-    agents, implied = [], []
+    given, agents, implied, notices = [], [], [], []
     for entry in entries:
         values = _section(entry, "[[agents]]")
-        label = values.pop("label", "")
-        if "name" not in values or not isinstance(label, str):
+        given.append(values.pop("label", ""))
+        if "name" not in values or not isinstance(given[-1], str):
             raise InputError("Each [[agents]] needs a name; a label must be text.", "agents")
         name = values.pop("name")
-        agent = AgentSpec.of(name, env, upgraded(version, name, env, values))
-        agents.append((label, agent))
-        implied += [agent] * ("oracle" not in values)
+        usable = applicable(name, env, values) if shared and version > 2 else values
+        agents.append(AgentSpec.of(name, env, upgraded(version, name, env, usable)))
+        implied += [] if "oracle" in values else agents[-1:]
+        if idle := [key for key in values if key not in usable]:
+            notices.append(f"In {env.name}, the class of {agents[-1].name} has no {listed(idle)}.")
     sweep = _sweep(_section(config.get("sweep", {}), "[sweep]"))
-    return Experiment(
+    notices += oracle_notice(env, implied, 'oracle = "{}" to each [[agents]]')
+    specs: list[Any] = [env, *agents]
+    if version > 2:
+        labels = labels_of(given, [agents], swept_names(sweep))
+        section = config.get("following") or [{}]
+        follows, points = read_following(section[0] if isinstance(section, list) else None, labels)
+        written, why = [spec.given for spec in specs], "Leave a setting out to let it follow."
+    else:
+        labels = early_labels(given, agents, swept_names(sweep) if version > 1 else ())
+        written, points = [spec.values() for spec in specs], {}
+        follows, why = list(map(set, written)), "With format = 3, what is left out follows."
+    env = env.following(follows[0])
+    agents = [one.following(env, names, {}) for one, names in zip(agents, follows[1:], strict=True)]
+    experiment = Experiment(
         env,
-        labelled(agents, sweep if version > 1 else ()),  # a stored folder has format 1's labels
+        dict(zip(labels, agents, strict=True)),
         EPISODES.check(config.get("episodes", EPISODES.default)),
         _seeds(config.get("seeds", SEEDS.default)),
         sweep,
         GAP.check(config.get("gap", False)),
-        oracle_notice(env, implied, 'oracle = "{}" to each [[agents]]'),
+        notices,
+        pinned=points,
     )
+    return held(experiment, written, why)
+
+
+def _noting_changes(experiment: Experiment, config: Mapping[str, Any]) -> Experiment:
+    """With a notice if a stored config's plug-in or table is not what it was."""
+    before, now = _section(config.get("written_by", {}), "[written_by]"), digests(experiment)
+    stored = _section(before.get("digests", {}), "[written_by.digests]")
+    changed = [shown(name) for name, digest in now.items() if stored.get(name, digest) != digest]
+    notice = f"Since this config was stored, {listed(changed)} changed, so the numbers may differ."
+    return replace(experiment, notices=[*experiment.notices, notice]) if changed else experiment
 
 
 def _section(value: Any, name: str) -> dict[str, Any]:

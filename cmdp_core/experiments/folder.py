@@ -1,11 +1,16 @@
 """An experiment's output folder. A file appears whole or not at all, so a killed run resumes."""
 
 import os
+import time
 import tomllib
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import numpy as np
+import tomli_w
 
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.version import VERSION
@@ -13,12 +18,15 @@ from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.formats import by_world
 from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
+from cmdp_core.experiments.stored import digests, stored_config, table_files
+from cmdp_core.experiments.tasks import attempt
 
 CONFIG_FILE = "config.toml"
 OUTPUTS = ("runs", "summary.csv", "curves.csv", "report.html", RESULTS_FILE)
+_LEFTOVER_SECONDS = 600
 
 
-def write_whole(path: Path, content: str | bytes | Iterable[str]) -> None:
+def write_atomically(path: Path, content: str | bytes | Iterable[str]) -> None:
     """Write beside the target, then rename. A large file comes in pieces."""
     if path.is_dir():
         raise InputError(f"Cannot write {str(path)!r}: it is a folder.", "out")
@@ -37,28 +45,31 @@ class Folder:
 
     def __init__(self, path: str | Path, experiment: Experiment) -> None:
         self.path, self.experiment = Path(path), experiment
-        self.config = experiment.resolved()
-        tables = {self.path / name: t.file for name, t in experiment.table_files.items() if t.file}
+        self.config = stored_config(experiment)
+        tables = {self.path / name: t.file for name, t in table_files(experiment).items() if t.file}
         try:
             self.path.mkdir(parents=True, exist_ok=True)
+            taken = [name for name in OUTPUTS if (self.path / name).exists()]
             if (self.path / CONFIG_FILE).exists():
                 self.config = self._stored()
             else:
-                taken = [name for name in OUTPUTS if (self.path / name).exists()]
                 taken += [
                     p.name for p, data in tables.items() if p.exists() and p.read_bytes() != data
                 ]
                 if taken:
                     raise self._occupied(f"already holds {taken[0]}")
                 for file, data in tables.items():
-                    write_whole(file, data)
-                write_whole(self.path / CONFIG_FILE, experiment.toml())
+                    write_atomically(file, data)
+                write_atomically(self.path / CONFIG_FILE, tomli_w.dumps(self.config))
             (self.path / "runs").mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot use the folder {str(path)!r}: {error.strerror}.") from None
 
     def finished(self) -> dict[int, Record]:
-        """The runs already there. One that cannot be read counts as not done."""
+        """The runs already there. One that cannot be read counts as not done.
+
+        A researcher's code may have changed since, so one run of each such agent is made again.
+        """
         records = {}
         for file in (self.path / "runs").glob("*.json"):
             try:
@@ -68,20 +79,39 @@ class Folder:
             if 0 <= record.index < self.experiment.count:
                 env = self.experiment.tasks[record.index].run.env
                 records[record.index] = record.with_scale(env.build().reward_scale)
+        sample = {(r.env, r.label): r for _, r in sorted(records.items(), reverse=True)}
+        for record in sample.values():
+            self._replay(record)
         return records
+
+    def _replay(self, stored: Record) -> None:
+        task = replace(self.experiment.tasks[stored.index], gap=False)
+        if not (task.run.agent.plugin or task.run.env.plugin):
+            return
+        again, _ = attempt(task)
+        if not isinstance(again, Record):
+            raise InputError(again.message)
+        if not np.allclose(again.regret, stored.regret, rtol=1e-7, atol=1e-9):
+            raise self._occupied(
+                f"holds the results of another experiment: {stored.label!r} now loses "
+                f"{again.regret[-1]:.6g} with seed {stored.seed}, and lost {stored.regret[-1]:.6g} "
+                "then. Your code has changed, or it draws randomness of its own"
+            )
 
     def add(self, record: Record) -> None:
         """Keep one run."""
-        write_whole(self.path / "runs" / f"{record.index:06d}.json", record.text())
+        write_atomically(self.path / "runs" / f"{record.index:06d}.json", record.text())
 
     def complete(self, results: Results, report: str) -> None:
         """Write the tables, the results file and the report."""
-        write_whole(self.path / "curves.csv", results.curves_csv())
-        write_whole(self.path / RESULTS_FILE, results.json_pieces())
-        write_whole(self.path / "report.html", report)
-        write_whole(self.path / "summary.csv", to_csv(results.summary))
+        write_atomically(self.path / "curves.csv", results.curves_csv())
+        write_atomically(self.path / RESULTS_FILE, results.json_pieces())
+        write_atomically(self.path / "report.html", report)
+        write_atomically(self.path / "summary.csv", to_csv(results.summary))
         for leftover in (*self.path.glob(".*.partial"), *self.path.glob("runs/.*.partial")):
-            leftover.unlink(missing_ok=True)
+            with suppress(OSError):  # a recent one may be another command's, into the same folder
+                if time.time() - leftover.stat().st_mtime > _LEFTOVER_SECONDS:
+                    leftover.unlink()
 
     def _stored(self) -> dict[str, Any]:
         try:
@@ -100,24 +130,18 @@ class Folder:
         if [label for label, _ in worlds] != [part.world for part in parts]:
             raise InputError("envs differs")
         for (_, config), part in zip(worlds, parts, strict=True):
-            ours, found = (
-                _identity(replace(part, world=None, more=())),
-                _identity(_read(config, part)),
-            )
+            ours, found = _identity(part), _identity(_read(config, part))
             for key in (key for key in ours if ours[key] != found[key]):
                 raise InputError(f"{key} differs")
-        digests, sources = (self.config["written_by"][key] for key in ("digests", "sources"))
-        for name in sorted(digests.keys() | theirs["digests"].keys()):
-            if digests.get(name) != theirs["digests"].get(name):
+        now = digests(self.experiment)
+        for name in sorted(now.keys() | theirs["digests"].keys()):
+            if now.get(name) != theirs["digests"].get(name):
                 if name.startswith("table") and theirs["cmdp-lab"] != VERSION:
                     raise InputError(
                         f"the table differs, or version {theirs['cmdp-lab']} read it otherwise; "
                         "its finished results still open"
                     )
                 raise InputError(f"a table or plug-in differs: {name}")
-        for name, digest in theirs.get("sources", {}).items():  # format 1 has none
-            if sources.get(name) != digest:
-                raise InputError(f"the code of the {name}, or of what it uses, has changed")
 
     def _occupied(self, reason: str) -> InputError:
         return InputError(f"The folder {str(self.path)!r} {reason}. Choose another.", "out")
@@ -145,9 +169,20 @@ def _read(stored: dict[str, Any], ours: Experiment) -> Experiment:
     return from_mapping(stored | {"env": env, "agents": agents})
 
 
-def _identity(experiment: Experiment) -> dict[str, Any]:
-    """What decides the runs on one world, and their order."""
-    config = experiment.resolved()
-    config["env"].pop("listed", None)  # only a default, where each agent names its oracle
-    found = {key: config[key] for key in ("episodes", "seeds", "gap", "env", "agents")}
-    return found | {"sweep": list(config["sweep"].items())}
+def _identity(part: Experiment) -> dict[str, Any]:
+    """What decides the runs on one world, and their order. What was given does not."""
+    runs = [
+        [part.run_at(point, label, 0) for label in part.agents]
+        for point in part.points(part.leading_keys)
+    ]
+    # `listed` is only a default, where each agent has its oracle.
+    envs = [first.env.values() | {"listed": None} for first, *_ in runs]
+    agents = [[(run.agent.name, run.agent.values()) for run in row] for row in runs]
+    return {
+        "episodes": part.episodes,
+        "seeds": list(part.seeds),
+        "gap": part.gap,
+        "sweep": list(part.sweep.items()),
+        "env": envs,
+        "agents": (list(part.agents), agents),
+    }

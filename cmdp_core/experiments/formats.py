@@ -1,7 +1,8 @@
 """The versions of links, configs and result files.
 
-Format 2 spells out `oracle`. In format 1, and where no format is given, a missing `oracle` means
-the list on any world that has one, since there was no other class.
+In format 3 a setting that is left out follows the world, at each point of a sweep. In formats 1
+and 2 it takes its value once, before the sweep. In format 1, and where no format is given, a
+missing `oracle` means the list on any world that has one, since there was no other class.
 """
 
 from collections.abc import Iterable, Mapping
@@ -13,7 +14,7 @@ from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 
-FORMAT = 2
+FORMAT = 3
 
 
 def read_format(version: Any, what: str) -> int:
@@ -56,7 +57,7 @@ def by_world(config: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
     if "env" in config or not isinstance(envs, list | tuple) or not 0 < len(envs) <= 100:
         raise InputError("Give either one [env], or from 1 to 100 [[envs]] sections.", "envs")
     found = []
-    for entry in envs:
+    for at, entry in enumerate(envs):
         env = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
         label, own, agents = env.pop("label", ""), env.pop("agents", []), shared
         if not isinstance(label, str):
@@ -64,7 +65,9 @@ def by_world(config: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
         if own:
             agents = _with_own_values(shared, own)
         rest = {key: value for key, value in config.items() if key != "envs"}
-        found.append((label, {"format": FORMAT} | rest | {"env": env, "agents": agents}))
+        if isinstance(rest.get("following"), list):
+            rest["following"] = rest["following"][at : at + 1]
+        found.append((label, {"format": 2} | rest | {"env": env, "agents": agents}))
     return found
 
 

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from cmdp_core.agents.options import BONUSES
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.text import decode, guard
+from cmdp_core.common.words import assignments
 from cmdp_core.experiments.formats import by_world, read_format
 
 if TYPE_CHECKING:
@@ -71,6 +73,7 @@ class Results:
 
     config: Mapping[str, Any]
     records: Sequence[Record]
+    notices: Sequence[str] = field(default=(), compare=False)  # about how the config was read
 
     @property
     def labels(self) -> list[str]:
@@ -87,6 +90,22 @@ class Results:
     def rescaled(self) -> bool:
         """Whether some world's own units are not those of the learners."""
         return any(record.scale != 1 for record in self.records)
+
+    @property
+    def stamp(self) -> str:
+        """The settings that these runs were made with, for a saved picture."""
+        config = self.config
+        if "envs" in config:
+            return ". ".join(part.stamp for part in self.by_env().values())
+        swept = {key.rpartition(".")[2] for key in self.sweep if not key.startswith("env.")}
+        swept |= set(BONUSES) if "agent.bonus" in self.sweep else set()
+        world = {k: v for k, v in config["env"].items() if f"env.{k}" not in self.sweep}
+        sizes = {k: config.get(k) for k in ("episodes", "seeds") if k not in self.sweep}
+        parts = [assignments(world | sizes)]
+        for agent in config["agents"]:
+            own = {k: v for k, v in agent.items() if k not in ("label", "name", *swept)}
+            parts += [f"{agent['label']}: {assignments(own)}"] if own else []
+        return "; ".join(parts)
 
     def by_env(self) -> dict[str, Self]:
         """The results on each world that has some, by its label."""

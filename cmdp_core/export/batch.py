@@ -1,5 +1,6 @@
 """An experiment from config to results, in one call."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.files import from_mapping, read_config
 from cmdp_core.experiments.folder import Folder
 from cmdp_core.experiments.results import Record
+from cmdp_core.experiments.stored import stored_config
+from cmdp_core.experiments.tasks import Outcome
 from cmdp_core.export.report import report_html
 from cmdp_core.export.results import Results
 
@@ -23,7 +26,8 @@ class Unfinished(InputError):
 
     def __init__(self, faults: list[str], results: Results, total: int, stored: bool) -> None:
         message = faults[0].removesuffix(".") + "."
-        message += f" So did {counted(len(faults) - 1, 'other run')}." * bool(faults[1:])
+        if faults[1:]:
+            message += f" So did {counted(len(faults) - 1, 'other run')}."
         if results.records:
             where = "; run it again for the rest" if stored else " in this error's `results`"
             message += f" {len(results.records):,} of {total:,} runs are kept{where}."
@@ -50,6 +54,8 @@ def run_experiment(
         experiment = config
     else:
         experiment = from_mapping(config) if isinstance(config, Mapping) else read_config(config)
+        for notice in experiment.notices:
+            logging.getLogger("cmdp_lab").warning(notice)
     jobs = None if jobs is None else JOBS.check(jobs)
     tasks = experiment.tasks
     folder = None if out is None else Folder(out, experiment)
@@ -70,8 +76,8 @@ def run_experiment(
                 faults.append(outcome.message)
     except InputError as error:
         faults.insert(0, str(error))
-    config = folder.config if folder else experiment.resolved()
-    results = Results(config, [done[index] for index in sorted(done)])
+    config = folder.config if folder else stored_config(experiment)
+    results = Results(config, [done[index] for index in sorted(done)], experiment.notices)
     if faults:
         raise Unfinished(faults, results, len(tasks), folder is not None)
     if folder:
@@ -79,9 +85,7 @@ def run_experiment(
     return results
 
 
-def _outcomes(
-    tasks: list[Task], jobs: int | None, scheduler: str | None
-) -> Iterable[workers.Outcome]:
+def _outcomes(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Iterable[Outcome]:
     if scheduler and tasks:
         return workers.run_on_cluster(tasks, scheduler)
     return workers.run_locally(tasks, jobs if tasks else 1)

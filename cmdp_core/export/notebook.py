@@ -33,9 +33,9 @@ def show(thing: object) -> Shown:
     if isinstance(thing, Environment):
         title = thing.title or thing.name or type(thing).__name__
         body = (
-            f'<p>{html.escape(" ".join([thing.story, *thing.notices]))}</p><div id="still"></div>'
+            f'<p>{html.escape(" ".join([thing.story, *thing.notices]))}</p><div id="survey"></div>'
         )
-        return Shown(title, 560, pages.page(title, body, {"still": survey(thing, 0)}))
+        return Shown(title, 560, pages.page(title, body, {"survey": survey(thing, 0)}))
     spec = thing.spec if isinstance(thing, Simulation) else ORIGINS.get(id(thing))
     if spec is None:
         raise InputError(

@@ -1,5 +1,7 @@
 """A run as one HTML file that plays offline, with sliders for its bonus and its world."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,9 +10,10 @@ import numpy as np
 
 from cmdp_core.agents.options import BONUSES, rounded
 from cmdp_core.charts.style import Json
+from cmdp_core.common.pace import Progress, part_of, within
 from cmdp_core.export import pages
-from cmdp_core.export.variants import Progress, Slider, Variants, thin
-from cmdp_core.player.reel import FRAMES, OWN
+from cmdp_core.export.variants import Slider, Variants, play_variant, thin
+from cmdp_core.player.reel import FRAMES, OWN, Reel, Track
 from cmdp_core.runs.specs import RunSpec
 
 MOST_BYTES = 14_500_000
@@ -20,15 +23,8 @@ SLIDER_SECONDS = 30  # of all the runs behind the sliders; past that there are f
 Change = Callable[[RunSpec], RunSpec]
 
 
-def _one_seconds(runs: Sequence[RunSpec]) -> float:
-    return sum(
-        2.5 * run.seconds + min(run.episodes, FRAMES) * 1e-7 * (run.env.size.cells + 6000)
-        for run in runs
-    )
-
-
 def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
-    """The sliders that there is time for, each with what its positions do to a run."""
+    """The sliders, each with what its positions do to a run."""
     run, knobs = runs[0], []
 
     def knob(
@@ -53,9 +49,7 @@ def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
             now,
             {0.0, rounded(tuned / 4), tuned, rounded(tuned * 4), 1.0},
             lambda one, m: (
-                replace(one, agent=one.agent.changed(dict.fromkeys(BONUSES, m)))
-                if one.agent is run.agent
-                else one
+                one.changed({}, dict.fromkeys(BONUSES, m)) if one.agent is run.agent else one
             ),
             lambda m: f"{m:g}".replace("e-0", "e-"),
         )
@@ -65,22 +59,12 @@ def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
             spec.title,
             getattr(run.env.params, spec.name),
             {float(spec.low), (spec.low + spec.default) / 2, spec.default},
-            lambda one, value: replace(one, env=one.env.changed({spec.name: value})),
+            lambda one, value: one.changed({spec.name: value}, {}),
             "{:g}".format,
         )
     else:
         knob("Seed", run.seed, {0, 1, 2}, lambda one, seed: replace(one, seed=seed), str)
-    while (
-        knobs
-        and np.prod([len(changes) for _, changes in knobs]) * _one_seconds(runs) > SLIDER_SECONDS
-    ):
-        knobs.pop()
     return knobs
-
-
-def export_seconds(runs: Sequence[RunSpec]) -> float:
-    """Roughly how long `run_html` takes."""
-    return float(np.prod([len(changes) for _, changes in _knobs(runs)]) + 1) * _one_seconds(runs)
 
 
 def run_html(
@@ -89,9 +73,23 @@ def run_html(
     hide_truth: bool = False,
     look: str = "",
     progress: Progress = lambda _: None,
+    seconds: float = math.inf,
 ) -> str:
-    """The player with a run and any rival, in `context` and a few others."""
-    knobs, run = _knobs(runs), runs[0]
+    """The player with a run and any rival, in `context` and a few others.
+
+    It gets the sliders that there is time for. A run that alone takes over `seconds` is refused.
+    """
+    knobs, run, count = _knobs(runs), runs[0], runs[0].env.size.shown_contexts
+    spaced = np.linspace(0, count - 1, min(count, MOST_CONTEXTS)).round().astype(int).tolist()
+    watch = within(
+        seconds, "This file", "Reduce the episodes, or run this:", part_of(progress, 0, 5)
+    )
+    Reel(run).frames(Track(), [min(run.episodes, 2)])  # which compiles, and is not timed
+    began = time.thread_time()
+    start = play_variant(runs, [context, *spaced], FRAMES, watch)
+    each = (time.thread_time() - began) / 2  # the others have fewer contexts
+    while knobs and math.prod(len(changes) for _, changes in knobs) * each > SLIDER_SECONDS:
+        knobs.pop()
 
     def runs_at(position: Sequence[int]) -> list[RunSpec]:
         changed = list(runs)
@@ -99,21 +97,20 @@ def run_html(
             changed = list(map(changes[at], changed))
         return changed
 
-    count = len(run.env.build().contexts)
-    spaced = np.linspace(0, count - 1, min(count, MOST_CONTEXTS)).round().astype(int).tolist()
     variants = Variants([slider for slider, _ in knobs], runs_at)
-    data = player_data(variants, [context, *spaced], progress) | {"hide": hide_truth, "look": look}
-    title = (
-        f"{run.env.kind.title or run.env.name}: {' against '.join(one.agent.title for one in runs)}"
-    )
+    data = player_data(variants, [context], lambda share: progress(0.2 + 0.8 * share), start)
+    data |= {"hide": hide_truth, "look": look}
+    title = f"{run.env.title}: {' against '.join(one.agent.title for one in runs)}"
     return fitted_page(title, '<div id="player"></div>', data)
 
 
-def player_data(variants: Variants, contexts: Sequence[int], progress: Progress) -> Json:
+def player_data(
+    variants: Variants, contexts: Sequence[int], progress: Progress, start: Json | None = None
+) -> Json:
     """What `offline.js` needs for a player that starts in the first of `contexts`."""
     sliders = [slider._asdict() for slider in variants.sliders]
     return {
-        "variants": variants.play(contexts, progress),
+        "variants": variants.play(contexts, progress, start),
         "sliders": sliders,
         "context": contexts[0],
     }

@@ -21,10 +21,13 @@ def report_html(results: Results) -> str:
         top = f"{pages.table(comparison.worlds_table(results))}<p>{comparison.WORLDS_CAPTION}</p>"
     for world, part in worlds.items():
         name = f"{world}: " * (len(worlds) > 1)
-        charts += [replace(chart, title=name + chart.title) for chart in _charts(part)]
+        charts += [
+            replace(chart, title=name + chart.title, stamp=part.stamp) for chart in _charts(part)
+        ]
         tables += f"<h2>{html.escape(world)}</h2>" * bool(name) + _tables(part)
     config = f"<h2>Config</h2><pre>{html.escape(tomli_w.dumps(results.config))}</pre>"
     title = f"{len(results.records):,} runs on {', '.join(worlds)}"
+    top = "".join(f"<p>{html.escape(notice)}</p>" for notice in results.notices) + top
     body = f'{top}<div id="charts"></div>{tables}{config}'
     return pages.page(title, body, {"charts": [asdict(chart) for chart in charts]})
 

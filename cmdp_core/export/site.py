@@ -11,11 +11,12 @@ from markdown_it import MarkdownIt
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.errors import InputError
-from cmdp_core.experiments.folder import write_whole
+from cmdp_core.common.pace import Progress, part_of
+from cmdp_core.experiments.folder import write_atomically
 from cmdp_core.export import pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page, player_data
-from cmdp_core.export.variants import Progress, Slider, Variants
+from cmdp_core.export.variants import Slider, Variants
 from cmdp_core.lessons.reader import Control, Lesson, lessons
 from cmdp_core.player.reel import OWN
 from cmdp_core.player.survey import voyage
@@ -33,14 +34,12 @@ def write_site(out: Path, progress: Progress) -> Iterator[Path]:
     every = lessons()
     links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in every)
     index = f'<ul class="cl-text cl-index">{links}</ul>'
-    write_whole(out / "index.html", pages.page("CMDP Lab: lessons", index))
+    write_atomically(out / "index.html", pages.page("CMDP Lab: lessons", index))
     yield out / "index.html"
     for done, lesson in enumerate(every):
-
-        def part(share: float, done: int = done) -> None:
-            progress((done + share) / len(every))
-
-        write_whole(out / _file(lesson), lesson_html(lesson, part))
+        write_atomically(
+            out / _file(lesson), lesson_html(lesson, part_of(progress, done, len(every)))
+        )
         yield out / _file(lesson)
 
 

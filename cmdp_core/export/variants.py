@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cmdp_core.charts.style import Json
+from cmdp_core.common.pace import Progress, part_of
 from cmdp_core.player.reel import FRAMES, OWN, Held, Reel, Track
 from cmdp_core.runs.specs import RunSpec
 
-Progress = Callable[[float], None]  # is told the share that is done
-
 _FEW = 8  # variants that fit a file with all their frames
-_BATCH = 20  # frames between two reports of progress
 
 
 class Slider(NamedTuple):
@@ -31,33 +29,41 @@ class Variants:
     sliders: Sequence[Slider]
     runs_at: Callable[[Sequence[int]], Sequence[RunSpec]]
 
-    def play(self, contexts: Sequence[int], progress: Progress) -> dict[str, Json]:
-        """By the sliders' positions. Only the starting variant has all of `contexts`."""
+    def play(self, contexts: Sequence[int], progress: Progress, start: Json | None = None) -> Json:
+        """By the sliders' positions. The `start`, which may be made already, has all `contexts`."""
         positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
-        start, found = tuple(slider.start for slider in self.sliders), {}
+        first, found = tuple(slider.start for slider in self.sliders), {}
+        frames = FRAMES * _FEW // max(len(positions), _FEW)
         for done, position in enumerate(positions):
-            frames = FRAMES if position == start else FRAMES * _FEW // max(len(positions), _FEW)
-            reels = [Reel(run, frames) for run in self.runs_at(position)]
-            tracks = [Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)]
-            if position == start:
-                tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
-            tracks, schedule = list(dict.fromkeys(tracks)), reels[0].schedule
-            replies = [[_empty(reel, track) for reel in reels] for track in tracks]
-            for first in range(0, len(schedule), _BATCH):
-                batch = schedule[first : first + _BATCH]
-                for (track, pair), side in itertools.product(
-                    zip(tracks, replies, strict=True), range(len(reels))
-                ):
-                    every = 1 if track == Track(contexts[0]) or track == Track(OWN) else 3
-                    wanted = sorted({*batch[::every], batch[-1]})
-                    pair[side]["frames"] += reels[side].frames(track, wanted)
-                progress((done + batch[-1] / schedule[-1]) / len(positions))
-            for reply, reel in zip(replies[0], reels, strict=True):
-                whole = reel.reply(Track(OWN), [], Held(deep=True), math.inf)
-                reply |= {"curves": whole["curves"], "maps": whole["maps"]}
-            key = ",".join(map(str, position))
-            found[key] = {"runs": [reel.description for reel in reels], "replies": replies}
+            runs, part = self.runs_at(position), part_of(progress, done, len(positions))
+            if position == first:
+                variant = start or play_variant(runs, contexts, FRAMES, part)
+            else:
+                variant = play_variant(runs, contexts[:1], frames, part)
+            found[",".join(map(str, position))] = variant
         return found
+
+
+def play_variant(
+    runs: Sequence[RunSpec], contexts: Sequence[int], frames: int, progress: Progress
+) -> Json:
+    """A run and any rival, as pictures and heatmaps. The first context has the most frames."""
+    reels = [Reel(run, frames, deep=True) for run in runs]
+    tracks = [Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)]
+    tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
+    tracks, schedule = list(dict.fromkeys(tracks)), reels[0].schedule
+    replies = [[_empty(reel, track) for reel in reels] for track in tracks]
+    main = {Track(contexts[0]), Track(OWN)}
+    for at, episode in enumerate(schedule):  # every track in turn, so that nothing is replayed
+        for track, pair in zip(tracks, replies, strict=True):
+            if track in main or at % 3 == 0 or episode == schedule[-1]:
+                for reel, reply in zip(reels, pair, strict=True):
+                    reply["frames"] += reel.frames(track, [episode])
+        progress(episode / schedule[-1])
+    for reply, reel in zip(replies[0], reels, strict=True):
+        rest = reel.reply(Track(OWN), [], Held(deep=True), math.inf)
+        reply |= {"curves": rest["curves"], "maps": rest["maps"]}
+    return {"runs": [reel.description for reel in reels], "replies": replies}
 
 
 def _empty(reel: Reel, track: Track) -> Json:

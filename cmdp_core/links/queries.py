@@ -1,17 +1,21 @@
 """Writing a run or an experiment as a query, with every parameter spelled out."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl
 
-from cmdp_core.experiments.config import Experiment, labelled
+from cmdp_core.experiments.config import Experiment, swept_names
 from cmdp_core.experiments.formats import FORMAT
+from cmdp_core.experiments.labels import labels_of
+from cmdp_core.experiments.stored import spelled
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import RunSpec
 
 Query = dict[str, str]
+
+FOLLOWS, AT = "from.world", "@"  # no parameter can have such a name
 
 _TAKEN = {"seed", "env", "agent", "agents", "episodes", "seeds", "v", "episode", "context", "view"}
 
@@ -36,88 +40,106 @@ def agent_key(name: str, env: EnvSpec) -> str:
     return f"agent_{name}" if name in _TAKEN or name in env.kind.Params.model_fields else name
 
 
+def spelled_query(
+    values: Mapping[str, Any], given: Collection[str], key_of: Callable[[str], str]
+) -> Query:
+    """Each value under its key. Those that were not given are also named under `FOLLOWS`."""
+    follows = ",".join(key_of(name) for name in values if name not in given)
+    return {key_of(name): text(value) for name, value in values.items()} | {FOLLOWS: follows}
+
+
+def joined(*queries: Query) -> Query:
+    """One link, which ends with all that follows."""
+    follows = ",".join(filter(None, (query.get(FOLLOWS) for query in queries)))
+    keys = {key: value for query in queries for key, value in query.items() if key != FOLLOWS}
+    return keys | ({FOLLOWS: follows} if follows else {})
+
+
+def only_given(query: Query) -> Query:
+    """A link without the values that follow from the others, so that they can follow a change."""
+    follows = {FOLLOWS, *query.get(FOLLOWS, "").split(",")}
+    return {key: value for key, value in query.items() if key not in follows and AT not in key}
+
+
 def env_query(env: EnvSpec) -> Query:
     """The link of an environment."""
-    values = {env_key(name): text(value) for name, value in env.params.as_dict().items()}
-    return {"v": str(FORMAT), "env": env.name} | values
+    return joined(
+        {"v": str(FORMAT), "env": env.name}, spelled_query(env.values(), env.given, env_key)
+    )
+
+
+def agent_query(agent: AgentSpec, key_of: Callable[[str], str]) -> Query:
+    """An agent's part of a link."""
+    return spelled_query(agent.values(), agent.given, key_of)
 
 
 def run_query(run: RunSpec) -> Query:
     """The link of a run."""
-    values = run.agent.values()
-    return (
-        env_query(run.env)
-        | {"agent": run.agent.name, "episodes": str(run.episodes), "seed": str(run.seed)}
-        | {agent_key(name, run.env): text(value) for name, value in values.items()}
-    )
-
-
-def experiment_query(experiment: Experiment) -> Query:
-    """The link of a comparison or sweep. Agent n's parameters are `n.name`, from 1.
-
-    A second world repeats the keys of the world and the agents after `w2.`, and so on.
-    """
-    query = env_query(experiment.env) | {
-        "episodes": str(experiment.episodes),
-        "seeds": str(len(experiment.seeds)),
-        "gap": text(experiment.gap),
-        "agents": ",".join(agent.name for agent in experiment.agents.values()),
-    }
-    plain = list(labelled([("", agent) for agent in experiment.agents.values()], experiment.sweep))
-    for number, (label, agent) in enumerate(experiment.agents.items(), 1):
-        query |= {f"{number}.{name}": text(v) for name, v in agent.values().items()}
-        if label != plain[number - 1]:
-            query[f"{number}.label"] = label
-    for number, part in enumerate(experiment.more, 2):
-        own = experiment_query(part).items()
-        query |= {f"w{number}.{key}": value for key, value in own if not shared_key(key)}
-    return query | {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()}
-
-
-def shared_key(key: str) -> bool:
-    """Whether a key of an experiment's link is the same for all its worlds."""
-    return key in ("v", "episodes", "seeds", "gap", "agents") or key.endswith(".label")
-
-
-def following(env: EnvSpec, agents: Iterable[tuple[AgentSpec, Callable[[str], str]]]) -> set[str]:
-    """The keys that hold a default which depends on other settings, and should follow them.
-
-    Each agent comes with the key of each of its parameters.
-    """
-    others = {name: value for name, value in env.params.as_dict().items() if name != "horizon"}
-    usual = EnvSpec.of(env.table or env.kind, others).params.horizon
-    keys = {"horizon"} if usual == env.params.horizon else set()
-    for agent, key_of in agents:
-        keys |= set(map(key_of, agent.values().keys() - agent.chosen(env).keys()))
-    return keys
-
-
-def run_following(run: RunSpec) -> set[str]:
-    """`following` in the link of a run."""
-    return following(run.env, [(run.agent, lambda name: agent_key(name, run.env))])
-
-
-def experiment_following(experiment: Experiment) -> set[str]:
-    """`following` in the link of an experiment."""
-    agents = enumerate(experiment.agents.values(), 1)
-    keys = following(experiment.env, [(agent, f"{n}.{{}}".format) for n, agent in agents])
-    return keys | {key for key in experiment_query(experiment) if re.match(r"w\d+\.\d", key)}
+    own = {"agent": run.agent.name, "episodes": str(run.episodes), "seed": str(run.seed)}
+    return joined(env_query(run.env), own, agent_query(run.agent, partial(agent_key, env=run.env)))
 
 
 def race_query(runs: Sequence[RunSpec]) -> Query:
     """The link of a run and any rival, whose parameters are `race.name`."""
-    query = run_query(runs[0])
-    for rival in runs[1:]:
-        query["race"] = rival.agent.name
-        query |= {race_key(name): text(value) for name, value in rival.agent.values().items()}
-    return query
-
-
-def race_following(runs: Sequence[RunSpec]) -> set[str]:
-    """`following` in that link."""
-    return run_following(runs[0]) | following(runs[0].env, [(r.agent, race_key) for r in runs[1:]])
+    rivals = [{"race": one.agent.name} | agent_query(one.agent, race_key) for one in runs[1:]]
+    return joined(run_query(runs[0]), *rivals)
 
 
 def race_key(name: str) -> str:
     """The key of a rival's parameter."""
     return f"race.{name}"
+
+
+def experiment_keys(agents: int) -> list[Callable[[str], str]]:
+    """The keys of the world's parameters, and of each agent's: `n.name`, from 1."""
+    return [env_key, *(f"{number}.{{}}".format for number in range(1, agents + 1))]
+
+
+def experiment_query(experiment: Experiment) -> Query:
+    """The link of a comparison or sweep.
+
+    A value that changes along the sweep has a key for each point, which ends in `AT` and the
+    point. A second world repeats the keys of the world and the agents after `w2.`, and so on.
+    """
+    agents, keys = list(experiment.agents.values()), experiment_keys(len(experiment.agents))
+    parts = [
+        {
+            "v": str(FORMAT),
+            "env": experiment.env.name,
+            "episodes": str(experiment.episodes),
+            "seeds": str(len(experiment.seeds)),
+            "gap": text(experiment.gap),
+            "agents": ",".join(agent.name for agent in agents),
+        },
+        {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()},
+    ]
+    worlds = [list(part.agents.values()) for part in experiment.parts]
+    plain = labels_of([""] * len(agents), worlds, swept_names(experiment.sweep))
+    for key_of, label, usual in zip(keys[1:], experiment.agents, plain, strict=True):
+        parts.append({key_of("label"): label} if label != usual else {})
+    fixed, follows, points = spelled(experiment)
+    for key_of, values, names in zip(keys, fixed, follows, strict=True):
+        parts.append(spelled_query(values, values.keys() - names, key_of))
+    for point, settings in points.items():
+        for key_of, values in zip(keys, settings, strict=True):
+            parts.append({key_of(k) + point_key(point): text(v) for k, v in values.items()})
+    for number, part in enumerate(experiment.more, 2):
+        parts += _elsewhere(part, agents, f"w{number}.")
+    return joined(*parts)
+
+
+def point_key(point: Sequence[Any]) -> str:
+    """What ends the key of a value at one point."""
+    return AT + ",".join(map(text, point))
+
+
+def _elsewhere(part: Experiment, first: Sequence[AgentSpec], prefix: str) -> Iterator[Query]:
+    """On a further world, what an agent has from the first one counts as following."""
+    yield {f"{prefix}env": part.env.name}
+    yield spelled_query(part.env.values(), part.env.given, lambda name: prefix + env_key(name))
+    for number, (agent, there) in enumerate(zip(first, part.agents.values(), strict=True), 1):
+        values, brought = there.values(), agent.given_values()
+        own = [
+            k for k, v in values.items() if (brought[k] != v if k in brought else k in there.given)
+        ]
+        yield spelled_query(values, own, f"{prefix}{number}.{{}}".format)

@@ -1,6 +1,7 @@
 """Reading a link never fails: each bad value gives a message, and its default is used."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import takewhile
@@ -11,14 +12,23 @@ from cmdp_core.agents.registry import agent_class
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.common.params import Spec
-from cmdp_core.common.words import duration
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
-from cmdp_core.experiments.config import SEEDS, Experiment, labelled, sweepable, together
+from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names, together
 from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
-from cmdp_core.links.queries import agent_key, env_key, experiment_query, race_key, shared_key, text
-from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.experiments.labels import labels_of
+from cmdp_core.experiments.stored import held
+from cmdp_core.links.queries import (
+    AT,
+    FOLLOWS,
+    agent_key,
+    env_key,
+    experiment_keys,
+    point_key,
+    race_key,
+)
+from cmdp_core.runs.agent_spec import AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, GAP, SEED, RunSpec
 
@@ -27,6 +37,7 @@ Value = TypeVar("Value")
 DEFAULT_ENV, DEFAULT_AGENT = "riverswim", "uc3rl"  # of a link that has settings but names none
 HOME = {"v": str(FORMAT), "env": "sailing"}  # what a page opens with if its link has no settings
 _SINCE_FORMAT_2 = ("decoys", "current", "prize")  # in a link of format 1, a plug-in agent's own
+_BUILT_AT_ONCE = 1_000_000  # numbers
 MOST_AGENTS, MOST_WORLDS = 24, 12
 OFFLINE = "Longer work runs offline: cmdp-lab run config.toml --out results."
 
@@ -41,15 +52,7 @@ def check_live(run: RunSpec) -> None:
             "episodes",
         )
     run.check()
-    if run.seconds > limits.LIVE_SECONDS:
-        raise InputError(
-            f"This run would take {duration(run.seconds)}, past the app's limit of "
-            f"{limits.LIVE_SECONDS // 60} minutes. Reduce episodes, contexts, states or horizon. "
-            f"{OFFLINE}",
-            "episodes",
-        )
-    contexts = size.contexts if isinstance(size.contexts, int) else 1
-    tallied = 2 * min(contexts, run.episodes) * min(size.cells, 2048 * size.actions)
+    tallied = 2 * min(size.contexts or 1, run.episodes) * min(size.cells, 2048 * size.actions)
     limits.require("The heatmaps", tallied, limits.STORED, "contexts, states or horizon")
 
 
@@ -59,10 +62,15 @@ class Reader:
     def __init__(self, query: Mapping[str, str], table: Table | None = None) -> None:
         self.query, self.table = query, table
         self.problems: list[str] = []
-        self._known: list[str] = ["v"]
+        self._known: list[str] = ["v", FOLLOWS]
         self._agents_own: tuple[str, ...] = ()
         self.notices: list[str] = []  # about what was implied
         self.version = self.attempt(lambda: read_format(query.get("v", 1), "link"), lambda: FORMAT)
+
+    def follows(self, names: Iterable[str], key_of: Callable[[str], str]) -> list[str]:
+        """Those that may follow the world. Before format 3, a link did not say which."""
+        keys = self.query.get(FOLLOWS, "").split(",")
+        return [name for name in names if self.version < 3 or key_of(name) in keys]
 
     def attempt(self, read: Callable[[], Value], fallback: Callable[[], Value]) -> Value:
         """What `read` gives or, with a note of its error, what `fallback` gives."""
@@ -117,12 +125,19 @@ class Reader:
         if self.query.get("v") == "1" and base.kind in BUILT_IN_ENVIRONMENTS:
             self._agents_own = _SINCE_FORMAT_2
         values = self.values({k: v for k, v in specs.items() if k not in self._agents_own}, env_key)
-        return self.attempt(
+        env = self.attempt(
             lambda: _buildable(EnvSpec.of(base.table or base.kind, values)), lambda: base
         )
+        return env.following(self.follows(values, env_key))
 
-    def agent(self, name: str, env: EnvSpec, key_of: Callable[[str], str]) -> AgentSpec:
-        """An agent that can run in `env`."""
+    def agent(
+        self,
+        name: str,
+        env: EnvSpec,
+        key_of: Callable[[str], str],
+        brought: AgentSpec | None = None,
+    ) -> AgentSpec:
+        """An agent that can run in `env`. It may have `brought` settings from another world."""
 
         def plain(name: str, values: Mapping[str, Any]) -> AgentSpec:
             agent = AgentSpec.of(name, env, upgraded(self.version, name, env, values))
@@ -130,16 +145,20 @@ class Reader:
             return agent
 
         def read() -> AgentSpec:
-            chosen, key = {}, key_of("oracle")
+            kept, key = dict(brought.given if brought else {}), key_of("oracle")
+            chosen = {}
             if issubclass(agent_class(name), OracleAgent) and key in self.query:
                 chosen = {"oracle": self.raw(key, "")}
                 if not self.attempt(lambda: AgentSpec.of(name, env, chosen), lambda: None):
                     chosen = {}
-            base = AgentSpec.of(name, env, upgraded(self.version, name, env, chosen))
-            self._known += [key] * bool(base.oracle)
-            if not chosen and not self.notices:
+            kept = applicable(name, env, kept | chosen) if brought else {}
+            base = AgentSpec.of(name, env, upgraded(self.version, name, env, kept | chosen))
+            self._known += [key] if base.oracle else []
+            if not chosen and not brought and not self.notices:
                 self.notices += oracle_notice(env, [base], f"&{key}={{}} to the link")
-            return plain(name, chosen | self.values(base.specs(), key_of))
+            agent = plain(name, kept | chosen | self.values(base.specs(), key_of))
+            kept = applicable(name, env, brought.given) if brought else {}
+            return agent.following(env, self.follows(agent.given, key_of), kept)
 
         def other() -> AgentSpec:
             for fallback in (name, DEFAULT_AGENT, "greedy"):
@@ -190,60 +209,108 @@ class Reader:
         names = self.raw("agents", agents).split(",")
         if len(names) > MOST_AGENTS:
             self.problems.append(f"agents lists {len(names)}; the app takes {MOST_AGENTS}.")
-        entries = [
-            (self.raw(f"{n}.label", ""), self.agent(name, env, f"{n}.{{}}".format))
-            for n, name in enumerate(names[:MOST_AGENTS], 1)
+        keys = experiment_keys(min(len(names), MOST_AGENTS))
+        chosen = [
+            self.agent(name, env, key_of) for name, key_of in zip(names, keys[1:], strict=False)
         ]
-        if not self.attempt(lambda: labelled(entries), lambda: None):
-            entries = [("", agent) for _, agent in entries]
-        by_label = labelled(entries)
+        labels = [self.raw(key_of("label"), "") for key_of in keys[1:]]
+        if not self.attempt(lambda: labels_of(labels, [chosen]), lambda: None):
+            labels = [""] * len(chosen)
         settings = self.value(EPISODES), range(self.value(SEEDS))
         gap = self.value(GAP)
-        keys = [key for key in self.query if key.startswith("sweep.") and sweeps]
-        given = {key.removeprefix("sweep."): self.raw(key, "").split(",") for key in keys}
+        named = [key for key in self.query if key.startswith("sweep.") and sweeps]
+        given = {key.removeprefix("sweep."): self.raw(key, "").split(",") for key in named}
 
-        def usual(env: EnvSpec, agents: Mapping[str, AgentSpec]) -> dict[str, list[str]]:
-            fitting = [key for key in sweeps if key in sweepable(env, list(agents.values()))]
+        def usual(env: EnvSpec, agents: Sequence[AgentSpec]) -> dict[str, list[str]]:
+            fitting = [key for key in sweeps if key in sweepable(env, agents)]
             return {key: sweeps[key].split(",") for key in fitting[:1]}
 
         def make(swept: Mapping[str, list[str]]) -> Experiment:
             if len(swept) > 2:
                 raise InputError(f"The page sweeps two parameters, not {shown(list(swept))}.")
-            swept = swept or usual(env, by_label)
-            named = labelled(entries, swept)
-            return Experiment(env, named, *settings, swept, gap)
+            swept = swept or usual(env, chosen)
+            if (runs := math.prod(map(len, swept.values())) * len(chosen)) > limits.PAGE_RUNS:
+                raise InputError(f"This sweep has {runs:,} runs for each seed. {OFFLINE}")
+            by_label = dict(
+                zip(labels_of(labels, [chosen], swept_names(swept)), chosen, strict=True)
+            )
+            return self._as_written(Experiment(env, by_label, *settings, swept, gap))
 
         def fallback() -> Experiment:
             with suppress(InputError):
                 return make({})
             base = EnvSpec.of(DEFAULT_ENV)
-            plain = labelled([("", AgentSpec.of(name, base)) for name in agents.split(",")])
-            return Experiment(base, plain, sweep=usual(base, plain))
+            plain = {name: AgentSpec.of(name, base) for name in agents.split(",")}
+            return Experiment(base, plain, sweep=usual(base, list(plain.values())))
 
+        self._known += [key for key in self.query if AT in key]
         first = self.attempt(lambda: make(given), fallback)
         numbers = takewhile(lambda n: f"w{n}.env" in self.query, range(2, MOST_WORLDS + 1))
         more = [] if sweeps else [self._elsewhere(first, f"w{n}.") for n in numbers]
-        if not (parts := list(filter(None, more))):
+        if not (parts := [first, *filter(None, more)])[1:]:
             return first
-        labels = [""] * (1 + len(parts))
-        return self.attempt(lambda: together([first, *parts], labels), lambda: first)
+
+        def on_all() -> Experiment:
+            worlds = [list(part.agents.values()) for part in parts]
+            own = labels if len(labels) == len(first.agents) else [""] * len(first.agents)
+            return together(parts, [""] * len(parts), labels_of(own, worlds))
+
+        return self.attempt(on_all, lambda: first)
+
+    def _as_written(self, experiment: Experiment) -> Experiment:
+        """With the values that the link has for all points of its sweep, and for single ones."""
+        keys, pinned = experiment_keys(len(experiment.agents)), {}
+        specs: list[Any] = [experiment.env, *experiment.agents.values()]
+        pairs = list(zip(keys, specs, strict=True))
+        for point in experiment.points(experiment.leading_keys):
+            end = point_key(at := tuple(point.values()))
+            stored = {k.removesuffix(end): v for k, v in self.query.items() if k.endswith(end)}
+            if stored:
+                of_env = {k: stored[env_key(k)] for k in specs[0].values() if env_key(k) in stored}
+                pinned[at] = [of_env] + [
+                    {
+                        k.removeprefix(key_of("")): v
+                        for k, v in stored.items()
+                        if k.startswith(key_of(""))
+                    }
+                    for key_of in keys[1:]
+                ]
+        written = [
+            [name for name in spec.values() if self.version < 3 or key_of(name) in self.query]
+            for key_of, spec in pairs
+        ]
+        why = "Hand a setting back to let it follow."
+        experiment = held(
+            replace(experiment, pinned=pinned) if pinned else experiment, written, why
+        )
+        self.notices += experiment.notices
+        return experiment
 
     def _elsewhere(self, first: Experiment, prefix: str) -> Experiment | None:
-        """The same on another world. Unless the link says more, agents bring what was chosen."""
+        """The same on another world. Unless the link says more, agents bring what was given."""
         own = {k.removeprefix(prefix): v for k, v in self.query.items() if k.startswith(prefix)}
         self._known += [prefix + key for key in own]
-        query = {key: value for key, value in experiment_query(first).items() if shared_key(key)}
-        for number, agent in enumerate(first.agents.values(), 1):
-            if not any(key.startswith(f"{number}.") for key in own):
-                query |= {f"{number}.{k}": text(v) for k, v in agent.chosen(first.env).items()}
-        reader = Reader(query | own, self.table)
-        found = reader.experiment("", {})
+        follows = [k for k in self.query.get(FOLLOWS, "").split(",") if k.startswith(prefix)]
+        shared = {
+            "v": str(max(self.version, 2)),
+            FOLLOWS: ",".join(k[len(prefix) :] for k in follows),
+        }
+        reader = Reader(own | shared, self.table)
+        env, agents = reader.env(), {}
+        for number, (label, agent) in enumerate(first.agents.items(), 1):
+            afresh = self.version < 3 and any(key.startswith(f"{number}.") for key in own)
+            key_of = f"{number}.{{}}".format
+            agents[label] = reader.agent(agent.name, env, key_of, None if afresh else agent)
+        found = reader.attempt(lambda: replace(first, env=env, agents=agents), lambda: None)
         self.problems += [f"On the world {shown(own['env'])}: {one}" for one in reader.finish()]
         return None if reader.problems else found
 
 
 def _buildable(env: EnvSpec) -> EnvSpec:
-    """Some faults, such as a class with no decoy to stand in for the truth, show only then."""
-    env.size.check()
-    env.build()
+    """Some faults, such as a class with no decoy to stand in for the truth, show only then.
+
+    A large world is left to whoever will use it.
+    """
+    if env.size.check().stored <= _BUILT_AT_ONCE:
+        env.build()
     return env

@@ -1,21 +1,18 @@
 """The settings under which the three algorithms are audited together, and their link."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Literal
+from functools import partial
+from typing import ClassVar, Literal
 
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
 from cmdp_core.agents.uc3rl import UC3RLParams
-from cmdp_core.common import limits
-from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
-from cmdp_core.common.words import duration
-from cmdp_core.links.queries import Query, agent_key, env_query, following, text
+from cmdp_core.common.words import assignments
+from cmdp_core.links.queries import Query, agent_key, agent_query, env_query, joined, text
 from cmdp_core.links.reader import Reader
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
-from cmdp_core.theory.audit import audit_seconds
 
 _PRESET = Spec(name="preset", default="Paper", annotation=Literal["Tuned", "Paper", "No bonus"])
 
@@ -33,7 +30,7 @@ class Study:
     counterfactual: str
     episodes: int
     seed: int
-    oracle: Mapping[str, Any]  # its name and parameters
+    learner: AgentSpec  # with the study's oracle, and no parameters of its own
 
     @classmethod
     def read(cls, reader: Reader) -> "Study":
@@ -43,40 +40,35 @@ class Study:
         greedy = reader.agent("greedy", env, lambda name: agent_key(name, env))
         preset, counterfactual, episodes, seed = map(reader.value, specs)
         form = "past" if greedy.fitted else counterfactual  # the only one that such a class has
-        return cls(env, preset, form, episodes, seed, greedy.values())
+        return cls(env, preset, form, episodes, seed, greedy)
 
     def query(self) -> Query:
         """Its link."""
-        names = ("preset", "counterfactual", "episodes", "seed")
-        values = {name: getattr(self, name) for name in names}
-        values |= {agent_key(name, self.env): value for name, value in self.oracle.items()}
-        return env_query(self.env) | {key: text(value) for key, value in values.items()}
+        names = (
+            "preset",
+            *(() if self.learner.fitted else ("counterfactual",)),
+            "episodes",
+            "seed",
+        )
+        own = {name: text(getattr(self, name)) for name in names}
+        key_of = partial(agent_key, env=self.env)
+        return joined(env_query(self.env), own, agent_query(self.learner, key_of))
 
     @property
-    def learner(self) -> AgentSpec:
-        """An agent with the study's oracle and no parameters of its own."""
-        return AgentSpec.of("greedy", self.env, self.oracle)
-
-    def following(self) -> set[str]:
-        """The keys of its link that follow the others."""
-        keys = following(self.env, [(self.learner, lambda name: agent_key(name, self.env))])
-        return keys | ({"counterfactual"} if self.learner.fitted else set())
+    def stamp(self) -> str:
+        """Its settings, for a saved picture."""
+        names = ("preset", "counterfactual", "episodes", "seed")
+        own = {name: getattr(self, name) for name in names} | self.learner.values()
+        return f"{self.env.stamp}; {assignments(own)}"
 
     def runs(self) -> dict[str, RunSpec]:
-        """A run of each algorithm that the environment allows, if they are not too long."""
+        """A run of each algorithm that the environment allows."""
         size, runs = self.env.size, {}
         for name in ALGORITHMS:
             if AGENTS[name].linear_model in (None, *size.blocks):
-                agent = AgentSpec.of(name, self.env, self.oracle)
-                agent = agent.changed(agent.preset(self.preset, self.env))
-                if "counterfactual" in agent.params.as_dict():
-                    agent = agent.changed({"counterfactual": self.counterfactual})
+                form = {"counterfactual": self.counterfactual} if name == "uc3rl" else {}
+                agent = AgentSpec.of(name, self.env, {**self.learner.given, **form})
+                agent = agent.with_preset(self.preset, self.env)
                 runs[name] = RunSpec(self.env, agent, self.episodes, self.seed)
                 runs[name].check()
-        if (seconds := audit_seconds(runs)) > limits.THEORY_SECONDS:
-            raise InputError(
-                f"These checks would take {duration(seconds)}, past the limit of "
-                f"{limits.THEORY_SECONDS} seconds. Reduce episodes, contexts or states.",
-                "episodes",
-            )
         return runs

@@ -164,7 +164,11 @@ class MDP:
     def future(self, values: Floats) -> Floats:
         """[H, S, A]: the expected `values[h + 1]` of the state that each action leads to."""
         out = np.zeros(self.shape)
-        kernels.back_up(*self.dynamics, self.pick, np.array(values), out)
+        tables, values = out.reshape(-1, *out.shape[-3:]), values.reshape(-1, *values.shape[-2:])
+        for pick, ahead, table in zip(
+            self.pick.reshape(len(tables), -1), values, tables, strict=True
+        ):
+            kernels.back_up(*self.dynamics, pick, np.array(ahead), table)
         return out
 
     def solve(self) -> Solution:

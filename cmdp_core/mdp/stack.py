@@ -46,7 +46,7 @@ def _picked(factors: Sequence[Floats], picks: Sequence[Ints]) -> Floats:
     def used(factor: Floats, pick: Ints) -> Floats:
         if len(factor) == 1 or len(set(pick.tolist())) == 1:
             return np.asarray(factor[pick[0] % len(factor)])
-        return factor[pick, np.arange(len(pick)) % factor.shape[1]]
+        return np.asarray(factor[pick, np.arange(len(pick)) % factor.shape[1]])
 
     return _together(list(map(used, factors, picks)))
 

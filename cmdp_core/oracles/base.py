@@ -82,6 +82,7 @@ class Oracle:
     family: ClassVar[str] = ""  # the name of the built-in class that it starts from
     listed: ClassVar[bool] = False  # whether it ranks the world's candidates
     blends: ClassVar[bool] = False  # whether it keeps a `Blend` as `latest`, and its `mass`
+    quick: ClassVar[bool] = True  # whether a fit on a small world takes only milliseconds
     # Free parameters of the dynamics, and as many of the rewards. If not given, those of `linear`.
     n_parameters: int | None = None
 

@@ -55,7 +55,7 @@ class _Predictions(Unchanging):
     def numbers(self) -> int:
         """Roughly how many it holds."""
         fits = len(self.move_fits) * self.moves.shape[1] + len(self.reward_fits)
-        return self.moves.size + fits * len(self.prior.vectors)
+        return int(self.moves.size + fits * len(self.prior.vectors))
 
     def mdp(self, context: Context) -> MDP:
         prior, moves, means = self.prior, self.moves.copy(), self.means.copy()
@@ -93,6 +93,7 @@ class Estimators(Oracle):
     A pair with one outcome so far keeps its average, and one with no sample the median reward.
     """
 
+    quick = False
     classifier: ClassVar[Any] = None
     regressor: ClassVar[Any] = None
 

@@ -10,10 +10,10 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.prior import NO_LIST, Prior
-from cmdp_core.envs.size import Size
+from cmdp_core.envs.size import ClassSize, Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.oracles.base import Belief, ClassSize, Oracle
+from cmdp_core.oracles.base import Belief, Oracle
 from cmdp_core.oracles.losses import Losses
 
 

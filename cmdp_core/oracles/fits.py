@@ -7,6 +7,7 @@ stands for `counts[n]` equal samples.
 import statistics
 
 import numpy as np
+from numpy import uint64 as unsigned
 from numpy.typing import NDArray
 
 from cmdp_core.common.arrays import Floats, Ints, kernel
@@ -18,56 +19,38 @@ WIDE = 32  # parameters of a sample, past which there may be far fewer samples t
 
 
 @kernel
-def _iterate(
+def likeliest(
     entries: Ints, coefficients: Floats, counts: Floats, pseudo: Floats, theta: Floats, times: int
 ) -> Floats:
-    """EM on `theta` in place. Returns the samples that each entry explains."""
-    mass = pseudo.copy()
-    flat, explained = theta.ravel(), mass.ravel()
+    """EM for Σ counts·log(chance) + Σ pseudo·log θ, where each row of θ [rows, k] sums to 1.
+
+    It moves `theta` in place, and returns the samples, with the pseudo-samples, that each entry
+    explains. Rows without a sample stay as they are, and may be nearly all.
+    """
+    mass, width = pseudo.copy(), theta.shape[1]
+    flat, explained, touched = theta.ravel(), mass.ravel(), np.zeros(len(theta), np.bool_)
+    for entry in entries.ravel():
+        touched[unsigned(entry) // unsigned(width)] = True
+    rows = np.flatnonzero(touched)
     for _ in range(times):
-        for entry, given in enumerate(pseudo.ravel()):
-            explained[entry] = given
+        for row in rows:
+            for i in range(width):
+                mass[unsigned(row), i] = pseudo[unsigned(row), i]
         for n in range(len(entries)):  # E: share each sample among its entries
             chance = 0.0
             for i in range(entries.shape[1]):
-                chance += coefficients[n, i] * flat[np.uint64(entries[n, i])]
+                chance += coefficients[n, i] * flat[unsigned(entries[n, i])]
             share = counts[n] / chance
             for i in range(entries.shape[1]):
-                at = np.uint64(entries[n, i])
+                at = unsigned(entries[n, i])
                 explained[at] += share * coefficients[n, i] * flat[at]
-        for row in range(len(theta)):  # M
+        for row in rows:  # M
             total = 0.0
-            for i in range(theta.shape[1]):
-                total += mass[row, i]
-            for i in range(theta.shape[1]):
-                theta[row, i] = mass[row, i] / total
+            for i in range(width):
+                total += mass[unsigned(row), i]
+            for i in range(width):
+                theta[unsigned(row), i] = mass[unsigned(row), i] / total
     return mass
-
-
-def likeliest(
-    entries: Ints,
-    coefficients: Floats,
-    counts: Floats,
-    pseudo: Floats,
-    start: Floats,
-    iterations: int = ITERATIONS,
-) -> tuple[Floats, Floats]:
-    """EM for Σ counts·log(chance) + Σ pseudo·log θ, where each row of θ [rows, k] sums to 1.
-
-    Returns θ, and the samples that each of its entries explains, with the pseudo-samples.
-    """
-    theta, mass = start.copy(), pseudo.copy()
-    # Rows without a sample stay as they are, and may be nearly all.
-    touched = np.zeros(len(theta), bool)
-    touched[entries // theta.shape[1]] = True
-    shift = (np.arange(len(theta)) - np.cumsum(touched) + 1) * theta.shape[1]
-    entries = entries - shift[entries // theta.shape[1]]
-    part = theta[touched]
-    mass[touched] = _iterate(
-        entries, coefficients, counts.copy(), pseudo[touched], part, iterations
-    )
-    theta[touched] = part
-    return theta, mass
 
 
 @kernel
@@ -114,14 +97,16 @@ def ridge(
         return eta
     order, first, columns = groups(entries.ravel())
     used, roots = entries.ravel()[first], np.sqrt(counts)
-    scaled = (coefficients * roots[:, None]).ravel()
+    scaled = coefficients.ravel() * roots.repeat(active)
     if active > WIDE and samples < len(used):  # (XᵀX + λI)⁻¹Xᵀ = Xᵀ(XXᵀ + λI)⁻¹, which is smaller
         x = sparse.csr_array((scaled, columns, np.arange(samples + 1) * active))
         inner = x @ x.T + RIDGE * sparse.eye_array(samples)
         eta[used] += x.T @ np.atleast_1d(spsolve(inner, roots * (values - centre)))
         return eta
     normal = _normal_matrix(columns, order, scaled, active, len(used))
-    moments = np.bincount(columns, (coefficients * (counts * (values - centre))[:, None]).ravel())
+    moments = np.bincount(
+        columns, coefficients.ravel() * (counts * (values - centre)).repeat(active)
+    )
     eta[used] += spsolve(sparse.csc_array(normal, shape=(len(used),) * 2), moments)
     return eta
 

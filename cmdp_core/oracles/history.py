@@ -53,7 +53,7 @@ class History(Unchanging):
 
     def __getitem__(self, rows: object) -> "History":
         """Some rows, by a mask, a slice or their indices."""
-        return History(**{name: column[rows] for name, column in vars(self).items()})  # type: ignore[call-overload]
+        return History(**{name: column[rows] for name, column in vars(self).items()})
 
     def pairs(self, prior: Prior) -> Ints:
         """Each row's (step, state, action) as one index. A stationary world has only step 0."""

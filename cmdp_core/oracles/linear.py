@@ -6,12 +6,11 @@
 η is ridge regression towards the median reward. Steps share both if the world is stationary.
 """
 
-import math
 from typing import Any, ClassVar
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.size import Size
@@ -53,40 +52,40 @@ class Linear(Oracle):
         self.latest = Blend(prior, self.w, untouched, self.mass, np.zeros(self.mass.shape[:-1]))
 
     def fit(self, history: History) -> Blend:
-        functions, weights = self._basis_rows(history)
+        prior, (functions, weights) = self.prior, self._basis_rows(history)
         touched = np.flatnonzero(np.bincount(functions.ravel(), minlength=self.w.functions))
         row_of, pseudo = np.zeros(self.w.functions, np.int64), self._pseudo(1 + len(touched))
         row_of[touched] = 1 + np.arange(len(touched))
-        start = self.latest.theta[np.append(0, self.latest.row_of[touched])]
-        shape, width = pseudo.shape, pseudo.shape[-1]
+        theta = self.latest.theta.take(np.append(0, self.latest.row_of[touched]), axis=0)
+        _, steps, n_places, n_actions, width = theta.shape
 
-        rows, weights, places = self._rows(history, row_of[functions], weights, shape[:-1])
-        slots, chances = self._outcomes(history, places)
-        entries = rows[..., None] * width + slots[:, None]
-        coefficients = weights[..., None] * chances[:, None]
-        theta, mass = fits.likeliest(
-            _by_sample(entries),
-            _by_sample(coefficients),
-            history.counts,
-            pseudo.reshape(-1, width),
-            start.reshape(-1, width),
+        # A sample rests on its state, or on that state's anchors.
+        places, shares = history.states[:, None], np.ones((len(history), 1))
+        if prior.anchors is not None:
+            places, shares = (
+                prior.anchors.near[history.states],
+                prior.anchors.weight[history.states],
+            )
+        pairs = places * n_actions + history.actions[:, None]
+        rows, weights, entries, coefficients = _design(
+            row_of.take(functions) * (steps * n_places * n_actions),
+            weights,
+            pairs + (history.steps % steps * (n_places * n_actions))[:, None],
+            shares,
+            *self._outcomes(history, pairs),
+            width,
+        )
+        by_row = pseudo.reshape(-1, width), theta.reshape(-1, width)
+        mass = fits.likeliest(
+            entries, coefficients, history.counts.copy(), *by_row, fits.ITERATIONS
         )
 
         centre = self.request.untried
         if centre is None:
             centre = fits.median_reward(history.pairs(self.prior), history.counts, history.rewards)
-        eta = fits.ridge(
-            _by_sample(rows),
-            _by_sample(weights),
-            history.counts,
-            history.rewards,
-            centre,
-            len(theta),
-        )
-        self.mass = mass.reshape(shape)
-        self.latest = Blend(
-            self.prior, self.w, row_of, theta.reshape(shape), eta.reshape(shape[:-1])
-        )
+        eta = fits.ridge(rows, weights, history.counts, history.rewards, centre, len(mass))
+        self.mass = mass.reshape(theta.shape)
+        self.latest = Blend(prior, self.w, row_of, theta, eta.reshape(theta.shape[:-1]))
         return self.latest
 
     def _pseudo(self, rows: int) -> Floats:
@@ -100,36 +99,18 @@ class Linear(Oracle):
         functions, weights = prior.weights(self.w, prior.every_context)
         return functions.take(history.indices, axis=0), weights.take(history.indices, axis=0)
 
-    def _rows(
-        self, history: History, index: Ints, weight: Floats, shape: tuple[int, ...]
-    ) -> tuple[Ints, Floats, Ints]:
-        """Per sample, the distributions of θ that it rests on and their weights, [N, b, place].
-
-        Its places, [N, place], are its state or that state's anchors.
-        """
-        anchors = self.prior.anchors
-        places, shares = history.states[:, None], np.ones((len(history), 1))
-        if anchors is not None:
-            places, shares = anchors.near[history.states], anchors.weight[history.states]
-        _, steps, n_places, n_actions = shape
-        pairs = (history.steps % steps)[:, None] * n_places + places
-        pairs = pairs * n_actions + history.actions[:, None]
-        rows = index[:, :, None] * (steps * n_places * n_actions) + pairs[:, None]
-        return rows, weight[:, :, None] * shares[:, None], places
-
-    def _outcomes(self, history: History, places: Ints) -> tuple[Ints, Floats]:
+    def _outcomes(self, history: History, pairs: Ints) -> tuple[Ints, Floats]:
         """The successors that can explain each sample and how well, both [N, place, successor]."""
         prior, arrivals = self.prior, history.next_states[:, None, None]
         if prior.anchors is None and prior.size.moves is None:
-            return arrivals, np.ones(arrivals.shape)
-        pairs = places * prior.n_actions + history.actions[:, None]
+            return arrivals.copy(), np.ones(arrivals.shape)
         columns, possible = (
             t.reshape(-1, t.shape[2]).take(pairs, axis=0) for t in prior.successors
         )
         if prior.anchors is None:
             slots = ((columns == arrivals) & possible).argmax(axis=-1, keepdims=True)
             return slots, np.ones(slots.shape)
-        slots = np.broadcast_to(np.arange(columns.shape[-1]), columns.shape)
+        slots = np.full(columns.shape, np.arange(columns.shape[-1]))
         return slots, prior.anchors.landing[columns, arrivals] * possible
 
     @classmethod
@@ -143,5 +124,30 @@ class Linear(Oracle):
         )
 
 
-def _by_sample(array: np.ndarray) -> np.ndarray:
-    return array.reshape(len(array), math.prod(array.shape[1:]))
+@kernel
+def _design(
+    firsts: Ints,
+    weights: Floats,
+    pairs: Ints,
+    shares: Floats,
+    slots: Ints,
+    chances: Floats,
+    width: int,
+) -> tuple[Ints, Floats, Ints, Floats]:
+    """Each sample as a sum over (b, place) for its reward, and over successors too for its move.
+
+    Returns the entries of η with their coefficients, and those of θ.
+    """
+    (count, active), (_, places, outcomes) = firsts.shape, slots.shape
+    rows, terms = np.empty((count, active * places), np.int64), np.empty((count, active * places))
+    shape = count, active * places * outcomes
+    entries, coefficients = np.empty(shape, np.int64), np.empty(shape)
+    for n in range(count):
+        for b in range(active):
+            for p in range(places):
+                at = b * places + p
+                rows[n, at], terms[n, at] = firsts[n, b] + pairs[n, p], weights[n, b] * shares[n, p]
+                for i in range(outcomes):
+                    entries[n, at * outcomes + i] = rows[n, at] * width + slots[n, p, i]
+                    coefficients[n, at * outcomes + i] = terms[n, at] * chances[n, p, i]
+    return rows, terms, entries, coefficients

@@ -114,11 +114,13 @@ class Losses:
     def add_moves(self, models: Models, samples: Samples) -> None:
         """Account for the transitions of one episode, played in the context of `models`."""
         states, actions, _, next_states = samples
-        add_log_losses(*models.dynamics, states, actions, next_states, *self.arrays)
+        weights, columns, emission = models.dynamics
+        add_log_losses(weights, columns, emission, states, actions, next_states, *self.arrays)
 
     def add_rewards(self, models: Models, samples: Samples) -> None:
         """Account for its rewards. Their log loss needs them to be 0 or 1."""
-        add_reward_losses(models.rewards, *samples[:3], self.log, *self.arrays)
+        states, actions, rewards, _ = samples
+        add_reward_losses(models.rewards, states, actions, rewards, self.log, *self.arrays)
 
     def tied(self) -> Ints:
         """The whole candidates that fit as well as the best, in their order."""

@@ -1,6 +1,9 @@
 """The oracles by name. A new one needs its file and a line here."""
 
+from typing import Literal
+
 from cmdp_core.common.errors import InputError, unknown
+from cmdp_core.common.params import Spec
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.finite import Finite
 from cmdp_core.oracles.linear import Linear
@@ -24,3 +27,9 @@ def oracle_class(oracle: object) -> type[Oracle]:
             "oracle",
         )
     raise unknown("oracle", oracle, ORACLES)
+
+
+def oracle_spec() -> Spec:
+    """The class as a parameter, whose values are the names known now."""
+    text = "What the learner's model is chosen from."
+    return Spec("Function class", text, name="oracle", annotation=Literal[tuple(ORACLES)])

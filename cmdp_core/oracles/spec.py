@@ -10,7 +10,7 @@ from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.size import ClassSize, Size
 from cmdp_core.oracles.base import Oracle, Request
 from cmdp_core.oracles.guard import blamed
-from cmdp_core.oracles.registry import BUILT_IN_ORACLES
+from cmdp_core.oracles.registry import BUILT_IN_ORACLES, ORACLES
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,16 @@ class OracleSpec:
     kind: type[Oracle]
     params: Any
     growth: float
+
+    @classmethod
+    def usual(cls, kind: type[Oracle], size: Size) -> "OracleSpec":
+        """With its defaults. A resolution that it has from a built-in class follows the world."""
+        parent = ORACLES.get(kind.family, Oracle).Params.specs()
+        follows = (
+            "resolution" in parent and kind.Params.specs().get("resolution") == parent["resolution"]
+        )
+        params = kind.Params(**{"resolution": size.resolution} if follows else {})
+        return cls(kind, params, kind.default_growth)
 
     @property
     def name(self) -> str:

@@ -6,11 +6,13 @@ slice a + 1 for action a.
 
 from functools import lru_cache
 
+import numpy as np
+
 from cmdp_core.charts.grids import Grid, indifferent, prompt_policy, reachable
 from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Flags
 from cmdp_core.player.packing import pack
-from cmdp_core.player.stills import Still
+from cmdp_core.player.snapshots import Snapshots
 
 
 class Heatmaps:
@@ -39,16 +41,16 @@ class Heatmaps:
             "optimal.occupancy": pack(grid.shares(grid.total(mdp.occupancy(policy)))),
         }
 
-    def develop(self, context: int, stack: Still) -> list[Json]:
+    def develop(self, context: int, stack: Snapshots) -> list[Json]:
         """The frames of a stack."""
         env, grid, where = self.env, self.grid, self._where(context)
         values = (stack.occupancy * env.truth(env.contexts[context]).mdp.means).sum(axis=(1, 2, 3))
-        hopes = stack.q[:, 0, env.start_state].max(axis=1)
+        hopes = values if stack.q is None else stack.q[:, 0, env.start_state].max(axis=1)
         values, hopes = env.original_value(values), env.original_value(hopes)
         arrays = {
             "current.actions": grid.choices(stack.policy, where)[:, None],
             "current.occupancy": grid.shares(grid.total(stack.occupancy)),
-            "accumulated": grid.shares(stack.sums),
+            "accumulated": grid.shares(np.array([shot.sums for shot in stack.each])),
             "reward_bonus": grid.bonuses(stack.bonus[:, 0], stack.policy, where),
             "dynamics_bonus": grid.bonuses(stack.bonus[:, 1], stack.policy, where),
         }
@@ -56,7 +58,7 @@ class Heatmaps:
             {name: pack(each[at]) for name, each in arrays.items()}
             | {
                 "current.note": f"V = {value:.3g}",
-                "current.values": f"V̂ = {hopes[at]:.3g}, " * bool(stack.has_values[at])
+                "current.values": ("" if stack.q is None else f"V̂ = {hopes[at]:.3g}, ")
                 + f"V = {value:.3g}",
             }
             for at, value in enumerate(values)

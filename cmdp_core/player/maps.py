@@ -1,7 +1,6 @@
 """The Contexts panel: what the learner would do in every context, those never met too."""
 
 import time
-from collections.abc import Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,7 +14,7 @@ from cmdp_core.envs.size import SAMPLE
 from cmdp_core.mdp.model import MDP
 from cmdp_core.oracles.epochs import next_epoch
 from cmdp_core.player.packing import pack
-from cmdp_core.player.plane import Plane
+from cmdp_core.player.plane import Plane, spread_over
 from cmdp_core.player.scene import Scene
 from cmdp_core.runs.model_error import ModelError, split_mean
 from cmdp_core.runs.simulation import Simulation
@@ -23,6 +22,7 @@ from cmdp_core.runs.tape import Tape
 
 MOST_CONTEXTS, MOST_CELLS = 256, 2_000_000  # in one map: contexts, and cells of all their plans
 GROWTH = 1.1  # of the episodes at which a map is made unasked, which are the default epochs
+SLOW_SECONDS = 0.25  # of a map, from which maps get at most a third of a run's time
 _OPTIMAL: WeakKeyDictionary[Environment, Json] = WeakKeyDictionary()  # of each world, for all runs
 
 
@@ -32,23 +32,35 @@ class Maps:
     The estimate and the model's error cost more than all the rest, so only `deep` maps have them.
     """
 
-    def __init__(self, scene: Scene, growth: float = GROWTH) -> None:
+    def __init__(self, scene: Scene, growth: float = GROWTH, deep: bool = False) -> None:
+        """With `deep`, every map is so from the start."""
         self.scene, self.env, self._growth = scene, scene.env, growth
-        env, count = self.env, len(scene.env.contexts)
-        most = min(MOST_CONTEXTS, max(2, MOST_CELLS // env.size.cells))
-        self.ids = np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(int))
+        env = self.env
+        self.ids = spread_over(env, min(MOST_CONTEXTS, max(2, MOST_CELLS // env.size.cells)))
         self.contexts = [env.contexts[at] for at in self.ids]
+        self.batches = env.prior.in_batches(self.contexts)
         self.made: list[Json] = []
-        self.deep: list[Json] = []  # the same again, as far as somebody has asked
+        self.deep: list[Json] = self.made if deep else []  # as far as somebody has asked
+        self.rare = False  # whether one has been left out for its cost
         self._next, self._meter = 1, ModelError(env)
-        self._first_met = np.full(count, np.inf)
+        self._first_met = np.full(len(env.contexts), np.inf)
+        self._seconds: list[float] = []  # of each map
         self.plane = Plane(env, self.ids)
 
-    def watch(self, sim: Simulation) -> None:
-        """Before each episode in turn: note its context, and make a map if one is due."""
+    def watch(self, sim: Simulation, seconds: float) -> None:
+        """Before each episode in turn: note its context, and make a map if one is due.
+
+        The run has taken so many `seconds` so far.
+        """
         episode, context = sim.episode + 1, sim.context_of(sim.episode + 1)
         if episode in (self._next, sim.episodes):
-            self.made.append(self.make(sim, deep=False))
+            slow = min(self._seconds[-2:], default=0) > SLOW_SECONDS and len(self._seconds) > 1
+            if slow and 3 * sum(self._seconds) > seconds and episode < sim.episodes:
+                self.rare = True
+            else:
+                start = time.thread_time()
+                self.made.append(self.make(sim, deep=self.deep is self.made))
+                self._seconds.append(time.thread_time() - start)
             self._next = next_epoch(episode, self._growth)
         if isinstance(context, int) and episode < self._first_met[context]:
             self._first_met[context] = episode
@@ -66,58 +78,43 @@ class Maps:
 
     def make(self, sim: Simulation, deep: bool = True) -> Json:
         """The map before the simulation's next episode."""
-        occupancies = np.empty((len(self.contexts), *self.env.prior.shape))
-        regrets, models = [], []
-        for at, context in enumerate(self.contexts):
-            plan, regret, occupancies[at] = sim.rehearse(context)
-            regrets.append(regret)
-            models.append(plan.model if deep else None)
-        error = self._error(sim, models) if deep else [None, None]
-        cells = self._cells(occupancies, regrets, models)
-        return {"episode": sim.episode + 1, "cells": cells, "error": error}
+        cells, errors = [], []
+        for batch in self.batches:
+            plan, occupancy, regrets = sim.survey(batch)
+            model = plan.model if deep else None
+            cells.append(self._cells(occupancy, regrets, model))
+            errors.append(self._meter.of(batch, model))
+        error = self._error(sim, np.concatenate(errors)) if deep else [None, None]
+        return {"episode": sim.episode + 1, "cells": pack(np.hstack(cells)), "error": error}
 
-    def _error(self, sim: Simulation, models: list[MDP | None]) -> Any:
-        errors = list(map(self._meter.of, self.contexts, models))
-        weights, met = (
-            self.env.context_probabilities[self.ids],
-            self._first_met[self.ids] <= sim.episode,
-        )
+    def _error(self, sim: Simulation, errors: Floats) -> Any:
+        weights = self.env.context_probabilities[self.ids]
+        met = self._first_met[self.ids] <= sim.episode
         if self.env.space.continuous:  # the latest contexts stand for those met
-            latest = [
-                sim.context_of(n)
-                for n in range(max(1, sim.episode + 1 - SAMPLE // 4), sim.episode + 1)
-            ]
-            errors += [
-                self._meter.of(context, sim.rehearse(context)[0].model) for context in latest
-            ]
-            weights, met = (
-                np.append(weights, [1.0] * len(latest)),
-                np.append(met, [True] * len(latest)) > 0,
-            )
-        return plain(split_mean(self.env.reward_scale * np.array(errors), weights, met))
+            latest = self._meter.of_latest(sim, SAMPLE // 4)
+            errors, weights = np.append(errors, latest), np.append(weights, np.ones(len(latest)))
+            met = np.arange(len(errors)) >= len(met)
+        return plain(split_mean(self.env.reward_scale * errors, weights, met))
 
-    def _cells(
-        self, occupancies: Floats, regrets: Sequence[float], models: Sequence[MDP | None]
-    ) -> Json:
-        chances, probe = self.scene.chances(occupancies), self.env.drawing.probe
-
-        def estimate(model: MDP | None) -> float:
-            if model is None:
-                return np.nan
-            return model.means[0, probe.state, probe.action] if probe else model.solve().value
-
-        return pack(
-            [chances.argmax(axis=1), chances.max(axis=1), regrets, list(map(estimate, models))]
-        )
+    def _cells(self, occupancy: Floats, regrets: Floats, model: MDP | None) -> Floats:
+        probe = self.env.drawing.probe
+        estimate = np.full(len(regrets), np.nan)
+        if model and probe:
+            estimate = model.means[:, 0, probe.state, probe.action]
+        elif model:
+            estimate = model.plan(model.means)[0][:, 0, model.start_state].max(axis=1)
+        return np.array([*self.scene.aims(occupancy)[:2], regrets, estimate])
 
     def describe(self, sim: Simulation | None = None) -> Json:
         """The layout, and the optimal map."""
         env, probe = self.env, self.env.drawing.probe
         if env not in _OPTIMAL:
-            mdps = [env.truth(context).mdp for context in self.contexts]
-            occupancies = np.array([mdp.occupancy(prompt_policy(mdp.solve().q)) for mdp in mdps])
-            _OPTIMAL[env] = self._cells(occupancies, [0] * len(mdps), mdps)
-        best = max(env.truth(context).value for context in self.contexts) or 1
+            cells = []
+            for mdp, values in map(env.truth, self.batches):
+                policy = np.array(list(map(prompt_policy, mdp.plan(mdp.means)[0])))
+                cells.append(self._cells(mdp.add_occupancy(policy), 0 * values, mdp))
+            _OPTIMAL[env] = pack(np.hstack(cells))
+        best = max(float(env.truth(batch).value.max()) for batch in self.batches) or 1
         return self.plane.describe(sim) | {
             "ids": self.ids.tolist(),
             "names": [env.context_labels[at] for at in self.ids],

@@ -46,7 +46,8 @@ def narrate(env: Environment, agent: type[Agent], episode: Episode, show_truth: 
         )
     else:
         collected = number(env.original_value(episode.samples.rewards.sum()))
-        walked = f"It walks once, collects {collected}, and stores it all."
+        stores = ", and stores it all" if said.belief else ""
+        walked = f"It walks once and collects {collected}{stores}."
     steps.append(Step("Act", walked))
     if show_truth:
         best = env.truth(env.prior.check(episode.context)).value

@@ -7,9 +7,9 @@ A panel has views, chosen by the control that it names. A view is either
 """
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
-from cmdp_core.agents.base import Plan
 from cmdp_core.charts import style
 from cmdp_core.charts.grids import Grid
 from cmdp_core.charts.style import Json
@@ -18,26 +18,30 @@ from cmdp_core.player.curves import POINTS
 from cmdp_core.runs.tape import SINGLE, Tape
 
 BONUS_DECADES = 3
+_DECAY = "A made-up reward for the little known. Solid: on its path. Dotted: the largest anywhere."
 
 
-def panels(tape: Tape, first: Plan, counterfactual: bool) -> list[Json]:
-    """`first` is the plan of episode 1, which fixes the bonus scale."""
+def panels(tape: Tape, has: Mapping[str, bool], largest: float) -> list[Json]:
+    """`has` says what its plans hold. The `largest` bonus of episode 1 fixes that scale."""
     grid, colour = Grid(tape.env), style.agent_colour(tape.spec.agent.name)
-    largest = float((first.bonus.reward + first.bonus.dynamics).max())
     current = _occupancy_views(tape, grid, colour, "current")
-    current.insert(1, _accumulated(tape, grid, colour, counterfactual))
+    current.insert(1, _accumulated(tape, grid, colour, has["counts"]))
     optimal = _occupancy_views(tape, grid, style.GREY, "optimal")
     optimal.insert(1, optimal[0] | {"name": current[1]["name"]})
     return [
-        {"id": "regret", "control": "regret", "views": _regret_views(tape, first)},
-        {"id": "decay", "control": "decay", "views": [_decay_view(largest, tape.env.units)]},
+        {"id": "regret", "control": "regret", "views": _regret_views(tape, has["model"])},
+        {
+            "id": "decay",
+            "control": "decay",
+            "views": [_decay_view(has["bonus"], largest, tape.env.units)],
+        },
         {"id": "current", "control": "show", "views": current},
         {"id": "optimal", "control": "show", "views": optimal, "truth": True},
         {"id": "bonus", "control": "bonus", "views": _bonus_views(grid, largest)},
     ]
 
 
-def _regret_views(tape: Tape, first: Plan) -> list[Json]:
+def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
     agent = tape.spec.agent
     colour = style.agent_colour(agent.name)
     looks = {
@@ -79,7 +83,7 @@ def _regret_views(tape: Tape, first: Plan) -> list[Json]:
         view("Average", "average", "Regret per episode", "A learner's average falls towards 0."),
         view("Log-log", "cumulative", "Total regret", slopes, log=True),
     ]
-    return views + ([_error_view(colour, tape.env.units)] if first.model else [])
+    return views + ([_error_view(colour, tape.env.units)] if has_model else [])
 
 
 def _error_view(colour: str, units: str) -> Json:
@@ -99,7 +103,7 @@ def _error_view(colour: str, units: str) -> Json:
     }
 
 
-def _decay_view(largest: float, units: str) -> Json:
+def _decay_view(has_bonus: bool, largest: float, units: str) -> Json:
     traces, series = [], []
     for measure, word, dash in (("max", "max", "dot"), ("mean", "mean", "solid")):
         for kind, colour in (("reward", style.REWARD_BONUS), ("dynamics", style.DYNAMICS_BONUS)):
@@ -114,7 +118,11 @@ def _decay_view(largest: float, units: str) -> Json:
     return {
         "name": "Decay",
         "title": "Bonus",
-        "caption": "Its reason to explore fades. Solid: on its path. Dotted: the largest anywhere.",
+        "caption": _DECAY
+        if largest
+        else "Its bonus is 0."
+        if has_bonus
+        else "Its plans have no bonus.",
         "figure": style.figure(traces, *axes, annotations=notes),
         "series": series,
     }
@@ -142,7 +150,7 @@ def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json
         _field(
             "Actions",
             title,
-            "Its choices. Any V̂ is its hope, with bonuses."
+            "Its choices. Any V̂ is what it hopes for."
             if who == "current"
             else "The best choices. Blank cannot be reached.",
             grid.action_map(),
@@ -175,7 +183,9 @@ def _accumulated(tape: Tape, grid: Grid, colour: str, counterfactual: bool) -> J
 
 def _bonus_views(grid: Grid, largest: float) -> list[Json]:
     high = math.ceil(math.log10(max(largest, 1e-30))) if largest else 0
-    caption = "Strong colour still tempts. Blank is out of reach."
+    caption = (
+        "Strong colour still tempts. Blank is out of reach." if largest else "It has no bonus."
+    )
     views = []
     for name, colour, top, source in (
         ("Both", style.DYNAMICS_BONUS, high, ("reward_bonus", "dynamics_bonus")),

@@ -1,18 +1,18 @@
-"""One frame of the World and Why panels: a plan in one context, and any walk that it led to."""
+"""Frames of the World and Why panels: a plan in one context, and any walk that it led to."""
+
+from functools import reduce
 
 import numpy as np
 
-from cmdp_core.agents.base import Plan
 from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Floats, Ints
-from cmdp_core.envs.contexts import Context
-from cmdp_core.mdp.model import uncapped
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.player.packing import pack
 from cmdp_core.player.scene import Scene
+from cmdp_core.player.sentences import CLEAR, sentences
+from cmdp_core.player.snapshots import Snapshots
 
 MOST_WALKS = 12
-CLEAR = 0.3  # the chance from which a policy counts as heading for an outcome
 
 
 def frame_bytes(scene: Scene) -> int:
@@ -20,84 +20,65 @@ def frame_bytes(scene: Scene) -> int:
     return 1200 + len(scene.spots) * (20 + 16 * scene.env.n_actions) + 60 * scene.env.horizon
 
 
-def estimated_values(plan: Plan) -> Floats:
-    """[H, S, A]: what the model promises without bonuses, if the plan is followed afterwards."""
-    model = plan.model
+def estimated_values(shots: Snapshots) -> Floats:
+    """[·, H, S, A]: what the model promises without bonuses, if the plan is followed afterwards."""
+    model, policy = shots.model, shots.policy
     if model is None:
-        return plan.q
-    barred = np.where(plan.policy < plan.policy.max(axis=2, keepdims=True), 1e9, 0)
-    followed, _ = model.plan(model.means - barred, uncapped(len(barred)))
-    return np.asarray(model.means + model.future(followed.max(axis=2)))
+        return np.zeros(policy.shape) if shots.q is None else shots.q
+    barred = 1e9 * (policy * policy.shape[-1] < 1 - 1e-9)  # less likely than by chance
+    followed, _ = model.plan(model.means - barred)
+    return np.asarray(model.means + model.future(reduce(np.maximum, np.moveaxis(followed, -1, 0))))
 
 
-def picture(
-    scene: Scene, context: Context, plan: Plan, occupancy: Floats, walks: tuple[Samples, ...]
-) -> Json:
+def pictures(scene: Scene, shots: Snapshots) -> list[Json]:
     """`shades` is [steps spent, bonus, believed reward; place].
 
     `why` is [estimated value, bonus, chance of the action; place; action], at the place's step.
     """
-    env, steps = scene.env, _steps(scene, occupancy, walks)
-    at = steps, scene.states
-    values, bonus = estimated_values(plan)[at], plan.bonus.reward[at] + plan.bonus.dynamics[at]
-    believed = (
-        np.full(len(steps), np.nan) if plan.model is None else plan.model.rewards[at].max(axis=1)
-    )
-    chances = scene.chances(occupancy)
-    return {
-        "name": env.space.name(context),
-        "vector": env.space.vector(context).tolist(),
-        "context": context if isinstance(context, int) else None,
-        "shades": pack([scene.total(occupancy.sum(axis=2)), bonus.mean(axis=1), believed]),
-        "why": pack([values, np.maximum(plan.q[at] - values, 0), plan.policy[at]]),
-        "steps": steps.tolist(),
-        "valued": bool(plan.model is not None or plan.q.any()),
-        "walks": [_walk(scene, walk) for walk in walks[:: -(-len(walks) // MOST_WALKS) or 1]],
-        "outcome": int(chances.argmax()) if chances.max() >= CLEAR else None,
-        "sentence": _sentence(scene, context, plan, chances),
-    }
+    env, count, model = scene.env, len(shots.each), shots.model
+    there = shots.occupancy @ np.ones(env.n_actions)
+    steps = _steps(scene, there, [shot.walks for shot in shots.each])
+    at = np.arange(count)[:, None], steps, scene.states
+    values, bonus = estimated_values(shots)[at], shots.bonus[:, 0][at] + shots.bonus[:, 1][at]
+    believed = np.full(steps.shape, np.nan) if model is None else model.rewards[at].max(axis=2)
+    hoped = values if shots.q is None else shots.q[at]
+    shades = np.stack([list(map(scene.total, there)), bonus.mean(axis=2), believed], axis=1)
+    why = np.stack([values, np.maximum(hoped - values, 0), shots.policy[at]], axis=1)
+    aims = scene.aims(shots.occupancy)
+    return [
+        {
+            "name": env.space.name(shot.context),
+            "vector": env.space.vector(shot.context).tolist(),
+            "context": shot.context if isinstance(shot.context, int) else None,
+            "shades": pack(shades[i]),
+            "why": pack(why[i]),
+            "steps": steps[i].tolist(),
+            "valued": model is not None or shots.q is not None,
+            "walks": [
+                _walk(scene, w) for w in shot.walks[:: -(-len(shot.walks) // MOST_WALKS) or 1]
+            ],
+            "outcome": int(aims[0][i]) if aims[1][i] >= CLEAR else None,
+            "sentence": sentence,
+        }
+        for i, (shot, sentence) in enumerate(zip(shots.each, sentences(scene, shots), strict=True))
+    ]
 
 
-def _steps(scene: Scene, occupancy: Floats, walks: tuple[Samples, ...]) -> Ints:
+def _steps(scene: Scene, there: Floats, walks: list[tuple[Samples, ...]]) -> Ints:
     """For each place: the first step at which it was visited, or else could have been."""
-    horizon, count = len(occupancy), len(scene.spots)
+    horizon, count = there.shape[1], len(scene.spots)
     if scene.per_step:
-        return np.arange(count) // (count // horizon)
-    there = occupancy[:, scene.states].any(axis=2)
-    steps = np.where(there.any(axis=0), there.argmax(axis=0), horizon // 2)
-    for walk in walks[-1:]:
-        places, first = np.unique(scene.place[0, walk.states], return_index=True)
-        steps[places] = first
-    return steps
+        return np.tile(np.arange(count) // (count // horizon), (len(there), 1))
+    possible = there[:, :, scene.states] > 0
+    steps = np.where(possible.any(axis=1), possible.argmax(axis=1), horizon // 2)
+    for row, own in zip(steps, walks, strict=True):
+        for step, place in reversed(list(enumerate(scene.place[0, own[-1].states] if own else ()))):
+            row[place] = step
+    return np.asarray(steps)
 
 
 def _walk(scene: Scene, walk: Samples) -> Json:
-    states = walk.states if scene.per_step else np.append(walk.states, walk.next_states[-1])
-    steps = np.minimum(np.arange(len(states)), len(scene.place) - 1)
-    return {"places": scene.place[steps, states].tolist(), "actions": walk.actions.tolist()}
-
-
-def _sentence(scene: Scene, context: Context, plan: Plan, chances: Floats) -> str:
-    """What it is up to, and why."""
-    env, aim = scene.env, scene.outcomes[chances.argmax()].label
-    verb = "heads for" if env.drawing.outcomes else "takes"
-    if env.n_actions > 1 and plan.policy.min() == plan.policy.max():
-        return "It acts at random."
-    if plan.model is None:
-        return f"It {verb} {aim}." if chances.max() >= CLEAR else "It has no clear aim."
-    curious = plan.bonus.reward.any() or plan.bonus.dynamics.any()
-    best = plan.model.solve()
-    if best.value < 1e-3:
-        then = "its bonus sends it where it has been least" if curious else "it wanders"
-        return f"It knows of no reward yet, so {then}."
-    safe = scene.chances(env.truth(context).mdp.occupancy(best.policy)) if curious else chances
-    usual = scene.outcomes[safe.argmax()].label
-    if safe.max() < CLEAR:
-        return f"It {verb} {aim}." if chances.max() >= CLEAR else "It has no clear aim."
-    if chances.max() < CLEAR:
-        return f"It expects most from {usual}, but its bonus sends it where it has been least."
-    if usual != aim:
-        return (
-            f"It expects more from {usual}, but its bonus draws it to {aim}, which it knows less."
-        )
-    return f"It {verb} {aim}, from which it expects most."
+    states = walk.states.tolist() + ([] if scene.per_step else [walk.next_states.item(-1)])
+    last = len(scene.place) - 1
+    places = [scene.place.item(min(step, last), state) for step, state in enumerate(states)]
+    return {"places": places, "actions": walk.actions.tolist()}

@@ -12,15 +12,31 @@ from cmdp_core.runs.simulation import Simulation
 MOST_DOTS, SEARCHED = 250, 5_000  # continuous contexts that get a dot; episodes searched for others
 
 
+def _axes(env: Environment) -> list[int]:
+    """The coordinates along which contexts are laid out, or none if they become tiles."""
+    kind, varying = env.space.kind, np.flatnonzero(np.ptp(env.space.vectors, axis=0)).tolist()
+    axes: list[int] = varying[kind == "weights" :]
+    return axes if len(axes) <= {"labels": 0, "weights": 1, "numbers": 2}[kind] else []
+
+
+def spread_over(env: Environment, most: int) -> Ints:
+    """At most so many contexts, which cover them all: on a plane, a coarser grid."""
+    count, axes = len(env.contexts), _axes(env)
+    if count <= most or len(axes) < 2 or most < 4:
+        return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.int64))
+    points, ticks = (
+        env.space.scaled(env.space.vectors)[:, axes],
+        np.linspace(-1, 1, math.isqrt(most)),
+    )
+    nearest = [((points - (x, y)) ** 2).sum(axis=1).argmin() for x in ticks for y in ticks]
+    return np.unique(nearest)
+
+
 class Plane:
     """The layout of the contexts `ids` in a unit square."""
 
     def __init__(self, env: Environment, ids: Ints) -> None:
-        self.env, self.ids, kind = env, ids, env.space.kind
-        varying = np.flatnonzero(np.ptp(env.space.vectors, axis=0)).tolist()
-        most = {"labels": 0, "weights": 1, "numbers": 2}[kind]
-        self._axes: list[int] = varying[kind == "weights" :]
-        self._axes = self._axes if len(self._axes) <= most else []
+        self.env, self.ids, self._axes = env, ids, _axes(env)
 
     def describe(self, sim: Simulation | None) -> Json:
         """Its cells as [x, y, width, height], and the dots of a simulation's contexts."""

@@ -5,6 +5,7 @@ The browser asks for absolute episodes, so asking twice is harmless.
 
 import hashlib
 import time
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -16,21 +17,19 @@ from cmdp_core.charts.grids import Grid
 from cmdp_core.charts.style import Json, agent_colour
 from cmdp_core.common.bins import spread
 from cmdp_core.common.cache import ByteCache
-from cmdp_core.mdp.sampling import Samples
 from cmdp_core.player import pictures
 from cmdp_core.player.curves import Curves
 from cmdp_core.player.heatmaps import Heatmaps
 from cmdp_core.player.maps import GROWTH, Maps
 from cmdp_core.player.panels import panels
 from cmdp_core.player.scene import Scene
-from cmdp_core.player.status import statuses
-from cmdp_core.player.stills import Still, stacked, still
+from cmdp_core.player.snapshots import Snapshot, Snapshots, snapshot, stacked
+from cmdp_core.player.status import slowness, statuses
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.tape import Tape
 
 FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
-LEAD = 90  # frames that the browser keeps in hand
-QUICK_SECONDS = 0.5  # a longer run could fall behind late on, so it gets all the lead there is
+LEAD = 90  # frames that the browser keeps in hand, unless the run is slow
 FRAME_BYTES = 12 * 2**20  # of one track's frames; larger frames mean fewer
 REPLY_BYTES = 2**20
 STACK_CELLS = 50_000  # of the plans that become frames together
@@ -52,26 +51,38 @@ class Held(NamedTuple):
     deep: bool = False
 
 
+def reel_id(spec: RunSpec) -> str:
+    """The name by which a browser asks for a run."""
+    return hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
+
+
 class Reel:
     """A tape with its frames. `reply` takes the tape's lock."""
 
-    def __init__(self, spec: RunSpec, frames: int = FRAMES, thrift: float = 1) -> None:
-        """With a `thrift` above 1 it makes fewer frames and maps, and keeps fewer checkpoints."""
+    def __init__(
+        self, spec: RunSpec, frames: int = FRAMES, budget: float = 1, deep: bool = False
+    ) -> None:
+        """A `budget` below 1 is its share of the usual frames, maps and checkpoints."""
         self.env = env = spec.env.build()
         self.scene, self.grid = Scene(env), Grid(env)
-        self.maps, self.heatmaps = Maps(self.scene, GROWTH ** min(thrift, 3)), Heatmaps(self.grid)
-        self.tape = tape = Tape(spec, self.maps.watch, thrift)
-        self.curves = Curves(tape)
-        self.id = hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
+        self.maps = Maps(self.scene, GROWTH ** min(1 / budget, 3), deep)
+        self.heatmaps = Heatmaps(self.grid)
+        self.tape = tape = Tape(spec, self.maps.watch, budget)
+        self.curves, self.id = Curves(tape), reel_id(spec)
         self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes
-        count = max(FEWEST_FRAMES, min(int(frames / thrift), FRAME_BYTES // max(self._frame_bytes)))
+        count = max(FEWEST_FRAMES, min(int(frames * budget), FRAME_BYTES // max(self._frame_bytes)))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
         start = tape.before(1)
         assert start is not None
-        self._start = start.sim.copy()
-        self._first, said = self._start.explain(env.contexts[0])
-        self.coefficients, self._counterfactual = said.coefficients, said.counts is not None
+        context = start.sim.context_of(1)
+        first, said = start.sim.plan(context), start.sim.agent.explain_plan(context, 1)
+        self.coefficients = said.coefficients
+        self._bonus_top = float(np.add(*first.bonus).max()) if first.bonus else 0.0
+        # What its plans hold, so that the player speaks of nothing else.
+        self._has = {"model": bool(first.model), "bonus": bool(first.bonus)}
+        self._has["counts"] = said.counts is not None
+        self._map = self.maps.describe(start.sim)
 
     @property
     def bytes(self) -> int:
@@ -82,24 +93,24 @@ class Reel:
     @cached_property
     def description(self) -> Json:
         """All that does not change while the run plays."""
-        spec, first = self.tape.spec, self._first
-        with self.tape.lock:
-            return {
-                "id": self.id,
-                "title": spec.agent.title,
-                "colour": agent_colour(spec.agent.name),
-                "credit": credit(spec),
-                "episodes": spec.episodes,
-                "schedule": self.schedule,
-                "lead": LEAD if spec.seconds < QUICK_SECONDS else FRAMES,
-                "contexts": list(enumerate(self.env.context_labels)),
-                "scene": self.scene.describe(),
-                "map": self.maps.describe(self._start),
-                "paintable": "pattern" in spec.env.kind.sliders,
-                "rollsIn": bool(spec.agent.kind.rolls_in),
-                "bonusTop": float((first.bonus.reward + first.bonus.dynamics).max()),
-                "panels": panels(self.tape, first, self._counterfactual),
-            }
+        spec, units = self.tape.spec, self.env.units
+        return {
+            "id": self.id,
+            "title": spec.agent.title,
+            "colour": agent_colour(spec.agent.name),
+            "credit": f"{spec.stamp}. Values are in {units}" if units else spec.stamp,
+            "episodes": spec.episodes,
+            "schedule": self.schedule,
+            "lead": LEAD,
+            "contexts": list(enumerate(self.env.context_labels)),
+            "scene": self.scene.describe(),
+            "map": self._map,
+            "paintable": bool(spec.env.kind.painting),
+            "rollsIn": bool(spec.agent.kind.rolls_in),
+            "has": self._has,
+            "bonusTop": self._bonus_top,
+            "panels": panels(self.tape, self._has, self._bonus_top),
+        }
 
     def reply(
         self,
@@ -113,7 +124,7 @@ class Reel:
         """Frames of `episodes`, as many as fit the time, and the curves and maps not yet held.
 
         A pause gets the exact map of its episode. With `finish`, any time that is left goes into
-        the rest of the curves.
+        the rest of the run.
         """
         tape, exact = self.tape, None
         with tape.lock:
@@ -126,8 +137,10 @@ class Reel:
                 and (moment := tape.before(paused, deadline))
             ):
                 exact = self.maps.make(moment.sim)
-            if finish:
-                tape.extend(tape.spec.episodes, deadline)
+            if finish and time.thread_time() < deadline:
+                self.frames(
+                    track, self.schedule[bisect_right(self.schedule, tape.reached) :], deadline
+                )
             maps = self.maps.deepen(tape, deadline + seconds) if held.deep else self.maps.made
             return {
                 "track": track._asdict(),
@@ -139,9 +152,11 @@ class Reel:
                     "made": maps[held.maps :],
                     "deep": held.deep,
                     "all": len(self.maps.made),
+                    "rare": self.maps.rare,
                 },
                 "exact": exact,
                 "reached": tape.reached,
+                "slow": slowness(tape),
             }
 
     def frames(self, track: Track, episodes: Sequence[int], deadline: float = np.inf) -> list[Json]:
@@ -149,22 +164,27 @@ class Reel:
         found = {episode: self._frames.get((track, episode)) for episode in episodes}
         shots = self._shots(track, [e for e, frame in found.items() if not frame], deadline)
         while batch := list(islice(shots, max(1, STACK_CELLS // self.env.size.cells))):
-            stack, parts = stacked([one for one, _ in batch]), [part for _, part in batch]
-            if track.heat:
-                parts = self.heatmaps.develop(track.context, stack)
-            lines, tips = statuses(stack, self.tape.agent.rolls_in), self.curves.tips(stack.episode)
-            for episode, part, status, tip in zip(
-                stack.episode.tolist(), parts, lines, tips, strict=True
-            ):
-                frame = part | {"episode": episode, "status": status, "tip": tip}
-                found[episode] = self._frames.put(
-                    (track, episode), frame, self._frame_bytes[track.heat]
-                )
+            for frame in self._develop(track, stacked(self.env, batch)):
+                key, size = (track, frame["episode"]), self._frame_bytes[track.heat]
+                found[frame["episode"]] = self._frames.put(key, frame, size)
         return [frame for frame in found.values() if frame]
 
-    def _shots(
-        self, track: Track, episodes: Sequence[int], deadline: float
-    ) -> Iterator[tuple[Still, Json]]:
+    def _develop(self, track: Track, shots: Snapshots) -> list[Json]:
+        if track.heat:
+            parts = self.heatmaps.develop(track.context, shots)
+        else:
+            parts = pictures.pictures(self.scene, shots)
+        episodes = [shot.episode for shot in shots.each]
+        lines, tips = (
+            statuses(shots, self.tape.agent.rolls_in),
+            self.curves.tips(np.array(episodes)),
+        )
+        return [
+            part | {"episode": episode, "status": status, "tip": tip}
+            for part, episode, status, tip in zip(parts, episodes, lines, tips, strict=True)
+        ]
+
+    def _shots(self, track: Track, episodes: Sequence[int], deadline: float) -> Iterator[Snapshot]:
         tape = self.tape
         for number in episodes:
             moment = tape.before(number, deadline)
@@ -172,34 +192,12 @@ class Reel:
                 return
             own = moment.sim.context_of(number)
             context = own if track.context == OWN else self.env.contexts[track.context]
-            walks: tuple[Samples, ...] = ()
-            if track.heat or not np.array_equal(context, own):
-                plan, said = moment.sim.explain(context)
-            else:
-                episode = moment.sim.preview()
-                plan, said, walks = episode.plan, episode.explanation, episode.trajectories
-            sums = np.zeros(0)
+            walking = not track.heat and (context is own or np.array_equal(context, own))
+            shot = snapshot(moment.sim, context, walking)
             if track.heat:
-                counts = said.counts
+                counts = shot.said.counts
                 sums = tape.tally(moment, context)[0] if counts is None else self.grid.total(counts)
-            shot = still(number, plan, said, self.env.truth(context).mdp, sums)
-            yield (
-                shot,
-                {}
-                if track.heat
-                else pictures.picture(self.scene, context, plan, shot.occupancy, walks),
-            )
+                shot = shot._replace(sums=sums.copy())
+            yield shot
             if time.thread_time() > deadline:
                 return
-
-
-def credit(spec: RunSpec) -> str:
-    """Which world, learner and settings a saved picture shows."""
-    values = spec.env.params.as_dict() | spec.agent.values()
-    values |= {"env_seed": spec.env.params.seed, "seed": spec.seed, "episodes": spec.episodes}
-    units = spec.env.build().units
-    settings = ", ".join(f"{name} = {value}" for name, value in values.items())
-    return (
-        f"{spec.agent.title} on {spec.env.kind.title or spec.env.name}: {settings}"
-        + f". Values are in {units}" * bool(units)
-    )

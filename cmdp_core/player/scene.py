@@ -56,6 +56,7 @@ class Scene:
             mask[
                 list(outcome.states), slice(None) if outcome.action is None else outcome.action
             ] = 1
+        self._mishaps = np.array([outcome.mishap for outcome in self.outcomes])
         self._at_end = np.array([outcome.action is None for outcome in self.outcomes])
 
     def chances(self, occupancy: Floats) -> Floats:
@@ -67,6 +68,16 @@ class Scene:
             @ self._masks.reshape(len(self._masks), -1).T
         )
         return np.where(self._at_end, flat[..., -1, :], np.minimum(flat.sum(axis=-2), 1))
+
+    def aims(self, occupancy: Floats) -> list[Any]:
+        """For each of some policies: what it aims for, the chance of that, and its likeliest end."""
+        chances = self.chances(occupancy)
+        wanted = np.where(self._mishaps, -1, chances)
+        for at, outcome in enumerate(self.outcomes):
+            if outcome.first_action is not None:
+                wanted[:, at] = occupancy[:, 0, self.env.start_state, outcome.first_action]
+        aim = wanted.argmax(axis=1)
+        return [aim, chances[np.arange(len(aim)), aim], chances.argmax(axis=1)]
 
     def total(self, table: Floats) -> Floats:
         """[H, S] summed by place."""
@@ -98,7 +109,9 @@ class Scene:
                 for shape, *linear in drawing.signs
             ],
             "prizes": self.place[-1, list(drawing.prizes)].tolist(),
-            "outcomes": [{"label": o.label, "colour": o.colour} for o in self.outcomes],
+            "outcomes": [
+                {"label": o.label, "colour": o.colour, "mishap": o.mishap} for o in self.outcomes
+            ],
             "actions": self.env.actions,
             "noun": drawing.noun,
             "units": {

@@ -3,42 +3,77 @@
 import numpy as np
 
 from cmdp_core.charts.grids import tied
-from cmdp_core.common.arrays import Flags
-from cmdp_core.player.stills import Still
+from cmdp_core.common.arrays import Flags, Floats
+from cmdp_core.common.words import duration, listed
+from cmdp_core.player.snapshots import Snapshots
 from cmdp_core.runs.simulation import spent
+from cmdp_core.runs.tape import Tape
 
 NOTABLE = 0.25  # share of the policy's steps
+SLOW_SECONDS = 20  # of a run that is slower than its playback
+_SURE_SECONDS = 1.5  # of simulation, after which its pace says something
 
 
-def statuses(stack: Still, rolls_in: bool) -> list[str]:
-    """A line for each episode of a stack."""
-    count, horizon, _, n_actions = stack.policy.shape
+def _share(shots: Snapshots, where: Flags) -> Floats:
+    """Of each policy's steps."""
+    count, horizon = shots.policy.shape[:2]
+    return np.asarray((shots.occupancy * where).reshape(count, -1).sum(axis=1) / horizon)
 
-    def share(where: Flags) -> list[float]:
-        return list((stack.occupancy * where).reshape(count, -1).sum(axis=1) / horizon)
 
-    saturated = stack.bonus >= stack.bonus_caps[..., None, None, None]
-    reward, dynamics = share(saturated[:, 0]), share(saturated[:, 1])
-    has_caps = ~np.isnan(stack.bonus_caps[:, 0])
-    has_bonus = np.asarray(stack.bonus.reshape(count, -1).any(axis=1))
-    uniform = np.ptp(stack.policy.reshape(count, -1), axis=1) == 0
-    ties = share((tied(stack.q) > 1)[..., None])
-    capped = share(stack.q >= stack.q_caps[..., None, None])
+def tied_share(shots: Snapshots) -> Floats:
+    """The share of each policy's steps on which several actions are best."""
+    if shots.q is None:
+        return np.zeros(len(shots.each))
+    steps, where = shots.occupancy.shape[1], np.nonzero(shots.occupancy)
+    ties = tied(shots.q[where[:3]]) > 1
+    return np.asarray(np.bincount(where[0], shots.occupancy[where] * ties, len(shots.each)) / steps)
+
+
+def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
+    """A line for each snapshot."""
+    count, horizon, _, n_actions = shots.policy.shape
+    bonus_caps = np.array([shot.said.bonus_caps or (np.nan, np.nan) for shot in shots.each])
+    saturated = shots.bonus >= bonus_caps[..., None, None, None]
+    reward, dynamics = _share(shots, saturated[:, 0]), _share(shots, saturated[:, 1])
+    has_bonus = np.asarray(shots.bonus.reshape(count, -1).any(axis=1))
+    uniform, ties = np.ptp(shots.policy.reshape(count, -1), axis=1) == 0, tied_share(shots)
 
     lines = []
-    for at, episode in enumerate(stack.episode.tolist()):
-        parts = [_bonuses(reward[at], dynamics[at], has_bonus[at])] if has_caps[at] else []
+    for at, (episode, _, plan, said, *_) in enumerate(shots.each):
+        parts = [_bonuses(reward[at], dynamics[at], has_bonus[at])] if said.bonus_caps else []
         if uniform[at] and n_actions > 1:
             parts.append("It plays every action with equal probability.")
-        elif stack.has_values[at]:
-            parts.append(_ties(ties[at], capped[at]))
-        if stack.refuted[at]:
+        elif shots.q is not None:
+            capped = 0.0
+            if said.q_caps is not None and ties[at] >= NOTABLE:
+                capped = shots.occupancy[at][plan.q >= said.q_caps[:, None, None]].sum() / horizon
+            parts.append(_ties(ties[at], capped))
+        if said.belief and said.belief.refuted:
             parts.append("The data rule out every candidate.")
         if rolls_in:
             walks, steps = spent(True, horizon)
             parts.append(f"{episode * walks:,} trajectories spent ({episode * steps:,} steps).")
         lines.append(" ".join(parts))
     return lines
+
+
+def slowness(tape: Tape) -> str:
+    """For a run that is slower than its playback: how far it is, and what would make it faster."""
+    run, done = tape.spec, tape.reached
+    if (left := tape.seconds_left) < SLOW_SECONDS or tape.seconds < _SURE_SECONDS:
+        return ""
+    specs, values = run.env.specs() | run.agent.specs(), run.env.values() | run.agent.values()
+    raised = [
+        spec.label.lower() or name
+        for name, spec in specs.items()
+        if type(values[name]) is type(spec.default) is int
+        and name != "seed"
+        and values[name] > spec.default
+    ]
+    return (
+        f"A slow run: {done:,} of {run.episodes:,} episodes are simulated, and the rest takes "
+        f"{duration(left)}. To make it faster, lower the {listed([*raised[:3], 'episodes'], 'or')}."
+    )
 
 
 def _bonuses(reward: float, dynamics: float, any_bonus: bool) -> str:

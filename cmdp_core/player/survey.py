@@ -4,35 +4,77 @@ import numpy as np
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.uniform import Uniform
-from cmdp_core.charts.grids import prompt_policy
+from cmdp_core.charts.grids import indifferent, prompt_policy
 from cmdp_core.charts.style import GREEN, Json
+from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
+from cmdp_core.mdp.model import MDP
 from cmdp_core.player.maps import Maps
 from cmdp_core.player.packing import pack
-from cmdp_core.player.pictures import picture
+from cmdp_core.player.pictures import pictures
 from cmdp_core.player.scene import Scene
-from cmdp_core.runs.plans import finished
+from cmdp_core.player.snapshots import Snapshot, stacked
 from cmdp_core.runs.simulation import Simulation
 
 DAYS = 5
+LEAST_ARROW, MOST_ARROWS = 0.015, 36  # with more, each place shows only its likeliest move away
 
 
 def survey(env: Environment, context: int, secret: bool = False) -> Json:
-    """For `still.js`. A `secret` one shows neither the best policy nor any prize."""
+    """For `survey.js`. A `secret` one shows neither the best policy nor any prize."""
     scene, vector = Scene(env), env.contexts[context]
     mdp = env.mdp(vector)
     q = mdp.solve().q
-    plan = finished(Plan(prompt_policy(q), q, model=mdp), {})
-    frame = picture(scene, vector, plan, mdp.occupancy(plan.policy), ()) | {"episode": 0}
+    (frame,) = pictures(
+        scene, stacked(env, [Snapshot(0, vector, Plan(prompt_policy(q), q, model=mdp))])
+    )
     if secret:
         frame["shades"] = pack(np.zeros((3, len(scene.spots))))
     run = {
-        "scene": scene.describe(),
+        "scene": scene.describe() | {"known": not secret},
         "map": Maps(scene).describe(),
         "colour": GREEN,
         "credit": repr(env)[1:-1],
     }
-    return {"run": run, "frame": frame, "secret": secret}
+    return {"run": run, "frame": frame | {"episode": 0}, "secret": secret}
+
+
+def moves(env: Environment, context: int, step: int, action: int | None) -> Json:
+    """To add to a survey: where an action, or else the optimal one, leads from each place."""
+    scene, mdp = Scene(env), env.mdp(env.contexts[context])
+    places = np.unique(scene.place[min(step, len(scene.place) - 1)])
+    q, states = mdp.solve().q, scene.states[places]
+    best = prompt_policy(q)[step, states].argmax(axis=1)
+    actions = best if action is None else np.full(len(states), action)
+    arrows, every = _arrows(scene, mdp, step, places, actions)
+    paid = env.original_value(mdp.rewards[step, states, actions], 1)
+    free = indifferent(q)[step, states] & (action is None)
+    notes = [
+        f"{'any action' if any_will_do else env.actions[a]}, pays {number(reward)}"
+        for a, any_will_do, reward in zip(actions, free, paid, strict=True)
+    ]
+    subject = "the optimal action" if action is None else f"“{env.actions[action]}”"
+    shown = f"where {subject} leads" if every else f"the likeliest move away with {subject}"
+    return {
+        "arrows": arrows,
+        "notes": dict(zip(places.tolist(), notes, strict=True)),
+        "caption": f"Arrows: {shown} at step {step + 1}.",
+    }
+
+
+def _arrows(
+    scene: Scene, mdp: MDP, step: int, places: np.ndarray, actions: np.ndarray
+) -> tuple[list[list[float]], bool]:
+    """[from, to, chance] of the moves away, and whether those are all."""
+    rows = mdp.rows(step, scene.states[places])[np.arange(len(places)), actions]
+    arrival = scene.place[min(step + 1, len(scene.place) - 1)]
+    chances = np.array([np.bincount(arrival, row, len(scene.spots)) for row in rows])
+    chances[np.arange(len(places)), places] = 0
+    drawn = chances >= LEAST_ARROW
+    if not (every := drawn.sum() <= MOST_ARROWS):
+        drawn &= chances.argmax(axis=1)[:, None] == np.arange(chances.shape[1])
+    arrows = [[int(places[a]), b, float(chances[a, b])] for a, b in np.argwhere(drawn).tolist()]
+    return arrows, bool(every)
 
 
 def voyage(env: Environment, seed: int) -> Json:

@@ -1,7 +1,11 @@
-"""An agent with its oracle and every parameter of both, as one flat set of names."""
+"""An agent with its oracle and every parameter of both, as one flat set of names.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+A setting is either given, or follows the world: `AgentSpec.of` is the one place that works out
+what it then is.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from cmdp_core.agents.base import Agent
@@ -17,11 +21,12 @@ from cmdp_core.envs.prior import NO_LIST, Prior
 from cmdp_core.envs.size import Size
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.epochs import GROWTH, epoch_count
-from cmdp_core.oracles.registry import BUILT_IN_ORACLES, oracle_class
+from cmdp_core.oracles.registry import ORACLES, oracle_class
 from cmdp_core.oracles.spec import OracleSpec
-from cmdp_core.runs.env_spec import EnvSpec, check_names
+from cmdp_core.runs.env_spec import EnvSpec, check_names, fewest_given
 
 PRESETS = ("Tuned", "Paper", "No bonus")
+PRESET_NAMES = (*BONUSES, "ridge", "coverage")  # the settings that they decide
 _TAKEN = {"env", "agent", "episodes", "seed", "gap", "name", "label"}
 
 
@@ -32,6 +37,11 @@ def _oracle_names(agent: type[Agent], oracle: type[Oracle]) -> dict[str, str]:
     return {f"oracle_{name}" if name in own else name: name for name in oracle.Params.specs()}
 
 
+def usual_oracle(agent: type[Agent], env: EnvSpec) -> str:
+    """The class that an agent takes in a world unless it is given another."""
+    return "finite" if agent.needs_list else env.default_oracle
+
+
 @dataclass(frozen=True)
 class AgentSpec:
     """An agent with its parameters and, if it uses one, its oracle."""
@@ -39,44 +49,40 @@ class AgentSpec:
     kind: type[Agent]
     params: Params
     oracle: OracleSpec | None = None
+    given: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, agent: object, env: EnvSpec, values: Mapping[str, Any] | None = None
-    ) -> "AgentSpec":
-        """From a name or class. What `values` leave out takes the value tuned for `env`."""
-        kind, values = agent_class(agent), dict(values or {})
+    def of(cls, agent: object, env: EnvSpec, given: Mapping[str, Any] | None = None) -> "AgentSpec":
+        """From a name or class. What is not `given` takes the value tuned for `env`."""
+        kind, values = agent_class(agent), dict(given or {})
         check_names(kind, _TAKEN)
-        spec, tuned = (
-            cls(kind, kind.Params.parse({}, kind.name)),
-            dict(env.kind.tuned.get(kind.name, {})),
-        )
+        spec, oracle = cls(kind, kind.Params.parse({}, kind.name)), None
         if issubclass(kind, OracleAgent):
-            usual = "finite" if kind.needs_list else env.default_oracle
-            oracle = oracle_class(values.pop("oracle", usual))
-            own = oracle in BUILT_IN_ORACLES and "resolution" in oracle.Params.model_fields
-            params = oracle.Params(**{"resolution": env.size.resolution} if own else {})
-            spec = replace(spec, oracle=OracleSpec(oracle, params, oracle.default_growth))
-            spec = spec.changed(values)
-            tuned = tuned if oracle.name == usual else {}
-            if spec.fitted:
-                rule = kind.fitted_defaults(spec.size_in(env.size))
-                for base in reversed(kind.__mro__):  # a variant of an agent starts from its values
-                    rule |= env.kind.tuned_fitted.get(vars(base).get("name", ""), {})
-                factor = rule.pop("bonus", 1)
-                tuned = {
-                    k: rounded(v * factor) if k in BONUSES else v
-                    for k, v in rule.items()
-                    if k in kind.Params.model_fields
-                } | tuned
-        return spec.changed(tuned | values)
+            oracle = oracle_class(values.pop("oracle", usual_oracle(kind, env)))
+            spec = replace(spec, oracle=OracleSpec.usual(oracle, env.size)).replaced(values)
+        spec = spec.replaced(spec.tuning(env) | values)
+        found = spec.arguments()
+        return replace(spec, given={name: found[name] for name in given or ()})
+
+    def on(self, env: EnvSpec, changes: Mapping[str, Any] | None = None) -> "AgentSpec":
+        """In a world, with further settings given. Those of another class fall away."""
+        return AgentSpec.of(
+            self.kind, env, applicable(self.kind, env, {**self.given, **(changes or {})})
+        )
+
+    def following(
+        self, env: EnvSpec, names: Collection[str], kept: Mapping[str, Any]
+    ) -> "AgentSpec":
+        """The same values, where those of `names` that `env` and `kept` imply are not given."""
+        return fewest_given(
+            lambda given: AgentSpec.of(self.kind, env, {**kept, **given}), self, names
+        )
 
     @property
     def name(self) -> str:
         """Its name in links and configs."""
-        own: str = vars(self.kind).get("name", "")
-        inherited = self.kind.name * (self.kind.name not in AGENTS)  # never a built-in's
-        return own or inherited or self.kind.__name__
+        inherited = "" if self.kind.name in AGENTS else self.kind.name  # never a built-in's
+        return str(vars(self.kind).get("name") or inherited or self.kind.__name__)
 
     @property
     def title(self) -> str:
@@ -89,9 +95,14 @@ class AgentSpec:
         return self.oracle is not None and self.oracle.fitted
 
     @property
+    def plugin(self) -> bool:
+        """Whether it or its oracle is a user's own."""
+        return self.kind not in BUILT_IN_AGENTS or bool(self.oracle and self.oracle.plugin)
+
+    @property
     def has_bonuses(self) -> bool:
         """Whether it has the two multipliers, and so the presets."""
-        return all(name in self.kind.Params.model_fields for name in BONUSES)
+        return all(name in self.kind.Params.specs() for name in BONUSES)
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -124,8 +135,99 @@ class AgentSpec:
         """`values` with the oracle as its class, which need not be registered."""
         return self.values() | ({"oracle": self.oracle.kind} if self.oracle else {})
 
-    def changed(self, values: Mapping[str, Any]) -> "AgentSpec":
-        """The same with other values for some of its `specs`."""
+    def given_values(self) -> dict[str, Any]:
+        """Those of `values` that were given."""
+        return {name: value for name, value in self.values().items() if name in self.given}
+
+    def size_in(self, size: Size, episodes: int = 1) -> Size:
+        """A world's size as this learner meets it. Refuses one that lacks what it needs."""
+        kind, model, oracle = self.kind, self.kind.linear_model, self.oracle
+        if model is not None and model not in size.blocks:
+            works = ", ".join(["uc3rl", *size.blocks])
+            raise InputError(
+                f"agent = {self.name!r} needs the features of {model}, which this environment does "
+                f"not have. Of the three algorithms it allows: {works}.",
+                "agent",
+            )
+        if kind.needs_list is True and not size.candidates:
+            raise InputError(f"agent = {self.name!r} needs {NO_LIST}.", "agent")
+        if oracle is None:
+            return size
+        assert issubclass(kind, OracleAgent)
+        if not kind.works_with(oracle.kind):
+            works = " or ".join(repr(name) for name, one in ORACLES.items() if kind.works_with(one))
+            raise InputError(
+                f"agent = {self.name!r} looks inside its class, so it cannot work with oracle = "
+                f"{oracle.name!r}. Give {works}.",
+                "oracle",
+            )
+        oracle.check(size)
+        blocks = dict(size.blocks)
+        if size.basis_features and model == "linear-i":
+            blocks[model] = basis_blocks(size.states * size.actions, oracle.basis(size))
+        epochs = round(epoch_count(episodes, oracle.growth))
+        return replace(
+            size,
+            blocks=blocks,
+            candidates=0 if oracle.fitted else size.candidates,
+            class_size=oracle.class_size(size),
+            estimates=epochs * oracle.kind.memory(size, oracle.params),
+        )
+
+    def check(self, size: Size, episodes: int = 1) -> int:
+        """The numbers that it keeps. Refuses a world that lacks something, or is too large."""
+        memory = self.kind.memory(self.size_in(size, episodes), self.params)
+        reduce = "contexts, states, horizon or candidates"
+        if self.fitted:
+            reduce = "contexts, states, horizon or resolution, or raise growth"
+        limits.require(f"The tables of {self.name}", memory, limits.STORED, reduce)
+        return memory
+
+    def tuned(self, env: EnvSpec) -> "AgentSpec":
+        """The same agent and oracle, with the agent's own parameters following the world."""
+        own = self.kind.Params.specs()
+        return AgentSpec.of(self.kind, env, {k: v for k, v in self.given.items() if k not in own})
+
+    def preset(self, name: str, env: EnvSpec) -> dict[str, float]:
+        """What a preset gives. The others of `PRESET_NAMES` follow the world."""
+        if name not in PRESETS:
+            raise unknown("preset", name, PRESETS)
+        if name != "Paper":
+            return dict.fromkeys(BONUSES if name == "No bonus" else (), 0.0)
+        values = {key: 1.0 for key in PRESET_NAMES if key in self.kind.Params.specs()}
+        if "coverage" in values:
+            values["coverage"] = min(coverage(env.build()).constant or 1.0, 1e9)
+        return values
+
+    def with_preset(self, name: str, env: EnvSpec) -> "AgentSpec":
+        """The same under a preset."""
+        others = {k: v for k, v in self.given.items() if k not in PRESET_NAMES}
+        return AgentSpec.of(self.kind, env, others | self.preset(name, env))
+
+    def make(self, prior: Prior, episodes: int, seed: int) -> Agent:
+        """The agent, before its first episode."""
+        if self.oracle is None:
+            return self.kind(prior, self.params, episodes, seed)
+        assert issubclass(self.kind, OracleAgent)
+        return self.kind(prior, self.params, episodes, seed, self.oracle)
+
+    def tuning(self, env: EnvSpec) -> dict[str, float]:
+        """A rule in the sizes for a fitted class, and then the world's own for its usual class."""
+        kind, oracle, tuned = self.kind, self.oracle, {}
+        if oracle and oracle.fitted:
+            assert issubclass(kind, OracleAgent)
+            rule = kind.fitted_defaults(self.size_in(env.size))
+            for base in reversed(kind.__mro__):  # a variant of an agent starts from its values
+                rule |= env.kind.tuned_fitted.get(vars(base).get("name", ""), {})
+            factor = rule.pop("bonus", 1)
+            own = {name: value for name, value in rule.items() if name in kind.Params.specs()}
+            tuned = {k: rounded(v * factor) if k in BONUSES else v for k, v in own.items()}
+        if oracle is None or usual_oracle(kind, env) in (oracle.name, oracle.kind.family):
+            tuned |= env.kind.tuned.get(kind.name, {})
+        return tuned
+
+    def replaced(self, values: Mapping[str, Any]) -> "AgentSpec":
+        """A step of `of`: these values, with nothing following them."""
         specs, values, oracle = self.specs(), dict(values), self.oracle
         for name in values:
             if name not in specs:
@@ -147,86 +249,12 @@ class AgentSpec:
         params = self.kind.Params.parse(self.params.as_dict() | values, self.name)
         return AgentSpec(self.kind, params, oracle)
 
-    def size_in(self, size: Size, episodes: int = 1) -> Size:
-        """A world's size as this learner meets it. Refuses one that lacks what it needs."""
-        kind, model, oracle = self.kind, self.kind.linear_model, self.oracle
-        if model is not None and model not in size.blocks:
-            works = ", ".join(["uc3rl", *size.blocks])
-            raise InputError(
-                f"agent = {self.name!r} needs the features of {model}, which this environment does "
-                f"not have. Of the three algorithms it allows: {works}.",
-                "agent",
-            )
-        if kind.needs_list is True and not size.candidates:
-            raise InputError(f"agent = {self.name!r} needs {NO_LIST}.", "agent")
-        if oracle is None:
-            return size
-        assert issubclass(kind, OracleAgent)
-        if (kind.needs_list is True and kind in BUILT_IN_AGENTS and oracle.fitted) or (
-            kind.looks_inside and oracle.fitted and not oracle.kind.blends
-        ):
-            works = "'finite' or 'linear' or 'tabular'" if kind.looks_inside else "'finite'"
-            raise InputError(
-                f"agent = {self.name!r} looks inside its class, so it cannot work with oracle = "
-                f"{oracle.name!r}. Give {works}.",
-                "oracle",
-            )
-        oracle.check(size)
-        blocks = dict(size.blocks)
-        if size.basis_features and model == "linear-i":
-            blocks[model] = basis_blocks(size.states * size.actions, oracle.basis(size))
-        epochs = round(epoch_count(episodes, oracle.growth))
-        return replace(
-            size,
-            blocks=blocks,
-            candidates=0 if oracle.fitted else size.candidates,
-            class_size=oracle.class_size(size),
-            estimates=epochs * oracle.kind.memory(size, oracle.params),
-        )
 
-    def check(self, size: Size, episodes: int = 1) -> None:
-        """Refuse an environment that lacks what it needs, or on which it needs too much memory."""
-        memory = self.kind.memory(self.size_in(size, episodes), self.params)
-        reduce = "contexts, states, horizon or candidates"
-        if self.fitted:
-            reduce = "contexts, states, horizon or resolution, or raise growth"
-        limits.require(f"The tables of {self.name}", memory, limits.STORED, reduce)
-
-    def tuned(self, env: EnvSpec) -> "AgentSpec":
-        """The same agent and oracle, with the agent's own parameters at their defaults."""
-        own = self.kind.Params.specs()
-        return AgentSpec.of(
-            self.kind, env, {k: v for k, v in self.arguments().items() if k not in own}
-        )
-
-    def chosen(self, env: EnvSpec) -> dict[str, Any]:
-        """The values that are not defaults. Only these carry over to another world or class."""
-        values = self.values()
-        usual = self.tuned(env).params.as_dict()
-        if self.oracle:
-            plain = AgentSpec.of(self.kind, env, {"oracle": self.oracle.kind}).values()
-            usual = (
-                plain | usual | {"oracle": "finite" if self.kind.needs_list else env.default_oracle}
-            )
-        return {name: value for name, value in values.items() if value != usual[name]}
-
-    def preset(self, name: str, env: EnvSpec) -> dict[str, float]:
-        """The values that a preset sets."""
-        if name not in PRESETS:
-            raise unknown("preset", name, PRESETS)
-        tuned = self.tuned(env).params.as_dict()
-        values = {key: tuned[key] for key in (*BONUSES, "ridge", "coverage") if key in tuned}
-        if name == "No bonus":
-            return values | dict.fromkeys(BONUSES, 0.0)
-        if name == "Paper":
-            values = dict.fromkeys(values, 1.0)
-            if "coverage" in values:
-                values["coverage"] = min(coverage(env.build()).constant or 1.0, 1e9)
-        return values
-
-    def make(self, prior: Prior, episodes: int, seed: int) -> Agent:
-        """The agent, before its first episode."""
-        if self.oracle is None:
-            return self.kind(prior, self.params, episodes, seed)
-        assert issubclass(self.kind, OracleAgent)
-        return self.kind(prior, self.params, episodes, seed, self.oracle)
+def applicable(agent: object, env: EnvSpec, given: Mapping[str, Any]) -> dict[str, Any]:
+    """`given`, less the settings of classes other than the one that the agent will have."""
+    kind = agent_class(agent)
+    if not issubclass(kind, OracleAgent):
+        return dict(given)
+    own = _oracle_names(kind, oracle_class(given.get("oracle", usual_oracle(kind, env))))
+    others = {name for oracle in ORACLES.values() for name in _oracle_names(kind, oracle)}
+    return {name: value for name, value in given.items() if name in own or name not in others}

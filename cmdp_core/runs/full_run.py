@@ -75,13 +75,11 @@ def _measuring(
 
 def _model_errors(sim: Simulation, meter: ModelError, met: Flags) -> list[float]:
     """Of a continuous space, the latest contexts stand for those met, and its sample for others."""
-    env = sim.env
-    contexts, weights = list(env.contexts), env.context_probabilities
-    if env.space.continuous:
-        latest = range(max(1, sim.episode + 1 - SAMPLE), sim.episode + 1)
-        contexts += [sim.context_of(number) for number in latest]
-        weights, met = np.append(weights, [1.0] * len(latest)), np.arange(len(contexts)) >= len(met)
-    errors = np.array([meter.of(context, sim.plan(context).model) for context in contexts])
+    errors, weights = meter.of_all(sim, sim.env.prior.batches), sim.env.context_probabilities
+    if sim.env.space.continuous:
+        latest = meter.of_latest(sim, SAMPLE)
+        errors, weights = np.append(errors, latest), np.append(weights, np.ones(len(latest)))
+        met = np.arange(len(errors)) >= len(met)
     return split_mean(errors, weights, met)
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.cache import ByteCache
-from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.contexts import Batch
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import CACHE_BYTES
 from cmdp_core.mdp.model import MDP
+from cmdp_core.runs.simulation import Simulation
 
 
 class ModelError:
@@ -20,23 +21,30 @@ class ModelError:
 
     def __init__(self, env: Environment) -> None:
         self.env = env
-        self._optimal: ByteCache[tuple[Floats, Floats, Floats]] = ByteCache(CACHE_BYTES, 512)
+        self._optimal: ByteCache[tuple[Floats, Floats, Floats]] = ByteCache(CACHE_BYTES, 64)
 
-    def of(self, context: Context, model: MDP | None) -> float:
-        """In one context. NaN for an agent with no model."""
+    def of(self, batch: Batch, model: MDP | None) -> Floats:
+        """In each context of a batch. NaN for an agent with no model."""
         if model is None:
-            return np.nan
-        found = self._optimal.get(context_key(context))
-        truth = self.env.truth(context).mdp
+            return np.full(len(batch), np.nan)
+        found, truth = self._optimal.get(batch.key), self.env.truth(batch).mdp
         if found is None:
-            q = truth.solve().q
-            values = q.max(axis=2)
+            q, _ = truth.plan(truth.means)
+            values = q.max(axis=-1)
             found = q, values, np.where(q >= values[..., None] - 1e-9, 0, 1e9)
-            self._optimal.put(context_key(context), found, 3 * q.nbytes)
+            self._optimal.put(batch.key, found, 3 * q.nbytes)
         q, values, barred = found
-        errors = abs(model.means + model.future(values) - q)
-        least, _ = truth.plan(-errors - barred)
-        return 0.0 - float(least[0, truth.start_state].max())
+        least, _ = truth.plan(-abs(model.means + model.future(values) - q) - barred)
+        return np.asarray(0.0 - least[:, 0, truth.start_state].max(axis=1))
+
+    def of_all(self, sim: Simulation, batches: Sequence[Batch]) -> Floats:
+        """Of the agent's present model."""
+        return np.concatenate([[], *(self.of(batch, sim.plan(batch).model) for batch in batches)])
+
+    def of_latest(self, sim: Simulation, count: int) -> Floats:
+        """The same in the contexts of the latest episodes."""
+        episodes = range(max(1, sim.episode + 1 - count), sim.episode + 1)
+        return self.of_all(sim, self.env.prior.in_batches(list(map(sim.context_of, episodes))))
 
 
 def split_mean(errors: Floats, weights: Floats, met: Sequence[bool] | np.ndarray) -> list[float]:

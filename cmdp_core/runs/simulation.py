@@ -17,7 +17,7 @@ from cmdp_core.common.errors import InputError, shown
 from cmdp_core.envs.contexts import Batch, Context, Contexts
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp import sampling
-from cmdp_core.mdp.model import MDP, NO_BONUS
+from cmdp_core.mdp.model import NO_BONUS
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.runs import plans
 from cmdp_core.runs.agent_spec import AgentSpec
@@ -98,18 +98,17 @@ class Simulation:
         """The episode that `step` would play. The run is unchanged."""
         number, row = self.episode + 1, np.empty(len(COLUMNS))
         context = self.context_of(number)
-        plan, mdp = self.plan(context), self.env.truth(context).mdp
+        plan = self.plan(context)
         samples = self._play_one(context, plan, row)[0].mapped(frozen)
-        walks: tuple[Samples, ...] = (samples,)
-        if self.agent.rolls_in:
-            walks = tuple(self._roll_in(mdp, plan.policy, h) for h in range(self.env.horizon))
         return Episode(
             number,
             context if isinstance(context, int) else frozen(context),
             float(row[0]),
             plans.finished(plan, self.agent.details(context, number)),
             samples,
-            walks,
+            tuple(walk.mapped(frozen) for walk in self.walks(plan))
+            if self.agent.rolls_in
+            else (samples,),
             self.agent.explain_plan(context, number),
         )
 
@@ -118,10 +117,19 @@ class Simulation:
         context = self.env.prior.check(context)
         return plans.finished(self.plan(context), self.agent.details(context, self.episode + 1))
 
-    def explain(self, context: Context) -> tuple[Plan, Explanation]:
-        """`peek`, with the agent's explanation of that plan."""
-        context = self.env.prior.check(context)
-        return self.peek(context), self.agent.explain_plan(context, self.episode + 1)
+    def walks(self, plan: Plan) -> tuple[Samples, ...]:
+        """What the next episode walks with its plan: one trajectory, or H roll-ins."""
+        mdp, (keys, noisy, rolls_in) = (
+            self.env.truth(self.context_of(self.episode + 1)).mdp,
+            self.draws,
+        )
+        arrays, walks = (*mdp.dynamics, mdp.pick, mdp.means, plan.policy.ravel()), []
+        for probe in range(mdp.horizon) if rolls_in else [-1]:
+            walks.append(Samples.empty(probe + 1 or mdp.horizon))
+            sampling.walk(
+                *arrays, mdp.start_state, noisy, keys, self.episode + 1, probe, *walks[-1]
+            )
+        return tuple(walks)
 
     def copy(self) -> "Simulation":
         """An independent checkpoint."""
@@ -231,14 +239,6 @@ class Simulation:
         first = self.episode + 1
         play(truth.arrays, tables, self.draws, first, places, at, occupancy, rows, samples[:])
         return occupancy
-
-    def _roll_in(self, mdp: MDP, policy: Floats, probe: int) -> Samples:
-        samples = Samples.empty(probe + 1)
-        sampling.walk(
-            *mdp.dynamics, mdp.pick, mdp.means, policy.ravel(), mdp.start_state, self.draws[1],
-            self.draws[0], self.episode + 1, probe, *samples,
-        )  # fmt: skip
-        return samples.mapped(frozen)
 
     def _learn(self, context: Context, samples: Samples) -> None:
         if self._guarded:  # it may write into what it is given

@@ -1,12 +1,14 @@
 """A run is its config: environments and agents with every parameter spelled out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from cmdp_core.common import limits
 from cmdp_core.common.cache import Unchanging
 from cmdp_core.common.params import Spec
+from cmdp_core.common.words import assignments
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 
@@ -47,6 +49,19 @@ class RunSpec(Unchanging):
     def key(self) -> tuple[Any, ...]:
         """Equal for equal runs."""
         return self.env.key, self.agent.key, self.episodes, self.seed
+
+    @property
+    def stamp(self) -> str:
+        """Which world, learner and settings a saved picture shows."""
+        env = self.env
+        values = env.values() | self.agent.values()
+        values |= {"env_seed": env.params.seed, "seed": self.seed, "episodes": self.episodes}
+        return f"{self.agent.title} on {env.title}: {assignments(values)}"
+
+    def changed(self, env: Mapping[str, Any], agent: Mapping[str, Any]) -> "RunSpec":
+        """With further settings given. Those that are not follow."""
+        world = self.env.changed(env) if env else self.env
+        return replace(self, env=world, agent=self.agent.on(world, agent))
 
     def check(self) -> None:
         """Refuse a run that cannot work, or needs too much memory."""

@@ -4,6 +4,7 @@ import copy
 import threading
 import time
 from bisect import bisect_right
+from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -21,24 +22,27 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.single_policy import affordable, best_single_policy
-from cmdp_core.oracles.neural import Neural
 from cmdp_core.runs.agent_spec import AgentSpec
-from cmdp_core.runs.scoring import COLUMNS
+from cmdp_core.runs.scoring import COLUMNS, regret
 from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
 
 SINGLE = "single"  # among the rivals, the best single policy
 CHECKPOINT_BYTES = 12 * 2**20
+_RIVAL_LEAD = 2000  # episodes that a baseline may play in one go
+_MARK_SECONDS = 0.2
 
 
 def baselines(spec: RunSpec) -> list[AgentSpec]:
     """Greedy with the learner's own class, where that is quick to fit, and the uniform policy."""
     agent, found = spec.agent, []
-    same = {k: v for k, v in agent.arguments().items() if k in ("oracle", "resolution", "growth")}
-    for values in (same, {}) if agent.oracle and not agent.oracle.plugin else ({},):
+    same = {
+        k: v for k, v in agent.arguments().items() if k == "oracle" or k in agent.oracle_specs()
+    }
+    for values in (same, {}) if agent.oracle else ({},):
         with suppress(InputError):
             greedy = AgentSpec.of(Greedy, spec.env, values)
-            if greedy.oracle and not greedy.oracle.plugin and greedy.oracle.kind is not Neural:
+            if greedy.oracle and greedy.oracle.kind.quick and greedy.oracle.kind.family:
                 greedy.check(spec.env.size)
                 found.append(greedy)
                 break
@@ -79,13 +83,18 @@ class Tape:
     """
 
     def __init__(
-        self, spec: RunSpec, watcher: Callable[[Simulation], None] | None = None, thrift: float = 1
+        self,
+        spec: RunSpec,
+        watcher: Callable[[Simulation, float], None] | None = None,
+        budget: float = 1,
     ) -> None:
-        """`watcher` sees the simulation once before each episode, in order.
+        """`watcher` sees the simulation once before each episode, with the `seconds` so far.
 
-        `thrift` divides the memory for checkpoints.
+        `budget` is its share of the memory for checkpoints.
         """
-        self._watcher, self._room = watcher, CHECKPOINT_BYTES / thrift
+        self._watcher, self._room = watcher, CHECKPOINT_BYTES * budget
+        self.seconds = 0.0  # that its episodes have taken
+        self._marks = deque([(0, 0.0)], maxlen=30)  # the latest episodes reached, and those seconds
         self.spec, self.lock = spec, threading.RLock()
         self._head = Moment(simulate(spec))
         self.env = env = self._head.sim.env
@@ -93,17 +102,15 @@ class Tape:
         self.step_bins = step_bins(env.horizon)
         self.state_bins = state_bins(env.n_states)
         self.rows = np.zeros((spec.episodes, len(COLUMNS)))
-        self._rivals = {
-            agent.name: simulate(replace(spec, agent=agent)) for agent in baselines(spec)
-        }
-        self.rival_regret = {name: np.zeros(spec.episodes) for name in self._rivals}
-        self._uniform: dict[int, float] = {}
-        self._singles: dict[Hashable, float] = {}
-        self._single = (
-            best_single_policy(env).policy if affordable(env) and env.contexts[1:] else None
-        )
-        if self._single is not None:
-            self.rival_regret[SINGLE] = np.zeros(spec.episodes)
+        self._rivals = {one.name: simulate(replace(spec, agent=one)) for one in baselines(spec)}
+        self._fixed = {}  # policies that never change, and their regrets by context
+        if uniform := self._rivals.pop(Uniform.name, None):
+            self._fixed[Uniform.name] = uniform.plan(env.contexts[0]).policy, dict[int, float]()
+        if affordable(env) and env.contexts[1:]:
+            self._fixed[SINGLE] = best_single_policy(env).policy, {}
+        self._rival_rows = {name: np.zeros_like(self.rows) for name in self._rivals}
+        self.rival_regret = {name: rows[:, 0] for name, rows in self._rival_rows.items()}
+        self.rival_regret |= {name: np.zeros(spec.episodes) for name in self._fixed}
         self._checkpoints = [self._head.copy()]
         self._interval = max(50, spec.episodes // 100)
         self._checkpoint_bytes = self._head_bytes = 0
@@ -119,24 +126,33 @@ class Tape:
     @property
     def bytes(self) -> int:
         """Roughly its memory."""
-        rows = self.reached * 8 * (len(COLUMNS) + len(self.rival_regret))
-        return rows + self._checkpoint_bytes + 3 * self._head_bytes
+        rows = self.reached * 8 * (2 * len(COLUMNS) + len(self._fixed))
+        return rows + self._checkpoint_bytes + 8 * self._head_bytes  # with the plans kept at hand
+
+    @property
+    def seconds_left(self) -> float:
+        """At its latest pace."""
+        (first, then), (last, now) = self._marks[0], self._marks[-1]
+        return (now - then) * (self.spec.episodes - last) / max(last - first, 1)
 
     def extend(self, episodes: int, deadline: float = np.inf) -> bool:
         """Play until that many rows are known. False if the clock passes `deadline` first."""
-        head = self._head
-        while head.sim.episode < episodes:
-            index = head.sim.episode
+        head, start = self._head, time.thread_time() - self.seconds
+        while (index := head.sim.episode) < episodes:
             if self._watcher:
-                self._watcher(head.sim)
+                self._watcher(head.sim, self.seconds)
             context = self._play(head, self.rows[index])
-            for name in self._rivals:
-                self.rival_regret[name][index] = self._rival(name, context)
-            if self._single is not None:
-                self.rival_regret[SINGLE][index] = self._single_regret(self._single, context)
+            for name, rival in self._rivals.items():
+                while rival.episode <= index:
+                    rival.advance_many(self._rival_rows[name][rival.episode :][:_RIVAL_LEAD])
+            for name, (policy, known) in self._fixed.items():
+                self.rival_regret[name][index] = self._regret(policy, known, context)
             if (index + 1) % self._interval == 0:
                 self._keep_checkpoint()
-            if time.thread_time() > deadline:
+            self.seconds = (now := time.thread_time()) - start
+            if self.seconds - self._marks[-1][1] > _MARK_SECONDS:
+                self._marks.append((index + 1, self.seconds))
+            if now > deadline:
                 break
         return head.sim.episode >= episodes
 
@@ -173,22 +189,12 @@ class Tape:
         _tally(occupancy, samples.states, samples.actions, *bins, self.tally(moment, context))
         return context
 
-    def _rival(self, name: str, context: Context) -> float:
-        """A baseline's regret in the next episode. Uniform's depends on the context alone."""
-        rival, row = self._rivals[name], self._scratch
-        if name != "uniform" or not isinstance(context, int):
-            rival.advance(row)
-            return float(row[0])
-        if context not in self._uniform:
-            self._uniform[context] = rival.rehearse(context)[1]
-        return self._uniform[context]
-
-    def _single_regret(self, policy: Floats, context: Context) -> float:
-        key = context if isinstance(context, int) else None
-        if key is None or key not in self._singles:
-            mdp, best = self.env.truth(context)
-            self._singles[key] = max(best - mdp.evaluate(policy), 0)
-        return self._singles[key]
+    def _regret(self, policy: Floats, known: dict[int, float], context: Context) -> float:
+        if isinstance(context, int) and context in known:
+            return known[context]
+        mdp, best = self.env.truth(context)
+        lost = regret(best, float((mdp.add_occupancy(policy) * mdp.means).sum()))
+        return known.setdefault(context, lost) if isinstance(context, int) else lost
 
     def _keep_checkpoint(self) -> None:
         self._checkpoints.append(self._head.copy())

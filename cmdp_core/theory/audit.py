@@ -5,7 +5,7 @@ continuous space use its fixed sample.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -16,7 +16,7 @@ from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.linear import LinearAgent
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.arrays import Floats, Ints
-from cmdp_core.common.cache import weigh
+from cmdp_core.common.pace import Progress, part_of
 from cmdp_core.envs.assumptions import Coverage, coverage
 from cmdp_core.oracles.base import Estimate
 from cmdp_core.runs.full_run import recorded_episodes
@@ -57,44 +57,35 @@ class Audit:
     regret: dict[str, Floats] = field(default_factory=dict)
     problems: dict[str, Problem] = field(default_factory=dict)  # those whose theorem has a bound
     optimism: Floats | None = None
-
-    @property
-    def bytes(self) -> int:
-        """Roughly its memory."""
-        return weigh(self)
+    contexts: Sequence[str] = ()  # their names
+    weights: Floats | None = None  # and chances
 
     def add(self, key: str, sides: Sides, obstacles: Sequence[str], note: str = "") -> None:
         """Record a statement. Empty obstacles are left out."""
         self.checks[key] = Check(self.episodes, np.array(sides), [o for o in obstacles if o], note)
 
 
-def audit_seconds(runs: Mapping[str, RunSpec]) -> float:
-    """Roughly how long `audit` takes."""
-    run = next(iter(runs.values()))
-    size = run.env.size
-    contexts = size.shown_contexts
-    per_plan = 5e-5 + 6e-8 * size.cells
-    averaged = [r for r in runs.values() if not (r.agent.fitted and r.agent.kind.linear_model)]
-    return (
-        sum(r.seconds for r in runs.values())
-        + len(averaged) * run.episodes * (contexts + 1) * per_plan
-    )
-
-
-def audit(runs: Mapping[str, RunSpec]) -> Audit:
+def audit(runs: Mapping[str, RunSpec], progress: Progress = lambda _: None) -> Audit:
     """Check every statement. `runs` share one environment and T, and differ in the algorithm."""
     result = Audit(recorded_episodes(next(iter(runs.values())).episodes))
-    for run in runs.values():
+    for done, run in enumerate(runs.values()):
         sim = simulate(run)
+        rounds = _rounds(run.episodes, part_of(progress, done, len(runs)))
         if isinstance(sim.agent, UC3RL):
-            _levy(sim, sim.agent, result)
+            _levy(sim, sim.agent, rounds, result)
         else:
             assert isinstance(sim.agent, LinearAgent)
-            _deng(sim, sim.agent, result)
+            _deng(sim, sim.agent, rounds, result)
     for key in STATEMENTS:
         if key not in result.checks:
             result.add(key, [], ["its algorithm cannot run on this environment"])
     return result
+
+
+def _rounds(episodes: int, progress: Progress) -> Iterator[int]:
+    for t in range(1, episodes + 1):
+        yield t
+        progress(t / episodes)
 
 
 def _outside(sim: Simulation, agent: OracleAgent) -> str:
@@ -112,7 +103,7 @@ def _rescaled(sim: Simulation) -> str:
     return "" if paper else "the bonuses are rescaled, and it is about the paper's constants"
 
 
-def _levy(sim: Simulation, agent: UC3RL, result: Audit) -> None:
+def _levy(sim: Simulation, agent: UC3RL, rounds: Iterable[int], result: Audit) -> None:
     env, marks = sim.env, set(result.episodes.tolist())
     prior, weights, delta = env.prior, env.context_probabilities, agent.params.delta
     horizon, total, size = env.horizon, sim.episodes, agent.class_size.candidates
@@ -125,7 +116,7 @@ def _levy(sim: Simulation, agent: UC3RL, result: Audit) -> None:
     distances: dict[int, tuple[Estimate, Floats]] = {}  # per context, for the latest estimate
     lemma_3: Sides = []
     records, optimism, potential, regret = [], [], 0.0, 0.0
-    for t in range(1, total + 1):
+    for t in rounds:
         errors, pairs, excess = np.zeros(2), [], []
         for c, (context, truth) in enumerate(zip(env.contexts, truths, strict=True)):
             plan = sim.peek(context)
@@ -169,7 +160,11 @@ def _levy(sim: Simulation, agent: UC3RL, result: Audit) -> None:
     sides = [] if too_large or fitted else [(error, limit) for error in dynamics_errors]
     result.add("dynamics-oracle", sides, [outside, too_large])
 
-    result.optimism = np.array(optimism)
+    result.optimism, result.contexts, result.weights = (
+        np.array(optimism),
+        env.context_labels,
+        weights,
+    )
     _optimism(sim, agent, result.optimism @ weights, result)
     sides = []
     if not fitted:
@@ -200,7 +195,7 @@ def _optimism(sim: Simulation, agent: UC3RL, excess: Floats, result: Audit) -> N
     result.add("optimism", sides, obstacles, note)
 
 
-def _deng(sim: Simulation, agent: LinearAgent, result: Audit) -> None:
+def _deng(sim: Simulation, agent: LinearAgent, rounds: Iterable[int], result: Audit) -> None:
     env, name, params = sim.env, agent.name, agent.params
     prior, marks = env.prior, set(result.episodes.tolist())
     layout = prior.feature_layout(name, agent.basis)[0]
@@ -215,7 +210,7 @@ def _deng(sim: Simulation, agent: LinearAgent, result: Audit) -> None:
     lemma_5: Sides = []
     lemma_24: Sides = []
     records, gap, regret = [], 0.0, 0.0
-    for t in range(1, sim.episodes + 1):
+    for t in rounds:
         gap += 0 if agent.fitted else sim.gap()
         if t in marks and name == "linear-i" and not agent.fitted:
             pairs = []

@@ -13,10 +13,11 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
+from cmdp_core.links.queries import experiment_keys, only_given
 from cmdp_core.links.reader import MOST_AGENTS
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.specs import EPISODES
-from cmdp_ui.controls import widgets
+from cmdp_ui.controls import given, widgets
 from cmdp_ui.controls.state import Link
 from cmdp_ui.text import markdown
 
@@ -54,6 +55,10 @@ def _main_controls(link: Link[Experiment]) -> None:
         episodes.text_input(EPISODES.title, "swept", disabled=True)
     count = len(experiment.seeds)
     seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.bind("seeds", count))
+    owners = [f"{at}. " if agents[1:] else "" for at in range(1, len(agents) + 1)]
+    learners = zip(agents, experiment_keys(len(agents))[1:], owners, strict=True)
+    swept = {key.removeprefix("env.") for key in experiment.sweep} | swept_names(experiment.sweep)
+    given.settings(link, env, list(learners), swept)
 
 
 def _more_worlds(link: Link[Experiment]) -> None:
@@ -92,9 +97,9 @@ def _folded_controls(link: Link[Experiment]) -> None:
         if agent.has_bonuses and not swept & set(BONUSES):
             widgets.presets(link, agent, experiment.env, key_of)
         widgets.agent_parameters(link, agent, experiment.env, key_of, without=swept)
-        given = link.query.get(key_of("label"), "")
+        label = link.query.get(key_of("label"), "")
         st.text_input(
-            "Label", placeholder=agent_title(labels[at]), **link.bind(key_of("label"), given)
+            "Label", placeholder=agent_title(labels[at]), **link.bind(key_of("label"), label)
         )
 
         def duplicate() -> None:
@@ -115,7 +120,7 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
     agents, query = list(link.value.agents.values()), link.query
     changes: dict[str, Any] = {"agents": ",".join([*(agents[at].name for at in kept), *added])}
     for place, at in enumerate(kept):
-        changes |= {f"{place + 1}.{k}": v for k, v in agents[at].values().items()}
+        changes |= {f"{place + 1}.{k}": v for k, v in agents[at].given_values().items()}
         if at not in kept[:place] and f"{at + 1}.label" in query:
             changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
     if (baseline := query.get("baseline", "")).isdecimal():  # an agent's place
@@ -123,7 +128,11 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
     env = link.value.env
     staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env) for name in added)]
     lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}
-    link.change(changes, lambda key: not key[0].isdigit() and key not in lost)
+    for key, value in only_given(query).items():  # an agent's own values in further worlds
+        if found := re.fullmatch(r"(w\d+)\.(\d+)\.(.+)", key):
+            places = [place for place, at in enumerate(kept, 1) if at + 1 == int(found[2])]
+            changes |= {f"{found[1]}.{place}.{found[3]}": value for place in places}
+    link.change(changes, lambda key: not re.match(r"(w\d+\.)?\d", key) and key not in lost)
 
 
 def sidebar(

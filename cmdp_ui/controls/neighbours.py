@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.runs.agent_spec import PRESETS, AgentSpec
+from cmdp_core.runs.agent_spec import PRESETS
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.controls.widgets import bonus_stops, slider_step
+from cmdp_ui.server.work import small_run
 
 
 def neighbours(run: RunSpec, before: RunSpec | None) -> Iterator[RunSpec]:
     """The likeliest first. Of the world's sliders, only one that has just been moved."""
     env, agent = run.env, run.agent
+    if not small_run(run):
+        return
     for name in env.kind.sliders if before and before.env.kind is env.kind else ():
         assert before
         spec, now, old = (
@@ -21,14 +24,13 @@ def neighbours(run: RunSpec, before: RunSpec | None) -> Iterator[RunSpec]:
         )
         if spec.kind is float and now != old and spec.low is not None and spec.high is not None:
             onward = round(now + slider_step(spec) * (1 if now > old else -1), 10)
-            world = env.changed({name: min(max(onward, spec.low), spec.high)})
-            yield replace(run, env=world, agent=AgentSpec.of(agent.kind, world, agent.chosen(env)))
+            yield run.changed({name: min(max(onward, spec.low), spec.high)}, {})
     if not agent.has_bonuses:
         return
     for name in reversed(BONUSES):
         stops = bonus_stops(value := getattr(agent.params, name))
         at = stops.index(value)
         for stop in stops[at + 1 : at + 2] + stops[max(at - 1, 0) : at]:
-            yield replace(run, agent=agent.changed({name: stop}))
+            yield run.changed({}, {name: stop})
     for preset in PRESETS:
-        yield replace(run, agent=agent.changed(agent.preset(preset, env)))
+        yield replace(run, agent=agent.with_preset(preset, env))

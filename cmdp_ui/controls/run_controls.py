@@ -6,19 +6,19 @@ from functools import partial
 import streamlit as st
 
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
-from cmdp_core.common.words import duration, number
+from cmdp_core.common.words import number
 from cmdp_core.links.queries import agent_key, race_key
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
-from cmdp_ui.controls import widgets
+from cmdp_ui.controls import given, widgets
 from cmdp_ui.controls.state import Link
+from cmdp_ui.server import startup
 from cmdp_ui.server.shared import reel_of
+from cmdp_ui.server.work import small_run
 from cmdp_ui.text import with_symbols
 
 Race = Link[list[RunSpec]]
-
-_LONG_SECONDS = 20  # a run slower than its playback
 
 
 def main_controls(link: Race) -> None:
@@ -66,8 +66,8 @@ def main_controls(link: Race) -> None:
         "Race against",
         **link.choice("race", rival, {"": "nobody"} | runnable, partial(_race, link)),
     )
-    if (seconds := sum(one.seconds for one in link.value)) > _LONG_SECONDS:
-        st.info(f"Simulating all of this run takes {duration(seconds)}.")
+    others = [(one.agent, race_key, "rival's ") for one in rivals]
+    given.settings(link, env, [(agent, key_of, ""), *others])
 
 
 def more_controls(link: Race) -> None:
@@ -80,7 +80,7 @@ def more_controls(link: Race) -> None:
     )
     in_view = () if agent.has_bonuses else agent.params.as_dict()
     widgets.agent_parameters(link, agent, env, partial(agent_key, env=env), without=in_view)
-    if coefficients := reel_of(run).coefficients:
+    if startup.compiled.is_set() and small_run(run) and (coefficients := reel_of(run).coefficients):
         listed = ", ".join(f"{symbol} = {number(value)}" for symbol, value in coefficients.items())
         st.caption(with_symbols(f"In episode 1: {listed}."))
     widgets.env_parameters(link, env, [agent], without=["horizon", *env.kind.sliders])
@@ -98,7 +98,7 @@ def rival_controls(link: Race) -> None:
 def _same_class(link: Race, name: str) -> dict[str, object]:
     """The learner's choices of oracle, if the agent `name` can use them."""
     env, agent = link.value[0].env, link.value[0].agent
-    values = {k: v for k, v in agent.chosen(env).items() if k not in agent.params.as_dict()}
+    values = {k: v for k, v in agent.given_values().items() if k not in agent.params.as_dict()}
     return values if widgets.works(name, env, values) else {}
 
 
@@ -109,7 +109,7 @@ def _switch(link: Race, name: str | None) -> None:
     env, old, values = link.value[0].env, link.value[0].agent, _same_class(link, name)
     key_of: Callable[[str], str] = partial(agent_key, env=env)
     new, preset = AgentSpec.of(name, env, values), widgets.current_preset(old, env)
-    values |= new.preset(preset, env) if preset and new.has_bonuses else {}
+    values |= widgets.preset_changes(new, env, preset)
     stale = set(map(key_of, old.values()))
     link.change(
         {"agent": name} | {key_of(k): v for k, v in values.items()}, lambda key: key not in stale

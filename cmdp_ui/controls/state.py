@@ -12,7 +12,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.links.queries import Query
+from cmdp_core.links.queries import Query, only_given
 from cmdp_core.links.queries import text as as_text
 from cmdp_core.links.reader import Reader
 from cmdp_ui import text
@@ -45,6 +45,7 @@ class _Memory:
     query: Query = field(default_factory=dict)
     proposal: Query | None = None
     objections: list[str] = field(default_factory=list)  # to a change that was never proposed
+    remarks: list[str] = field(default_factory=list)  # on a change that was made
     token: str = ""  # changes whenever a link is opened
     editions: Counter[str] = field(default_factory=Counter)  # of each widget
     shown: dict[str, Any] = field(default_factory=dict)  # by each edition, when last heard of
@@ -75,7 +76,7 @@ class Link(Generic[Value]):
     """`value` is what `read` makes of the page's link; `options` are the page's own switches.
 
     An option stays out of the link while it has its default. `start` stands in for an empty link.
-    The keys that `following` names are read afresh after any change, as they hold defaults.
+    After a change of a setting, those that were not given are read afresh, and so follow it.
     """
 
     def __init__(
@@ -85,10 +86,8 @@ class Link(Generic[Value]):
         write: Callable[[Value], Query],
         options: tuple[Spec, ...] = (),
         start: Query | None = None,
-        following: Callable[[Value], Collection[str]] | None = None,
     ) -> None:
         self.page, self._read, self._specs = page, read, options
-        self._following = following
         self._memory = memory = st.session_state.setdefault(f"link:{page}", _Memory())
         st.session_state[_CHANGED] = False
         url, proposal, memory.proposal = st.query_params.to_dict(), memory.proposal, None
@@ -104,12 +103,16 @@ class Link(Generic[Value]):
             text.problems([*memory.objections, *refused], "The previous settings stay.")
             memory.objections.clear()
             text.problems(faults, "The default is used instead.")
+            for notice in dict.fromkeys([*memory.remarks, *self._notices]):
+                st.info(text.markdown(notice))
+            memory.remarks.clear()
 
     def _parse(self, query: Query) -> list[str]:
         table = upload()
         reader = Reader(query, table.table if table else None)
         self.value: Value = self._read(reader)
         self.options: dict[str, Any] = {spec.name: reader.value(spec) for spec in self._specs}
+        self._notices = reader.notices
         return reader.finish()
 
     @property
@@ -127,8 +130,9 @@ class Link(Generic[Value]):
         memory = self._memory
         current = memory.proposal
         if current is None:
-            dropped = {"episode", *(self._following(self.value) if self._following else ())}
-            current = {key: value for key, value in memory.query.items() if key not in dropped}
+            settings = keep or changes.keys() - {spec.name for spec in self._specs}
+            current = only_given(memory.query) if settings else dict(memory.query)
+            current.pop("episode", None)
         kept = {key: value for key, value in current.items() if key == "v" or not keep or keep(key)}
         st.session_state[_CHANGED] = True
         memory.proposal = kept | {key: as_text(value) for key, value in changes.items()}
@@ -137,6 +141,14 @@ class Link(Generic[Value]):
         """Turn a change down from a widget's callback."""
         st.session_state[_CHANGED] = True
         self._memory.objections.append(reason)
+
+    def hand_back(self, keys: Collection[str]) -> None:
+        """Let settings follow the world again, from a widget's callback."""
+        self.change({}, lambda key: key not in keys)
+
+    def remark(self, words: str) -> None:
+        """Say what else a change has done, from a widget's callback."""
+        self._memory.remarks.append(words)
 
     def current(self, key: str) -> str:
         """An option's text, with any change that `note` has recorded since."""

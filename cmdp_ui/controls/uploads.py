@@ -1,18 +1,23 @@
 """Uploading a table, and downloading an environment as one."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from cmdp_core.common.errors import InputError
-from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers import writer
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.header import OPTIONAL, REQUIRED
 from cmdp_core.envs.importers.reader import read_table
+from cmdp_core.envs.importers.table import Table
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_ui.controls.state import Link, Upload
+from cmdp_ui.server.work import Work, small_world, world_bytes
 from cmdp_ui.text import markdown
+
+_READ_HERE = 100_000  # bytes
 
 
 def uploader(link: Link[Any]) -> None:
@@ -24,8 +29,9 @@ def uploader(link: Link[Any]) -> None:
         if file is None:
             return
         try:
-            table = read_table(file.getvalue())
-            EnvSpec.of(table).build()
+            data = file.getvalue()
+            large = len(data) > _READ_HERE
+            table = Work(_table, data, needs=20 * len(data)).finish() if large else _table(data)
         except InputError as error:
             state["upload-error"] = f"{file.name} was not loaded. {error}"
         else:
@@ -47,23 +53,33 @@ def upload_error() -> None:
         st.error(markdown(message))
 
 
-def template_buttons(env: Environment) -> None:
-    """The environment as a table, with or without its class."""
-    for label, with_class in (("Download as a table", False), ("… with its candidates", True)):
-        if with_class and not env.listed:
-            continue
-        large = writer.table_rows(env, with_class) > writer.MOST_ROWS
-
-        def content(with_class: bool = with_class) -> str:
-            return "\ufeff" + writer.to_csv(env, with_class)  # the mark tells Excel it is UTF-8
-
-        help = "Too large for a table. Reduce its sizes." if large else "A template for your own."
+def template_buttons(env: EnvSpec, fits: Mapping[bool, bool]) -> None:
+    """The environment as a table, without and with its class. `fits` says which can be had."""
+    for with_class, small in fits.items():
         st.download_button(
-            label,
-            content,
+            "… with its candidates" if with_class else "Download as a table",
+            partial(_template, env, with_class),
             f"{env.name}.csv",
-            help=help,
+            help="A template for your own."
+            if small
+            else "Too large for a table. Reduce its sizes.",
             on_click="ignore",
-            disabled=large,
+            disabled=not small,
             width="stretch",
         )
+
+
+def _template(env: EnvSpec, with_class: bool) -> str:
+    if small_world(env):
+        return _csv(env, with_class)
+    return str(Work(_csv, env, with_class, needs=world_bytes(env)).finish())
+
+
+def _csv(env: EnvSpec, with_class: bool, _progress: object = None) -> str:
+    return "\ufeff" + writer.to_csv(env.build(), with_class)  # the mark tells Excel it is UTF-8
+
+
+def _table(data: bytes, _progress: object = None) -> Table:
+    table = read_table(data)
+    EnvSpec.of(table).build()
+    return table

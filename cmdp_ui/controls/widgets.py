@@ -1,7 +1,6 @@
 """Widgets made from the parameters' declarations."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import streamlit as st
@@ -10,12 +9,14 @@ from cmdp_core.agents.options import BONUSES
 from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
+from cmdp_core.common.words import listed
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.links.queries import env_key
 from cmdp_core.oracles.registry import ORACLES
-from cmdp_core.runs.agent_spec import PRESETS, AgentSpec
+from cmdp_core.runs.agent_spec import PRESET_NAMES, PRESETS, AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link, upload
 from cmdp_ui.text import with_symbols
 
@@ -61,7 +62,7 @@ def env_picker(
 ) -> None:
     """The environments that `agents` can run on.
 
-    A new one brings its own values of their presets, under `key_of(agent's place, name, env)`.
+    What they were given goes along to a new one, under `key_of(agent's place, name, env)`.
     The link's keys in `forget` are dropped.
     """
     titles = {name: kind.title or name for name, kind in ENVIRONMENTS.items()}
@@ -76,17 +77,25 @@ def env_picker(
         dropped |= {f"sweep.env.{key}" for key in old if key not in new.params.as_dict()}
         for at, agent in enumerate(agents if key_of else ()):
             assert key_of
-            chosen = agent.chosen(env)
             dropped |= {key_of(at, key, env) for key in agent.values()}
-            with suppress(InputError):  # settings that cannot work there give way to its defaults
-                moved = AgentSpec.of(agent.kind, new, chosen)
-                moved.check(new.size)
-                if preset := current_preset(agent, env):
-                    chosen |= moved.preset(preset, new)
-                changes |= {key_of(at, key, new): value for key, value in chosen.items()}
+            moved = _moved(link, agent, env, new)
+            changes |= {key_of(at, key, new): value for key, value in moved.items()}
         link.change(changes, lambda key: key not in dropped)
 
     st.selectbox("World", **link.choice("env", env.name, offered, choose))
+
+
+def _moved(link: Link[Any], agent: AgentSpec, old: EnvSpec, new: EnvSpec) -> dict[str, Any]:
+    """What an agent was given, as far as it works in another world."""
+    given = agent.given_values()
+    if current_preset(agent, old) == "Paper":
+        given |= _preset(new, agent, "Paper")
+    own = {name: value for name, value in given.items() if name in agent.kind.Params.specs()}
+    tries = applicable(agent.kind, new, given), own
+    kept = next((values for values in tries if works(agent.kind, new, values)), {})
+    if lost := [name for name in given if name not in kept]:
+        link.remark(f"{agent.title} cannot keep its {listed(lost)} in this world.")
+    return kept
 
 
 def works(agent: object, env: EnvSpec, values: Mapping[str, Any] | None = None) -> bool:
@@ -128,9 +137,8 @@ def oracle_picker(
     }
 
     def choose(name: str) -> None:
-        own, values = agent.kind.Params.specs(), {"oracle": name}
-        kept = {key: value for key, value in agent.chosen(env).items() if key in own}
-        values |= kept if works(agent.kind, env, values | kept) else {}
+        values = applicable(agent.kind, env, agent.given_values() | {"oracle": name})
+        values = values if works(agent.kind, env, values) else {"oracle": name}
         stale = set(map(key_of, agent.values()))
         link.change({key_of(key): v for key, v in values.items()}, lambda key: key not in stale)
 
@@ -190,16 +198,32 @@ def agent_parameters(
             parameter(link, key_of(name), spec, values[name], words)
 
 
+def _preset(env: EnvSpec, agent: AgentSpec, name: str) -> dict[str, float]:
+    """The paper's C takes work to find."""
+    if name == "Paper" and "coverage" in agent.kind.Params.specs():
+        return dict(
+            waiting.of_world(env, _paper_preset, AgentSpec(agent.kind, agent.kind.Params()))
+        )
+    return agent.preset(name, env)
+
+
+def _paper_preset(env: EnvSpec, agent: AgentSpec) -> dict[str, float]:
+    return agent.preset("Paper", env)
+
+
 def current_preset(agent: AgentSpec, env: EnvSpec) -> str | None:
     """The preset that the agent's parameters match, if any."""
-    values = agent.params.as_dict()
-    for name in PRESETS if agent.has_bonuses else ():
-        # The paper's C takes work to find, so look only if the rest matches.
-        if name == "Paper" and any(values[bonus] != 1 for bonus in BONUSES):
-            continue
-        if agent.preset(name, env).items() <= values.items():
-            return name
-    return None
+    if not agent.has_bonuses:
+        return None
+    values, tuned = agent.params.as_dict(), agent.tuned(env).params.as_dict()
+    level = {1: "Paper", 0: "No bonus"}.get(values[BONUSES[0]], "Tuned")
+    wanted = {name: tuned[name] for name in PRESET_NAMES if name in tuned}
+    return level if (wanted | _preset(env, agent, level)).items() <= values.items() else None
+
+
+def preset_changes(agent: AgentSpec, env: EnvSpec, name: str | None) -> dict[str, float]:
+    """What a preset gives, if the agent has presets."""
+    return _preset(env, agent, name) if name and agent.has_bonuses else {}
 
 
 def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[str], str]) -> None:
@@ -207,7 +231,8 @@ def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[s
 
     def choose(name: str | None) -> None:
         if name:
-            link.change({key_of(key): value for key, value in agent.preset(name, env).items()})
+            values = {key_of(key): value for key, value in _preset(env, agent, name).items()}
+            link.change(values, lambda key: key not in set(map(key_of, PRESET_NAMES)))
 
     st.segmented_control(
         "Bonus preset",

@@ -1,108 +1,60 @@
-"""Experiments that run in the background for as long as somebody is watching.
+"""Experiments that run in the workers for as long as somebody is watching.
 
-They run in other processes at low priority, so playback never waits for them. Each job has only
-a few batches under way, so jobs take turns.
+Each job has only a few batches under way, so jobs take turns.
 """
 
-import math
-import os
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Hashable, Mapping
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import AbstractContextManager
-from typing import Any
-
-from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
-from joblib.externals.loky.backend import get_context
+from collections.abc import Hashable, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, wait
+from functools import cache
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, describe
+from cmdp_core.common.pace import Progress, within
 from cmdp_core.common.words import duration
-from cmdp_core.experiments import workers
 from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.results import Record, Results
+from cmdp_core.experiments.stored import stored_config
+from cmdp_core.experiments.tasks import Failure, Queue, Timed, attempt, warm_up
 from cmdp_core.links.reader import OFFLINE
+from cmdp_ui.server import startup
+from cmdp_ui.server.pool import CORES, Call, Unwanted, pool
+from cmdp_ui.server.watchers import Watchers
+from cmdp_ui.server.work import run_bytes, small_run
 
-CORES = min(cpu_count(), 4)
-ABSENT_SECONDS = 5  # without a word from a viewer, after which they have left
-_IDLE_WORKER_SECONDS = 600
-_START_SECONDS = 3  # of a worker
-_QUICK_SECONDS = 0.5
+_REDUCE = f"Reduce seeds, episodes or sizes. {OFFLINE}"
+_HERE_SAMPLES = 20_000  # episodes × horizon of a run that is quick enough for the server
+_SURE_SECONDS = 5  # of a job's work, after which its pace says how long all of it will take
 
 
 def check_size(experiment: Experiment) -> None:
-    """Refuse an experiment that a shared server should not run."""
+    """Refuse an experiment with more runs than a shared server should hold."""
     if experiment.count > limits.PAGE_RUNS:
-        problem = f"has {experiment.count:,} runs, past the page's limit of {limits.PAGE_RUNS:,}"
-    elif (
-        longest := max(t.seconds for t in experiment.tasks[:: len(experiment.seeds)])
-    ) > limits.PAGE_RUN_SECONDS:
-        problem = (
-            f"has a run of {duration(longest)}; the page allows {limits.PAGE_RUN_SECONDS} seconds"
+        raise InputError(
+            f"This experiment has {experiment.count:,} runs, past the page's limit of "
+            f"{limits.PAGE_RUNS:,}. {_REDUCE}"
         )
-    elif experiment.seconds > limits.PAGE_SECONDS:
-        minutes = limits.PAGE_SECONDS // 60
-        problem = f"takes {duration(experiment.seconds)}; the page allows {minutes} minutes"
-    else:
-        return
-    raise InputError(f"This experiment {problem}. Reduce seeds, episodes or sizes. {OFFLINE}")
 
 
-def _start_worker(compiling: AbstractContextManager[Any]) -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)
-    with compiling:  # on a first start, one compiles and the others find it in the cache
-        workers.warm_up(["sailing"])
+def _run_batch(tasks: Sequence[Task], _progress: Progress | None = None) -> list[Timed]:
+    return [attempt(task, within(limits.PAGE_RUN_SECONDS, "It", _REDUCE)) for task in tasks]
 
 
-class _Pool:
-    """One more worker than a job uses, so that another viewer's job starts at once."""
-
-    def __init__(self) -> None:
-        self._lock, self._executor = threading.Lock(), None
-        self._last_result = -float("inf")
-        # Of the latest batches: how long they took here, and their estimates.
-        self.timings = deque([(3.0, 1.5)], maxlen=40)
-
-    @property
-    def pace(self) -> float:
-        taken, estimated = map(sum, zip(*list(self.timings), strict=True))
-        return float(taken / estimated)
-
-    @property
-    def warm(self) -> bool:
-        return time.monotonic() - self._last_result < _IDLE_WORKER_SECONDS
-
-    def submit(self, work: Callable[..., Any], *arguments: Any) -> "Future[Any]":
-        with self._lock:
-            try:
-                future: Future[Any] = self._current().submit(work, *arguments)
-            except BrokenExecutor:  # a worker was killed
-                self._executor = None
-                future = self._current().submit(work, *arguments)
-        future.add_done_callback(lambda _: setattr(self, "_last_result", time.monotonic()))
-        return future
-
-    def _current(self) -> Any:
-        self._executor = self._executor or ProcessPoolExecutor(
-            CORES + 1,
-            timeout=_IDLE_WORKER_SECONDS,
-            initializer=_start_worker,
-            initargs=(get_context().Lock(),),
-            env=workers.ONE_THREAD,
-        )
-        return self._executor
+def _warm_up(worlds: Sequence[str], _progress: Progress) -> None:
+    warm_up(worlds, ["linear-i", "linear-ii", "uc3rl"])
 
 
-_pool = _Pool()
-
-
+@cache
 def warm_workers() -> None:
-    """Start the workers ahead of the first job."""
-    _pool.submit(workers.warm_up)
+    """Start the workers ahead of the first job, one after the other so that one compiles."""
+    first = pool.submit(Call((_warm_up, ["sailing"]), lambda: True, 0))
+
+    def the_others(_: object) -> None:
+        for worlds in [["sailing"]] * (CORES - 1) + [["sailing", "riverswim"]]:
+            pool.submit(Call((_warm_up, worlds), lambda: True, 0))
+
+    first.add_done_callback(the_others)
 
 
 class Job:
@@ -112,7 +64,7 @@ class Job:
     """
 
     def __init__(self, experiment: Experiment, known: Mapping[Hashable, Record]) -> None:
-        self.experiment, self.config = experiment, experiment.resolved()
+        self.experiment, self.config = experiment, stored_config(experiment)
         self.error: str | None = None
         self._records: list[Record] = []
         self._seconds: dict[int, float] = {}  # of runs that are known, but lack their gap
@@ -127,10 +79,9 @@ class Job:
                 missing.append(task)
                 self._seconds |= {task.index: record.seconds} if record else {}
         # Seed by seed, so that every curve fills in at once.
-        self._waiting = deque(workers.batches(sorted(missing, key=lambda task: task.run.seed)))
-        self.work_left = _seconds(missing)  # as estimated for one core
-        self._viewers: dict[str, float] = {}
-        self._lock, self._running = threading.Lock(), False
+        self._queue = Queue(sorted(missing, key=lambda task: task.run.seed))
+        self._pending: dict[Call, list[Task]] = {}
+        self.watchers, self._lock, self._running = Watchers(), threading.Lock(), False
 
     @property
     def bytes(self) -> int:
@@ -148,9 +99,16 @@ class Job:
         return self.done == self.experiment.count or self.error is not None
 
     @property
-    def seconds_left(self) -> float:
-        """At the pace of the latest runs on this machine."""
-        return max(self.work_left, 0) * _pool.pace / CORES + _START_SECONDS * (not _pool.warm)
+    def seconds_left(self) -> float | None:
+        """At the pace of its runs so far, if one has finished."""
+        left = self._queue.seconds_left
+        return left and left / CORES
+
+    @property
+    def lacks_memory(self) -> bool:
+        """Whether all its runs are waiting for room."""
+        calls = list(self._pending)
+        return bool(calls) and all(call.lacks_memory for call in calls)
 
     def results(self, count: int) -> Results:
         """The first `count` runs to finish, in their fixed order."""
@@ -160,66 +118,62 @@ class Job:
         """Its finished runs, for the next job."""
         return {self.experiment.tasks[r.index].run.key: r for r in list(self._records)}
 
-    def watch(self, viewer: str) -> None:
-        """Keep it going for a few more seconds."""
+    def watch(self) -> None:
+        """Keep it going for this viewer."""
+        self.watchers.watch()
         with self._lock:
-            self._viewers[viewer] = time.monotonic()
             if not (self._running or self.finished):
                 self._running = True
                 threading.Thread(target=self._feed, name="cmdp-job", daemon=True).start()
 
-    def leave(self, viewer: str) -> None:
-        """Stop watching."""
-        with self._lock:
-            self._viewers.pop(viewer, None)
-
-    def _watched(self) -> bool:
-        with self._lock:
-            return any(time.monotonic() - at < ABSENT_SECONDS for at in self._viewers.values())
-
     def _feed(self) -> None:
-        pending: dict[Future[list[workers.Outcome]], tuple[list[Task], float]] = {}
+        queue, pending, start = self._queue, self._pending, time.monotonic()
         again: list[Task] = []
-        fault, died = None, False
+        fault, halt = None, False
         try:
-            # Workers take seconds to start, so the first results are made here.
-            if self._waiting and not _pool.warm and _seconds(self._waiting[0]) < _QUICK_SECONDS:
-                warm_workers()
-                fault = self._keep(list(map(workers.attempt, self._waiting.popleft())), again)
-            while True:
-                while self._waiting and len(pending) < CORES and self._watched() and not died:
-                    batch = self._waiting.popleft()
-                    start = time.monotonic() if _pool.warm else math.nan
-                    pending[_pool.submit(workers.run_packed, workers.pack(batch))] = batch, start
-                if not pending:
-                    break
-                for future in wait(pending, return_when=FIRST_COMPLETED).done:
-                    batch, start = pending.pop(future)
-                    if isinstance(future.exception(), BrokenExecutor):
-                        fault, died, again = workers.DIED, True, again + batch
-                        continue
-                    fault = self._keep(future.result(), again) or fault
-                    if not math.isnan(start):
-                        _pool.timings.append((time.monotonic() - start, _seconds(batch)))
+            startup.compiled.wait(None if startup.ready.is_set() else 0)  # or all would compile
+            while pending or (queue and self.watchers() and not halt):
+                while queue and len(pending) < CORES and self.watchers() and not halt:
+                    batch = queue.take()
+                    needs = max(run_bytes(task.run) for task in batch)
+                    pending[pool.submit(Call((_run_batch, batch), self.watchers, needs))] = batch
+                finished: list[tuple[list[Task], list[Timed]]] = []
+                if not pool.warm and queue and _quick(queue.waiting[0]):  # while workers start
+                    batch = [queue.waiting.popleft()]
+                    finished.append((batch, _run_batch(batch)))
+                for call in wait(pending, 0 if finished else None, FIRST_COMPLETED).done:
+                    batch = pending.pop(call)  # type: ignore[call-overload]
+                    if (error := call.exception()) is None:
+                        finished.append((batch, call.result()))
+                    elif isinstance(error, Unwanted):
+                        queue.waiting.extendleft(reversed(batch))
+                    else:
+                        fault, halt, again = str(error), True, again + batch
+                for failure in (one for pair in finished for one in self._keep(*pair)):
+                    fault, halt = failure.message, halt or failure.too_long
+                    again.append(self.experiment.tasks[failure.task])
+                left = queue.seconds_left or 0
+                if left > limits.PAGE_SECONDS and time.monotonic() - start > _SURE_SECONDS:
+                    limit = f"the page allows {limits.PAGE_SECONDS // 60} minutes"
+                    fault, halt = (
+                        f"The rest takes {duration(left)} on one core; {limit}. {_REDUCE}",
+                        True,
+                    )
         except Exception as error:
             fault = f"A run's {describe(error)}"
-        self._waiting.extendleft(workers.batches(again))
+        queue.waiting.extend(again)
         with self._lock:
             self.error, self._running = fault, False
 
-    def _keep(self, outcomes: list[workers.Outcome], again: list[Task]) -> str | None:
-        """Returns a failure, if there is one, and adds its task to `again`."""
-        fault = None
-        for outcome in outcomes:
+    def _keep(self, batch: list[Task], outcomes: list[Timed]) -> list[Failure]:
+        for task, (outcome, taken) in zip(batch, outcomes, strict=True):
             if isinstance(outcome, Record):
-                seconds = self._seconds.get(outcome.index, outcome.seconds)
+                seconds = self._seconds.get(task.index, outcome.seconds)
                 self._records.append(outcome.model_copy(update={"seconds": seconds}))
-                self.work_left -= _seconds([self.experiment.tasks[outcome.index]])
-            else:
-                fault = outcome.message
-                again.append(self.experiment.tasks[outcome.task])
-        return fault
+                self._queue.note(task, taken)
+        return [outcome for outcome, _ in outcomes if isinstance(outcome, Failure)]
 
 
-def _seconds(batch: list[Task]) -> float:
-    return sum(task.seconds + 2e-3 for task in batch)
+def _quick(task: Task) -> bool:
+    run = task.run
+    return small_run(run) and not task.gap and run.episodes * run.env.size.horizon <= _HERE_SAMPLES

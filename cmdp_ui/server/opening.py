@@ -32,7 +32,8 @@ def fresh() -> dict[str, Any]:
         "id": reel.id,
         "opening": True,
         "runs": [reel.description],
-        "reply": {"id": None, "replies": [reply]},
+        "asked": None,
+        "replies": [reply],
         "options": {"mode": "full", "hideTruth": False, "start": start},
     }
 

@@ -14,7 +14,6 @@ from cachetools import TTLCache
 from cmdp_core.player.reel import Reel
 from cmdp_core.runs.env_spec import forget_environments
 from cmdp_core.runs.specs import RunSpec
-from cmdp_ui.server.turns import Turns
 
 MAX_BYTES = 400 * 2**20
 IDLE_SECONDS = 120
@@ -30,12 +29,12 @@ class Weighed(Protocol):
 
 Value = TypeVar("Value", bound=Weighed)
 
-turns = Turns()
 _lock = threading.Lock()
 _items: TTLCache[Hashable, Any] = TTLCache(
     MAX_BYTES, IDLE_SECONDS, getsizeof=lambda item: min(item.bytes, MAX_BYTES // 2)
 )
 _viewers: TTLCache[str, str] = TTLCache(1000, 10)  # and what each is watching
+_overruns: TTLCache[Hashable, int] = TTLCache(1000, 3600)
 
 
 def attend(viewer: str, watching: str) -> int:
@@ -69,9 +68,27 @@ def reel_of(run: RunSpec) -> Reel:
     def make() -> Reel:
         with _lock:
             watched = len(set(_viewers.values()))
-        return Reel(run, thrift=max(watched / FEW_RUNS, 1))
+        return Reel(run, budget=min(FEW_RUNS / max(watched, 1), 1))
 
     return get(("run", run.key), make)
+
+
+def has_reel(run: RunSpec) -> bool:
+    """Whether `reel_of` would make nothing new."""
+    with _lock:
+        return ("run", run.key) in _items
+
+
+def note_slow(run: RunSpec) -> None:
+    """One step of a run has kept the server too long."""
+    with _lock:
+        _overruns[run.key] = _overruns.get(run.key, 0) + 1
+
+
+def found_slow(run: RunSpec) -> bool:
+    """Whether that has happened twice. Once may have been a kernel that was compiled."""
+    with _lock:
+        return _overruns.get(run.key, 0) > 1
 
 
 @cache

@@ -6,38 +6,52 @@ import threading
 import time
 from importlib import import_module
 
-_FIRST_PAGE_SECONDS = 10
+_LOADING_SECONDS = 3  # for which loading the kernels from their cache lasts at most
+_FIRST_PAGE_SECONDS = 6
 _lock = threading.Lock()
-ready = threading.Event()
+ready = threading.Event()  # for pages and their controls
+compiled = threading.Event()  # for runs
+
+
+def load_plugins() -> None:
+    """Those that `cmdp-lab app` was given."""
+    for path in filter(None, os.environ.get("CMDP_LAB_PLUGINS", "").split(os.pathsep)):
+        import_module("cmdp_core.experiments.plugins").load_plugin(path)
 
 
 def prepare() -> None:
-    """Load the plug-ins, and compile or load the kernels. Later calls wait for the first."""
+    """Load the core and the plug-ins, and start on the kernels. Later calls wait for the first."""
     with _lock:
         if ready.is_set():
             return
-        from cmdp_core.experiments.plugins import load_plugin
-        from cmdp_core.links.reader import HOME, Reader
-        from cmdp_core.player.reel import Track
-        from cmdp_ui.server import shared
-
-        plugins = os.environ.get("CMDP_LAB_PLUGINS", "")  # set by `cmdp-lab app`
-        for path in filter(None, plugins.split(os.pathsep)):
-            load_plugin(path)
-        reel = shared.reel_of(Reader(HOME).run())
-        with reel.tape.lock:
-            reel.frames(Track(), [1, 2])
-        import_module("pandas")  # Streamlit's first widget would wait for it
+        load_plugins()
+        for module in ("cmdp_ui.server.replies", "pandas"):  # a first widget would wait for pandas
+            import_module(module)
         # What the imports made lives for ever, so later collections need not look at it.
         gc.collect()
         gc.freeze()
         ready.set()
-        threading.Thread(target=_prepare_the_rest, name="cmdp-warm-up", daemon=True).start()
+        for task in (_compile, _start_workers):
+            threading.Thread(target=task, name="cmdp-warm-up", daemon=True).start()
 
 
-def _prepare_the_rest() -> None:
-    """The workers compile the other kernels, in processes that the pages do not wait for."""
+def _compile() -> None:
+    from cmdp_core.links.reader import HOME, Reader
+    from cmdp_core.player.reel import Track
+    from cmdp_ui.server import shared
+
+    try:
+        reel = shared.reel_of(Reader(HOME).run())
+        with reel.tape.lock:
+            reel.frames(Track(), [1, 2])
+    finally:
+        compiled.set()
+
+
+def _start_workers() -> None:
+    """On a first start, one of them compiles beside the server, beginning with other kernels."""
     from cmdp_ui.server import jobs
 
-    time.sleep(_FIRST_PAGE_SECONDS)
+    if compiled.wait(_LOADING_SECONDS):
+        time.sleep(_FIRST_PAGE_SECONDS)
     jobs.warm_workers()

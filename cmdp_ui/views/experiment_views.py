@@ -23,14 +23,18 @@ def show_comparison(
         text.table(comparison.worlds_table(results))
         st.caption(comparison.WORLDS_CAPTION)
         charts = [
-            replace(comparison.curves_chart(statistics.groups(part)[()], x, y, log), title=world)
+            replace(
+                comparison.curves_chart(statistics.groups(part)[()], x, y, log),
+                title=world,
+                stamp=part.stamp,
+            )
             for world, part in results.by_env().items()
         ]
-        mount.charts("worlds", charts, (1, 1))
+        mount.charts("worlds", charts, "", (1, 1))
         return
     (runs,) = statistics.groups(results).values()
     curves = comparison.curves_chart(runs, x, y, log, single)
-    mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], (8, 5))
+    mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], results.stamp, (8, 5))
     text.table(comparison.standings_table(runs, baseline))
     st.caption(comparison.TABLE_CAPTION)
 
@@ -40,7 +44,7 @@ def show_sweep(results: Results, experiment: Experiment | None) -> None:
     marks = sweeps.landmarks(experiment) if experiment else sweeps.stored_landmarks(results)
     charts = sweeps.sweep_charts(results, marks)
     clickable = experiment is not None or "file" not in results.config["env"]
-    clicked = mount.charts("sweep", charts, (1, 1)[: len(charts)], clickable)
+    clicked = mount.charts("sweep", charts, results.stamp, (1, 1)[: len(charts)], clickable)
     if clickable:
         st.caption("Click a point to watch its first seed in Live.")
     if exponents := sweeps.exponents_table(results):
@@ -63,10 +67,7 @@ def show_saved(results: Results, **view: Any) -> None:
         first = part.records[0].index  # so that a click finds its run in that world's own config
         records = [r.model_copy(update={"index": r.index - first}) for r in part.records]
         results = replace(part, records=records)
-    swept = {key.removeprefix("env.") for key in results.sweep}
-    settings = results.config.get("env", {}) | {"episodes": results.config["episodes"]}
-    fixed = ", ".join(f"{name} = {value}" for name, value in settings.items() if name not in swept)
-    st.caption(text.markdown(f"They were run with {fixed}."))
+    st.caption(text.markdown(f"They were run with {results.stamp}."))
     if not results.sweep:
         view = {"x": "episodes", "y": "regret", "log": True, **view}
         view.setdefault("baseline", comparison.default_baseline(results.labels))

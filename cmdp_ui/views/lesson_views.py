@@ -60,11 +60,11 @@ def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
                 st.select_slider(control.label, **link.choice(key, at, names, keyword="value"))
         st.button("Explain it", type="primary", on_click=link.change, args=({"stage": "explain"},))
     if lesson.factors:
-        mount.charts("factors", factor_charts(run), (1, 1, 1))
+        mount.charts("factors", factor_charts(run), run.stamp, (1, 1, 1))
     viewing = Viewing(
         link.token,
         "present" if present else "lesson",
-        context=min(link.options["context"], len(run.env.build().contexts) - 1),
+        context=min(link.options["context"], run.env.size.shown_contexts - 1),
         look=link.options["look"] or lesson.look,
         note=link.note,
     )
@@ -83,7 +83,7 @@ def explain(link: Link[int], lesson: Lesson) -> None:
     for at, evidence in enumerate(lesson.evidence):
         slot, experiment = f"evidence-{at}", evidence.experiment()
         draw = partial(_draw, slot, lesson, evidence, experiment)
-        progress.run_and_draw(slot, experiment, draw, ask_first=False)
+        progress.run_and_draw(slot, experiment, draw)
 
 
 def _draw(
@@ -95,4 +95,4 @@ def _draw(
     else:
         st.markdown("Measuring…")
     charts = evidence_charts(lesson, experiment, results)
-    mount.charts(slot, charts, (1, 1)[: len(charts)])
+    mount.charts(slot, charts, results.stamp, (1, 1)[: len(charts)])

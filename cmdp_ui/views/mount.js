@@ -1,11 +1,14 @@
-// Mounts the player, still charts or a still world in Streamlit. It is called with every new `data`.
+// Mounts the player, charts or a world in Streamlit. It is called with every new `data`.
 
 import { element } from "../../cmdp_core/player/web/dom.js";
 import { ChartGrid } from "../../cmdp_core/player/web/grid.js";
 import { Helm } from "../../cmdp_core/player/web/helm.js";
 import { Player } from "../../cmdp_core/player/web/player.js";
-import { StillWorld } from "../../cmdp_core/player/web/still.js";
+import { Survey } from "../../cmdp_core/player/web/survey.js";
 import "./history.js";
+
+const SOON = 300; // milliseconds
+const UNANSWERED = 1500;
 
 function loadPlotly(url) {
   // Streamlit's own charts are never used, so `window.Plotly` is always this one.
@@ -26,6 +29,20 @@ function newPlayer() {
   return player;
 }
 
+/** The server has no answer yet. Asking again collects it, and shows that somebody still wants it. */
+function wait(player, words, setStateValue) {
+  if (words) player.notify(words);
+  const again = () => {
+    if (!player.root.isConnected) return;
+    player.retry = setTimeout(again, UNANSWERED);
+    if (performance.now() < window.cmdpHistory.quietUntil) return;
+    Object.assign(player, { told: null, pending: null });
+    if (player.outdated) setStateValue("ask", { again: performance.now() });
+    else player.sync();
+  };
+  player.retry = setTimeout(again, SOON);
+}
+
 function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   // Kept outside the page, so that a run goes on where it was after a visit to another page.
   const player = ((window.cmdpPlayers ??= {})[data.slot] ??= newPlayer());
@@ -33,11 +50,15 @@ function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   player.ask = (ask) => data.opening || setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", pattern);
   const resumed = data.id === player.id;
+  clearTimeout(player.retry);
+  player.outdated = "waiting" in data && !resumed;
+  player.root.classList.toggle("cl-outdated", player.outdated);
+  if ("waiting" in data) return wait(player, data.waiting, setStateValue);
   if (data.runs) player.load(data.runs);
   if (data.id !== player.id) return; // overtaken; the next request sets it right
   player.configure(data.options, resumed);
-  if (data.reply.id === null) Object.assign(player, { told: null, pending: null });
-  player.receive(data.reply);
+  if (data.asked === null) Object.assign(player, { told: null, pending: null });
+  player.receive(data);
   // The pictures need no Plotly, so they come first.
   if (!window.Plotly) {
     const drawCharts = () => player.stage.charts.forEach((chart) => chart.settle());
@@ -69,9 +90,6 @@ function mountCharts({ data, parentElement }) {
   grid.show(data.charts, data.columns, data.credit);
 }
 
-const SOON = 300; // milliseconds
-const UNANSWERED = 1500;
-
 /** Asks for the page's fragment again. A request that crossed a change of page would undo it. */
 function poll({ data, parentElement, setStateValue }) {
   const ask = () => {
@@ -96,7 +114,7 @@ export default function (given) {
   if ("poll" in data) poll(component);
   else if (data.slot) mountPlayer(component);
   else if (data.helm) viewIn(parentElement, () => new Helm(data.helm));
-  else if (data.still) viewIn(parentElement, (onClick) => new StillWorld(onClick)).show(data.still);
+  else if (data.survey) viewIn(parentElement, (onClick) => new Survey(onClick)).show(data.survey);
   else {
     loadPlotly(data.plotly).then(
       () => data.charts && mountCharts(component),

@@ -1,40 +1,29 @@
 """The server's side of the player: it answers what the browser asks for."""
 
+import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
-from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
+from pydantic import ValidationError
 
+from cmdp_core.charts.style import Json
 from cmdp_core.links.queries import Query
-from cmdp_core.player.reel import OWN, QUICK_SECONDS, Held, Reel, Track
+from cmdp_core.player.reel import OWN, Track, reel_id
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
-from cmdp_ui.controls import state
-from cmdp_ui.server import ahead, shared
+from cmdp_ui.controls import state, waiting
+from cmdp_ui.server import replies, shared, startup
+from cmdp_ui.server.pool import FULL, pool
+from cmdp_ui.server.replies import Ask
+from cmdp_ui.server.work import Pending, Work, run_bytes, small_run
 from cmdp_ui.views import component, inside
 
-MOST_UNASKED = 30  # frames, if somebody has played that far already
-QUEUED_FRAMES = 8  # that open a run behind a queue: six seconds of playing, and eight episodes
-FIRST_SECONDS, EARLY_SECONDS, LATER_SECONDS = 0.03, 0.08, 0.2  # of simulation per reply
-FEW_VIEWERS = 3
-
-
-class Ask(BaseModel):
-    """A request from `player.js`."""
-
-    id: int | None = None
-    run: str
-    track: Track
-    context: int  # the viewer's choice, which heatmaps may have to replace
-    look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
-    episodes: list[int]
-    slack: float = Field(default=0, ge=0, le=3600)  # seconds of playing that the browser has left
-    paused: int | None = None
-    held: list[tuple[NonNegativeInt, NonNegativeInt, bool]]
+_PATIENCE = 0.4  # seconds for which a request waits for a worker; the page's controls wait as long
+_TOO_LONG = 1.0  # seconds of a reply made here, after which its run moves to a worker
+_COPIES = 4  # of a learner that a reel holds: its start, its head, a cursor and a checkpoint
 
 
 @dataclass(frozen=True)
@@ -57,38 +46,18 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
     """Play one run, or a race of two."""
     state.rerun_if_changed()
     with text.no_traceback():
-        reels, key = [shared.reel_of(run) for run in runs], f"player-{slot}"
-        name, raw = "+".join(reel.id for reel in reels), st.session_state.get(key, {}).get("ask")
-        data: dict[str, Any] = {"slot": slot, "id": name}
-        ask = _valid(raw, name, reels)
+        key, name = f"player-{slot}", "+".join(map(reel_id, runs))
+        ask = _valid(st.session_state.get(key, {}).get("ask"), name, runs)
         # A request from before a link was opened must not undo that link's choices.
         token, stale = st.session_state.get(f"{key}-opened", ("", None))
         if token != viewing.token:
             _, stale = st.session_state[f"{key}-opened"] = viewing.token, ask and ask.id
-        if ask is None:
-            data["runs"] = [reel.description for reel in reels]
-            ask = _opening(name, reels, viewing)
-        seconds = EARLY_SECONDS if ask.held[0][0] < MOST_UNASKED else LATER_SECONDS
-        seconds = (FIRST_SECONDS if ask.id is None else seconds) / len(reels)
-        # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
-        finish = ask.held[0][0] >= MOST_UNASKED and runs[0].seconds < QUICK_SECONDS
-        finish &= shared.attend(viewing.token, name) <= FEW_VIEWERS
-        with nullcontext() if ask.id is None else shared.turns.take(ask.slack):
-            replies = [
-                reel.reply(ask.track, ask.episodes, Held(*held), seconds, ask.paused, finish)
-                for reel, held in zip(reels, ask.held, strict=True)
-            ]
-        data["reply"] = {"id": ask.id, "replies": replies}
-        start = {name: getattr(viewing, name) for name in ("token", "episode", "context", "look")}
-        data["options"] = {
-            "mode": viewing.mode,
-            "hideTruth": viewing.hide_truth,
-            "upload": runs[0].env.table is not None,
-            "painting": viewing.paint is not None,
-            "path": "./",
-            "query": urlencode(viewing.query),
-            "start": start,
-        }
+        ask = ask or _opening(name, runs, viewing)
+        data: Json = {"slot": slot, "id": name, "options": _options(runs, viewing)}
+        try:
+            data |= _answer(key, runs, ask, shared.attend(viewing.token, name)) | {"asked": ask.id}
+        except Pending as pending:
+            data |= {"waiting": str(pending), "at": time.monotonic()}
         painting = component.mount(key, data).get("clicked")
         if viewing.paint and isinstance(painting, str):
             viewing.paint(painting)
@@ -97,33 +66,91 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
             viewing.note("context", ask.context)
             viewing.note("look", ask.look)
         if viewing.mode not in ("embed", "present"):
-            if ask.paused and replies[0]["exact"]:
-                inside.show(reels[0], ask.paused, show_truth=not viewing.hide_truth)
+            exact = data["replies"][0]["exact"] if "replies" in data else None
+            if exact and exact["episode"] == ask.paused:
+                _inside(runs, ask, not viewing.hide_truth)
             else:
                 st.caption("Pause to look inside an episode here.")
 
 
-def _opening(name: str, reels: Sequence[Reel], viewing: Viewing) -> Ask:
+def _options(runs: Sequence[RunSpec], viewing: Viewing) -> Json:
+    return {
+        "mode": viewing.mode,
+        "hideTruth": viewing.hide_truth,
+        "upload": runs[0].env.table is not None,
+        "painting": viewing.paint is not None,
+        "path": "./",
+        "query": urlencode(viewing.query),
+        "start": {name: getattr(viewing, name) for name in ("token", "episode", "context", "look")},
+    }
+
+
+def _played_here(runs: Sequence[RunSpec]) -> bool:
+    return all(small_run(run) and not shared.found_slow(run) for run in runs)
+
+
+def _elsewhere(runs: Sequence[RunSpec], function: Callable[..., Any], *arguments: Any) -> Work:
+    needs = sum(run_bytes(run, _COPIES) for run in runs)
+    return Work(function, *arguments, needs=needs, keeps=tuple(run.key for run in runs))
+
+
+def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
+    """An answer from a worker may be to an earlier request, and is then followed by another."""
+    if not startup.compiled.wait(_PATIENCE):
+        raise Pending(
+            "Starting. The very first start compiles the algorithms, which takes a while."
+        )
+    asked, work = st.session_state.pop(f"{key}-work", (None, None))
+    if work and asked != (ask.run, ask.id is None):
+        work = work.leave()
+    if not work and _played_here(runs):
+        if ask.id is None and not all(map(shared.has_reel, runs)) and pool.room() < 0:
+            raise Pending(FULL)
+        start = time.thread_time()
+        found = replies.reply(runs, ask, viewers)
+        if time.thread_time() - start > _TOO_LONG:
+            shared.note_slow(runs[0])
+        return found
+    work = work or _elsewhere(runs, replies.reply, runs, ask, replies.FEW_VIEWERS + 1)
+    try:
+        return dict(work.result(_PATIENCE, "Preparing a large run…" if ask.id is None else ""))
+    except Pending:
+        st.session_state[f"{key}-work"] = (ask.run, ask.id is None), work
+        raise
+
+
+def _inside(runs: Sequence[RunSpec], ask: Ask, show_truth: bool) -> None:
+    assert ask.paused
+
+    def look(step: int, place: int) -> Any:
+        arguments: Any = runs[0], ask.paused, step, place, show_truth
+        if _played_here(runs):
+            return replies.look_inside(*arguments)
+        work = _elsewhere(runs, replies.look_inside, *arguments)
+        return waiting.result_of(work, "Rebuilding this episode…")
+
+    inside.show(runs[0], ask.paused, look, runs[0].stamp)
+
+
+def _opening(name: str, runs: Sequence[RunSpec], viewing: Viewing) -> Ask:
     """What a browser that does not know these runs will want first."""
-    heat, last = "heat1" in viewing.look and viewing.mode != "present", reels[0].tape.spec.episodes
-    least = QUEUED_FRAMES if len(shared.turns) else ahead.FIRST_FRAMES
-    count = max(least, min(reels[0].tape.reached, MOST_UNASKED))
+    heat = "heat1" in viewing.look and viewing.mode != "present"
     return Ask(
         run=name,
         track=Track(max(viewing.context, 0) if heat else viewing.context, heat),
         context=viewing.context,
-        episodes=[min(viewing.episode, last)] if viewing.episode else reels[0].schedule[:count],
-        held=[(0, 0, "map2" in viewing.look)] * len(reels),
+        episodes=[min(viewing.episode, runs[0].episodes)] if viewing.episode else [],
+        held=[(0, 0, "map2" in viewing.look)] * len(runs),
     )
 
 
-def _valid(raw: Any, name: str, reels: Sequence[Reel]) -> Ask | None:
+def _valid(raw: Any, name: str, runs: Sequence[RunSpec]) -> Ask | None:
     """The request, if it is about these runs."""
     try:
         ask = Ask.model_validate(raw)
     except ValidationError:
         return None
     asked = [*ask.episodes, 1 if ask.paused is None else ask.paused]
-    contexts = range(OWN + ask.track.heat, len(reels[0].env.contexts))
-    valid = ask.run == name and len(ask.held) == len(reels) and ask.track.context in contexts
-    return ask if valid and all(1 <= n <= reels[0].tape.spec.episodes for n in asked) else None
+    contexts = range(OWN + ask.track.heat, runs[0].env.size.shown_contexts)
+    valid = ask.run == name and len(ask.held) == len(runs) and ask.track.context in contexts
+    return ask if valid and all(1 <= n <= runs[0].episodes for n in asked) else None

@@ -1,9 +1,9 @@
 """Showing an experiment as it runs: the estimate, progress, Stop, and its downloads."""
 
-import uuid
 from collections import Counter
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
@@ -11,12 +11,13 @@ from cmdp_core.common import limits
 from cmdp_core.common.words import counted, duration
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
+from cmdp_core.experiments.stored import stored_toml, table_files
 from cmdp_ui import text
 from cmdp_ui.controls import state
 from cmdp_ui.server import jobs, shared
+from cmdp_ui.server.pool import FULL
 from cmdp_ui.views import component
 
-ASK_FIRST_SECONDS = 30  # on the reference machine, so that a link does the same on a busy one
 Draw = Callable[[Results], None]
 
 
@@ -27,38 +28,35 @@ class _Viewing:
     job: jobs.Job
     key: object
     known: dict[Hashable, Record]  # from their earlier experiments on this page
-    stopped_at: int | None
-    by_hand: bool = False  # whether they stopped it, which holds for the next experiment too
-    viewer: str = field(default_factory=lambda: uuid.uuid4().hex)
+    stopped_at: int | None  # if they stopped it, which holds for their next experiment too
 
     def stop(self) -> None:
-        self.stopped_at, self.by_hand = self.job.done, True
-        self.job.leave(self.viewer)
+        self.stopped_at = self.job.done
+        self.job.watchers.leave()
 
     def start(self) -> None:
-        self.stopped_at, self.by_hand, self.job.error = None, False, None
+        self.stopped_at, self.job.error = None, None
 
 
-def run_and_draw(slot: str, experiment: Experiment, draw: Draw, ask_first: bool = True) -> None:
+def run_and_draw(slot: str, experiment: Experiment, draw: Draw) -> None:
     """Run in the background, and call `draw` with the results so far."""
     try:
         jobs.check_size(experiment)
     except ValueError:
         _config_button(experiment)
         raise
-    key = ("job", experiment.toml())
+    key = ("job", stored_toml(experiment))
     viewing: _Viewing | None = st.session_state.get(f"viewing:{slot}")
     if viewing is None or viewing.key != key:
-        known, stopped = {}, bool(viewing and viewing.by_hand)
+        known, stopped = {}, bool(viewing and viewing.stopped_at is not None)
         if viewing:
-            viewing.job.leave(viewing.viewer)
+            viewing.job.watchers.leave()
             latest = {
                 k: r for k, r in viewing.job.known().items() if r.gap or k not in viewing.known
             }
             known = dict(list((viewing.known | latest).items())[-limits.PAGE_RUNS :])
         job = shared.get(key, lambda: jobs.Job(experiment, known))
-        wait = stopped or (ask_first and job.work_left > ASK_FIRST_SECONDS)
-        viewing = _Viewing(job, key, known, job.done if wait else None, stopped)
+        viewing = _Viewing(job, key, known, job.done if stopped else None)
         st.session_state[f"viewing:{slot}"] = viewing
     _view(slot, viewing, draw)
 
@@ -70,18 +68,21 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
         job, total = viewing.job, viewing.job.experiment.count
         active = viewing.stopped_at is None and not job.finished
         done = job.done if viewing.stopped_at is None else viewing.stopped_at
-        results, left = job.results(done), duration(job.seconds_left)
+        results, seconds = job.results(done), job.seconds_left
         with st.container(horizontal=True, vertical_alignment="center", key=f"progress-{slot}"):
             if active:
-                job.watch(viewing.viewer)
-                st.progress(done / total, f"{done:,} of {total:,} runs; {left} to go")
+                job.watch()
+                left = "" if seconds is None else f"; {duration(seconds)} to go"
+                st.progress(
+                    done / total, FULL if job.lacks_memory else f"{done:,} of {total:,} runs{left}"
+                )
                 st.button("Stop", key=f"stop-{slot}", on_click=viewing.stop)
             elif done < total:
-                what = f"These {total:,} runs"
-                if done:
-                    seeds = _seeds(results, job)
-                    what = f"Stopped after {done:,} of {total:,} runs, {seeds}. The rest"
-                st.markdown(f"{what} will take {left}.", width="stretch")
+                what = f"Stopped after {done:,} of {total:,} runs, {_seeds(results, job)}."
+                left = "" if seconds is None else f" The rest will take {duration(seconds)}."
+                st.markdown(
+                    what + left if done else f"None of {total:,} runs is made.", width="stretch"
+                )
                 label = "Resume" if done or job.error else "Start"
                 st.button(label, type="primary", key=f"start-{slot}", on_click=viewing.start)
             else:
@@ -92,8 +93,8 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
             if job.error:
                 st.error(text.markdown(job.error))
         with st.container(key=f"poll-{slot}"):
-            pause = min(max(job.seconds_left / 3, 0.2), 2)  # redrawing takes a core
-            component.poll(f"polling-{slot}", active * (pause if done else 0.2))
+            pause = min(max((seconds or 0) / 3, 0.2), 2)  # redrawing takes a core
+            component.poll(f"polling-{slot}", pause if active else 0)
         if done:
             draw(results)
 
@@ -122,11 +123,11 @@ def downloads(slot: str, results: Results, experiment: Experiment | None = None)
 
 def _config_button(experiment: Experiment, slot: str = "") -> None:
     help = "Run it with: `cmdp-lab run config.toml --out results`"
-    for name in experiment.table_files:
+    for name in table_files(experiment):
         help += f". Save your table beside it as {name}."
     st.download_button(
         "Config (TOML)",
-        experiment.toml,
+        partial(stored_toml, experiment),
         "config.toml",
         key=f"{slot}-config",
         help=help,

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cmdp_core.player import assets
 from cmdp_ui import text
-from cmdp_ui.server import opening, startup
+from cmdp_ui.server import opening, startup, watchers
 from cmdp_ui.views import component
 
 _HERE = Path(__file__).parent
@@ -26,6 +26,7 @@ def navigate(folder: Path, titles: list[str]) -> None:
     page = st.navigation(listed, position="top")
     st.html(f"<style>{assets.stylesheet()}{(_HERE / 'app.css').read_text('utf-8')}</style>")
     _local.inside = True
+    watchers.turn_page()
     try:
         with text.no_traceback():
             _start(home=page.title == titles[0])
@@ -60,9 +61,7 @@ def _start(home: bool) -> None:
     if startup.ready.is_set():
         return
     with message.container():
-        st.markdown(
-            "**Starting.** The very first start compiles the algorithms, which takes a while."
-        )
+        st.markdown("**Starting.**")
         bare_link = home and not st.query_params and not st.context.is_embedded
         component.mount("opening", opening.stored() if bare_link else {})  # or it fetches Plotly
     startup.prepare()

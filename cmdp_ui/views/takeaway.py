@@ -6,14 +6,15 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from cmdp_core.common import limits
-from cmdp_core.common.words import duration
+from cmdp_core.common.errors import InputError
+from cmdp_core.common.pace import Progress, TooLong
 from cmdp_core.export.code import run_code
-from cmdp_core.export.offline import export_seconds
+from cmdp_core.export.offline import MOST_BYTES, run_html
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls.state import upload
 from cmdp_ui.server import shared
-from cmdp_ui.server.exports import Export
+from cmdp_ui.server.work import Pending, Work, run_bytes
 from cmdp_ui.views import component
 from cmdp_ui.views.player import Viewing
 
@@ -33,30 +34,30 @@ def _code(run: RunSpec) -> None:
     st.code(run_code(run, table.name if table else ""), language="python")
 
 
-@st.dialog("One file that plays offline", width="medium")
+@st.dialog("One file that plays offline", width="medium", on_dismiss="rerun")
 def _file(runs: Sequence[RunSpec], viewing: Viewing) -> None:
-    if (seconds := export_seconds(runs)) > limits.EXPORT_SECONDS:
-        st.warning(
-            f"This file would take {duration(seconds)}, and the page allows "
-            f"{limits.EXPORT_SECONDS} seconds. Reduce the episodes, or run this:"
-        )
-        table = " --table TABLE" * (runs[0].env.table is not None)
-        st.code(
-            f'cmdp-lab export "{urlencode(viewing.query)}" --out run.html{table}',
-            None,
-            wrap_lines=True,
-        )
-        return
     settings = viewing.context, viewing.hide_truth, viewing.look
-    export = shared.get(
-        ("export", *(run.key for run in runs), *settings), lambda: Export(runs, *settings)
-    )
-    export.start()
-    if export.error:
-        st.error(text.markdown(export.error))
-    elif (html := export.html) is None:
-        st.progress(export.share, "Playing the runs behind its sliders…")
+    work = Work(_html_in_time, runs, *settings, needs=sum(run_bytes(run, 4) for run in runs))
+    work.bytes = MOST_BYTES
+    work = shared.get(("export", *(run.key for run in runs), *settings), lambda: work)
+    try:
+        html = work.result(0.1, "Playing the runs behind its sliders…")
+    except Pending as pending:
+        st.progress(work.share, str(pending))
         component.poll("exporting", 0.5)
+    except TooLong as error:
+        st.warning(text.markdown(str(error)))
+        table = " --table TABLE" if runs[0].env.table else ""
+        command = f'cmdp-lab export "{urlencode(viewing.query)}" --out run.html{table}'
+        st.code(command, None, wrap_lines=True)
+    except InputError as error:
+        st.error(text.markdown(str(error)))
     else:
         label = f"Download ({len(html) / 1e6:.1f} MB)"
         st.download_button(label, html, "run.html", type="primary", on_click="ignore")
+
+
+def _html_in_time(
+    runs: Sequence[RunSpec], context: int, hide_truth: bool, look: str, progress: Progress
+) -> str:
+    return run_html(runs, context, hide_truth, look, progress, limits.EXPORT_SECONDS)

@@ -1,5 +1,6 @@
 """The sections of the Theory page."""
 
+import math
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,15 +9,21 @@ import streamlit as st
 
 from cmdp_core.charts import theory
 from cmdp_core.charts.style import agent_title
-from cmdp_core.common.words import duration, number
+from cmdp_core.common import limits
+from cmdp_core.common.pace import Progress, within
+from cmdp_core.common.words import number
 from cmdp_core.envs.assumptions import coverage
 from cmdp_core.links.study import Study
-from cmdp_core.theory.audit import Audit, audit, audit_seconds
+from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.specs import RunSpec
+from cmdp_core.theory.audit import Audit, audit
 from cmdp_core.theory.bounds import THEOREMS, Problem, episodes_needed
 from cmdp_core.theory.statements import READINGS, STATEMENTS
 from cmdp_ui import text
+from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link
 from cmdp_ui.server import shared
+from cmdp_ui.server.work import Work, run_bytes
 from cmdp_ui.views import mount
 
 _BADGES = {
@@ -26,12 +33,21 @@ _BADGES = {
 }
 
 
+def _runs(_: EnvSpec, study: Study) -> dict[str, RunSpec]:
+    return study.runs()
+
+
 def _audit(study: Study) -> Audit:
-    runs = study.runs()
-    with st.spinner(
-        f"Running the algorithms with the truth in view: {duration(audit_seconds(runs))}."
-    ):
-        return shared.get(("audit", *(run.key for run in runs.values())), lambda: audit(runs))
+    runs = waiting.of_world(study.env, _runs, study)
+    work = Work(_audit_in_time, runs, needs=max(map(run_bytes, runs.values())))
+    work = shared.get(("audit", *(run.key for run in runs.values())), lambda: work)
+    found: Audit = waiting.result_of(work, "Running the algorithms with the truth in view…")
+    return found
+
+
+def _audit_in_time(runs: dict[str, RunSpec], progress: Progress) -> Audit:
+    advice = "Reduce episodes, contexts or states."
+    return audit(runs, within(limits.THEORY_SECONDS, "These checks", advice, progress))
 
 
 def statements(study: Study) -> None:
@@ -57,15 +73,15 @@ def statements(study: Study) -> None:
                 st.caption(text.markdown(f"Not applicable, because {'; '.join(check.obstacles)}."))
         charts = [theory.sides_chart(statement, check)] if len(check.sides) else []
         if key == "optimism":
-            charts.append(theory.optimism_chart(study.env.build(), result))
+            charts.append(theory.optimism_chart(result))
         with picture:
-            mount.charts(f"sides-{key}", charts)
+            mount.charts(f"sides-{key}", charts, study.stamp)
 
 
 def bounds(study: Study) -> None:
     """The three bounds, and where each stops being vacuous."""
-    result, env = _audit(study), study.env.build()
-    mount.charts("bounds", [theory.bounds_chart(env, result)])
+    result, env = _audit(study), study.env.size
+    mount.charts("bounds", [theory.bounds_chart(env.horizon, result)], study.stamp)
     rows = []
     for agent, theorem in THEOREMS.items():
         check, problem = result.checks[agent], result.problems.get(agent)
@@ -86,10 +102,14 @@ def bounds(study: Study) -> None:
     st.caption(f"The trivial bound at this T is H·T = {env.horizon * study.episodes:,}.")
 
 
+def _coverage(env: EnvSpec) -> float | None:
+    return coverage(env.build()).constant
+
+
 def calculator(link: Link[Study]) -> None:
     """The episodes that each theorem needs for a gap ε. It starts from the chosen environment."""
-    env = link.value.env.build()
-    prior = env.prior
+    env = link.value.env
+    size = env.size
     entered: dict[str, Any] = st.session_state.setdefault("calculator", {})
     st.markdown("How many episodes until each theorem promises an average gap of at most ε?")
 
@@ -98,7 +118,7 @@ def calculator(link: Link[Study]) -> None:
         bound = link.bind(key, entered.get(key, usual), partial(entered.__setitem__, key))
         return st.number_input(label, **more, **bound)
 
-    def whole(label: str, value: int) -> int:
+    def integer(label: str, value: int) -> int:
         return int(entry(label, value, min_value=1, max_value=10**9))
 
     def real(label: str, low: float, high: float, value: float) -> float:
@@ -106,19 +126,23 @@ def calculator(link: Link[Study]) -> None:
         return float(entry(label, value, step=value / 10, format="%.4g", **limits))
 
     def dimension(model: str) -> int:
-        return prior.feature_layout(model)[0].dimension if model in prior.linear_models else 1
+        return math.prod(size.blocks.get(model, (1,)))
 
-    constant = coverage(env).constant
+    constant = waiting.of_world(env, _coverage)
     with st.container(horizontal=True):
         gap = real("Gap, ε", 1e-9, 1e9, 0.1)
-        sizes = zip(("Horizon, H", "States per step, S", "Actions, A"), prior.shape, strict=True)
-        horizon, states, actions = (whole(*size) for size in sizes)
-        candidates = whole("Class size", prior.n_candidates or 32)
+        sizes = zip(
+            ("Horizon, H", "States per step, S", "Actions, A"),
+            (size.horizon, size.states, size.actions),
+            strict=True,
+        )
+        horizon, states, actions = (integer(*one) for one in sizes)
+        candidates = integer("Class size", size.candidates or 32)
     with st.container(horizontal=True):
         delta = real("Failure probability, δ", 1e-12, 0.999, 0.05)
         first, second = (
-            whole("Model I's d", dimension("linear-i")),
-            whole("Model II's d", dimension("linear-ii")),
+            integer("Model I's d", dimension("linear-i")),
+            integer("Model II's d", dimension("linear-ii")),
         )
         ridge = real("Ridge, γ", 1e-6, 1e3, 1.0)
         cover = real("Coverage, C", 1.0, 1e9, min(constant or 1.0, 1e9))

@@ -36,8 +36,6 @@ def test_charts_of_a_world_and_of_an_episode(query):
     spec = Reader(query_of(query)).run()
     env, colour = spec.env.build(), "#000000"
     assert_valid(
-        world.moves_chart(env, 0, 0, None),
-        world.moves_chart(env, 0, env.horizon - 1, 0),
         world.policy_chart(env, 0),
         world.values_chart(env, 0),
         *(world.class_charts(env, 0) if env.prior.n_candidates else ()),
@@ -49,7 +47,7 @@ def test_charts_of_a_world_and_of_an_episode(query):
     assert_valid(
         inside.why_chart(env, episode, 0, 0),
         inside.spectrum_chart(episode, 0, colour),
-        *inside.walk_charts(env, episode, colour),
+        inside.walk_chart(env, episode, colour),
         *inside.oracle_charts(env, episode, 0, True),
     )
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from cmdp_core import InputError
 from cmdp_core.experiments.files import from_mapping, parse_toml
+from cmdp_core.experiments.stored import stored_toml
 from cmdp_core.links.queries import experiment_query, query_of, run_query
 from cmdp_core.links.reader import Reader, check_live
 from cmdp_core.links.study import Study
@@ -55,7 +56,7 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
     experiment = from_mapping(
         BASE | {"agents": agents, "sweep": {"env.contexts": [2, "continuous"]}}
     )
-    saved = tomllib.loads(experiment.toml())
+    saved = tomllib.loads(stored_toml(experiment))
     assert list(experiment.agents) == [
         "uc3rl (delta=0.05)",
         "uc3rl (delta=0.1)",
@@ -65,9 +66,9 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
     assert (saved["format"], saved["agents"][2]["oracle"]) == (2, "finite")
     assert set(saved["env"]) == {"name", *experiment.env.kind.Params.specs()}
     assert isinstance(saved["agents"][0]["reward_bonus"], float)
-    assert from_mapping(saved).toml() == experiment.toml()
+    assert from_mapping(saved).toml() == stored_toml(experiment)
     reader = Reader(experiment_query(experiment))
-    assert reader.experiment("uniform", {"episodes": "1"}).toml() == experiment.toml()
+    assert reader.experiment("uniform", {"episodes": "1"}).toml() == stored_toml(experiment)
     assert reader.finish() == []
 
 

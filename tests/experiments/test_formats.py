@@ -7,7 +7,8 @@ from cmdp_core.envs.builtin.riverswim import RiverSwim
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.plugins import load_plugin
-from cmdp_core.links.queries import query_of, run_following, run_query
+from cmdp_core.experiments.stored import stored_config
+from cmdp_core.links.queries import run_query
 from cmdp_core.links.reader import Reader
 
 
@@ -33,7 +34,9 @@ def test_a_missing_oracle(world, version, oracle, notices, registries):
     experiment = from_mapping(config | ({"format": version} if version else {}))
     reader = Reader({"env": world} | ({"v": str(version)} if version else {}))
     assert (
-        run_query(reader.run())["oracle"] == experiment.resolved()["agents"][0]["oracle"] == oracle
+        run_query(reader.run())["oracle"]
+        == stored_config(experiment)["agents"][0]["oracle"]
+        == oracle
     )
     assert len(reader.notices) == len(experiment.notices) == notices
     assert all(
@@ -49,15 +52,6 @@ def test_labels_tell_oracles_apart():
     agents = [{"name": "uc3rl", "oracle": oracle} for oracle in ("finite", "linear")]
     experiment = from_mapping({"env": {"name": "lock"}, "agents": agents})
     assert list(experiment.agents) == ["uc3rl (oracle=finite)", "uc3rl (oracle=linear)"]
-
-
-def test_defaults_follow_a_change_and_choices_stay():
-    before = Reader(query_of("env=sailing&delta=0.1")).run()
-    kept = {k: v for k, v in run_query(before).items() if k not in run_following(before)}
-    after = Reader(kept | {"size": "7"}).run()
-    assert after.key == Reader(query_of("env=sailing&delta=0.1&size=7")).run().key
-    assert after.env.params.horizon == 14
-    assert after.agent.params.reward_bonus != before.agent.params.reward_bonus
 
 
 def test_a_folder_knows_its_oracle(tmp_path):

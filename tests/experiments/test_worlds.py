@@ -8,6 +8,7 @@ from scipy import stats
 
 from cmdp_core import InputError, load_results, make_env, run, run_experiment
 from cmdp_core.experiments.files import from_mapping, read_config
+from cmdp_core.experiments.stored import stored_toml
 from cmdp_core.links.queries import experiment_query, query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.links.values import typed_values
@@ -83,7 +84,11 @@ def test_a_link_carries_several_worlds():
     assert reader.finish() == []
     assert experiment.more[0].agents["uc3rl"].values()["delta"] == 0.1
     again = Reader(experiment_query(experiment)).experiment("", {})
-    assert again.toml() == experiment.toml() == from_mapping(tomllib.loads(again.toml())).toml()
+    assert (
+        stored_toml(again)
+        == stored_toml(experiment)
+        == from_mapping(tomllib.loads(stored_toml(again))).toml()
+    )
     refused = Reader(query_of("env=lock&agents=never-learns&w2.env=sailing"))
     assert not refused.experiment("", {}).more and "On the world 'sailing'" in refused.finish()[0]
 

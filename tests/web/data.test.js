@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
-import { abreast, countBelow, RunBuffer, unpack } from "../../cmdp_core/player/web/buffer.js";
+import { sameEpisode, countBelow, RunBuffer, unpack } from "../../cmdp_core/player/web/buffer.js";
 import { csvOf, figureRows } from "../../cmdp_core/player/web/csv.js";
 import { readLook, writeLook } from "../../cmdp_core/player/web/look.js";
 import { dwell, WALK } from "../../cmdp_core/player/web/pace.js";
@@ -34,7 +34,7 @@ test("a reply that comes twice, or too early, changes no curve", () => {
 
 test("a race is shown at an episode that both runs have", () => {
   const [ahead, behind] = [0, 1].map(() => new RunBuffer({ schedule: [1, 2, 4, 8] }));
-  const shown = (episode) => abreast([ahead, behind], track, episode).map((frame) => frame.episode);
+  const shown = (episode) => sameEpisode([ahead, behind], track, episode).map((frame) => frame.episode);
   ahead.add(reply(0, {}, [1, 2, 8]));
   assert.deepEqual(shown(8), []);
   behind.add(reply(0, {}, [1, 2, 4]));

@@ -109,7 +109,7 @@ class Fishing(Environment):
         "ground yields almost 1 in some weather and almost nothing otherwise, and the weather is "
         "the context. A learner can only find that pattern if its function class can draw it."
     )
-    sliders = ("pattern",)
+    sliders, painting = ("pattern",), "pattern"
     Params = FishingParams
 
     @classmethod

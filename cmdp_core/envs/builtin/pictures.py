@@ -130,8 +130,8 @@ def river(x: Floats) -> Drawing:
         token=art.SWIMMER,
         prizes=(0, count - 1),
         outcomes=[
-            Outcome("the prize upstream", ORANGE, range(count // 2, count)),
-            Outcome("the bank", GREEN, range(max(1, count // 5))),
+            Outcome("the prize upstream", ORANGE, range(count // 2, count), first_action=1),
+            Outcome("the bank", GREEN, range(max(1, count // 5)), first_action=0),
         ],
         noun="current",
     )
@@ -212,7 +212,6 @@ def town(x: Floats, y: Floats, streets: Sequence[tuple[int, int]]) -> Drawing:
         x,
         y,
         streets,
-        water=(1.35, 1.65),
         radius=0.2,
         frame=(-0.5, -0.65, 3.5, 2.65),
         scenery=[
@@ -262,6 +261,9 @@ def lake(side: int, states: Sequence[str]) -> Drawing:
             if s not in holes
         ],
         token=art.PERSON,
-        outcomes=[Outcome("the goal", ORANGE, [side**2 - 1]), Outcome("a hole", SKY, holes)],
+        outcomes=[
+            Outcome("the goal", ORANGE, [side**2 - 1]),
+            Outcome("a hole", SKY, holes, mishap=True),
+        ],
         noun="kind of ice",
     )

@@ -149,9 +149,7 @@ class TableEnv(Imported):
 
     @property
     def units(self) -> str:
-        return super().units + ", with costs as negative rewards" * bool(
-            super().units and self.table.costs
-        )
+        return self.table.units
 
     def fingerprint(self) -> str:
         own = fingerprint(self.table.features, self.space.vectors)

@@ -81,6 +81,13 @@ class Table:
     drawing: Drawing | None = None
     file: bytes | None = field(default=None, repr=False)  # what it was read from
 
+    @property
+    def units(self) -> str:
+        """What its values are in, or nothing if they are the learners' own."""
+        if (self.reward_scale, self.reward_offset) == (1, 0):
+            return ""
+        return "your units, with costs as negative rewards" if self.costs else "your units"
+
     @cached_property
     def digest(self) -> str:
         """Identifies the truth and any candidates, however their file was saved."""

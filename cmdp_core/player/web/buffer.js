@@ -35,11 +35,11 @@ function trackKey({ context, heat }) {
 }
 
 /** One frame of each run, all of the latest episode up to `episode` that every run has. */
-export function abreast(buffers, track, episode) {
+export function sameEpisode(buffers, track, episode) {
   const frames = buffers.map((buffer) => buffer.nearest(track, episode));
   if (!frames.every(Boolean)) return [];
   const least = Math.min(...frames.map((frame) => frame.episode));
-  return frames.every((frame) => frame.episode === least) ? frames : abreast(buffers, track, least);
+  return frames.every((frame) => frame.episode === least) ? frames : sameEpisode(buffers, track, least);
 }
 
 export class RunBuffer {
@@ -49,7 +49,7 @@ export class RunBuffer {
     this.scheduled = new Set(run.schedule);
   }
 
-  add({ track, optimal, frames, curves, maps, exact, reached }) {
+  add({ track, optimal, frames, curves, maps, exact, reached, slow }) {
     const key = trackKey(track);
     const held = this.tracks.get(key) ?? new Map();
     this.tracks.delete(key);
@@ -62,7 +62,7 @@ export class RunBuffer {
     }
     for (const frame of frames) if (!held.has(frame.episode)) held.set(frame.episode, { ...optimal, ...frame });
     this.reached = reached ?? this.reached;
-    this.exact = exact ?? this.exact;
+    Object.assign(this, { exact: exact ?? this.exact, slow, rare: maps?.rare ?? this.rare });
     const kept = maps?.deep ? this.deep : this.maps;
     if (maps && maps.first <= kept.length) kept.push(...maps.made.slice(kept.length - maps.first));
     this.mapped = maps?.all ?? this.mapped;

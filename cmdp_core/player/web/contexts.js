@@ -28,15 +28,16 @@ export class Contexts extends PictureCard {
   }
 
   /** `made` is the latest map, `frame` the one in the World, and `episode` the player's. */
-  show(name, made, frame, episode, { view, hidden }) {
+  show(name, made, frame, episode, { view, hidden, rare }) {
     const { noun } = this.run.scene;
-    const cut = this.map.all > this.map.cells.length ? ` ${this.map.cells.length} of ${this.map.all} are shown.` : "";
+    const cut = this.map.all > this.map.cells.length ? ` To save time, ${this.map.cells.length} of ${this.map.all} are shown.` : "";
+    const old = rare && made.episode < episode ? ` It is costly, so it is redrawn rarely: this is episode ${made.episode}.` : "";
     const captions = [
       `Colour: its choice for each ${noun}, paler if it often fails. Dots: met so far. Ring: the one in the World.`,
       `Colour: the reward that it would lose for each ${noun}.`,
       `Colour: the ${this.map.estimate} for each ${noun}.`,
     ];
-    this.describe(name, this.bits ? "Drag over the map to add fish, or to take them away." : captions[view] + cut);
+    this.describe(name, this.bits ? "Drag over the map to add fish, or to take them away." : captions[view] + cut + old);
     const ring = frame && pointOf(this.map, frame);
     const drawn = [made.episode, ring, view, hidden, this.map.dots.filter(([first]) => first < episode).length].join();
     if (made !== this.made) this.cells = unpack(made.cells);

@@ -4,7 +4,7 @@ import { element, picker, setOptions, setText } from "./dom.js";
 import { listenToKeys } from "./keys.js";
 import { writeLook } from "./look.js";
 import { SPEEDS, WALK } from "./pace.js";
-import { whole } from "./words.js";
+import { integer } from "./words.js";
 
 /** Whether the text reached the clipboard. A page served over plain HTTP has none. */
 async function copyText(text) {
@@ -56,7 +56,7 @@ export class Controls {
   update() {
     const { playing, episode, speed, runs, options } = this.player;
     setText(this.play, playing ? "Pause" : "Play");
-    setText(this.total, `of ${whole(runs[0].episodes)}`);
+    setText(this.total, `of ${integer(runs[0].episodes)}`);
     if (this.most !== runs[0].episodes) this.scrubber.max = this.number.max = this.most = runs[0].episodes;
     if (this.link.hidden !== !options.query) this.link.hidden = !options.query;
     this.scrubber.value = episode;

@@ -1,4 +1,4 @@
-// Still charts side by side.
+// Charts side by side.
 
 import { ChartCard } from "./chart.js";
 import { element } from "./dom.js";
@@ -23,7 +23,7 @@ export class ChartGrid {
       this.cards[at] ??= new ChartCard(at, this.onClick);
       const card = this.cards[at];
       if (card.root.parentNode !== this.root) this.root.append(card.root);
-      Object.assign(card, { credit, away: this.away });
+      Object.assign(card, { credit: chart.stamp || credit, away: this.away });
       const text = JSON.stringify(chart);
       if (text === card.shown) return;
       const axes = JSON.stringify([chart.figure.layout.xaxis, chart.figure.layout.yaxis]);

@@ -44,7 +44,7 @@ export function cellColours(map, outcomes, cells, view) {
   const count = map.cells.length;
   return map.cells.map((_, at) => {
     const [outcome, chance, regret, estimate] = [0, 1, 2, 3].map((row) => cells[row * count + at]);
-    if (view === 0) return [outcomes[outcome].colour, Math.min(1, chance)];
+    if (view === 0) return [outcomes[outcome].colour, chance > 0.01 ? 0.2 + 0.8 * Math.min(1, chance) : 0];
     if (view === 1) return [REGRET_COLOUR, Math.sqrt(Math.min(1, regret / map.tops.regret))];
     return [ESTIMATE_COLOUR, Math.max(0, Math.min(1, estimate / map.tops.estimate)) || 0];
   });
@@ -59,7 +59,7 @@ function legendMarks(map, outcomes, view, { x, y, width }, type) {
   const scale = (colour, top, power, shift = 0) =>
     [1, 0.5, 0.1].map((share) => [colour, share ** power, shortNumber(share * top * map.units[0] + shift)]);
   const entries = [
-    outcomes.slice(0, 6).map(({ colour, label }) => [colour, 1, label.replace(/^(the|an?) /, "").replace(most < 17 ? " island" : "", "")]),
+    outcomes.filter(({ mishap }) => !mishap).slice(0, 6).map(({ colour, label }) => [colour, 1, label.replace(/^(the|an?) /, "").replace(most < 17 ? " island" : "", "")]),
     scale(REGRET_COLOUR, map.tops.regret, 0.5),
     scale(ESTIMATE_COLOUR, map.tops.estimate, 1, map.units[1]),
   ];

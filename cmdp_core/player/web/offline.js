@@ -1,11 +1,11 @@
-// Starts a self-contained page. Its data may have `charts`, a `helm`, a `still` world, and the `variants` of a run.
+// Starts a self-contained page. Its data may have `charts`, a `helm`, a `survey` of a world, and the `variants` of a run.
 
 import { fromBase64 } from "./buffer.js";
 import { element } from "./dom.js";
 import { ChartGrid } from "./grid.js";
 import { Helm } from "./helm.js";
 import { Player } from "./player.js";
-import { StillWorld } from "./still.js";
+import { Survey } from "./survey.js";
 
 async function inflate(id) {
   const stream = new Blob([fromBase64(document.getElementById(id).textContent)]).stream();
@@ -49,10 +49,10 @@ document.head.append(element("script", { textContent: await inflate("plotly") })
 const content = JSON.parse(await inflate("data"));
 if (content.variants) startPlayer(content);
 if (content.helm) document.getElementById("helm").append(new Helm(content.helm).root);
-if (content.still) {
-  const still = new StillWorld();
-  document.getElementById("still").append(still.root);
-  still.show(content.still);
+if (content.survey) {
+  const survey = new Survey();
+  document.getElementById("survey").append(survey.root);
+  survey.show(content.survey);
 }
 if (content.charts) {
   const grid = new ChartGrid();

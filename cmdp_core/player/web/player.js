@@ -1,12 +1,12 @@
 // Plays a run, or a race of two. The cursor lives here; frames come from `ask`, or are all present.
 
-import { abreast, countBelow, RunBuffer } from "./buffer.js";
+import { sameEpisode, countBelow, RunBuffer } from "./buffer.js";
 import { Controls } from "./controls.js";
-import { calm, element } from "./dom.js";
+import { calm, element, setText } from "./dom.js";
 import { readLook, writeLook } from "./look.js";
 import { dwell, WALK, WALK_TIME } from "./pace.js";
 import { Stage } from "./stage.js";
-import { whole } from "./words.js";
+import { integer } from "./words.js";
 
 const LOOKAHEAD = 90; // frames asked for at a time
 const PATIENCE = 4000; // milliseconds before a request is made again
@@ -21,7 +21,8 @@ export class Player {
     this.stage = new Stage(this);
     this.controls = new Controls(this, this.stage.panelPickers);
     const { heatBar, root, words } = this.stage;
-    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, words, heatBar, root);
+    this.notice = element("div", { className: "cl-notice", role: "status", hidden: true });
+    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, this.notice, words, heatBar, root);
     setInterval(() => {
       if (!this.visible) return;
       this.stage.restyle();
@@ -80,12 +81,19 @@ export class Player {
     this.root.dataset.mode = options.mode ?? "";
   }
 
-  receive({ id, replies }) {
+  receive({ asked: id, replies }) {
     replies.forEach((reply, side) => this.buffers[side].add(reply));
+    this.notify(this.buffers.map(({ slow }) => slow).find(Boolean));
     if (!this.playing) this.stale = true; // its exact map may have come
     if (id === this.pending?.id) this.pending = null;
     this.waiting = this.waiting.filter(({ after, resolve }) => !(id > after) || resolve());
     this.refresh();
+  }
+
+  /** Says how the server is getting on, or nothing. */
+  notify(words = "") {
+    setText(this.notice, words);
+    this.notice.hidden = !words;
   }
 
   /** Resolves when the server has answered a request that was made after this call. */
@@ -189,7 +197,7 @@ export class Player {
 
   draw(now) {
     const { track, episode, playing } = this;
-    const frames = abreast(this.buffers, track, episode);
+    const frames = sameEpisode(this.buffers, track, episode);
     const [frame] = frames;
     const first = !this.shown;
     if (first) this.stage.arrange();
@@ -200,28 +208,17 @@ export class Player {
       Object.assign(this.root.dataset, { episode: frame.episode, run: this.id, context: track.context });
     }
     if (this.ask && (!frame || episode - frame.episode > 1)) {
-      this.stage.say("", `Simulating: episode ${whole(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`);
+      this.stage.say("", `Simulating: episode ${integer(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`);
     }
     this.controls.update();
   }
 
-  /** Seconds until playing runs into a missing frame, or 0 if it is paused or never will. */
-  slack() {
-    if (!this.playing || this.missing(this.episode)) return 0;
-    const { schedule } = this.runs[0];
-    let time = 0;
-    for (let at = countBelow(schedule, this.episode + 1); at < schedule.length; at++) {
-      if (this.missing(schedule[at])) return time / 1000;
-      time += dwell(at, schedule.length, this.speed, this.gentle);
-    }
-    return 0;
-  }
-
   /** Asks for what is missing, and reports a pause. One request is under way at a time. */
   sync() {
-    if (!this.ask || !this.root.isConnected) return;
+    if (!this.ask || !this.root.isConnected || this.outdated) return;
     if (this.pending && performance.now() - this.pending.at < PATIENCE) return;
-    const { schedule, lead } = this.runs[0];
+    const { schedule } = this.runs[0];
+    const lead = this.buffers.some(({ slow }) => slow) ? Infinity : this.runs[0].lead;
     const { track, context, episode, id } = this;
     const [missing, speed] = [(wanted) => this.missing(wanted), Math.ceil(this.speed) || 1];
     const episodes = missing(episode) ? [episode] : [];
@@ -240,6 +237,6 @@ export class Player {
     if (!episodes.length && !unexplained && !unmapped && state === this.told && !this.pending) return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack: this.slack(), paused, held });
+    this.ask({ id: this.requests, run: id, track, context, look, episodes, paused, held });
   }
 }

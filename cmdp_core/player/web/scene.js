@@ -49,6 +49,24 @@ function placeMarks(scene, fit, { shades, colour, chosen }) {
   return [...edges, ...places, ...ring];
 }
 
+/** `arrows` are [from, to, chance]. Opposite ones keep apart, and a few get their chance as a label. */
+function arrowMarks(scene, fit, arrows, size) {
+  return arrows.flatMap(([from, to, chance]) => {
+    const [[x, y], [toX, toY]] = [from, to].map((place) => fit.point(scene.spots[place]));
+    const length = Math.hypot(toX - x, toY - y) || 1;
+    const [east, south] = [(toX - x) / length, (toY - y) / length];
+    const gap = scene.cell === "square" ? 0.22 * length : Math.min(0.3 * length, scene.radius * fit.scale);
+    const at = (along, aside) => [x + along * east + aside * south, y + along * south - aside * east];
+    const [side, tip, barb] = [Math.min(7, length / 9), length - gap, Math.min(7, length / 6)];
+    const look = { stroke: "ink", width: 1 + 1.2 * chance, alpha: 0.35 + 0.55 * chance };
+    const marks = [{ points: [at(gap, side), at(tip, side)], ...look }];
+    marks.push({ points: [at(tip - barb, side - 0.6 * barb), at(tip, side), at(tip - barb, side + 0.6 * barb)], ...look });
+    const [textX, textY] = at(length / 2, side + 0.75 * size * (1 + Math.abs(south)));
+    if (length > 3 * size && chance < 0.995) marks.push({ text: `${Math.round(100 * chance)}%`, x: textX, y: textY, size: 0.85 * size, halo: true });
+    return marks;
+  });
+}
+
 function tokenMarks(scene, fit, [x, y], west, colour) {
   if (!scene.token.length) {
     return [{ circle: [x, y, Math.max(5, 0.6 * scene.radius * fit.scale)], fill: "#F2C230", stroke: colour, width: 2 }];
@@ -60,7 +78,7 @@ function tokenMarks(scene, fit, [x, y], west, colour) {
 
 /**
  * `state` has the context's `vector`; `shades` from 0 to 1 and `beliefs` by place; the `walk` with
- * its `share` done and whether it ends in a `probe`; and earlier `trails`.
+ * its `share` done and whether it ends in a `probe`; earlier `trails`; and any `arrows`.
  */
 export function sceneMarks(scene, box, type, state) {
   const fit = fitScene(scene, box);
@@ -72,6 +90,7 @@ export function sceneMarks(scene, box, type, state) {
     ...placeMarks(scene, fit, state),
     ...scene.landmarks.map((shape) => shapeMark(shape, fit)),
     ...scene.signs.map((sign) => signMark(sign, fit, state.vector)),
+    ...arrowMarks(scene, fit, state.arrows ?? [], small),
   ];
   for (const { places, colour, alpha, shift } of state.trails) {
     const nudged = (place) => spot(place).map((value, axis) => value + shift[axis] * scene.radius * fit.scale);

@@ -5,7 +5,7 @@ import { element, picker, setOptions, setText } from "./dom.js";
 import { MAP_VIEWS } from "./map.js";
 import { Panel } from "./panel.js";
 import { Why } from "./why.js";
-import { capital, whole } from "./words.js";
+import { capital, integer } from "./words.js";
 import { SHADES, World } from "./world.js";
 
 const LAYOUTS = {
@@ -86,11 +86,14 @@ export class Stage {
 
     const names = (control) => run.panels.find((panel) => panel.control === control).views.map(({ name }) => name);
     const lists = { shade: SHADES, map: MAP_VIEWS, heat: ["Pictures", "Heatmaps"], slice: ["as played", ...run.scene.actions] };
+    const [bonus, model] = ["bonus", "model"].map((part) => runs.some(({ has }) => has[part]));
+    const needs = { shade: [true, bonus, model], map: [true, true, model] };
     lists.left = lists.right = choices.map(([, name]) => name);
     for (const [name, select] of Object.entries(this.pickers)) {
       const list = lists[name] ?? names(name);
-      if (look[name] >= list.length) look[name] = 0;
-      setOptions(select, list.map((text, at) => [at, text]), look[name]);
+      const offered = list.map((text, at) => [at, text]).filter(([at]) => needs[name]?.[at] !== false);
+      if (!offered.some(([at]) => at === look[name])) look[name] = 0;
+      setOptions(select, offered, look[name]);
     }
     const held = ([context]) => this.player.ask || buffers[0].has({ ...track, context });
     const own = track.heat ? [] : [[-1, `each episode's own ${run.scene.noun}`]];
@@ -138,10 +141,10 @@ export class Stage {
       world.show(frame, now, motion);
       world.restate(`World${whose}`, look.shade);
       const made = buffers[side].map(frame.episode, this.deep);
-      if (made) contexts.show(`Contexts${whose}`, made, world.shown, frame.episode, { view: look.map, hidden: options.hideTruth });
+      if (made) contexts.show(`Contexts${whose}`, made, world.shown, frame.episode, { view: look.map, hidden: options.hideTruth, rare: buffers[side].rare });
     });
     const { shown, chosen } = this.cards.world;
-    const lead = track.context < 0 ? `Episode ${whole(shown.episode)}: ${shown.name}.` : `Suppose: ${shown.name}.`;
+    const lead = track.context < 0 ? `Episode ${integer(shown.episode)}: ${shown.name}.` : `Suppose: ${shown.name}.`;
     this.cards.why.show(runs[0], shown, chosen);
     this.say(`${capital(lead)} ${frames.length > 1 ? shown.sentence.replace(/^It/, runs[0].title) : shown.sentence}`, this.player.playing ? "" : shown.status);
   }

@@ -49,7 +49,7 @@ export class Why extends PictureCard {
     const totals = this.bars.map(({ value, bonus }) => value + bonus).sort((a, b) => b - a);
     let rule = totals[0] - totals[1] < 1e-6 ? "A tie: it draws." : "Longest wins.";
     if (actions > 1 && this.bars.every(({ chance }) => chance === this.bars[0].chance)) rule = "It picks at random.";
-    this.describe("Why", frame.valued ? `Green: reward. Violet: bonus. ${rule}` : "The chance of each action.", where);
+    this.describe("Why", frame.valued ? `Green: reward.${run.has.bonus ? " Violet: bonus." : ""} ${rule}` : "The chance of each action.", where);
     this.draw();
   }
 

@@ -12,17 +12,17 @@ export function escaped(text) {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll("$", "&#36;");
 }
 
-const [WHOLE, SHORT] = [{ maximumFractionDigits: 0 }, { maximumSignificantDigits: 3 }].map(
+const [INTEGER, SHORT] = [{ maximumFractionDigits: 0 }, { maximumSignificantDigits: 3 }].map(
   (digits) => new Intl.NumberFormat("en", digits),
 );
 
 export function shortNumber(value) {
   if (value !== 0 && Math.abs(value) < 1e-3) return value.toExponential(1);
-  return (Math.abs(value) >= 100 ? WHOLE : SHORT).format(value);
+  return (Math.abs(value) >= 100 ? INTEGER : SHORT).format(value);
 }
 
-export function whole(value) {
-  return WHOLE.format(value);
+export function integer(value) {
+  return INTEGER.format(value);
 }
 
 /** Numbers with enough decimals to tell the largest from the next, unless they tie. */

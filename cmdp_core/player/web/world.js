@@ -103,6 +103,7 @@ export class World extends PictureCard {
       beliefs: this.layer(2),
       colour: [this.run.colour, "#8F6BD8", "#009E73"][this.shade],
       chosen: this.chosen,
+      arrows: this.moves?.arrows,
       trails: [...this.trails, ...earlier],
       walk: walks[at],
       share: walks.length ? done / walks[at].actions.length : 1,
@@ -115,7 +116,8 @@ export class World extends PictureCard {
     if (index === null) return null;
     const value = this.measured(this.shade)[index];
     const measure = Number.isNaN(value) ? "" : `: ${["steps spent", "bonus", "expects"][this.shade]} ${shortNumber(value)}`;
-    return { index, words: this.scene.names[index] + measure };
+    const note = this.moves?.notes[index];
+    return { index, words: this.scene.names[index] + (note ? `: ${note}` : measure) };
   }
 
   rows() {

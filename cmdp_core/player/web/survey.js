@@ -14,21 +14,22 @@ class BestMap extends Contexts {
   }
 }
 
-export class StillWorld {
+export class Survey {
   constructor(onPick) {
     Object.assign(this, { world: new World("world"), contexts: new BestMap("contexts") });
     if (onPick) this.contexts.onPick = (context) => context !== null && onPick(context);
-    this.root = element("div", { className: "cl-root cl-still" }, this.world.root, this.contexts.root);
+    this.root = element("div", { className: "cl-root cl-survey" }, this.world.root, this.contexts.root);
     this.timer = setInterval(() => [this.world, this.contexts].forEach((card) => card.restyle()), 500);
   }
 
   /** `player/survey.py` makes the data. */
-  show({ run, frame, secret }) {
+  show({ run, frame, secret, moves }) {
     const { world, contexts } = this;
     [world, contexts].forEach((card) => card.load(run));
     contexts.root.hidden = secret;
+    world.moves = moves;
     world.show(frame, performance.now(), { walk: secret ? 0 : WALK_TIME });
-    world.describe("World", secret ? "Where each episode starts." : "Shade: where the best policy tends to be.", frame.name);
+    world.describe("World", secret ? "Where each episode starts." : `${moves?.caption ?? ""} Shade: where the best policy tends to be.`, frame.name);
     contexts.show("Contexts", { episode: 0, cells: run.map.truth }, frame, 0, { view: 0 });
     contexts.describe("Contexts", `Colour: the best choice for each ${run.scene.noun}.${contexts.onPick ? " Click one to see it." : ""}`);
     const tick = (now) => world.animate(now, 16) && requestAnimationFrame(tick);

@@ -1,0 +1,58 @@
+"""What the player is answered with. This runs in the server or in a worker, wherever the run is."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import BaseModel, Field, NonNegativeInt
+
+from cmdp_core.charts.style import Json
+from cmdp_core.player.inside import Inside, inside
+from cmdp_core.player.reel import Held, Track
+from cmdp_core.runs.specs import RunSpec
+from cmdp_ui.server import ahead, shared
+
+MOST_UNASKED = 30  # frames, if somebody has played that far already
+CROWD_FRAMES = 8  # that open a run in a crowd: six seconds of playing, and eight episodes
+FIRST_SECONDS, EARLY_SECONDS, LATER_SECONDS = 0.03, 0.08, 0.2  # of simulation per reply
+FEW_VIEWERS = 3
+
+
+class Ask(BaseModel):
+    """A request from `player.js`. One with no `id` stands for a browser that lacks the runs."""
+
+    id: int | None = None
+    run: str
+    track: Track
+    context: int  # the viewer's choice, which heatmaps may have to replace
+    look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
+    episodes: list[int]
+    paused: int | None = None
+    held: list[tuple[NonNegativeInt, NonNegativeInt, bool]]
+
+
+def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int, _progress: Any = None) -> Json:
+    """The `replies` of the runs' reels and, to open them, their descriptions as `runs`."""
+    reels, episodes = [shared.reel_of(run) for run in runs], ask.episodes
+    under_way = ask.held[0][0] >= MOST_UNASKED
+    found: Json = {}
+    seconds = LATER_SECONDS if under_way else EARLY_SECONDS
+    if ask.id is None:
+        found["runs"], seconds = [reel.description for reel in reels], FIRST_SECONDS
+        least = CROWD_FRAMES if viewers > FEW_VIEWERS else ahead.FIRST_FRAMES
+        episodes = (
+            episodes or reels[0].schedule[: max(least, min(reels[0].tape.reached, MOST_UNASKED))]
+        )
+    # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
+    finish = viewers <= FEW_VIEWERS and ask.id is not None
+    found["replies"] = [
+        reel.reply(ask.track, episodes, Held(*held), seconds / len(reels), ask.paused, finish)
+        for reel, held in zip(reels, ask.held, strict=True)
+    ]
+    return found
+
+
+def look_inside(
+    run: RunSpec, episode: int, step: int, state: int, show_truth: bool, _progress: Any = None
+) -> Inside:
+    """What happened inside one episode."""
+    return inside(shared.reel_of(run).tape, episode, step, state, show_truth)
