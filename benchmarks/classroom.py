@@ -1,6 +1,6 @@
 """Classes on one server, which this script starts on 127.0.0.1.
 
-    python -m benchmarks.classroom [--beside OTHER_CHECKOUT]
+    python -m benchmarks.classroom [--beside OTHER_CHECKOUT] [--only classes|neighbours]
 
 So many browsers would need more cores than the server. The viewers here speak Streamlit's
 protocol and ask for frames as player.js does. One of them plays at full rate if no frame is late.
@@ -11,6 +11,7 @@ import asyncio
 import itertools
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,12 @@ from tests.browser.driver import serve
 
 JOIN_RATE = 10  # viewers a second
 AGENTS = ("uc3rl", "linear-i", "linear-ii")
+HEAVIEST = (
+    "env=sailing&agent=linear-i&resolution=16&episodes=50",
+    "env=sailing&size=25&resolution=16",
+    "env=riverswim&states=10000&horizon=100&episodes=300",
+    "env=sailing&size=25&horizon=799&agent=linear-i&episodes=300",
+)
 LARGEST_SWEEP = "agents=uc3rl&seeds=500&episodes=4000"  # 5,000 runs, near the limit of time
 
 
@@ -47,7 +54,7 @@ class Session:
             if reply.HasField("page_info_changed"):
                 self.query = reply.page_info_changed.query_string
             element = reply.delta.new_element
-            if element.HasField("bidi_component") and b'"reply"' in element.bidi_component.bytes:
+            if element.HasField("bidi_component") and b'"slot"' in element.bidi_component.bytes:
                 self.elements["charts"] = element.bidi_component
             if element.HasField("button"):
                 self.elements[element.button.label] = element.button
@@ -70,15 +77,29 @@ def connect(url: str) -> Any:
     )
 
 
-def timetable(data: dict[str, Any]) -> tuple[list[int], list[float], int, int]:
-    """A run's episodes and when each is due; its lead, and the frames asked for at a time."""
-    if "run" in data:  # format 1's player
-        schedule, rate, lead = (data["run"][key] for key in ("schedule", "rate", "lead"))
-        return schedule, [at / rate for at in range(len(schedule) + 1)], lead, 45
+def timetable(data: dict[str, Any]) -> tuple[list[int], list[float], int]:
+    """A run's episodes and when each is due, and its lead."""
     schedule, lead = (data["runs"][0][key] for key in ("schedule", "lead"))
     steady = min(0.33, max(1 / 30, 14 / len(schedule)))  # as in pace.js
     dwell = (max(steady, 1.38 * 0.79**at) for at in range(len(schedule)))
-    return schedule, [0, *itertools.accumulate(dwell)], lead, 90
+    return schedule, [0, *itertools.accumulate(dwell)], lead
+
+
+async def answered(session: Session, ask: dict[str, Any] | None) -> dict[str, Any]:
+    """What the player gets for a request, or for opening the page. It asks until it has that."""
+    for attempt in itertools.count():
+        if ask or attempt:
+            value = json.dumps({"ask": ask or {"again": attempt}})
+            await session.rerun(
+                session.fragment, id=session.elements["charts"].id, json_value=value
+            )
+        else:
+            await session.rerun()
+        data: dict[str, Any] = json.loads(session.elements["charts"].bytes)
+        if "waiting" not in data:
+            break
+        await asyncio.sleep(0.3)
+    return data | data.get("reply", {})  # where the release has its replies
 
 
 async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
@@ -87,28 +108,25 @@ async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
     start = time.monotonic()
     async with connect(url) as socket:
         session = Session(socket, "", query)
-        await session.rerun()
-        began, component = time.monotonic(), session.elements["charts"]
-        data = json.loads(component.bytes)
-        schedule, due, lead, most = timetable(data)
-        have, stalled, held, reply = 0, 0.0, [0, 0, False], data["reply"]
+        data = await answered(session, None)
+        began, (schedule, due, lead), name = (
+            time.monotonic(),
+            timetable(data),
+            data["runs"][0]["id"],
+        )
+        have, stalled, held = 0, 0.0, [0, 0, False]
         for request in itertools.count(1):
-            one = reply.get("replies", [reply])[0]
+            (one,) = data["replies"]
             have += len(one["frames"])
             if have == len(schedule):
                 break
             held[0] = one["curves"]["first"] + one["curves"]["series"]["episode"]["shape"][0]
-            held[1] += len(one.get("maps", {}).get("made", ()))
+            held[1] += len(one["maps"]["made"])
             await asyncio.sleep(began + stalled + due[max(have - lead, 0)] - time.monotonic())
-            ask = {"id": request, "run": data["id"], "context": 0, "track": [-1, False]}
-            ask |= {"episodes": schedule[have : have + most], "points": held[0], "held": [held]}
-            ask["slack"] = max(began + stalled + due[have] - time.monotonic(), 0)
-            await session.rerun(
-                session.fragment, id=component.id, json_value=json.dumps({"ask": ask})
-            )
+            ask = {"id": request, "run": name, "context": 0, "track": [-1, False], "held": [held]}
+            ask["slack"] = max(began + stalled + due[have] - time.monotonic(), 0)  # the release's
+            data = await answered(session, ask | {"episodes": schedule[have : have + 90]})
             stalled = max(stalled, time.monotonic() - began - due[have])
-            reply = json.loads(session.elements["charts"].bytes)["reply"]
-            assert reply["id"] == request
         await asyncio.sleep(began + stalled + due[have] - time.monotonic())
     return began - start, stalled, have
 
@@ -118,7 +136,8 @@ async def sweep(url: str, seconds: float) -> None:
     async with connect(url) as socket:
         session, end = Session(socket, "sweep", LARGEST_SWEEP), time.monotonic() + seconds
         await session.rerun()
-        await session.rerun(id=session.elements["Start"].id, trigger_value=True)
+        if start := session.elements.get("Start"):  # the release asks first
+            await session.rerun(id=start.id, trigger_value=True)
         while time.monotonic() < end:
             await asyncio.sleep(0.3)
             await session.rerun(session.fragment)
@@ -131,7 +150,11 @@ def family(server: psutil.Process) -> list[psutil.Process]:
 
 def megabytes(server: psutil.Process) -> float:
     """Their memory, with shared pages counted once."""
-    return sum(process.memory_full_info().pss for process in family(server)) / 2**20
+    total = 0
+    for process in family(server):
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 2**20
 
 
 async def lecture(url: str, server: psutil.Process, name: str, queries: list[str]) -> None:
@@ -140,7 +163,7 @@ async def lecture(url: str, server: psutil.Process, name: str, queries: list[str
     everyone, peak, before = asyncio.gather(*joining), 0.0, sum(server.cpu_times()[:2])
     while not everyone.done():
         peak = max(peak, megabytes(server))
-        await asyncio.sleep(2)
+        await asyncio.sleep(0.5)
     waits, stalls, frames = zip(*everyone.result(), strict=True)
     each = (sum(server.cpu_times()[:2]) - before) / len(queries)
     print(
@@ -156,36 +179,47 @@ def own_runs(count: int, world: str) -> list[str]:
     return [f"env={world}&seed={100 * count + n}&agent={AGENTS[n % 3]}" for n in range(count)]
 
 
-async def classes(url: str, server: psutil.Process, worlds: tuple[str, ...]) -> None:
+async def classes(url: str, server: psutil.Process) -> None:
     """With a run each, and all on one link."""
-    for world in worlds:
+    for world, counts in (("sailing", (1, 20, 40)), ("riverswim", (60,))):
         await asyncio.gather(*(watch(url, query, 0) for query in own_runs(3, world)))  # warms up
-        for count in (30, 60) if world == "riverswim" else (10, 20):
+        for count in counts:
             await lecture(url, server, f"on {world}, a run each", own_runs(count, world))
-    await lecture(url, server, f"on one link to {world}", [f"env={world}&seed=1"] * 300)
+    await lecture(url, server, "on one link to the sea", ["env=sailing&seed=1"] * 300)
 
 
-async def beside_a_sweep(url: str, server: psutil.Process) -> None:
-    """And what is left when its viewer has gone."""
-    sweeping = asyncio.create_task(sweep(url, 25))
-    await asyncio.sleep(5)
-    await lecture(url, server, "beside the largest sweep", own_runs(15, "riverswim"))
-    await sweeping
-    await asyncio.sleep(5)
-    before = sum(sum(process.cpu_times()[:2]) for process in family(server))
-    await asyncio.sleep(5)
-    used = sum(sum(process.cpu_times()[:2]) for process in family(server)) - before
-    print(f"5 s after its viewer left: {used / 5:.0%} of a core", flush=True)
+async def beside(url: str, server: psutil.Process, name: str, neighbours: list[Any]) -> None:
+    """An ordinary viewer beside costly work, and how soon that stops once its viewers have gone."""
+    tasks = list(map(asyncio.create_task, neighbours))
+    await asyncio.sleep(8)
+    await lecture(url, server, f"beside {name}", [f"env=sailing&seed={len(name)}"])
+    for task in tasks:
+        task.cancel()
+    left, used = time.monotonic(), 1.0
+    while used > 0.1 and time.monotonic() - left < 30:
+        before = {process: sum(process.cpu_times()[:2]) for process in family(server)}
+        await asyncio.sleep(0.25)
+        used = 4 * sum(sum(p.cpu_times()[:2]) - t for p, t in before.items() if p.is_running())
+    print(f"It was idle {time.monotonic() - left:.1f} s after they left.", flush=True)
+
+
+async def neighbours(url: str, server: psutil.Process) -> None:
+    """The largest sweep, and the four heaviest runs that Live allows."""
+    await watch(url, "env=sailing&episodes=5", 0)
+    await asyncio.sleep(15)  # for the workers to start
+    await beside(url, server, "the largest sweep", [sweep(url, 600)])
+    heavy = [watch(url, f"v=2&{query}", 0) for query in HEAVIEST]
+    await beside(url, server, "the four heaviest runs", heavy)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--beside", type=Path)
-    other = parser.parse_args().beside
-    with serve() as started:
-        asyncio.run(classes(*started, ("riverswim", "sailing")))
-        asyncio.run(beside_a_sweep(*started))
-    if other:
-        print(f"{other}:")
-        with serve(env={"PYTHONPATH": str(other.resolve())}) as started:
-            asyncio.run(classes(*started, ("riverswim",)))
+    parser.add_argument("--only", choices=("classes", "neighbours"))
+    options = parser.parse_args()
+    for checkout in filter(None, (Path(), options.beside)):
+        print(f"{checkout.resolve()}:")
+        for part in (classes, neighbours):
+            if options.only in (None, part.__name__):
+                with serve(env={"PYTHONPATH": str(checkout.resolve())}) as started:
+                    asyncio.run(part(*started))

@@ -20,7 +20,7 @@ def test_the_notebook_runs(tmp_path):
     nbclient.execute(notebook, cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     world, player, *_, figure, table = (output.data for output in outputs if "data" in output)
-    assert 'id="still"' in html.unescape(world["text/html"])
+    assert 'id="survey"' in html.unescape(world["text/html"])
     assert "River swim: RootBonus" in player["text/html"]
     assert len(figure["application/vnd.plotly.v1+json"]["data"]) == 2 * 3 * 3
     assert "RootBonus" in table["text/plain"] and "toprule" in outputs[-1].text

@@ -37,6 +37,11 @@ class OracleAgent(Agent):
         """What it wants of the oracle."""
         return Request()
 
+    @property
+    def episodes_fed(self) -> int:
+        """How many have reached the oracle."""
+        return self._round - 1
+
     def start_epoch(self) -> None:
         """Take note of a new estimate."""
 

@@ -14,6 +14,7 @@ RUNS = 100_000  # in one experiment
 # Products, counted in numbers of 8 bytes.
 PLAN = 2_000_000  # horizon × states × actions
 STORED = 40_000_000  # an environment's class, a learner's tables, or one dense view
+DENSE = 200_000_000  # a user's array, of which only the possible moves are kept
 FITTED = 8_000_000  # one estimate of a fitted class, which a fit holds several times over
 
 FILE_BYTES = 30 * 2**20

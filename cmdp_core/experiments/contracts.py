@@ -8,6 +8,7 @@ import numpy as np
 
 from cmdp_core.agents.base import Agent
 from cmdp_core.agents.epsilon_greedy import EpsilonGreedy
+from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.registry import agent_class
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError, describe
@@ -21,6 +22,7 @@ from cmdp_core.runs.simulation import Simulation
 
 _EPISODES = 25
 _CONTEXTS = 8
+_DRAWS = 1009  # a prime, so that no short cycle hides
 _TOLERANCE = 1e-6
 
 
@@ -54,6 +56,11 @@ def check_agent(
         for _ in range(_EPISODES):
             sim = before(sim)
             played.append(sim.step().plan.policy)
+        _require(
+            not isinstance(sim.agent, OracleAgent) or sim.agent.episodes_fed == _EPISODES,
+            f"{name}.update must call super().update(context, samples) once, or its estimate "
+            "never learns.",
+        )
         return np.array(played)
 
     def peeking(sim: Simulation) -> Simulation:
@@ -135,6 +142,12 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
         if isinstance(env, Environment) and parameters:
             raise InputError("Give parameters with a name or a class, not with an instance.")
         world = env if isinstance(env, Environment) else make_env(env, **parameters)
+        first, *later = (world.space.draw(np.random.default_rng(0), _DRAWS) for _ in range(3))
+        _require(
+            all(np.array_equal(first, again) for again in later),
+            "Its contexts differ between two draws with one seed. A sampler must keep no state of "
+            "its own, and draw only from the rng that it is given.",
+        )
         twin = EnvSpec.of(world).rebuilt()
         contexts, listed = world.contexts[:_CONTEXTS], world.prior.n_candidates
 

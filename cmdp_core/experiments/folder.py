@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
 
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.version import VERSION
@@ -18,7 +17,7 @@ from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.formats import by_world
 from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
-from cmdp_core.experiments.stored import digests, stored_config, table_files
+from cmdp_core.experiments.stored import digests, stored_toml, table_files
 from cmdp_core.experiments.tasks import attempt
 
 CONFIG_FILE = "config.toml"
@@ -45,7 +44,8 @@ class Folder:
 
     def __init__(self, path: str | Path, experiment: Experiment) -> None:
         self.path, self.experiment = Path(path), experiment
-        self.config = stored_config(experiment)
+        text = stored_toml(experiment)
+        self.config = tomllib.loads(text)  # in the order that it has when it is read back
         tables = {self.path / name: t.file for name, t in table_files(experiment).items() if t.file}
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -60,7 +60,7 @@ class Folder:
                     raise self._occupied(f"already holds {taken[0]}")
                 for file, data in tables.items():
                     write_atomically(file, data)
-                write_atomically(self.path / CONFIG_FILE, tomli_w.dumps(self.config))
+                write_atomically(self.path / CONFIG_FILE, text)
             (self.path / "runs").mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot use the folder {str(path)!r}: {error.strerror}.") from None

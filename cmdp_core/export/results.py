@@ -80,7 +80,7 @@ class Results(stored.Results):
         table["env"] = table.get("env", "total regret")
         keys = ["agent", *self.sweep]
         wide = table.pivot_table("cell", keys, "env", aggfunc="first", sort=False)
-        wide = wide.rename_axis(columns=None).reset_index().astype(str)
+        wide = wide.rename_axis(columns=None).reset_index(allow_duplicates=True).astype(str)
         text = wide.to_latex(index=False, escape=True)
         signs = {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
         return re.sub(r"^(?=[\[*])", "{}", text.translate(str.maketrans(signs)), flags=re.MULTILINE)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from cmdp_core.common import limits
 from cmdp_core.common.arrays import Columns, Flags, Floats
 from cmdp_core.common.errors import InputError, shown
 
@@ -13,6 +14,10 @@ TOLERANCE = 1e-6  # of a row's sum, so that tables of 32-bit numbers pass
 
 def as_numbers(name: str, values: ArrayLike) -> Floats:
     """A user's array, or an error that names it."""
+    if isinstance(values, np.ndarray):  # a broadcast view may be far larger than its memory
+        limits.require(
+            f"A copy of {name}", values.size, limits.DENSE, "states, actions or contexts"
+        )
     try:
         return np.array(values, dtype=float, order="C")
     except (TypeError, ValueError):

@@ -83,7 +83,7 @@ class Maps:
             plan, occupancy, regrets = sim.survey(batch)
             model = plan.model if deep else None
             cells.append(self._cells(occupancy, regrets, model))
-            errors.append(self._meter.of(batch, model))
+            errors += [self._meter.of(batch, model)] if deep else []
         error = self._error(sim, np.concatenate(errors)) if deep else [None, None]
         return {"episode": sim.episode + 1, "cells": pack(np.hstack(cells)), "error": error}
 

@@ -83,14 +83,15 @@ class Plane:
         middles, sizes = np.full((count, 2), 0.5), np.ones((count, 2))
         for at, (axis, offset, factor) in enumerate(self._placing()):
             values = vectors[:, int(axis)]
-            middles[:, at], sizes[:, at] = (
-                (values - offset) * factor,
-                1 / self._side(len(np.unique(values))),
-            )
-        if len(self._axes) == 1:  # each reaches half way to its neighbours
-            order = np.argsort(middles[:, 0])
-            edges = np.concatenate([[0], (middles[order[1:], 0] + middles[order[:-1], 0]) / 2, [1]])
-            middles[order, 0], sizes[order, 0] = (edges[1:] + edges[:-1]) / 2, np.diff(edges)
+            middles[:, at] = (values - offset) * factor
+            lines, line = np.unique(middles[:, at], return_inverse=True)
+            sizes[:, at] = 1 / self._side(len(lines))
+            if len(lines) == self._side(len(lines)):  # each reaches half way to its neighbours
+                edges = np.concatenate([[0], (lines[1:] + lines[:-1]) / 2, [1]])
+                middles[:, at], sizes[:, at] = (
+                    (edges[1:] + edges[:-1])[line] / 2,
+                    np.diff(edges)[line],
+                )
         return np.hstack([middles - sizes / 2, sizes]), 1.0 if len(self._axes) == 2 else 1.7
 
     def _dots(self, sim: Simulation) -> list[list[float]]:

@@ -56,6 +56,7 @@ class Scene:
             mask[
                 list(outcome.states), slice(None) if outcome.action is None else outcome.action
             ] = 1
+        self._masks = self._masks.reshape(len(self.outcomes), -1).T
         self._mishaps = np.array([outcome.mishap for outcome in self.outcomes])
         self._at_end = np.array([outcome.action is None for outcome in self.outcomes])
 
@@ -63,14 +64,14 @@ class Scene:
         """[…, outcomes], from occupancies […, H, S, A]."""
         if not self.env.drawing.outcomes:
             return occupancy[..., 0, self.env.start_state, :]
-        flat = (
-            occupancy.reshape(*occupancy.shape[:-2], -1)
-            @ self._masks.reshape(len(self._masks), -1).T
-        )
-        return np.where(self._at_end, flat[..., -1, :], np.minimum(flat.sum(axis=-2), 1))
+        flat = occupancy.reshape(*occupancy.shape[:-2], -1)
+        if self._at_end.all():
+            return np.asarray(flat[..., -1, :] @ self._masks)
+        each = flat @ self._masks
+        return np.where(self._at_end, each[..., -1, :], np.minimum(each.sum(axis=-2), 1))
 
     def aims(self, occupancy: Floats) -> list[Any]:
-        """For each of some policies: what it aims for, the chance of that, and its likeliest end."""
+        """For some policies: what each aims for, the chance of that, and its likeliest end."""
         chances = self.chances(occupancy)
         wanted = np.where(self._mishaps, -1, chances)
         for at, outcome in enumerate(self.outcomes):

@@ -70,5 +70,5 @@ def _sentence(scene: Scene, facts: _Facts) -> str:
     if facts.chance < least:
         return f"It expects most from {usual}, but its bonus sends it where it has been least."
     if usual != aim:
-        return f"It expects more from {usual}, but its bonus draws it to {aim}, which it knows less.{risk}"
+        return f"It expects more from {usual}, but its bonus draws it to {aim}.{risk}"
     return f"{going}, from which it expects most.{risk}"

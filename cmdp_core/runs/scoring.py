@@ -83,6 +83,14 @@ def play(
 def score_batch(truth: Truth, plan: Plan) -> Scored:
     """The regrets alone, with nothing walked."""
     occupancy = truth.mdp.add_occupancy(plan.policy)
-    values = (occupancy * truth.mdp.means).reshape(len(occupancy), -1).sum(axis=1)
-    regrets = list(map(regret, truth.value.tolist(), values.tolist()))
-    return Scored(plan, occupancy, np.array(regrets))
+    count, means = len(occupancy), truth.mdp.means
+    regrets = _regrets(truth.value, occupancy.reshape(count, -1), means.reshape(count, -1))
+    return Scored(plan, occupancy, regrets)
+
+
+@kernel
+def _regrets(best: Floats, occupancy: Floats, means: Floats) -> Floats:
+    regrets = np.empty(len(best))
+    for c in range(len(best)):
+        regrets[c] = regret(best[c], expectation(occupancy[c], means[c]))
+    return regrets

@@ -117,6 +117,11 @@ class Simulation:
         context = self.env.prior.check(context)
         return plans.finished(self.plan(context), self.agent.details(context, self.episode + 1))
 
+    def explain(self, context: Context) -> tuple[Plan, Explanation]:
+        """`peek`, with the agent's explanation of that plan."""
+        context = self.env.prior.check(context)
+        return self.peek(context), self.agent.explain_plan(context, self.episode + 1)
+
     def walks(self, plan: Plan) -> tuple[Samples, ...]:
         """What the next episode walks with its plan: one trajectory, or H roll-ins."""
         mdp, (keys, noisy, rolls_in) = (
@@ -201,6 +206,18 @@ class Simulation:
     def gap(self) -> float:
         """Deng's measure for the next episode: V* − V^π, averaged over contexts."""
         return float(self.env.context_probabilities @ self.regrets(self.env.prior.batches))
+
+    # Under the names that a release gave them.
+
+    foresee = preview
+
+    def contexts_so_far(self, episodes: int) -> NDArray[Any]:
+        return self.contexts_between(0, episodes)
+
+    def rehearse(self, context: Context, row: Floats | None = None) -> tuple[Plan, float, Floats]:
+        plan, row = self.plan(context), np.empty(len(COLUMNS)) if row is None else row
+        occupancy = self._play_one(context, plan, row)[1]
+        return plan, row.item(0), occupancy
 
     def _contexts(self, block: int) -> tuple[int, tuple[Context, ...], NDArray[Any]]:
         if block != self._block[0]:

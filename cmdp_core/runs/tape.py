@@ -112,7 +112,7 @@ class Tape:
         self.rival_regret = {name: rows[:, 0] for name, rows in self._rival_rows.items()}
         self.rival_regret |= {name: np.zeros(spec.episodes) for name in self._fixed}
         self._checkpoints = [self._head.copy()]
-        self._interval = max(50, spec.episodes // 100)
+        self._interval = max(125, spec.episodes // 100)
         self._checkpoint_bytes = self._head_bytes = 0
         self._weighed: set[int] = set()  # checkpoints share old estimates, which count once
         self._cursor: Moment | None = None

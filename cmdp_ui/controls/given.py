@@ -37,7 +37,7 @@ def settings(
                 free[_FOLLOWERS[name]] = None
     with st.container(key="given", gap="xxsmall"):
         if free:
-            st.caption(f"The world sets {listed(list(free))}.")
+            st.caption(f"The world sets the {listed(list(free))}.")
         if names:
             st.pills(
                 "You set these. Click one to hand it back.",

@@ -144,7 +144,7 @@ def test_a_sweep_of_episodes_shows_the_fitted_exponent_beside_the_theorems():
 def test_theory_charts(query):
     study = Study.read(Reader(query_of("episodes=20&" + query)))
     result, env = audit(study.runs()), study.env.build()
-    assert_valid(theory.bounds_chart(env, result), theory.optimism_chart(env, result))
+    assert_valid(theory.bounds_chart(env.horizon, result), theory.optimism_chart(result))
     drawn = [key for key, check in result.checks.items() if len(check.sides)]
     assert_valid(*(theory.sides_chart(STATEMENTS[key], result.checks[key]) for key in drawn))
 

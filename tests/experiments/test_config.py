@@ -63,12 +63,12 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
         "greedy",
         "greedy #2",
     ]
-    assert (saved["format"], saved["agents"][2]["oracle"]) == (2, "finite")
+    assert (saved["format"], saved["agents"][2]["oracle"]) == (3, "finite")
     assert set(saved["env"]) == {"name", *experiment.env.kind.Params.specs()}
     assert isinstance(saved["agents"][0]["reward_bonus"], float)
-    assert from_mapping(saved).toml() == stored_toml(experiment)
+    assert stored_toml(from_mapping(saved)) == stored_toml(experiment)
     reader = Reader(experiment_query(experiment))
-    assert reader.experiment("uniform", {"episodes": "1"}).toml() == stored_toml(experiment)
+    assert stored_toml(reader.experiment("uniform", {"episodes": "1"})) == stored_toml(experiment)
     assert reader.finish() == []
 
 
@@ -92,8 +92,8 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
             {"env": {"name": "random", "model": "general"}, "agents": [{"name": "linear-i"}]},
             "features",
         ),
-        ({"format": 3}, "format 3"),
-        ({"sweep": {"agent.oracle": ["linear"]}}, "once for each oracle"),
+        ({"format": 4}, "format 4"),
+        ({"sweep": {"agent.oracle": ["linnear"]}}, "agent.oracle = 'linnear' is not allowed"),
     ],
 )
 def test_a_wrong_config_is_refused(change, message):
@@ -249,7 +249,7 @@ VALUES = st.recursive(
 def test_any_config_gives_an_experiment_or_our_error(top, env, agent):
     config = {"env": BASE["env"] | env, "agents": [BASE["agents"][0] | agent]} | top
     with suppress(InputError):
-        assert from_mapping(config).toml()
+        assert stored_toml(from_mapping(config))
 
 
 @given(st.binary(max_size=60) | st.text("[]{}=\"'.,\n a1", max_size=40).map(str.encode))

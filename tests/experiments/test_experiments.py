@@ -20,6 +20,7 @@ from cmdp_core import InputError, load_results, make_env, run, run_experiment
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.files import from_mapping, read_config
 from cmdp_core.experiments.results import parse_results
+from cmdp_core.experiments.stored import stored_toml
 from cmdp_core.export.report import report_html
 from cmdp_ui.server.jobs import Job
 from tests.conftest import ROOT
@@ -75,28 +76,28 @@ def test_the_same_with_two_workers_and_from_a_script_without_a_guard(reference, 
     subprocess.run([sys.executable, script], cwd=tmp_path, check=True, timeout=200)
     same(load_results(tmp_path / "out"), reference)
     assert (tmp_path / "out/summary.csv").read_text().split()[1].startswith("'=1+1,0,8,")
-    assert read_config(tmp_path / "out/config.toml").toml() == from_mapping(CONFIG).toml()
+    assert read_config(tmp_path / "out/config.toml").toml() == stored_toml(from_mapping(CONFIG))
     assert (tmp_path / "out/report.html").stat().st_size > 10**6
 
 
 def test_the_same_from_the_app(reference):
     job = Job(from_mapping(CONFIG), {})
-    wait_until(lambda: job.watch("viewer") or job.finished)
+    wait_until(lambda: job.watch() or job.finished)
     same(job.results(job.done), reference)
 
 
 def test_a_job_stops_when_its_viewer_leaves_and_resumes():
     job = Job(from_mapping(LONG), {})
-    wait_until(lambda: job.watch("viewer") or job.done)
-    job.leave("viewer")
+    wait_until(lambda: job.watch() or job.done)
+    job.watchers.leave()
     wait_until(lambda: not job._running)
     assert 0 < job.done < 16
-    wait_until(lambda: job.watch("viewer") or job.finished)
+    wait_until(lambda: job.watch() or job.finished)
     assert [record.seed for record in job.results(job.done).records] == list(range(16))
 
 
 def test_a_killed_run_resumes(long_results, tmp_path):
-    (tmp_path / "c.toml").write_text(from_mapping(LONG).toml())
+    (tmp_path / "c.toml").write_text(stored_toml(from_mapping(LONG)))
     arguments, runs = ["run", "c.toml", "--out", "out", "--jobs", "1"], tmp_path / "out/runs"
     with subprocess.Popen([*CLI, *arguments], cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
         wait_until(lambda: len(list(runs.glob("*.json"))) >= 3)
@@ -113,7 +114,13 @@ def test_a_killed_run_resumes(long_results, tmp_path):
 def test_other_results_are_never_overwritten(tmp_path):
     table = tmp_path / "t.csv"
     table.write_text((ROOT / "examples/machine.csv").read_text())
-    config = {"episodes": 5, "seeds": 1, "env": {"file": table}, "agents": [{"name": "uc3rl"}]}
+    config = {
+        "format": 2,
+        "episodes": 5,
+        "seeds": 1,
+        "env": {"file": table},
+        "agents": [{"name": "uc3rl"}],
+    }
     first = run_experiment(config, tmp_path / "out")
     files = {file: file.read_bytes() for file in (tmp_path / "out").rglob("*.*")}
     same(run_experiment(tmp_path / "out/config.toml", tmp_path / "out"), first)

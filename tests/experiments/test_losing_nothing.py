@@ -1,5 +1,6 @@
 """No finished run is lost, and none is stale."""
 
+import importlib
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ import psutil
 import pytest
 
 from cmdp_core import InputError, load_results, run_experiment
+from cmdp_core.agents.registry import AGENTS
 from cmdp_core.experiments.plugins import load_plugin
 from tests.conftest import ROOT
 from tests.helpers import CLI
@@ -37,7 +39,12 @@ def source(**changes):
 
 
 def config(agent, **more):
-    return {"env": {"name": "lock"}, "agents": [{"name": agent}], "episodes": 3, "seeds": 2} | more
+    return {
+        "env": {"name": "riverswim"},
+        "agents": [{"name": agent}],
+        "episodes": 3,
+        "seeds": 2,
+    } | more
 
 
 def typed(**changes):
@@ -48,12 +55,17 @@ def typed(**changes):
 
 
 @pytest.mark.parametrize(
-    "edit", [{"share": 0.25}, {"first": "SHARE / 2"}, {"line": "episode += 1"}]
+    "edit",
+    [
+        {"share": 0.25},
+        {"first": "SHARE / 2"},
+        {"line": "return Plan(np.zeros(self.prior.shape) + [1, 0])"},
+    ],
 )
 def test_an_edited_class_is_another_experiment(edit, tmp_path):
     run_experiment(config(typed()), tmp_path)
     run_experiment(config(typed(imports="# a comment, and\nUNUSED = 3")), tmp_path)
-    with pytest.raises(InputError, match="the code of the agent mine"):
+    with pytest.raises(InputError, match="another experiment: 'mine' now loses"):
         run_experiment(config(typed(**edit)), tmp_path)
 
 
@@ -72,8 +84,50 @@ def neighbour(tmp_path, registries, monkeypatch):
 def test_so_is_an_edit_of_what_a_plug_in_imports(neighbour, tmp_path):
     run_experiment(config("mine"), tmp_path / "out")
     neighbour.write_text("def share():\n    return 0.25\n")
-    with pytest.raises(InputError, match="or of what it uses"):
+    importlib.reload(sys.modules["beside"])
+    with pytest.raises(InputError, match="another experiment"):
         run_experiment(config("mine"), tmp_path / "out")
+
+
+def test_so_is_an_edit_of_an_objects_state(tmp_path):
+    agent = typed(
+        imports="class Box: pass\nBOX = Box()\nBOX.table = {}", first="BOX.table['share']"
+    )
+    table = agent.plan.__globals__["BOX"].table
+    table["share"] = 0.5
+    run_experiment(config(agent), tmp_path)
+    table["share"] = 0.25
+    with pytest.raises(InputError, match="another experiment"):
+        run_experiment(config(agent), tmp_path)
+
+
+def test_a_folder_holds_nothing_that_depends_on_pythons_version(tmp_path):
+    """The same behaviour from other bytecode resumes."""
+    run_experiment(config(typed()), tmp_path)
+    counts = []
+    again = config(typed(first="SHARE + 0", line="episode += 1"))
+    run_experiment(again, tmp_path, progress=lambda done, _: counts.append(done))
+    assert counts == [2]
+
+
+def test_a_stored_config_whose_plug_in_has_changed_gets_a_notice(tmp_path, registries, caplog):
+    (tmp_path / "mine.py").write_text(source())
+    load_plugin(tmp_path / "mine.py")
+    assert run_experiment(config("mine"), tmp_path / "out").notices == []
+    del AGENTS["mine"]
+    (tmp_path / "mine.py").write_text(source(share=0.25))
+    load_plugin(tmp_path / "mine.py")
+    (notice,) = run_experiment(tmp_path / "out/config.toml", tmp_path / "new").notices
+    assert "'mine' changed" in notice and notice in caplog.text
+
+
+def test_finishing_spares_what_another_command_is_writing(tmp_path):
+    run_experiment(config("uniform"), tmp_path)
+    theirs, old = tmp_path / ".curves.csv.1.partial", tmp_path / ".curves.csv.2.partial"
+    theirs.touch(), old.touch()
+    os.utime(old, (0, 0))
+    run_experiment(config("uniform"), tmp_path)
+    assert theirs.exists() and not old.exists()
 
 
 def test_one_failing_run_costs_no_other(tmp_path, monkeypatch):
@@ -95,7 +149,8 @@ def test_a_worker_that_dies_gets_one_line():
         run_experiment(config(typed(line="os._exit(1)")), jobs=2)
 
 
-def test_ctrl_c_says_how_to_resume_and_leaves_no_worker(tmp_path):
+@pytest.mark.parametrize("killed", [False, True], ids=["Ctrl-C says how to resume", "kill -9"])
+def test_no_worker_is_left(killed, tmp_path):
     text = 'seeds = 5000\n[env]\nname = "lock"\n[[agents]]\nname = "uniform"\n'
     (tmp_path / "long.toml").write_text(text)
     command = [*CLI, "run", "long.toml", "--out", "out", "--jobs", "2"]
@@ -107,9 +162,9 @@ def test_ctrl_c_says_how_to_resume_and_leaves_no_worker(tmp_path):
             assert process.poll() is None
             time.sleep(0.05)
         workers = process.children(recursive=True)
-        os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+        process.kill() if killed else os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         said = process.communicate(timeout=100)[1]
-    assert said.endswith("Repeat the command to resume.\n") and said.count("\n") == 1
+    assert killed or (said.endswith("Repeat the command to resume.\n") and said.count("\n") == 1)
     psutil.wait_procs(workers, 20, lambda worker: workers.remove(worker))
     assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in workers)
 
@@ -159,6 +214,22 @@ def test_damaged_compiled_code_is_rebuilt(suffix, tmp_path, monkeypatch):
     cached.write_bytes(cached.read_bytes()[:30])
     assert compiled(names["twice"])(3) == 6
     assert cached.stat().st_size > 30
+
+
+def test_compiled_code_is_rebuilt_when_only_a_kernels_callee_has_changed(tmp_path):
+    package = tmp_path / "upgraded"
+    (package / "common").mkdir(parents=True)
+    shutil.copy(ROOT / "cmdp_core/common/compiled.py", package / "common")
+    head = "from upgraded.common.compiled import compiled as kernel\n"
+    caller = "from upgraded.callee import inner\n@kernel\ndef outer():\n    return inner()\n"
+    (package / "caller.py").write_text(head + caller)
+    for answer in (7, 14):
+        (package / "callee.py").write_text(f"{head}@kernel\ndef inner():\n    return {answer}\n")
+        code = "from upgraded.caller import outer; print(outer())"
+        assert (
+            int(subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path)) == answer
+        )
+    assert any(tmp_path.rglob("caller*.nbi")) or "NUMBA_CACHE_DIR" in os.environ
 
 
 def test_a_stored_table_that_now_reads_differently_opens_but_does_not_resume(tmp_path):

@@ -87,7 +87,7 @@ def test_a_link_carries_several_worlds():
     assert (
         stored_toml(again)
         == stored_toml(experiment)
-        == from_mapping(tomllib.loads(stored_toml(again))).toml()
+        == stored_toml(from_mapping(tomllib.loads(stored_toml(again))))
     )
     refused = Reader(query_of("env=lock&agents=never-learns&w2.env=sailing"))
     assert not refused.experiment("", {}).more and "On the world 'sailing'" in refused.finish()[0]
@@ -96,7 +96,7 @@ def test_a_link_carries_several_worlds():
 def test_a_label_leaves_out_what_is_swept():
     link = "agents=uc3rl,uc3rl&2.reward_bonus=1&2.delta=0.1&sweep.agent.bonus=0,1"
     labels = Reader(query_of(link)).experiment("", {"episodes": "1"}).agents
-    assert list(labels) == ["uc3rl (delta=0.05)", "uc3rl (delta=0.1)"]
+    assert list(labels) == ["uc3rl", "uc3rl (delta=0.1)"]
 
 
 def test_the_config_of_the_docs_table():

@@ -76,9 +76,9 @@ def test_em_finds_what_a_general_optimiser_finds(name, settings):
         return special.softmax(np.where(possible, logits.reshape(pseudo.shape), -np.inf), axis=-1)
 
     found = optimize.minimize(lambda x: loss(table(x)), np.zeros(pseudo.size), tol=1e-7)
-    first = loss(oracle.fit(rows).theta[:, 0])
+    first = loss(oracle.fit(rows).theta[1:, 0])
     for _ in range(30):  # each fit goes on from the last
-        theta = oracle.fit(rows).theta[:, 0]
+        theta = oracle.fit(rows).theta[1:, 0]
     assert loss(theta) == pytest.approx(found.fun, abs=1e-5) and first < found.fun + 0.5
     np.testing.assert_allclose(theta, table(found.x), atol=2e-3)
 
@@ -175,5 +175,18 @@ def test_the_finest_continuum_is_fitted_through_its_anchors():
         make_env("continuum", states=10_000, candidates=1), "linear-ii", 40, oracle="linear"
     )
     regrets = [sim.step().regret for _ in range(40)]
-    assert sim.agent.estimate.theta.size == 2 * 6 * 2 * 3
+    assert sim.agent.estimate.theta[1:].size == 2 * 6 * 2 * 3
     assert sum(regrets[30:]) < sum(regrets[:10]) / 5
+
+
+def test_ridge_with_far_more_parameters_than_samples_equals_the_plain_formula():
+    rng = np.random.default_rng(1)
+    entries = np.tile(np.arange(50), (12, 1)) + 50 * rng.integers(0, 2, (12, 1))
+    weights, counts, values = rng.dirichlet(np.ones(50), 12), rng.integers(1, 4, 12), rng.random(12)
+    x = np.zeros((12, 120))
+    np.put_along_axis(x, entries, weights, axis=1)
+    normal = x.T @ (counts[:, None] * x) + fits.RIDGE * np.eye(120)
+    expected = 0.3 + np.linalg.solve(normal, x.T @ (counts * (values - 0.3)))
+    np.testing.assert_allclose(
+        fits.ridge(entries, weights, 1.0 * counts, values, 0.3, 120), expected
+    )

@@ -185,9 +185,9 @@ def test_a_crowd_with_a_run_each_gets_fewer_frames_of_the_same_runs(monkeypatch)
     assert 5 < len(thin.maps.made) < len(full.maps.made) / 2
 
 
-def test_a_thrifty_reel_takes_less_memory_and_rewinds_to_the_same_frames(monkeypatch):
+def test_a_reel_on_a_budget_takes_less_memory_and_rewinds_to_the_same_frames(monkeypatch):
     monkeypatch.setattr(tape, "CHECKPOINT_BYTES", 2**20)
-    full, thrifty = Reel(spec("episodes=600")), Reel(spec("episodes=600"), thrift=10)
-    assert full.tape.extend(600) and thrifty.tape.extend(600)
-    assert thrifty.tape.bytes < full.tape.bytes / 2
-    assert thrifty.frames(heat(0), [333]) == full.frames(heat(0), [333])
+    full, small = Reel(spec("episodes=600")), Reel(spec("episodes=600"), budget=0.1)
+    assert full.tape.extend(600) and small.tape.extend(600)
+    assert small.tape.bytes < full.tape.bytes / 2
+    assert small.frames(heat(0), [333]) == full.frames(heat(0), [333])

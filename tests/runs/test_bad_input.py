@@ -58,7 +58,7 @@ def test_environments(name, settings, message):
         ("uniform", {"oracle": "linear"}, "uses no oracle"),
         ("hopeful-greedy", {"oracle": "linear"}, "Give 'finite'"),
         ("posterior-sampling", {"oracle": "neural"}, "looks inside its class"),
-        ("uc3rl", {"oracle": "linear", "counterfactual": "current"}, "29 times the work"),
+        ("uc3rl", {"oracle": "linear", "counterfactual": "current"}, "weighed by each"),
         ("ucrl", {}, "Did you mean 'uc3rl'"),
     ],
 )

@@ -75,8 +75,9 @@ def test_a_finished_folder_runs_nothing_again(config, tmp_path):
     out, counts = shutil.copytree(HERE / "finished", tmp_path / "out"), []
     run_experiment(HERE / config, out, progress=lambda done, total: counts.append((done, total)))
     assert counts == [(24, 24)]
-    for name in ("config.toml", "summary.csv", "curves.csv", "results.json"):
+    for name in ("config.toml", "summary.csv", "curves.csv"):
         assert (out / name).read_bytes() == (HERE / "finished" / name).read_bytes()
+    assert load_results(out) == load_results(HERE / "finished")
 
 
 def test_a_half_finished_folder_of_plug_ins_resumes(tmp_path, registries):
