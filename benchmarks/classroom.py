@@ -124,7 +124,7 @@ async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
             held[1] += len(one["maps"]["made"])
             await asyncio.sleep(began + stalled + due[max(have - lead, 0)] - time.monotonic())
             ask = {"id": request, "run": name, "context": 0, "track": [-1, False], "held": [held]}
-            ask["slack"] = max(began + stalled + due[have] - time.monotonic(), 0)  # the release's
+            ask["slack"] = max(began + stalled + due[have] - time.monotonic(), 0)
             data = await answered(session, ask | {"episodes": schedule[have : have + 90]})
             stalled = max(stalled, time.monotonic() - began - due[have])
         await asyncio.sleep(began + stalled + due[have] - time.monotonic())

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from cmdp_core.oracles.linear import Linear
     from cmdp_core.oracles.neural import Neural
     from cmdp_core.oracles.tabular import Tabular
+    from cmdp_core.runs.diagnosis import diagnose
     from cmdp_core.runs.full_run import run
     from cmdp_core.runs.simulation import Simulation
 
@@ -70,6 +71,7 @@ __all__ = [
     "check_agent",
     "check_env",
     "check_oracle",
+    "diagnose",
     "from_arrays",
     "from_function",
     "from_gymnasium",
@@ -87,6 +89,7 @@ __all__ = [
 
 # Imported on first use, so that `cmdp-lab app` starts its server without waiting for Numba.
 _HOMES = {
+    "diagnose": "runs.diagnosis",
     "Explanation": "agents.explanation",
     "Step": "agents.explanation",
     "to_gymnasium": "export.gym",

@@ -1,6 +1,6 @@
 """What an agent is: it plans for a context, and learns from an episode's samples."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -109,6 +109,13 @@ class Agent:
     def rng(self, episode: int) -> np.random.Generator:
         """A generator that depends only on the run's seed and the episode."""
         return np.random.default_rng([self.seed, episode])
+
+    @classmethod
+    def bonus_by_tries(
+        cls, size: Size, params: Any, episodes: int
+    ) -> Callable[[int], float] | None:
+        """Its bonus for an action that it has tried so often, if that can be said."""
+        return None
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:

@@ -4,6 +4,9 @@ b_R = min{1, (β_r/2)/(1 + n)}          b_P = H·min{1, (β_P/2)/(1 + n)}
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +15,7 @@ from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.agents.options import bonus_param, delta_param, rounded
 from cmdp_core.agents.planning import checked_bonus
-from cmdp_core.common.arrays import Floats, frozen, kernel
+from cmdp_core.common.arrays import Floats, frozen, kernel, uncompiled
 from cmdp_core.common.params import Params
 from cmdp_core.common.words import number
 from cmdp_core.envs.size import ClassSize, Size
@@ -47,6 +50,14 @@ def paper_coefficients(
     )
 
 
+def _coefficients(size: Size, params: Params, episodes: int) -> tuple[float, float]:
+    given = BonusParams().as_dict() | params.as_dict()  # a subclass may have none of them
+    beta_r, beta_p = paper_coefficients(
+        size.horizon, size.cells, size.class_size, episodes, given["delta"]
+    )
+    return given["reward_bonus"] * beta_r, given["dynamics_bonus"] * beta_p
+
+
 @kernel
 def count_bonuses(n: Floats, beta_r: float, beta_p: float, horizon: int, out: Floats) -> None:
     """Line 7 of Algorithm 1, into the two rows of `out`."""
@@ -60,12 +71,8 @@ class CountBonusAgent(OracleAgent):
     """The oracle and the bonus of UC³RL."""
 
     def setup(self) -> None:
-        horizon, cells = self.prior.horizon, self.prior.size.cells
-        given = BonusParams().as_dict() | self.params.as_dict()  # a subclass may have none of them
-        beta_r, beta_p = paper_coefficients(
-            horizon, cells, self.class_size, self.episodes, given["delta"]
-        )
-        self.beta_r, self.beta_p = given["reward_bonus"] * beta_r, given["dynamics_bonus"] * beta_p
+        size = replace(self.prior.size, class_size=self.class_size)
+        self.beta_r, self.beta_p = _coefficients(size, self.params, self.episodes)
         self._own_bonus = type(self).bonus is not CountBonusAgent.bonus
 
     def bonus(self, counts: Floats) -> Bonus:
@@ -100,6 +107,19 @@ class CountBonusAgent(OracleAgent):
             bonus_caps=(1.0, float(self.prior.horizon)),
             counts=counts,
         )
+
+    @classmethod
+    def bonus_by_tries(
+        cls, size: Size, params: Any, episodes: int
+    ) -> Callable[[int], float] | None:
+        beta_r, beta_p = _coefficients(size, params, episodes)
+
+        def after(tries: int) -> float:
+            n, both = np.array([float(tries)]), np.empty((2, 1))
+            uncompiled(count_bonuses)(n, beta_r, beta_p, size.horizon, both)
+            return float(both.sum())
+
+        return after if cls.bonus is CountBonusAgent.bonus else None
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:

@@ -12,7 +12,7 @@ from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Estimate, Oracle, Request
 from cmdp_core.oracles.epochs import next_epoch
-from cmdp_core.oracles.guard import checked_refit
+from cmdp_core.oracles.guard import checked_fit
 from cmdp_core.oracles.spec import OracleSpec
 
 
@@ -65,6 +65,10 @@ class OracleAgent(Agent):
             self._next_epoch = next_epoch(self.epoch, self.growth)
             self.start_epoch()
 
+    def trusted_model(self, context: Context, episode: int) -> MDP:
+        """Its best guess at a context's MDP, with no optimism and no draw."""
+        return self.estimate.mdp(context)
+
     def greedy_plan(self, model: MDP, draw: int) -> Plan:
         """The optimal plan for a model. Ties go by the number `draw`."""
         q, policy = model.plan(model.means, None, self.seed, draw)
@@ -74,7 +78,7 @@ class OracleAgent(Agent):
         return Explanation(self.oracle.belief())
 
     def _refit(self) -> Estimate:
-        return checked_refit(self.oracle) if self._refit_guarded else self.oracle.refit()
+        return checked_fit(self.oracle) if self._refit_guarded else self.oracle.refit()
 
     @classmethod
     def works_with(cls, oracle: type[Oracle]) -> bool:

@@ -6,6 +6,7 @@ every step, the steps share Σ and Λ, as they share the fit.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,7 +16,7 @@ from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Spectrum, Step
 from cmdp_core.agents.gram import Gram
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Floats, uncompiled
 from cmdp_core.common.words import number
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
@@ -35,6 +36,7 @@ class LinearAgent(OracleAgent):
 
     linear_model: ClassVar[str]
     norm: ClassVar[str]  # what its bonuses grow with, in words
+    formula: ClassVar[Formula]  # the kernel of its bonuses
     takes_batches = True
 
     def setup(self) -> None:
@@ -42,6 +44,8 @@ class LinearAgent(OracleAgent):
         self.basis = self.oracle_spec.basis(prior.size) if prior.size.basis_features else None
         phi, psi = prior.feature_layout(self.linear_model, self.basis)
         self.dimension = phi.dimension
+        blocks = {self.linear_model: (phi.blocks, phi.size)}
+        self.size = replace(prior.size, blocks=blocks, class_size=self.class_size)
         steps = prior.size.steps if self.fitted else prior.horizon
         self.sigma = Gram(steps, phi)
         self.lambda_ = self.sigma if psi is phi else Gram(steps, psi)
@@ -52,9 +56,30 @@ class LinearAgent(OracleAgent):
         params = self.params
         return regulariser(params.ridge, self.dimension, self.prior.horizon, episode, params.delta)
 
-    def coefficients(self, episode: int) -> tuple[float, float]:
+    @staticmethod
+    def coefficients_in(
+        size: Size, params: Any, episodes: int, episode: int
+    ) -> tuple[float, float]:
         """(β, α): the coefficients of the reward bonus and the dynamics bonus."""
         raise NotImplementedError
+
+    def coefficients(self, episode: int) -> tuple[float, float]:
+        """Those of this run."""
+        return self.coefficients_in(self.size, self.params, self.episodes, episode)
+
+    @classmethod
+    def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[int], float]:
+        """For a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
+        dimension = math.prod(size.blocks[cls.linear_model])
+        ridge = regulariser(params.ridge, dimension, size.horizon, 1, params.delta)
+        beta, alpha = cls.coefficients_in(size, params, episodes, 1)
+
+        def after(tries: int) -> float:
+            norms, both = np.array([1 / (ridge + tries)]), np.empty((2, 1))
+            uncompiled(cls.formula)(norms, norms, beta, alpha, size.horizon, both)
+            return float(both.sum())
+
+        return after
 
     def regress(self, context: Contexts, episode: int) -> tuple[Floats, Floats, Floats]:
         """‖φ‖² in the norm of Σ⁻¹, ‖ψ‖² in that of Λ⁻¹, and the clipped ridge estimate of r."""
@@ -64,11 +89,13 @@ class LinearAgent(OracleAgent):
         phi_norms = psi_norms if self.sigma is self.lambda_ else self.sigma.solve(phi, ridge)[0]
         return phi_norms, psi_norms, fitted
 
-    def bonus(self, formula: Formula, phi_norms: Floats, psi_norms: Floats, episode: int) -> Bonus:
+    def bonus(self, phi_norms: Floats, psi_norms: Floats, episode: int) -> Bonus:
         """A model's two bonuses, with every step spelled out."""
         both, horizon = np.empty((2, *phi_norms.shape)), self.prior.horizon
         beta, alpha = self.coefficients(episode)
-        formula(phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1))
+        type(self).formula(
+            phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1)
+        )
         both = both if both.shape[-3] == horizon else both.repeat(horizon, axis=-3)
         return Bonus(both[0], both[1])
 

@@ -4,14 +4,16 @@ P_h(s'|s,a,w) = ⟨φ_h(s,a,w), μ_h(s')⟩          r_h(s,a,w) = ⟨ψ_h(s,a,w)
 """
 
 import math
+from typing import Any
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.linear import LinearAgent, regulariser
 from cmdp_core.agents.options import bonus_param, delta_param, ridge_param, rounded
 from cmdp_core.common.arrays import Floats, kernel
 from cmdp_core.common.params import Params
-from cmdp_core.envs.contexts import Contexts
+from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
+from cmdp_core.mdp.model import MDP
 from cmdp_core.oracles.base import Request, model_of
 
 # Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
@@ -53,13 +55,19 @@ class LinearI(LinearAgent):
     colour = "#009E73"
     Params = LinearIParams
 
+    formula = staticmethod(bonuses)
+
     def request(self) -> Request:
         return Request(per_step=True, reward_loss="none")
 
-    def coefficients(self, episode: int) -> tuple[float, float]:
-        params, horizon = self.params, self.prior.horizon
-        zeta = self.class_size.dynamics_log(2 * episode * horizon / params.delta, self.episodes)
-        beta, alpha = paper_coefficients(horizon, self.regulariser(episode) * self.dimension, zeta)
+    @staticmethod
+    def coefficients_in(
+        size: Size, params: Any, episodes: int, episode: int
+    ) -> tuple[float, float]:
+        horizon, dimension = size.horizon, math.prod(size.blocks["linear-i"])
+        zeta = size.class_size.dynamics_log(2 * episode * horizon / params.delta, episodes)
+        ridge = regulariser(params.ridge, dimension, horizon, episode, params.delta)
+        beta, alpha = paper_coefficients(horizon, ridge * dimension, zeta)
         return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
     def plan(self, context: Contexts, episode: int) -> Plan:
@@ -67,8 +75,14 @@ class LinearI(LinearAgent):
         phi_norms, psi_norms, f_hat = self.regress(context, episode)  # Eq. 6
         if not self.fitted:  # Eq. 10; a fitted class has its own f̂
             model.means = f_hat
-        bonus = self.bonus(bonuses, phi_norms, psi_norms, episode)
+        bonus = self.bonus(phi_norms, psi_norms, episode)
         return self.optimistic_plan(model, bonus, episode)  # Eqs. 9, 11 and 12
+
+    def trusted_model(self, context: Context, episode: int) -> MDP:
+        model = self.estimate.mdp(context)
+        if not self.fitted:
+            model.means = self.regress(context, episode)[2]
+        return model
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:

@@ -6,6 +6,7 @@ An episode is H roll-ins (lines 15–19), which `runs.scoring.play` walks.
 """
 
 import math
+from typing import Any
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.linear import LinearAgent, regulariser
@@ -65,19 +66,24 @@ class LinearII(LinearAgent):
     colour = "#CC79A7"
     Params = LinearIIParams
 
+    formula = staticmethod(bonuses)
+
     def request(self) -> Request:
         return Request(per_step=True)
 
-    def coefficients(self, episode: int) -> tuple[float, float]:
-        params, prior = self.params, self.prior
-        beta = paper_coefficient(params.coverage, self.dimension, self.episodes, prior.n_actions)
-        alpha = prior.horizon * beta  # Lemma 13
+    @staticmethod
+    def coefficients_in(
+        size: Size, params: Any, episodes: int, episode: int
+    ) -> tuple[float, float]:
+        dimension = math.prod(size.blocks["linear-ii"])
+        beta = paper_coefficient(params.coverage, dimension, episodes, size.actions)
+        alpha = size.horizon * beta  # Lemma 13
         return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         model = model_of(self.estimate, context)  # μ̃, and η̃ by Eq. 17
         phi_norms, psi_norms, _ = self.regress(context, episode)  # Eq. 13; the norms are squared
-        bonus = self.bonus(bonuses, phi_norms, psi_norms, episode)
+        bonus = self.bonus(phi_norms, psi_norms, episode)
         return self.optimistic_plan(model, bonus, episode)  # Eqs. 16 and 18
 
     @classmethod

@@ -30,7 +30,10 @@ def delta_param() -> Any:
 
 def ridge_param(default: float) -> Any:
     """Deng's γ₁ = γ₂."""
-    text = "Scales the regulariser λ = γ·d·log(2tH/δ). The paper's preset uses 1."
+    text = (
+        "Acts like λ = γ·d·log(2tH/δ) tries that were never made: the more there are, the less a "
+        "real one changes, so the bonus fades slowly. The paper's preset uses 1."
+    )
     return param(default, "Ridge", text, symbol="γ", low=1e-9, high=1_000, log=True)
 
 

@@ -36,6 +36,11 @@ def reordering_kernel(function: Function) -> Function:
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
+def uncompiled(function: Function) -> Function:
+    """A kernel as plain Python, for a few numbers that should not wait for the compiler."""
+    return cast(Function, getattr(function, "py_func", function))
+
+
 def frozen(array: Array) -> Array:
     """A read-only view."""
     view = array.view()

@@ -8,7 +8,7 @@ from cmdp_core.common.params import Params, param
 
 def horizon_param(default: int, note: str = "") -> Any:
     """The horizon, with an environment's own default."""
-    text = f"Steps in an episode. {note}".strip()
+    text = f"Steps in an episode. More steps leave more to learn, and more to lose. {note}".strip()
     return param(default, "Horizon", text, symbol="H", low=1, high=limits.HORIZON)
 
 

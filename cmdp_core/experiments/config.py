@@ -40,6 +40,7 @@ class Task:
     run: RunSpec
     gap: bool
     world: str | None = None  # its label, in an experiment with several
+    split: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Experiment:
     notices: Sequence[str] = ()  # about how its config was read
     world: str | None = None
     more: Sequence["Experiment"] = ()
+    split: bool = False
     # As a stored config has them: what followed at each point of the `leading_keys`.
     pinned: Mapping[Point, Settings] = field(default_factory=dict)
 
@@ -138,7 +140,9 @@ class Experiment:
                 run = part.run_at(point, label, 0)
                 for seed in self.seeds:
                     each = replace(run, seed=seed)
-                    tasks.append(Task(len(tasks), label, point, each, self.gap, part.world))
+                    tasks.append(
+                        Task(len(tasks), label, point, each, self.gap, part.world, self.split)
+                    )
         return tasks
 
 

@@ -20,9 +20,9 @@ from cmdp_core.experiments.labels import early_labels, labels_of
 from cmdp_core.experiments.stored import digests, held, read_following
 from cmdp_core.runs.agent_spec import AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_core.runs.specs import EPISODES, GAP, SEED
+from cmdp_core.runs.specs import EPISODES, GAP, SEED, SPLIT
 
-_KEYS = ("format", "episodes", "seeds", "gap", "env", "envs", "agents", "sweep")
+_KEYS = ("format", "episodes", "seeds", "gap", "split", "env", "envs", "agents", "sweep")
 _WRITTEN = ("following", "written_by")
 
 
@@ -99,6 +99,7 @@ def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Expe
         sweep,
         GAP.check(config.get("gap", False)),
         notices,
+        split=SPLIT.check(config.get("split", False)),
         pinned=points,
     )
     return held(experiment, written, why)

@@ -182,6 +182,7 @@ def _identity(part: Experiment) -> dict[str, Any]:
         "episodes": part.episodes,
         "seeds": list(part.seeds),
         "gap": part.gap,
+        "split": part.split,
         "sweep": list(part.sweep.items()),
         "env": envs,
         "agents": (list(part.agents), agents),

@@ -13,6 +13,7 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.text import decode, guard
 from cmdp_core.common.words import assignments
 from cmdp_core.experiments.formats import by_world, read_format
+from cmdp_core.runs.causes import CAUSES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,6 +44,14 @@ class Record(BaseModel):
     seconds: Amount
     env: str | None = None  # the world's label, in an experiment with several
     scale: Annotated[float, Field(gt=0)] = 1.0  # of regret, to the units of the world's source
+    unlearned: list[Amount] | None = None  # the part of `regret` that exploring did not cause
+    unlimited: Amount | None = None  # in a sweep: what its class would lose in an episode at best
+
+    @property
+    def exploring(self) -> list[float] | None:
+        """The rest of `regret`."""
+        pairs = zip(self.regret, self.unlearned or (), strict=False)
+        return [max(total - part, 0.0) for total, part in pairs] or None
 
     def with_scale(self, scale: float) -> "Record":
         """Format 1 did not record it."""
@@ -52,9 +61,15 @@ class Record(BaseModel):
         """For charts and tables. `scale` stays, to say that they are."""
         if self.scale == 1:
             return self
-        curves = {name: getattr(self, name) for name in ("regret", "gap") if getattr(self, name)}
+        curves = {
+            name: getattr(self, name)
+            for name in ("regret", "gap", "unlearned")
+            if getattr(self, name)
+        }
         scaled = {name: [self.scale * value for value in curve] for name, curve in curves.items()}
-        return self.model_copy(update=scaled)
+        return self.model_copy(
+            update=scaled | {"unlimited": self.unlimited and self.scale * self.unlimited}
+        )
 
     def text(self) -> str:
         """As JSON."""
@@ -62,7 +77,8 @@ class Record(BaseModel):
 
     @model_validator(mode="after")
     def _aligned(self) -> "Record":
-        if len(self.regret) != len(self.at) or (self.gap and len(self.gap) != len(self.at)):
+        curves = self.regret, self.gap, self.unlearned
+        if any(curve is not None and len(curve) != len(self.at) for curve in curves):
             raise ValueError("its curves differ in length")
         return self
 
@@ -128,6 +144,7 @@ class Results:
                 **_keys(record),
                 "total_regret": record.regret[-1],
                 **({"average_gap": record.gap[-1]} if record.gap else {}),
+                **{name: curve[-1] for name, curve in self._causes(record).items()},
                 "episodes": record.at[-1],
                 "trajectories": record.at[-1] * record.trajectories,
                 "steps": record.at[-1] * record.steps,
@@ -160,6 +177,13 @@ class Results:
         """The text of a results file."""
         return "".join(self.json_pieces())
 
+    def _causes(self, record: Record) -> dict[str, list[float]]:
+        """With `split`, the cumulative regret by cause. NaN for an agent with no estimate."""
+        if not self.config.get("split"):
+            return {}
+        none = [np.nan] * len(record.at)
+        return dict(zip(CAUSES, (record.unlearned or none, record.exploring or none), strict=True))
+
     def _curves(self, records: Sequence[Record], rescaled: bool) -> "pd.DataFrame":
         import pandas as pd
 
@@ -170,6 +194,8 @@ class Results:
             table["cumulative_regret"] = np.concatenate([r.regret for r in records])
             if self.config["gap"]:
                 table["average_gap"] = np.concatenate([r.gap or [] for r in records])
+            for name in self._causes(records[0]):
+                table[name] = np.concatenate([self._causes(r)[name] for r in records])
         return (
             _with_units(table, np.repeat([r.scale for r in records], lengths))
             if rescaled
@@ -183,7 +209,11 @@ def _keys(record: Record) -> dict[str, Any]:
 
 
 def _with_units(table: "pd.DataFrame", scales: Any) -> "pd.DataFrame":
-    sums = [name for name in ("total_regret", "cumulative_regret", "average_gap") if name in table]
+    sums = [
+        name
+        for name in ("total_regret", "cumulative_regret", "average_gap", *CAUSES)
+        if name in table
+    ]
     return table.assign(**{f"{name}_original": table[name] * scales for name in sums})
 
 

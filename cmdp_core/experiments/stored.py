@@ -134,6 +134,7 @@ def stored_config(experiment: Experiment) -> dict[str, Any]:
         "episodes": experiment.episodes,
         "seeds": len(seeds) if seeds == list(range(len(seeds))) else seeds,
         "gap": experiment.gap,
+        "split": experiment.split,
         **worlds,
         "sweep": {key: list(values) for key, values in experiment.sweep.items()},
         "following": following,

@@ -13,9 +13,11 @@ from cmdp_core.common.pace import Progress, TooLong
 from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.results import Record
 from cmdp_core.runs import compiled_loop
+from cmdp_core.runs.causes import split
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.full_run import play_out, recorded_episodes
 from cmdp_core.runs.simulation import Simulation, simulate, spent
+from cmdp_core.runs.unlimited import unlimited_regret
 
 BATCH_SECONDS, MOST_IN_BATCH = 0.25, 100
 _warm: set[tuple[Any, ...]] = set()
@@ -37,9 +39,10 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
     """Run one task to its end. Its time is that of the run alone, without any gap."""
     run = task.run
     sim, start = simulate(run), time.thread_time()
-    rows, _ = play_out(sim, progress=None if task.gap else progress)
+    rows, _, _, trusting = play_out(sim, split=task.split, progress=None if task.gap else progress)
     seconds = time.thread_time() - start
-    gaps = play_out(simulate(run), gap=True, progress=progress)[1] if task.gap else None
+    gaps = play_out(simulate(run), gap=True, progress=progress).gaps if task.gap else None
+    unlearned = split(rows[:, 0], trusting)[0] if task.split and run.agent.oracle else None
     at = recorded_episodes(sim.episodes)
     trajectories, steps = spent(sim.agent.rolls_in, sim.env.horizon)
     return Record(
@@ -57,6 +60,8 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
         seconds=seconds,
         env=task.world,
         scale=sim.env.reward_scale,
+        unlearned=None if unlearned is None else np.cumsum(unlearned)[at - 1].tolist(),
+        unlimited=unlimited_regret(run) if task.split and task.point else None,
     )
 
 
@@ -95,7 +100,7 @@ def warm_up(
     for env in (EnvSpec.of(name).build() for name in worlds):
         for agent in agents:
             episodes = compiled_loop.FEWEST_EPISODES if env.listed else 30
-            play_out(Simulation(env, agent, episodes))
+            play_out(Simulation(env, agent, episodes), split=True)
 
 
 def _kind(task: Task) -> tuple[Hashable, ...]:

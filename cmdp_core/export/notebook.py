@@ -10,7 +10,7 @@ from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Variants
 from cmdp_core.player.reel import OWN
 from cmdp_core.player.survey import survey
-from cmdp_core.runs.full_run import ORIGINS
+from cmdp_core.runs.full_run import origin_of
 from cmdp_core.runs.simulation import Simulation
 
 
@@ -36,7 +36,7 @@ def show(thing: object) -> Shown:
             f'<p>{html.escape(" ".join([thing.story, *thing.notices]))}</p><div id="survey"></div>'
         )
         return Shown(title, 560, pages.page(title, body, {"survey": survey(thing, 0)}))
-    spec = thing.spec if isinstance(thing, Simulation) else ORIGINS.get(id(thing))
+    spec = thing.spec if isinstance(thing, Simulation) else origin_of(thing)
     if spec is None:
         raise InputError(
             f"show cannot show a {type(thing).__name__}. Give it a world, a Simulation, or the "

@@ -234,14 +234,14 @@ class Reader:
             by_label = dict(
                 zip(labels_of(labels, [chosen], swept_names(swept)), chosen, strict=True)
             )
-            return self._as_written(Experiment(env, by_label, *settings, swept, gap))
+            return self._as_written(Experiment(env, by_label, *settings, swept, gap, split=True))
 
         def fallback() -> Experiment:
             with suppress(InputError):
                 return make({})
             base = EnvSpec.of(DEFAULT_ENV)
             plain = {name: AgentSpec.of(name, base) for name in agents.split(",")}
-            return Experiment(base, plain, sweep=usual(base, list(plain.values())))
+            return Experiment(base, plain, sweep=usual(base, list(plain.values())), split=True)
 
         self._known += [key for key in self.query if AT in key]
         first = self.attempt(lambda: make(given), fallback)

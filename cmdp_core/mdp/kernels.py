@@ -52,13 +52,14 @@ def plan(
     caps: Floats,
     key: int,
     episode: int,
+    share_ties: bool,
     q: Floats,
     policy: Floats,
 ) -> None:
     """Backward induction, Q_h = min{caps[h], r_h + bonuses + P_h V_{h+1}}, into `q` and `policy`.
 
     All steps may share their rewards, and the bonuses may be empty. Tied actions are equally
-    likely, by a draw that depends on (key, episode, step, state) only.
+    likely, by a draw that depends on (key, episode, step, state) only, or they share the chance.
     """
     horizon, (n_states, n_actions, width) = len(caps), columns.shape
     pairs, rows = n_states * n_actions, emission.shape[2]
@@ -98,6 +99,10 @@ def plan(
                 tied = 0
                 for a in range(unsigned(n_actions)):
                     tied += q[first + a] >= floor
+                if share_ties:
+                    for a in range(unsigned(n_actions)):
+                        policy[first + a] = (q[first + a] >= floor) / tied
+                    continue
                 skip = int(uniform(key, episode, h, s) * tied)
                 for a in range(unsigned(n_actions)):
                     good = q[first + a] >= floor

@@ -142,13 +142,15 @@ class MDP:
         key: int = 0,
         episode: int = 0,
         bonus: tuple[Floats, Floats] = NO_BONUS,
+        share_ties: bool = False,
     ) -> tuple[Floats, Floats]:
         """(Q, policy) for these transitions with other `rewards`; see `kernels.plan`."""
         pick, shape = self.pick, self.shape
         q, policy = np.empty(shape), np.empty(shape)
         kernels.plan(
             *self.dynamics, pick.ravel(), rewards.ravel(), bonus[0].ravel(), bonus[1].ravel(),
-            uncapped(shape[-3]) if caps is None else caps, key, episode, q.ravel(), policy.ravel(),
+            uncapped(shape[-3]) if caps is None else caps, key, episode, share_ties,
+            q.ravel(), policy.ravel(),
         )  # fmt: skip
         return q, policy
 

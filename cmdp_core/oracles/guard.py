@@ -19,6 +19,7 @@ from cmdp_core.mdp.model import MDP
 from cmdp_core.oracles.base import Estimate, Oracle
 from cmdp_core.oracles.blend import Blend
 from cmdp_core.oracles.finite import Picks
+from cmdp_core.oracles.history import History
 
 
 @contextmanager
@@ -71,8 +72,8 @@ class Checked(Unchanging):
         return model
 
 
-def checked_refit(oracle: Oracle) -> Estimate:
-    """`oracle.refit()`, for a user's oracle. What it inherits from ours needs no checks."""
+def checked_fit(oracle: Oracle, history: History | None = None) -> Estimate:
+    """`oracle.refit()`, or its fit to some history. What it inherits from ours needs no checks."""
     with blamed(type(oracle), "fit"):
-        estimate = oracle.refit()
+        estimate = oracle.refit() if history is None else oracle.fit(history)
         return estimate if type(estimate) in (Picks, Blend) else Checked(oracle, estimate)

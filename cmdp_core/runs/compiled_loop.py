@@ -6,7 +6,7 @@ equal.
 """
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -16,17 +16,20 @@ from cmdp_core.agents.greedy import Greedy
 from cmdp_core.agents.linear import LinearAgent
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
-from cmdp_core.mdp.kernels import add_occupancy, plan, shared
+from cmdp_core.mdp.kernels import add_occupancy, expectation, plan, shared
 from cmdp_core.mdp.model import uncapped
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.losses import add_log_losses, add_reward_losses
-from cmdp_core.runs.scoring import play
+from cmdp_core.runs.causes import Trust
+from cmdp_core.runs.scoring import play, regret
 from cmdp_core.runs.simulation import Simulation
 
 FEWEST_EPISODES = 200  # of a run that is worth loading the loop for
 MOST_NUMBERS = 2_000_000  # in all contexts' candidates, and in the plans of one call
 _AGENTS = (Greedy, UC3RL, linear_i.LinearI, linear_ii.LinearII)
 _GREEDY, _UC3RL, _MODEL_I, _MODEL_II = range(4)
+# Not literals, for each of which Numba would compile the planner again.
+_DRAW, _SHARE = cast(tuple[bool, bool], (np.bool_(False), np.bool_(True)))
 
 
 class _World(NamedTuple):
@@ -55,9 +58,9 @@ class _Learner(NamedTuple):
 @kernel
 def _loop(
     world: _World, learner: _Learner, first: int, contexts: Ints, coefficients: Floats,
-    samples: tuple[Ints, Ints, Floats, Ints], rows: Floats,
+    samples: tuple[Ints, Ints, Floats, Ints], rows: Floats, trusting: Floats,
 ) -> None:  # fmt: skip
-    """`coefficients` has, for each episode, those of the two bonuses and λ."""
+    """`coefficients` are each episode's β, α and λ. `trusting` may be empty."""
     (_, columns, emission, picks, true_means, best, start), kind = world.truth, learner.kind
     horizon, (n_states, n_actions, _) = len(learner.caps), columns.shape
     pairs, count = n_states * n_actions, len(best) if kind == _UC3RL else 1
@@ -67,6 +70,7 @@ def _loop(
     f_hat, q, policy = np.zeros(count * cells), np.zeros(count * cells), np.zeros(count * cells)
     bonus, occupancy = np.zeros((2, count * cells)), np.zeros((horizon, n_states, n_actions))
     solved = np.zeros((2, 1, horizon, n_states, n_actions))
+    flat, no_caps = occupancy.ravel(), np.full(horizon, np.inf)
     values, block, offset = learner.features
     states, actions, rewards, arrivals = samples
     for at, c in enumerate(contexts):
@@ -100,6 +104,7 @@ def _loop(
             caps,
             learner.seed,
             t,
+            _DRAW,
             q,
             policy,
         )
@@ -112,6 +117,28 @@ def _loop(
         truth = world.truth[0], columns, emission, picks[one], true_means[one], best[one], start
         tables = policy[own], bonus[0][own], bonus[1][own]
         play(truth, tables, world.draws, t, only, only, occupancy, rows[at:], samples)
+        if len(trusting):  # as in `causes.trusting_regret`
+            picked, none = pick[(c - lowest) * horizon :][:horizon], q[:0]
+            plan(
+                weights,
+                columns,
+                emission,
+                picked,
+                paid[own],
+                none,
+                none,
+                no_caps,
+                t,
+                t,
+                _SHARE,
+                q[own],
+                policy[own],
+            )
+            flat.fill(0.0)
+            add_occupancy(
+                truth[0], columns, emission, picks[c], horizon, policy[own], start, 1.0, flat
+            )
+            trusting[at] = regret(best[c], expectation(flat, true_means[c].ravel()))
 
         s, a = states[0], actions[0]
         add_log_losses(world.weights[c], columns, emission, s, a, arrivals[0], *learner.moves)
@@ -139,8 +166,8 @@ def applies(sim: Simulation) -> bool:
     )
 
 
-def play_all(sim: Simulation, rows: Floats) -> Iterator[None]:
-    """Fill in the `COLUMNS` of a new simulation, which is of no use afterwards."""
+def play_all(sim: Simulation, rows: Floats, trusting: Floats) -> Iterator[None]:
+    """Fill in the `COLUMNS`, and any `trusting`, of a simulation that is new and then used up."""
     agent: Any = sim.agent
     env, prior, linear = sim.env, sim.env.prior, isinstance(agent, LinearAgent)
     every, listed = prior.every_context, list(map(prior.models, env.contexts))
@@ -150,6 +177,7 @@ def play_all(sim: Simulation, rows: Floats) -> Iterator[None]:
     none = np.zeros((0,) * 3, np.uint32)
     features, sums = (np.zeros((0,) * 5), none, none), (np.zeros((0,) * 4), np.zeros((0,) * 3))
     if linear:
+        trusting[:1] = Trust().of_next(sim) if len(trusting) else 0
         sim.advance(rows[0])  # which is uniform
         features = prior.block_features(agent.linear_model, every, agent.basis)[0][:3]
         sums = agent.sigma.outer, agent.sigma.moment
@@ -176,5 +204,7 @@ def play_all(sim: Simulation, rows: Floats) -> Iterator[None]:
             betas = (agent.beta_r, agent.beta_p, 0.0) if isinstance(agent, UC3RL) else np.zeros(3)
             coefficients = np.tile(betas, (len(episodes), 1))
         contexts = sim.contexts_between(done, sim.episode)
-        _loop(world, learner, done + 1, contexts, coefficients, samples, rows[done:])
+        _loop(
+            world, learner, done + 1, contexts, coefficients, samples, rows[done:], trusting[done:]
+        )
         yield

@@ -75,7 +75,8 @@ class EnvSpec:
     @classmethod
     def around(cls, env: Environment) -> "EnvSpec":
         """That of an environment which is built already."""
-        return cls(type(env), env.params, instance=env)
+        given = {name: getattr(env.params, name) for name in env.given_parameters}
+        return cls(type(env), env.params, instance=env, given=given)
 
     @property
     def name(self) -> str:
@@ -98,6 +99,13 @@ class EnvSpec:
         if self.kind in BUILT_IN_ENVIRONMENTS:
             return ""
         return self.table.units if self.table else self.build().units
+
+    @property
+    def reward_scale(self) -> float:
+        """From the learners' rewards to those units."""
+        if not self.units:
+            return 1.0
+        return self.table.reward_scale if self.table else self.build().reward_scale
 
     @property
     def plugin(self) -> bool:

@@ -2,26 +2,30 @@
 
 import weakref
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from cmdp_core.agents.base import Agent
-from cmdp_core.common.arrays import Flags, Floats, Ints
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.registry import agent_class
+from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.pace import Progress
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import SAMPLE
-from cmdp_core.runs import compiled_loop
+from cmdp_core.oracles.registry import oracle_class
+from cmdp_core.runs import causes, compiled_loop
+from cmdp_core.runs.causes import Trust
 from cmdp_core.runs.model_error import ModelError, split_mean
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
-from cmdp_core.runs.specs import EPISODES, GAP, MODEL_ERROR, SEED, RunSpec
+from cmdp_core.runs.specs import EPISODES, GAP, MODEL_ERROR, SEED, SPLIT, RunSpec
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-ORIGINS: dict[int, RunSpec] = {}  # of the tables that `run` has returned, by their ids
+_ORIGINS: dict[int, RunSpec] = {}  # of the tables that `run` has returned, by their ids
 
 
 def recorded_episodes(episodes: int) -> Ints:
@@ -30,52 +34,64 @@ def recorded_episodes(episodes: int) -> Ints:
     return np.unique(np.maximum(1, marks.round().astype(np.int64)))
 
 
+class Played(NamedTuple):
+    """A row or a number for each episode. What was not asked for is empty."""
+
+    rows: Floats  # the `COLUMNS`
+    gaps: Floats  # the regret averaged over contexts
+    errors: Floats  # the model's, in contexts met and not met, at the `recorded_episodes`
+    trusting: Floats  # g of `causes`
+
+
 def play_out(
     sim: Simulation,
     gap: bool = False,
-    errors: Floats | None = None,
+    model_error: bool = False,
+    split: bool = False,
     progress: Progress | None = None,
-) -> tuple[Floats, Floats | None]:
-    """The `COLUMNS` of every episode of a new simulation and, if asked, its gap over contexts.
-
-    `errors` [episodes, 2] gets the model's errors at the `recorded_episodes`.
-    """
-    rows, gaps = np.empty((sim.episodes, len(COLUMNS))), np.empty(sim.episodes) if gap else None
-    if gap or errors is not None:
-        steps = _measuring(sim, rows, gaps, errors)
+) -> Played:
+    """Every episode of a new simulation."""
+    count = sim.episodes
+    played = Played(
+        np.empty((count, len(COLUMNS))),
+        np.empty(count if gap else 0),
+        np.full((count if model_error else 0, 2), np.nan),
+        np.empty(count if split else 0),
+    )
+    if not (gap or model_error) and compiled_loop.applies(sim):
+        steps = compiled_loop.play_all(sim, played.rows, played.trusting)
     else:
-        steps = (compiled_loop.play_all if compiled_loop.applies(sim) else _plain)(sim, rows)
+        steps = _play(sim, played)
     for _ in steps:
         if progress:
-            progress(sim.episode / sim.episodes)
-    return rows, gaps
+            progress(sim.episode / count)
+    return played
 
 
-def _plain(sim: Simulation, rows: Floats) -> Iterator[None]:
-    while sim.episode < sim.episodes:
-        sim.advance_many(rows[sim.episode :])
+def _play(sim: Simulation, played: Played) -> Iterator[None]:
+    rows, gaps, errors, trusting = played
+    marks = set((recorded_episodes(sim.episodes) - 1).tolist()) if len(errors) else ()
+    meter, trust = ModelError(sim.env), Trust()
+    most = 1 if len(gaps) or len(errors) else sim.episodes
+    while (done := sim.episode) < sim.episodes:
+        room = rows[done : done + most]
+        if len(gaps):
+            gaps[done] = sim.gap()
+        if done in marks:
+            errors[done] = _model_errors(sim, meter)
+        if len(trusting):
+            count = sim.coming_together(len(room))
+            trusting[done : done + count] = trust.of_next(sim, count)
+        sim.advance_many(room)
         yield
 
 
-def _measuring(
-    sim: Simulation, rows: Floats, gaps: Floats | None, errors: Floats | None
-) -> Iterator[None]:
-    marks = () if errors is None else set((recorded_episodes(sim.episodes) - 1).tolist())
-    meter, met = ModelError(sim.env), np.zeros(len(sim.env.contexts), bool)
-    for index, row in enumerate(rows):
-        if gaps is not None:
-            gaps[index] = sim.gap()
-        if errors is not None and index in marks:
-            errors[index] = _model_errors(sim, meter, met)
-        context = sim.advance(row)[0]
-        if isinstance(context, int):
-            met[context] = True
-        yield
-
-
-def _model_errors(sim: Simulation, meter: ModelError, met: Flags) -> list[float]:
+def _model_errors(sim: Simulation, meter: ModelError) -> list[float]:
     """Of a continuous space, the latest contexts stand for those met, and its sample for others."""
     errors, weights = meter.of_all(sim, sim.env.prior.batches), sim.env.context_probabilities
+    met = np.zeros(len(errors), bool)
+    if sim.episode and not sim.env.space.continuous:
+        met[sim.contexts_between(0, sim.episode)] = True
     if sim.env.space.continuous:
         latest = meter.of_latest(sim, SAMPLE)
         errors, weights = np.append(errors, latest), np.append(weights, np.ones(len(latest)))
@@ -91,18 +107,22 @@ def run(
     *,
     gap: bool = False,
     model_error: bool = False,
+    split: Any = None,
     **parameters: Any,
 ) -> "pd.DataFrame":
     """A whole run, one row per episode. docs/api.md describes the columns.
 
     `gap=True` adds Deng's measure, which costs a plan for every context in every episode.
     `model_error=True` adds the model's error in the contexts met and not met, at about a hundred.
+    `split=True` adds the regret by its cause.
     """
     import pandas as pd
 
+    if split is not None and _has_parameter("split", agent, parameters.get("oracle")):
+        parameters["split"], split = split, None  # a plug-in that had the name first
     sim = Simulation(env, agent, episodes, seed, **parameters)
-    errors = np.full((sim.episodes, 2), np.nan) if MODEL_ERROR.check(model_error) else None
-    rows, gaps = play_out(sim, GAP.check(gap), errors)
+    asked = GAP.check(gap), MODEL_ERROR.check(model_error), SPLIT.check(split or False)
+    rows, gaps, errors, trusting = play_out(sim, *asked)
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
     columns["cumulative_regret"] = np.cumsum(rows[:, 0])
@@ -114,16 +134,31 @@ def run(
     columns |= dict(zip(COLUMNS[1:], rows.T[1:], strict=True))
     trajectories, steps = spent(sim.agent.rolls_in, env.horizon)
     columns |= {"trajectories": trajectories * episode, "steps": steps * episode}
-    if gaps is not None:
+    if len(trusting):
+        columns |= dict(zip(causes.CAUSES, causes.split(rows[:, 0], trusting), strict=True))
+    if len(gaps):
         columns |= {"gap": gaps, "average_gap": np.cumsum(gaps) / episode}
-    if errors is not None:
+    if len(errors):
         columns |= {"model_error_met": errors[:, 0], "model_error_unmet": errors[:, 1]}
     if env.units:
-        sums = [name for name in columns if name.endswith(("regret", "gap")) or "error" in name]
+        sums = [
+            name for name in columns if any(word in name for word in ("regret", "gap", "error"))
+        ]
         columns |= {f"{name}_original": columns[name] * env.reward_scale for name in sums}
         columns["value_original"] = env.original_value(columns["value"])
     result = pd.DataFrame(columns, copy=False)
     # Beside the table, since its `attrs` would go into every copy and saved file.
-    ORIGINS[id(result)] = sim.spec
-    weakref.finalize(result, ORIGINS.pop, id(result))
+    _ORIGINS[id(result)] = sim.spec
+    weakref.finalize(result, _ORIGINS.pop, id(result))
     return result
+
+
+def origin_of(result: object) -> RunSpec | None:
+    """The settings of a table that `run` has returned."""
+    return _ORIGINS.get(id(result))
+
+
+def _has_parameter(name: str, agent: object, oracle: object) -> bool:
+    kinds: list[Any] = [agent_class(agent)]
+    kinds += [oracle_class(oracle)] if oracle and issubclass(kinds[0], OracleAgent) else []
+    return any(name in kind.Params.specs() for kind in kinds)

@@ -160,16 +160,22 @@ class Simulation:
         self._learn(context, samples)
         return context, samples, occupancy
 
+    def coming_together(self, most: int) -> int:
+        """How many episodes `advance_many` would play, given room for so many."""
+        count = self.agent.episodes_with_same_plans(self.episode + 1)
+        if count == 1 or not self._meets_all_contexts:
+            return 1
+        return min(count, most, _MOST_SAMPLES // self.env.horizon)
+
     def advance_many(self, rows: Floats) -> int:
         """Fill the first of `rows` or, while the agent's plans stay the same, more. Says how many.
 
         Those are planned and scored once for each context, a batch at a time.
         """
-        prior, count = self.env.prior, self.agent.episodes_with_same_plans(self.episode + 1)
-        if count == 1 or not self._meets_all_contexts:
+        prior, count = self.env.prior, self.coming_together(len(rows))
+        if count == 1:
             self.advance(rows[0])
             return 1
-        count = min(count, len(rows), _MOST_SAMPLES // prior.horizon)
         contexts = self.contexts_between(self.episode, self.episode + count)
         samples = Samples.empty((count, prior.horizon))
         order = np.argsort(contexts.astype(np.uint16), kind="stable")  # a radix sort

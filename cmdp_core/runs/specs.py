@@ -14,7 +14,8 @@ from cmdp_core.runs.env_spec import EnvSpec
 
 EPISODES = Spec(
     "Episodes",
-    "Planned episodes. The bonus coefficients depend on it.",
+    "How many it is told that it will play. The papers' bonuses grow with that, so a longer run "
+    "explores more from its first episode.",
     "T",
     low=1,
     high=limits.EPISODES,
@@ -33,6 +34,7 @@ SEED = Spec(
     annotation=int,
 )
 MODEL_ERROR = Spec(name="model_error", default=False, annotation=bool)
+SPLIT = Spec(name="split", default=False, annotation=bool)
 GAP = Spec(name="gap", default=False, annotation=bool)
 
 

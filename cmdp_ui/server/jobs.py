@@ -71,7 +71,7 @@ class Job:
         missing = []
         for task in experiment.tasks:
             record = known.get(task.run.key)
-            if record and (record.gap or not task.gap):
+            if record and (record.gap or not task.gap) and _has_split(record, task):
                 place = {"index": task.index, "label": task.label, "point": task.point}
                 own = {"env": task.world, "gap": record.gap if task.gap else None}
                 self._records.append(record.model_copy(update=place | own))
@@ -177,3 +177,10 @@ class Job:
 def _quick(task: Task) -> bool:
     run = task.run
     return small_run(run) and not task.gap and run.episodes * run.env.size.horizon <= _HERE_SAMPLES
+
+
+def _has_split(record: Record, task: Task) -> bool:
+    """Whether a known run has all that the task asks for about its causes."""
+    if not (task.split and task.run.agent.oracle):
+        return True
+    return bool(record.unlearned) and bool(record.point or not task.point)

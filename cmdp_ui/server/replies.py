@@ -26,6 +26,7 @@ class Ask(BaseModel):
     context: int  # the viewer's choice, which heatmaps may have to replace
     look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
     episodes: list[int]
+    slack: float = Field(default=0, ge=0, le=3600)  # seconds of playing that the browser has left
     paused: int | None = None
     held: list[tuple[NonNegativeInt, NonNegativeInt, bool]]
 

@@ -33,11 +33,11 @@ _lock = threading.Lock()
 _items: TTLCache[Hashable, Any] = TTLCache(
     MAX_BYTES, IDLE_SECONDS, getsizeof=lambda item: min(item.bytes, MAX_BYTES // 2)
 )
-_viewers: TTLCache[str, str] = TTLCache(1000, 10)  # and what each is watching
+_viewers: TTLCache[str, str | None] = TTLCache(1000, 10)  # and the runs that each has here
 _overruns: TTLCache[Hashable, int] = TTLCache(1000, 3600)
 
 
-def attend(viewer: str, watching: str) -> int:
+def attend(viewer: str, watching: str | None) -> int:
     """Note a viewer's request. Returns how many have made one in the last ten seconds."""
     with _lock:
         _viewers[viewer] = watching
@@ -67,7 +67,7 @@ def reel_of(run: RunSpec) -> Reel:
 
     def make() -> Reel:
         with _lock:
-            watched = len(set(_viewers.values()))
+            watched = len(set(_viewers.values()) - {None})
         return Reel(run, budget=min(FEW_RUNS / max(watched, 1), 1))
 
     return get(("run", run.key), make)

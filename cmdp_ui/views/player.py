@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -18,12 +19,14 @@ from cmdp_ui.controls import state, waiting
 from cmdp_ui.server import replies, shared, startup
 from cmdp_ui.server.pool import FULL, pool
 from cmdp_ui.server.replies import Ask
+from cmdp_ui.server.turns import Turns
 from cmdp_ui.server.work import Pending, Work, run_bytes, small_run
 from cmdp_ui.views import component, inside
 
 _PATIENCE = 0.4  # seconds for which a request waits for a worker; the page's controls wait as long
 _TOO_LONG = 1.0  # seconds of a reply made here, after which its run moves to a worker
 _COPIES = 4  # of a learner that a reel holds: its start, its head, a cursor and a checkpoint
+_turns = Turns()
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         ask = ask or _opening(name, runs, viewing)
         data: Json = {"slot": slot, "id": name, "options": _options(runs, viewing)}
         try:
-            data |= _answer(key, runs, ask, shared.attend(viewing.token, name)) | {"asked": ask.id}
+            data |= _answer(
+                key, runs, ask, shared.attend(viewing.token, name if _played_here(runs) else None)
+            ) | {"asked": ask.id}
         except Pending as pending:
             data |= {"waiting": str(pending), "at": time.monotonic()}
         painting = component.mount(key, data).get("clicked")
@@ -107,7 +112,8 @@ def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
         if ask.id is None and not all(map(shared.has_reel, runs)) and pool.room() < 0:
             raise Pending(FULL)
         start = time.thread_time()
-        found = replies.reply(runs, ask, viewers)
+        with nullcontext() if ask.id is None else _turns.take(ask.slack):
+            found = replies.reply(runs, ask, viewers)
         if time.thread_time() - start > _TOO_LONG:
             shared.note_slow(runs[0])
         return found

@@ -43,7 +43,7 @@ def test_the_compiled_loop(name, settings, agent, monkeypatch):
     assert compiled_loop.applies(sim)
     monkeypatch.setattr(compiled_loop, "MOST_NUMBERS", 50_000)  # so that it takes several calls
     rows = np.empty((200, len(COLUMNS)))
-    assert len(list(compiled_loop.play_all(sim, rows))) > 1
+    assert len(list(compiled_loop.play_all(sim, rows, np.empty(0)))) > 1
     np.testing.assert_array_equal(rows, one_at_a_time(env, agent, 200))
 
 
@@ -63,7 +63,7 @@ def test_batches_and_epochs(name, settings, fit, agent, monkeypatch):
     monkeypatch.setattr(prior, "BATCH_CELLS", 2000)
     monkeypatch.setattr("cmdp_core.runs.simulation._MOST_SAMPLES", 100)
     env = make_env(name, **settings)
-    rows, _ = play_out(Simulation(env, agent, 150, 3, **fit))
+    rows = play_out(Simulation(env, agent, 150, 3, **fit)).rows
     np.testing.assert_allclose(rows, one_at_a_time(env, agent, 150, **fit), 1e-12, 1e-12)
 
 

@@ -213,6 +213,18 @@ export class Player {
     this.controls.update();
   }
 
+  /** Seconds until playing runs into a missing frame, or 0 if it is paused or never will. */
+  slack() {
+    if (!this.playing || this.missing(this.episode)) return 0;
+    const { schedule } = this.runs[0];
+    let time = 0;
+    for (let at = countBelow(schedule, this.episode + 1); at < schedule.length; at++) {
+      if (this.missing(schedule[at])) return time / 1000;
+      time += dwell(at, schedule.length, this.speed, this.gentle);
+    }
+    return 0;
+  }
+
   /** Asks for what is missing, and reports a pause. One request is under way at a time. */
   sync() {
     if (!this.ask || !this.root.isConnected || this.outdated) return;
@@ -237,6 +249,6 @@ export class Player {
     if (!episodes.length && !unexplained && !unmapped && state === this.told && !this.pending) return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    this.ask({ id: this.requests, run: id, track, context, look, episodes, paused, held });
+    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack: this.slack(), paused, held });
   }
 }

@@ -1,0 +1,75 @@
+"""A run's bonus in the world's units: what an untried action is worth, and how fast that fades."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cmdp_core.agents.options import BONUSES, rounded
+from cmdp_core.common.words import counted, number
+from cmdp_core.runs.specs import RunSpec
+
+FACTORS = (
+    0.03,
+    0.1,
+    0.25,
+    0.5,
+    1,
+    2,
+    4,
+    10,
+    100,
+)  # of the tuned bonus, between none and the paper's
+
+
+class BonusSize(NamedTuple):
+    """Both bonuses together, on the learner's scale of rewards from 0 to 1."""
+
+    untried: float
+    capped: int  # tries for which it stays at its cap
+    halved: int  # tries after which half is gone
+
+
+def bonus_size(run: RunSpec) -> BonusSize | None:
+    """At the start of the run. None for an agent with a formula of its own."""
+    agent = run.agent
+    size = agent.size_in(run.env.size)
+    after = agent.kind.bonus_by_tries(size, agent.params, run.episodes)
+    if after is None:
+        return None
+
+    def tries_until(level: float) -> int:
+        low, high = (
+            -1,
+            2**62,
+        )  # the bonus is above the level after `low` tries, and not after `high`
+        while high - low > 1:
+            middle = (low + high) // 2 if high < 4 * max(low, 1) else max(2 * low, low + 1)
+            low, high = (middle, high) if after(middle) > level else (low, middle)
+        return high
+
+    untried, cap = after(0), 1 + size.horizon
+    capped = tries_until(np.nextafter(cap, 0)) if untried >= cap else 0
+    return BonusSize(untried, capped, tries_until(untried / 2))
+
+
+def bonus_words(run: RunSpec) -> str:
+    """`bonus_size` as a sentence."""
+    found = bonus_size(run)
+    if found is None:
+        return ""
+    if not found.untried:
+        return "An untried action looks no better than its estimate."
+    worth = f"An untried action looks {number(run.env.reward_scale * found.untried)} better"
+    if found.capped:
+        return f"{worth}, the cap, and stays there for {_tries(found.capped)}."
+    return f"{worth} than its estimate; half of that is gone after {_tries(found.halved)}."
+
+
+def _tries(count: int) -> str:
+    return counted(count, "try") if count == 1 else f"{number(count)} tries"
+
+
+def scaled_bonuses(run: RunSpec, factor: float) -> dict[str, float]:
+    """Both multipliers at a factor of their tuned values."""
+    tuned = run.agent.tuned(run.env).params.as_dict()
+    return {name: tuned[name] if factor == 1 else rounded(factor * tuned[name]) for name in BONUSES}

@@ -1,0 +1,64 @@
+"""Regret by its cause. This is our own bookkeeping, not the papers'.
+
+Let g be the true regret of the policy that trusts the learner's estimate: optimal for it with no
+bonus, tied actions sharing the chance.
+
+    unlearned = min(regret, g)      what it would have lost anyway, since its model is wrong
+    exploring = regret − unlearned  what it paid for leaving the route that it believes best
+"""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.common.arrays import Floats
+from cmdp_core.envs.contexts import Context, context_key
+from cmdp_core.envs.environment import Truth
+from cmdp_core.mdp.kernels import expectation
+from cmdp_core.mdp.model import MDP
+from cmdp_core.runs.scoring import regret
+from cmdp_core.runs.simulation import Simulation
+
+CAUSES = ("regret_unlearned", "regret_exploring")
+
+
+def trusting_regret(model: MDP, truth: Truth) -> float:
+    """g in one context."""
+    occupancy = truth.mdp.add_occupancy(model.plan(model.means, share_ties=True)[1])
+    return regret(truth.value, expectation(occupancy.ravel(), truth.mdp.means.ravel()))
+
+
+def split(regrets: Floats, trusting: Floats) -> tuple[Floats, Floats]:
+    """(unlearned, exploring). They add up to the regret to the last bit, and are NaN where g is."""
+    exploring = regrets - np.minimum(regrets, trusting)
+    return regrets - exploring, exploring
+
+
+class Trust:
+    """Works out g for a simulation's coming episodes: once for each estimate and context."""
+
+    def __init__(self) -> None:
+        self._estimate: object = None
+        self._known: dict[Hashable, float] = {}
+
+    def of_next(self, sim: Simulation, count: int = 1) -> Floats | float:
+        """For so many episodes, in which the estimate must stay. NaN for an agent with none."""
+        agent = sim.agent
+        if not isinstance(agent, OracleAgent):
+            return np.nan
+        if count == 1:
+            return self._of(sim, agent, sim.context_of(sim.episode + 1))
+        contexts = sim.contexts_between(sim.episode, sim.episode + count)
+        table = np.zeros(len(sim.env.contexts))
+        for context in np.flatnonzero(np.bincount(contexts)).tolist():
+            table[context] = self._of(sim, agent, context)
+        return np.asarray(table[contexts])
+
+    def _of(self, sim: Simulation, agent: OracleAgent, context: Context) -> float:
+        if agent.estimate is not self._estimate or sim.env.space.continuous:
+            self._estimate, self._known = agent.estimate, {}
+        if (key := context_key(context)) not in self._known:
+            model = agent.trusted_model(context, sim.episode + 1)
+            self._known[key] = trusting_regret(model, sim.env.truth(context))
+        return self._known[key]
