@@ -1,11 +1,12 @@
 """Lessons: a question, a prediction, a live run, and the explanation."""
 
+from itertools import groupby
 from typing import Literal
 
 import streamlit as st
 
 from cmdp_core.common import limits
-from cmdp_core.lessons.reader import lessons
+from cmdp_core.lessons.reader import lessons, path
 from cmdp_core.player.reel import OWN
 from cmdp_ui.controls.state import Link, option
 from cmdp_ui.views import lesson_views, shell
@@ -40,8 +41,10 @@ def open_lesson(new: int) -> None:
 if present:
     shell.bare(larger=True, above=235)
 else:
-    titles = {one.number: one.heading for one in lessons()}
-    st.sidebar.radio("Lessons", **link.choice("lesson", number, titles, open_lesson))
+    for part, group in groupby(path(), lambda one: one.part):
+        titles = {one.number: one.heading for one in group}
+        chosen = number if number in titles else None
+        st.sidebar.radio(f"**{part}**", **link.choice(part, chosen, titles, open_lesson))
 
 with st.container(horizontal=True, vertical_alignment="center", key="heading"):
     st.subheader(lesson.heading, width="stretch")
@@ -51,8 +54,8 @@ with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         label_visibility="collapsed",
         **link.choice("stage", stage, STAGES, keyword="default"),
     )
-    if stage == "explain" and lesson is not lessons()[-1]:
-        st.button("Next lesson", type="primary", on_click=open_lesson, args=(number + 1,))
+    if stage == "explain" and (later := path()[path().index(lesson) + 1 :]):
+        st.button("Next lesson", type="primary", on_click=open_lesson, args=(later[0].number,))
     label, other = ("Leave", "full") if present else ("Present", "present")
     st.button(label, on_click=link.change, args=({"view": other},))
 if stage == "predict":

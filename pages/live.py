@@ -14,7 +14,7 @@ from cmdp_ui.controls.neighbours import neighbours
 from cmdp_ui.controls.state import Link, option
 from cmdp_ui.server import ahead
 from cmdp_ui.text import markdown
-from cmdp_ui.views import shell, takeaway
+from cmdp_ui.views import knobs, shell, takeaway
 from cmdp_ui.views.player import Viewing, player
 
 shell.guard(__file__)
@@ -40,8 +40,10 @@ with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         names = markdown(" against ".join(one.agent.title for one in runs))
         units = run.env.units
         gist = f"Values are in {units}." if units else run.env.kind.gist or run.agent.kind.summary
-        about = markdown(gist) * (view == "full" and len(runs) == 1)
+        about = markdown(gist) if view == "full" and len(runs) == 1 else ""
         st.markdown(f"**{markdown(run.env.title)} · {names}** &nbsp;{about}", width="stretch")
+        if len(runs) > 1:
+            st.button("End the race", on_click=run_controls.end_race, args=(link,))
         st.toggle("Hide the truth", **link.bind("hide_truth", hide_truth))
         label, other = ("Present", "present") if view == "full" else ("Leave", "full")
         st.button(label, on_click=link.change, args=({"view": other},))
@@ -56,20 +58,22 @@ viewing = Viewing(
     race_query(runs) | {k: v for k, v in link.query.items() if k in ("view", "hide_truth")},
     link.note,
     link.setter(run.env.kind.painting) if run.env.kind.painting else None,
+    partial(run_controls.take_advice, link),
 )
 player("live", runs, viewing)
 
 # After the player, whose first frame should not wait for the controls.
 if view == "full":
+    explained = partial(knobs.explained, link)
     with st.sidebar:
-        run_controls.main_controls(link)
+        run_controls.main_controls(link, explained)
         if len(runs) > 1:
             with st.expander("The rival's settings"):
                 run_controls.rival_controls(link)
         # Built only when open, which shortens every other change.
         with (more := st.expander("More settings", key="more", on_change="rerun")):
             if more.open:
-                run_controls.more_controls(link)
+                run_controls.more_controls(link, explained)
         with st.expander("Take it away"):
             takeaway.buttons(runs, viewing)
     ahead.prepare(partial(neighbours, run, st.session_state.get("last-run")))

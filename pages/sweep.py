@@ -15,7 +15,10 @@ from cmdp_ui.views import experiment_views, progress, shell
 shell.guard(__file__)
 
 SWEEPS = {BOTH_BONUSES: ",".join(map(str, BONUS_VALUES)), "episodes": "250,500,1000,2000"}
-START = HOME | {f"sweep.{BOTH_BONUSES}": "0,3e-6,1e-5,2e-5,4e-5,1e-4,3e-4,1", "seeds": "5"}
+START = HOME | {
+    f"sweep.{BOTH_BONUSES}": "0,1e-6,4e-6,1.5e-5,4e-5,1e-4,4e-4,2e-3,1e-2,0.1,1",
+    "seeds": "5",
+}
 link = Link(
     "sweep",
     lambda reader: reader.experiment("uc3rl", SWEEPS),

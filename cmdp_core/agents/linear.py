@@ -23,8 +23,6 @@ from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 
-Formula = Callable[[Floats, Floats, float, float, int, Floats], None]
-
 
 def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delta: float) -> float:
     """λ_t = ξ_t = γ·d·log(2tH/δ)."""
@@ -36,7 +34,7 @@ class LinearAgent(OracleAgent):
 
     linear_model: ClassVar[str]
     norm: ClassVar[str]  # what its bonuses grow with, in words
-    formula: ClassVar[Formula]  # the kernel of its bonuses
+    formula: ClassVar[Any]  # the kernel of its bonuses
     takes_batches = True
 
     def setup(self) -> None:

@@ -25,7 +25,7 @@ def evidence_charts(lesson: Lesson, experiment: Experiment, results: Results) ->
     else:
         runs, y = statistics.groups(results)[()], "gap" if experiment.gap else "regret"
         charts = [comparison.curves_chart(runs, x, y, log=experiment.gap) for x in lesson.x_axes]
-        charts += [comparison.seeds_chart(runs)] * (len(charts) == 1)
+        charts += [comparison.seeds_chart(runs)] if len(charts) == 1 else []
     return [replace(chart, height=240, stamp=results.stamp) for chart in charts]
 
 

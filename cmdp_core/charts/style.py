@@ -20,7 +20,13 @@ Json: TypeAlias = dict[str, Any]
 BLUE, GREEN, PINK, RED = "#1380D3", "#009E73", "#CC79A7", "#D55E00"
 ORANGE, SKY, VIOLET, OLIVE, GREY = "#E69F00", "#56B4E9", "#8F6BD8", "#A08A2C", "#8A8F98"
 PALETTE = (SKY, ORANGE, GREEN, PINK, BLUE, RED, VIOLET, OLIVE)
-REWARD_BONUS, DYNAMICS_BONUS = ORANGE, VIOLET
+# On Live, blue is the learner and its estimate, and violet is its bonus and what that costs.
+# The colours of a world's outcomes are none of these.
+LEARNER, REWARD_BONUS, DYNAMICS_BONUS = BLUE, "#C9A0F0", VIOLET
+CAUSES = {"not yet learned": BLUE, "exploring": VIOLET}
+BROWN = "#9C6B43"
+OUTCOMES = (ORANGE, GREEN, PINK, BROWN, OLIVE, "#17A5A5", "#B5487F", "#5F7A8A")
+UNLIMITED = "with unlimited data"
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _OTHER_COLOURS = ("#17A5A5", "#B5487F", "#7C9A1E", "#B9774A")
 
@@ -127,6 +133,12 @@ def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **style: Any) -> Js
         "y": plain(y),
         "line": {"color": colour, "width": 2.5} | style,
     }
+
+
+def area(name: str, x: ArrayLike, y: ArrayLike, colour: str, fill: str = "toself") -> Json:
+    """A shaded area with no outline."""
+    shade = {"fill": fill, "fillcolor": faint(colour, 0.33), "hoverinfo": "skip", "mode": "lines"}
+    return line(name, x, y, colour, width=0) | shade
 
 
 def saved_as(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Json:

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.agents.registry import AGENTS
-from cmdp_core.charts import style
+from cmdp_core.charts import causes, style
 from cmdp_core.charts.comparison import band_caption, banded, looks, side_legend
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.errors import InputError
@@ -113,13 +113,21 @@ class _Scale:
             "ticktext": labels,
             "zeroline": False,
         }
-        return style.axis(title + " (log scale)" * (self.log and not self.even), **ticks)
+        return style.axis(f"{title} (log scale)" if self.log and not self.even else title, **ticks)
 
 
 def sweep_charts(results: Results, marks: Landmarks) -> list[Chart]:
     """Each point's `customdata` starts with the index of one of its runs, for opening it."""
     if len(results.sweep) == 1:
-        return [_curve(results, marks)]
+        own = {label: [r for r in results.records if r.label == label] for label in results.labels}
+        parts = [replace(results, records=runs) for runs in own.values() if runs]
+        if len(parts) == 1:
+            return [_curve(results, marks)]
+        return [_curve(results, marks)] + [
+            replace(_curve(part, marks), title=style.agent_title(part.records[0].label))
+            for part in parts
+            if causes.has_causes([part.records])
+        ]
     present = {record.label for record in results.records}
     return [_heatmap(results, marks, label) for label in results.labels if label in present]
 
@@ -137,6 +145,8 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
     seeds, means = [], []
     marked: dict[str, list[tuple[float, float]]] = {"default": [], "paper's value": []}
     agents = {agent["label"]: agent["name"] for agent in results.config["agents"]}
+    alone = len({record.label for record in results.records}) == 1
+    split = alone and causes.has_causes([results.records])
     for label, (colour, dash, symbol) in looks(agents).items():
         runs = {v: points[v,][label] for v in scale.values if label in points.get((v,), {})}
         if not runs:
@@ -149,10 +159,16 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
                 np.array([b.mean if b[i] is None else b[i] for b in bands]) for i in (1, 2)
             )
             band = statistics.Estimate(mean, low, high)
-        *edges, curve = banded(label, x, band, colour, dash, log=True)
+        *edges, curve = banded(label, x, band, style.GREY if split else colour, dash, log=True)
+        if split:  # the areas would hide a band, so the intervals are bars
+            edges = causes.stacked(x, list(runs.values()), list(runs), bars=not scale.numeric)
+            if band.high is not None:
+                curve["error_y"] = {"array": style.plain(band.high - mean), "thickness": 1.2}
+        else:
+            edges = [edge | {"meta": {"columns": []}} for edge in edges]
         details = zip(runs.items(), bands, strict=True)
         curve |= {
-            "mode": "lines+markers",
+            "mode": "lines+markers" if scale.numeric else "markers",
             "marker": {"size": 8, "symbol": symbol},
             "customdata": [
                 [r[0].index, style.literal(str(v)), *style.plain(_floats(b))]
@@ -161,19 +177,20 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
             "meta": {"label": label, "columns": [None, key, "mean", "95% low", "95% high"]},
             "hovertemplate": "%{customdata[1]}: %{y:.4g}",
         }
-        traces += [edge | {"meta": {"columns": []}} for edge in edges] + [curve]
+        traces += [*edges, curve]
         seeds += [len(records) for records in runs.values()]
         means += mean.tolist()
         for name, table in zip(marked, (marks.defaults, marks.paper), strict=True):
             place = scale.place(table.get((key, label)))
             if place is not None and x[0] <= place <= x[-1]:
-                height = np.exp(np.interp(place, x, np.log(np.maximum(mean, 1e-300))))
+                logs = np.log(np.maximum(mean, 1e-300))
+                height = np.interp(place, x, mean) if split else np.exp(np.interp(place, x, logs))
                 marked[name].append((place, float(height)))
     for (name, places), symbol in zip(marked.items(), ("circle-open", "diamond-open"), strict=True):
         if places:
             trace = _mark(name, symbol, style.GREY, *zip(*places, strict=True))
             traces.append(trace | {"meta": {"columns": []}})
-    log = min(means) > 0 and max(means) > 20 * min(means)
+    log = not split and min(means) > 0 and max(means) > 20 * min(means)
     title = marks.titles.get(key, key)
     y = (
         style.log_axis(style.in_units("Total regret", results.rescaled), means)
@@ -181,11 +198,11 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
         else style.axis(style.in_units("Total regret", results.rescaled), rangemode="tozero")
     )
     legend, height = side_legend([*agents, *marked])
-    figure = style.figure(traces, scale.axis(title), y, **legend)
+    figure = style.figure(traces, scale.axis(title), y, barmode="stack", **legend)
     return Chart(
         f"Regret against {title[0].lower()}{title[1:].partition(',')[0]}",
         figure,
-        band_caption(seeds),
+        f"{band_caption(seeds)} {causes.CAPTION}" if split else band_caption(seeds),
         height + 50,
     )
 
@@ -247,7 +264,7 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         for scale, key in zip((across, up), keys, strict=True)
     )
     spread = f"Mean total regret of {max(seeds)} seeds." if max(seeds) > 1 else statistics.ONE_SEED
-    spread += " It is in your units." * results.rescaled
+    spread += " It is in your units." if results.rescaled else ""
     agent = next(agent for agent in results.config["agents"] if agent["label"] == label)
     for key in keys:
         name = key.removeprefix("agent.")

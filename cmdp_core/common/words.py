@@ -41,3 +41,8 @@ def listed(items: Sequence[str], last: str = "and") -> str:
 def assignments(values: Mapping[str, object]) -> str:
     """As in "a = 1, b = 2"."""
     return ", ".join(f"{name} = {value}" for name, value in values.items())
+
+
+def roughly(value: float) -> str:
+    """To two digits."""
+    return number(float(f"{value:.2g}"))

@@ -54,16 +54,21 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
     prior, cover = env.prior, coverage(env)
 
     def row(name: str, holds: bool | None, detail: str) -> dict[str, str]:
-        verdict = "unknown" if holds is None else "✓\u00a0holds" if holds else "✗\u00a0fails"
+        verdict = "not checked" if holds is None else "✓\u00a0holds" if holds else "✗\u00a0fails"
         return {"Assumption": name, "Here": verdict, "Details": detail}
 
     fitted = env.multilinear or env.size.kind == "labels" or None
 
-    def linear(model: str) -> tuple[bool, str]:
+    def linear(model: str) -> tuple[bool | None, str]:
+        own = env.source is not None
         if model not in prior.linear_models:
-            return False, "it has no such features"
+            return (
+                (None, "it brings no such features") if own else (False, "it has no such features")
+            )
         if model == "linear-i" and env.size.basis_features and not fitted:
-            return False, "its features only approximate it"
+            return (
+                (None, "its features are a grid") if own else (False, "its features approximate it")
+            )
         return True, f"d = {prior.feature_layout(model)[0].dimension:,}"
 
     chances = cover.obstacle
@@ -81,7 +86,7 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
         row(
             "The truth is in the fitted linear class",
             fitted,
-            "at any resolution from 2" * bool(fitted),
+            "at any resolution from 2" if fitted else "",
         ),
         row("Linear Model I", *linear("linear-i")),
         row("Linear Model II", *linear("linear-ii")),

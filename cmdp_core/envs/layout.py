@@ -37,7 +37,10 @@ def lay_out(mdps: Sequence[MDP]) -> Drawing:
     tries = (
         quadratic_assignment(links + links.T, distances, options=options) for _ in range(_TRIES)
     )
-    x, y = points[min(tries, key=lambda found: found.fun).col_ind[:n_states]].T
+    # The states' own order wins a tie, so that a grid comes back as it was, and not mirrored.
+    orders = [np.arange(len(points)), *(found.col_ind for found in tries)]
+    lengths = [(links * distances[np.ix_(order, order)]).sum() for order in orders]
+    x, y = points[orders[np.argmin(np.round(lengths, 9))][:n_states]].T
     # Each state's three likeliest moves; all of them would be a tangle.
     likeliest = np.argsort(-links[:n_states], axis=1)[:, :3]
     pairs = {

@@ -142,7 +142,8 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
         if isinstance(env, Environment) and parameters:
             raise InputError("Give parameters with a name or a class, not with an instance.")
         world = env if isinstance(env, Environment) else make_env(env, **parameters)
-        first, *later = (world.space.draw(np.random.default_rng(0), _DRAWS) for _ in range(3))
+        draws = (world.space.draw(np.random.default_rng(0), _DRAWS) for _ in range(3))
+        first, *later = map(np.array, draws)
         _require(
             all(np.array_equal(first, again) for again in later),
             "Its contexts differ between two draws with one seed. A sampler must keep no state of "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -32,7 +32,7 @@ class Quantity(_Strict):
 
     agent: str
     point: list[Any] = []
-    measure: Literal["regret", "gap"] = "regret"
+    measure: Literal["regret", "gap", "unlearned", "exploring"] = "regret"
     over: Literal["mean", "median", "worst"] = "mean"
     episode: int | None = None  # the last, if not given
 
@@ -73,7 +73,7 @@ class Evidence(BaseModel):
 
     def experiment(self) -> Experiment:
         """The many-seed experiment."""
-        return from_mapping(self.config)
+        return from_mapping({"split": True} | self.config)
 
     def findings(self, results: Results) -> str:
         """The claims, with what was measured."""
@@ -92,6 +92,7 @@ class Lesson(_Strict):
     """Ask, predict, watch, explain."""
 
     number: int  # from the name of its file
+    part: Literal["Exploring", "The knobs", "The models", "The theory"]
     title: str
     question: str
     choices: list[str]
@@ -121,6 +122,12 @@ class Lesson(_Strict):
         if problems := reader.finish():
             raise ValueError(f"The lesson {self.title!r} has a bad link: {problems[0]}")
         return run
+
+
+def path() -> list[Lesson]:
+    """In the order in which to take them. Their numbers are in links, and so never change."""
+    parts = get_args(Lesson.model_fields["part"].annotation)
+    return sorted(lessons(), key=lambda lesson: parts.index(lesson.part))
 
 
 @cache

@@ -44,6 +44,9 @@ class Curves:
                 total / episodes,
                 regret[episodes - 1],
             )
+        if self.tape.spec.agent.oracle:
+            unlearned = self.tape.env.reward_scale * self.tape.causes(int(episodes.max()))[0]
+            series["learner.unlearned"] = np.cumsum(unlearned)[episodes - 1]
         return series
 
     def _regrets(self, episodes: int) -> dict[str, Floats]:

@@ -10,9 +10,11 @@ import numpy as np
 
 from cmdp_core.charts.grids import Grid, indifferent, prompt_policy, reachable
 from cmdp_core.charts.style import Json
-from cmdp_core.common.arrays import Flags
+from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.player.packing import pack
 from cmdp_core.player.snapshots import Snapshots
+
+_TIE = ": another route, tied to within 1%"
 
 
 class Heatmaps:
@@ -22,10 +24,14 @@ class Heatmaps:
         self.grid, self.env = grid, grid.env
         self.frame_bytes = 1500 + 22 * len(grid.steps) * len(grid.states) * (self.env.n_actions + 1)
         self.optimal = lru_cache(4)(self._optimal)
-        self._where = lru_cache(4)(self._reachable)
+        self._where, self._best_route = lru_cache(4)(self._reachable), lru_cache(4)(self._route)
 
     def _reachable(self, context: int) -> Flags:
         return reachable(self.env.mdp(self.env.contexts[context]))
+
+    def _route(self, context: int) -> Floats:
+        mdp = self.env.mdp(self.env.contexts[context])
+        return mdp.occupancy(prompt_policy(mdp.solve()[2]))
 
     def _optimal(self, context: int) -> Json:
         """The part of a frame that is the same in every episode."""
@@ -38,13 +44,16 @@ class Heatmaps:
             "optimal.actions": pack(
                 grid.choices(policy, self._where(context), indifferent(q))[None]
             ),
-            "optimal.occupancy": pack(grid.shares(grid.total(mdp.occupancy(policy)))),
+            "optimal.occupancy": pack(grid.shares(grid.total(self._best_route(context)))),
         }
 
     def develop(self, context: int, stack: Snapshots) -> list[Json]:
         """The frames of a stack."""
         env, grid, where = self.env, self.grid, self._where(context)
-        values = (stack.occupancy * env.truth(env.contexts[context]).mdp.means).sum(axis=(1, 2, 3))
+        mdp, best = env.truth(env.contexts[context])
+        values = (stack.occupancy * mdp.means).sum(axis=(1, 2, 3))
+        apart = np.abs(stack.occupancy - self._best_route(context)).sum(axis=(1, 2, 3))
+        tied = (values >= 0.99 * best) & (apart > 0.1 * env.horizon)
         hopes = values if stack.q is None else stack.q[:, 0, env.start_state].max(axis=1)
         values, hopes = env.original_value(values), env.original_value(hopes)
         arrays = {
@@ -57,7 +66,7 @@ class Heatmaps:
         return [
             {name: pack(each[at]) for name, each in arrays.items()}
             | {
-                "current.note": f"V = {value:.3g}",
+                "current.note": f"V = {value:.3g}" + (_TIE if tied[at] else ""),
                 "current.values": ("" if stack.q is None else f"V̂ = {hopes[at]:.3g}, ")
                 + f"V = {value:.3g}",
             }

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from cmdp_core.agents.explanation import Step
 from cmdp_core.charts import inside as charts
-from cmdp_core.charts.style import Chart, agent_colour
+from cmdp_core.charts.style import LEARNER, Chart
 from cmdp_core.player.narration import narrate
 from cmdp_core.runs.tape import Tape
 
@@ -16,17 +16,24 @@ class Inside(NamedTuple):
     states: dict[int, str]  # that can be asked about
     why: Chart | None
     charts: list[Chart]
+    context: str
 
 
-def inside(tape: Tape, number: int, step: int, state: int, show_truth: bool) -> Inside:
-    """Rebuild episode `number`, and explain it. A `state` below 0 is where it was at that step."""
+def inside(
+    tape: Tape, number: int, step: int, state: int, show_truth: bool, place: int = -1
+) -> Inside:
+    """Rebuild episode `number`, and explain it. A `state` below 0 is where it was at that step.
+
+    With a `place` in `env.contexts`, it is the episode that this context would have brought.
+    """
     env = tape.env
     with tape.lock:
         moment = tape.before(number)
         assert moment is not None
-        episode = moment.sim.preview()
-        visits = tape.tally(moment, moment.sim.context_of(number))[1].copy()
-    said, colour = episode.explanation, agent_colour(tape.spec.agent.name)
+        context = moment.sim.context_of(number) if place < 0 else env.contexts[place]
+        episode = moment.sim.preview(context)
+        visits = tape.tally(moment, context)[1].copy()
+    said, colour = episode.explanation, LEARNER
     where = int(episode.samples.states[step]) if state < 0 else state
     shown = [charts.walk_chart(env, episode, colour)]
     shown += charts.oracle_charts(env, episode, step, show_truth)
@@ -41,4 +48,5 @@ def inside(tape: Tape, number: int, step: int, state: int, show_truth: bool) -> 
         {at: env.states[at] for at in tape.state_bins.middle.tolist()},
         charts.why_chart(env, episode, step, where) if episode.plan.model else None,
         shown,
+        env.space.name(context),
     )

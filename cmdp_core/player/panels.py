@@ -18,12 +18,12 @@ from cmdp_core.player.curves import POINTS
 from cmdp_core.runs.tape import SINGLE, Tape
 
 BONUS_DECADES = 3
-_DECAY = "A made-up reward for the little known. Solid: on its path. Dotted: the largest anywhere."
+_DECAY = "A made-up reward for trying the little known. Solid: on its path. Dotted: the largest."
 
 
 def panels(tape: Tape, has: Mapping[str, bool], largest: float) -> list[Json]:
     """`has` says what its plans hold. The `largest` bonus of episode 1 fixes that scale."""
-    grid, colour = Grid(tape.env), style.agent_colour(tape.spec.agent.name)
+    grid, colour = Grid(tape.env), style.LEARNER
     current = _occupancy_views(tape, grid, colour, "current")
     current.insert(1, _accumulated(tape, grid, colour, has["counts"]))
     optimal = _occupancy_views(tape, grid, style.GREY, "optimal")
@@ -42,8 +42,7 @@ def panels(tape: Tape, has: Mapping[str, bool], largest: float) -> list[Json]:
 
 
 def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
-    agent = tape.spec.agent
-    colour = style.agent_colour(agent.name)
+    agent, colour = tape.spec.agent, style.LEARNER
     looks = {
         name: ("Best single policy", style.GREY, "dash")
         if name == SINGLE
@@ -77,8 +76,13 @@ def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
 
     pooled = " Late points show the worst of several." if tape.spec.episodes > POINTS else ""
     slopes = "Slope 1 is never learning, ½ is √T, and 0 is having finished."
+    total = view("Total", "cumulative", "Total regret", "Reward lost so far. Flat means learned.")
+    if agent.oracle:
+        total["causes"] = [style.area(name, [], [], shade) for name, shade in style.CAUSES.items()]
+        total["unlimited"] = style.line(style.UNLIMITED, [], [], colour, width=1.5, dash="dot")
+        total["caption"] = "Reward lost so far: to a wrong model, and to trying what seems worse."
     views = [
-        view("Total", "cumulative", "Total regret", "Reward lost so far. Flat means learned."),
+        total,
         view("Per episode", "regret", "Regret", f"Reward lost in each episode.{pooled}"),
         view("Average", "average", "Regret per episode", "A learner's average falls towards 0."),
         view("Log-log", "cumulative", "Total regret", slopes, log=True),
@@ -89,7 +93,7 @@ def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
 def _error_view(colour: str, units: str) -> Json:
     traces = [
         style.line("contexts met", [], [], colour),
-        style.line("not met", [], [], style.ORANGE, dash="dash"),
+        style.line("not met", [], [], colour, dash="dash"),
     ]
     return {
         "name": "Model error",
@@ -113,7 +117,7 @@ def _decay_view(has_bonus: bool, largest: float, units: str) -> Json:
     notes = [] if largest else [style.remark("There is no bonus to decay.")]
     axes = (
         style.axis("Episode", log=True),
-        style.axis("Bonus" + ", 0–1 scale" * bool(units), log=True),
+        style.axis("Bonus, 0–1 scale" if units else "Bonus", log=True),
     )
     return {
         "name": "Decay",

@@ -6,6 +6,7 @@ import numpy as np
 
 from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
 from cmdp_core.runs.simulation import Simulation
 
@@ -48,6 +49,7 @@ class Plane:
             "form": ("tiles", "strip", "plane")[len(axes)],
             "aspect": aspect,
             "axes": axes,
+            "ends": [[number(float(end[at])) for end in space.bounds] for at in self._axes],
             "cells": cells.round(5).tolist(),
             "placing": self._placing(),
             "dots": self._dots(sim) if sim else [],

@@ -7,6 +7,7 @@ import hashlib
 import time
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cmdp_core.charts.grids import Grid
-from cmdp_core.charts.style import Json, agent_colour
+from cmdp_core.charts.style import Json
 from cmdp_core.common.bins import spread
 from cmdp_core.common.cache import ByteCache
 from cmdp_core.player import pictures
@@ -27,6 +28,7 @@ from cmdp_core.player.snapshots import Snapshot, Snapshots, snapshot, stacked
 from cmdp_core.player.status import slowness, statuses
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.tape import Tape
+from cmdp_core.runs.unlimited import unlimited_regret
 
 FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
 LEAD = 90  # frames that the browser keeps in hand, unless the run is slow
@@ -97,7 +99,6 @@ class Reel:
         return {
             "id": self.id,
             "title": spec.agent.title,
-            "colour": agent_colour(spec.agent.name),
             "credit": f"{spec.stamp}. Values are in {units}" if units else spec.stamp,
             "episodes": spec.episodes,
             "schedule": self.schedule,
@@ -156,8 +157,24 @@ class Reel:
                 },
                 "exact": exact,
                 "reached": tape.reached,
-                "slow": slowness(tape),
+                "slow": (slow := slowness(tape)),
+                "more": finish and not slow and tape.reached < tape.spec.episodes,
+                "verdict": self._verdict if tape.reached == tape.spec.episodes else None,
             }
+
+    @cached_property
+    def _verdict(self) -> Json | None:
+        spec = self.tape.spec
+        if spec.agent.oracle is None:
+            return None
+        floor = unlimited_regret(spec)
+        return asdict(self.tape.diagnosis) | {"unlimited": floor and self.env.reward_scale * floor}
+
+    def rest_of_curves(self, points: int, seconds: float) -> Json:
+        """For a browser that has moved on, and still draws this run as the previous one."""
+        with (tape := self.tape).lock:
+            whole = tape.extend(tape.spec.episodes, time.thread_time() + seconds)
+            return {"id": self.id, "curves": self.curves.since(points), "more": not whole}
 
     def frames(self, track: Track, episodes: Sequence[int], deadline: float = np.inf) -> list[Json]:
         """The frames of `episodes`, up to where the clock passes `deadline`."""

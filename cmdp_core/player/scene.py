@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.charts.style import PALETTE, Json
+from cmdp_core.charts.style import OUTCOMES, Json
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.bins import Bins
 from cmdp_core.envs.drawing import Drawing, Outcome
@@ -48,15 +48,15 @@ class Scene:
         ]
         self.names = bins.labels(env.states) * (len(spots) // len(bins))
         self.outcomes = list(env.drawing.outcomes) or [
-            Outcome(f"“{name}” first", PALETTE[at % len(PALETTE)], [env.start_state], at)
+            Outcome(f"“{name}” first", OUTCOMES[at % len(OUTCOMES)], [env.start_state], at)
             for at, name in enumerate(env.actions)
         ]
-        self._masks = np.zeros((len(self.outcomes), *env.prior.shape[1:]))
-        for mask, outcome in zip(self._masks, env.drawing.outcomes, strict=False):
+        masks = np.zeros((len(self.outcomes), *env.prior.shape[1:]))
+        for mask, outcome in zip(masks, env.drawing.outcomes, strict=False):
             mask[
                 list(outcome.states), slice(None) if outcome.action is None else outcome.action
             ] = 1
-        self._masks = self._masks.reshape(len(self.outcomes), -1).T
+        self._masks = masks.reshape(len(self.outcomes), -1).T
         self._mishaps = np.array([outcome.mishap for outcome in self.outcomes])
         self._at_end = np.array([outcome.action is None for outcome in self.outcomes])
 

@@ -43,7 +43,7 @@ def snapshot(sim: Simulation, context: Context, walking: bool) -> Snapshot:
     """Of the next episode. If it is `walking`, that episode has this context."""
     episode, plan = sim.episode + 1, sim.plan(context)
     said = sim.agent.explain_plan(context, episode)
-    return Snapshot(episode, context, plan, said, sim.walks(plan) if walking else ())
+    return Snapshot(episode, context, plan, said, sim.walks(context, plan) if walking else ())
 
 
 def stacked(env: Environment, each: Sequence[Snapshot]) -> Snapshots:

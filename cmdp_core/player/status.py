@@ -35,12 +35,11 @@ def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
     bonus_caps = np.array([shot.said.bonus_caps or (np.nan, np.nan) for shot in shots.each])
     saturated = shots.bonus >= bonus_caps[..., None, None, None]
     reward, dynamics = _share(shots, saturated[:, 0]), _share(shots, saturated[:, 1])
-    has_bonus = np.asarray(shots.bonus.reshape(count, -1).any(axis=1))
     uniform, ties = np.ptp(shots.policy.reshape(count, -1), axis=1) == 0, tied_share(shots)
 
     lines = []
     for at, (episode, _, plan, said, *_) in enumerate(shots.each):
-        parts = [_bonuses(reward[at], dynamics[at], has_bonus[at])] if said.bonus_caps else []
+        parts = [_bonuses(reward[at], dynamics[at])] if said.bonus_caps else []
         if uniform[at] and n_actions > 1:
             parts.append("It plays every action with equal probability.")
         elif shots.q is not None:
@@ -53,7 +52,7 @@ def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
         if rolls_in:
             walks, steps = spent(True, horizon)
             parts.append(f"{episode * walks:,} trajectories spent ({episode * steps:,} steps).")
-        lines.append(" ".join(parts))
+        lines.append(" ".join(filter(None, parts)))
     return lines
 
 
@@ -76,18 +75,16 @@ def slowness(tape: Tape) -> str:
     )
 
 
-def _bonuses(reward: float, dynamics: float, any_bonus: bool) -> str:
+def _bonuses(reward: float, dynamics: float) -> str:
     if min(reward, dynamics) >= NOTABLE:
-        return f"Both bonuses are saturated on {min(reward, dynamics):.0%} of its steps."
+        return f"Both bonuses are at their caps on {min(reward, dynamics):.0%} of its steps."
     if max(reward, dynamics) >= NOTABLE:
         which = "reward" if reward > dynamics else "dynamics"
-        return f"The {which} bonus is saturated on {max(reward, dynamics):.0%} of its steps."
-    if any_bonus:
-        return "The bonuses are below their caps on most steps."
-    return "No bonus: it trusts its estimate."
+        return f"The {which} bonus is at its cap on {max(reward, dynamics):.0%} of its steps."
+    return ""
 
 
 def _ties(ties: float, capped: float) -> str:
     if ties < NOTABLE:
-        return "Values, not ties, decide most actions."
+        return ""
     return f"Ties decide {ties:.0%} of its actions{' (Q is capped)' if capped >= NOTABLE else ''}."

@@ -5,20 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cmdp_core.agents.options import BONUSES, rounded
-from cmdp_core.common.words import counted, number
+from cmdp_core.common.words import counted, number, roughly
 from cmdp_core.runs.specs import RunSpec
 
-FACTORS = (
-    0.03,
-    0.1,
-    0.25,
-    0.5,
-    1,
-    2,
-    4,
-    10,
-    100,
-)  # of the tuned bonus, between none and the paper's
+# Of the tuned bonus, between none and the paper's.
+FACTORS = (0.03, 0.1, 0.25, 0.5, 1, 2, 4, 10, 100)
 
 
 class BonusSize(NamedTuple):
@@ -38,10 +29,7 @@ def bonus_size(run: RunSpec) -> BonusSize | None:
         return None
 
     def tries_until(level: float) -> int:
-        low, high = (
-            -1,
-            2**62,
-        )  # the bonus is above the level after `low` tries, and not after `high`
+        low, high = -1, 2**62  # the bonus is above the level after `low` tries, but not `high`
         while high - low > 1:
             middle = (low + high) // 2 if high < 4 * max(low, 1) else max(2 * low, low + 1)
             low, high = (middle, high) if after(middle) > level else (low, middle)
@@ -59,10 +47,10 @@ def bonus_words(run: RunSpec) -> str:
         return ""
     if not found.untried:
         return "An untried action looks no better than its estimate."
-    worth = f"An untried action looks {number(run.env.reward_scale * found.untried)} better"
+    worth = f"An untried action looks {roughly(run.env.reward_scale * found.untried)} better"
     if found.capped:
         return f"{worth}, the cap, and stays there for {_tries(found.capped)}."
-    return f"{worth} than its estimate; half of that is gone after {_tries(found.halved)}."
+    return f"{worth}; half of that is gone after {_tries(found.halved)}."
 
 
 def _tries(count: int) -> str:

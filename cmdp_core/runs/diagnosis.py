@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.words import number
+from cmdp_core.common.words import roughly
 from cmdp_core.runs.agent_spec import PRESET_NAMES
 from cmdp_core.runs.bonus_size import bonus_size
 from cmdp_core.runs.causes import CAUSES, split
@@ -67,7 +67,7 @@ def diagnosis_of(run: RunSpec, unlearned: Floats, exploring: Floats, best: float
     explored = float(exploring.sum()) / total if total else 0.0
     floor, scale = unlimited_regret(run), run.env.reward_scale
     loses = (
-        f"{number(scale * (wrong + straying))} an episode"
+        f"{roughly(scale * (wrong + straying))} an episode"
         if wrong + straying > 1e-3
         else "next to nothing"
     )
@@ -76,7 +76,7 @@ def diagnosis_of(run: RunSpec, unlearned: Floats, exploring: Floats, best: float
     if floor is not None and floor > small and floor > (wrong + straying) / 2:
         text = (
             "Its class cannot draw this world: even with unlimited data it would lose "
-            f"{number(scale * floor)} an episode."
+            f"{roughly(scale * floor)} an episode."
         )
         return _advised(run, "too coarse", text, _resolution(run, small))
     if wrong > small and wrong > straying:
@@ -112,7 +112,7 @@ def diagnosis_of(run: RunSpec, unlearned: Floats, exploring: Floats, best: float
         )
     return Diagnosis(
         "right",
-        f"About right: in the end it loses {loses}, and exploring cost {explored:.0%} of all.",
+        f"About right: it ends up losing {loses}; exploring made {explored:.0%} of its regret.",
     )
 
 

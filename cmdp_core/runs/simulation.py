@@ -94,10 +94,10 @@ class Simulation:
         self._learn(self.context_of(episode.number), episode.samples.mapped(np.array))
         return episode
 
-    def preview(self) -> Episode:
-        """The episode that `step` would play. The run is unchanged."""
+    def preview(self, context: Context | None = None) -> Episode:
+        """The episode that `step` would play, in its own context or this. The run is unchanged."""
         number, row = self.episode + 1, np.empty(len(COLUMNS))
-        context = self.context_of(number)
+        context = self.context_of(number) if context is None else context
         plan = self.plan(context)
         samples = self._play_one(context, plan, row)[0].mapped(frozen)
         return Episode(
@@ -106,7 +106,7 @@ class Simulation:
             float(row[0]),
             plans.finished(plan, self.agent.details(context, number)),
             samples,
-            tuple(walk.mapped(frozen) for walk in self.walks(plan))
+            tuple(walk.mapped(frozen) for walk in self.walks(context, plan))
             if self.agent.rolls_in
             else (samples,),
             self.agent.explain_plan(context, number),
@@ -122,12 +122,9 @@ class Simulation:
         context = self.env.prior.check(context)
         return self.peek(context), self.agent.explain_plan(context, self.episode + 1)
 
-    def walks(self, plan: Plan) -> tuple[Samples, ...]:
+    def walks(self, context: Context, plan: Plan) -> tuple[Samples, ...]:
         """What the next episode walks with its plan: one trajectory, or H roll-ins."""
-        mdp, (keys, noisy, rolls_in) = (
-            self.env.truth(self.context_of(self.episode + 1)).mdp,
-            self.draws,
-        )
+        mdp, (keys, noisy, rolls_in) = self.env.truth(context).mdp, self.draws
         arrays, walks = (*mdp.dynamics, mdp.pick, mdp.means, plan.policy.ravel()), []
         for probe in range(mdp.horizon) if rolls_in else [-1]:
             walks.append(Samples.empty(probe + 1 or mdp.horizon))

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.single_policy import affordable, best_single_policy
 from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.causes import Trust, split
+from cmdp_core.runs.diagnosis import Diagnosis, diagnosis_of
 from cmdp_core.runs.scoring import COLUMNS, regret
 from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
@@ -102,6 +105,7 @@ class Tape:
         self.step_bins = step_bins(env.horizon)
         self.state_bins = state_bins(env.n_states)
         self.rows = np.zeros((spec.episodes, len(COLUMNS)))
+        self._trust, self._trusting = Trust(), np.zeros(spec.episodes)
         self._rivals = {one.name: simulate(replace(spec, agent=one)) for one in baselines(spec)}
         self._fixed = {}  # policies that never change, and their regrets by context
         if uniform := self._rivals.pop(Uniform.name, None):
@@ -117,6 +121,7 @@ class Tape:
         self._weighed: set[int] = set()  # checkpoints share old estimates, which count once
         self._cursor: Moment | None = None
         self._scratch = np.empty(len(COLUMNS))
+        self._best = 0.0  # the best policy's value, summed over the episodes
 
     @property
     def reached(self) -> int:
@@ -135,13 +140,25 @@ class Tape:
         (first, then), (last, now) = self._marks[0], self._marks[-1]
         return (now - then) * (self.spec.episodes - last) / max(last - first, 1)
 
+    def causes(self, episodes: int) -> tuple[Floats, Floats]:
+        """The unlearned and the exploring part of each of the first episodes' regret."""
+        return split(self.rows[:episodes, 0], self._trusting[:episodes])
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        """Of the whole run, which it plays first."""
+        self.extend(episodes := self.spec.episodes)
+        return diagnosis_of(self.spec, *self.causes(episodes), self._best / episodes)
+
     def extend(self, episodes: int, deadline: float = np.inf) -> bool:
         """Play until that many rows are known. False if the clock passes `deadline` first."""
         head, start = self._head, time.thread_time() - self.seconds
         while (index := head.sim.episode) < episodes:
             if self._watcher:
                 self._watcher(head.sim, self.seconds)
+            self._trusting[index : index + 1] = self._trust.of_next(head.sim)
             context = self._play(head, self.rows[index])
+            self._best += self.env.truth(context).value
             for name, rival in self._rivals.items():
                 while rival.episode <= index:
                     rival.advance_many(self._rival_rows[name][rival.episode :][:_RIVAL_LEAD])

@@ -4,6 +4,8 @@ The class is fitted to the exact truth in all contexts, and the policy that trus
 scored. It is a reference and not a lower bound, since a learner weighs its data otherwise.
 """
 
+from typing import Any
+
 import numpy as np
 
 from cmdp_core.common.cache import ByteCache
@@ -27,7 +29,7 @@ def unlimited_regret(run: RunSpec) -> float | None:
     chances = size.shown_contexts * size.steps * size.states**2 * size.actions
     if oracle is None or chances > MOST_CHANCES or (oracle.fitted and not oracle.kind.merges):
         return None
-    key = run.env.instance or run.env.key, oracle.kind, *oracle.params.as_dict().items()
+    key: Any = run.env.instance or run.env.key, oracle.kind, *oracle.params.as_dict().items()
     if not (found := _known.get(key)):
         env = run.env.build()
         estimate: Estimate

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from cmdp_core.agents.options import BONUSES
 from cmdp_core.runs.agent_spec import PRESETS
 from cmdp_core.runs.specs import RunSpec
-from cmdp_ui.controls.widgets import bonus_stops, slider_step
+from cmdp_ui.controls.bonus import bonus_stops
+from cmdp_ui.controls.widgets import slider_step
 from cmdp_ui.server.work import small_run
 
 
@@ -27,10 +27,8 @@ def neighbours(run: RunSpec, before: RunSpec | None) -> Iterator[RunSpec]:
             yield run.changed({name: min(max(onward, spec.low), spec.high)}, {})
     if not agent.has_bonuses:
         return
-    for name in reversed(BONUSES):
-        stops = bonus_stops(value := getattr(agent.params, name))
-        at = stops.index(value)
-        for stop in stops[at + 1 : at + 2] + stops[max(at - 1, 0) : at]:
-            yield run.changed({}, {name: stop})
+    stops = [stop.run for stop in bonus_stops(run)]
+    at = [one.key for one in stops].index(run.key)
+    yield from stops[at + 1 : at + 2] + stops[max(at - 1, 0) : at]
     for preset in PRESETS:
         yield replace(run, agent=agent.with_preset(preset, env))

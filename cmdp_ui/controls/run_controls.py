@@ -2,36 +2,33 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
+from cmdp_core.agents.options import BONUSES
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
 from cmdp_core.common.words import number
 from cmdp_core.links.queries import agent_key, race_key
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
-from cmdp_ui.controls import given, widgets
-from cmdp_ui.controls.state import Link
+from cmdp_core.runs.specs import EPISODES, SEED
+from cmdp_ui.controls import bonus, given, widgets
+from cmdp_ui.controls.bonus import Race
 from cmdp_ui.server import startup
 from cmdp_ui.server.shared import reel_of
 from cmdp_ui.server.work import small_run
 from cmdp_ui.text import with_symbols
 
-Race = Link[list[RunSpec]]
 
-
-def main_controls(link: Race) -> None:
-    """The controls that are always in view: the world's, then the learner's."""
+def main_controls(link: Race, explained: widgets.Around) -> None:
+    """The controls that are always in view: the learner's, then the world's."""
     run, *rivals = link.value
     env, agent = run.env, run.agent
     key_of, runnable = partial(agent_key, env=env), widgets.runnable(env)
 
     def key_there(at: int, name: str, world: EnvSpec) -> str:
         return race_key(name) if at else agent_key(name, world)
-
-    widgets.env_picker(link, env, [one.agent for one in link.value], key_there, ["context"])
-    widgets.env_sliders(link, env)
 
     types = {
         name: runnable[name].removeprefix("Linear ") for name in ALGORITHMS if name in runnable
@@ -51,26 +48,39 @@ def main_controls(link: Race) -> None:
             "default",
         ),
     )
-    widgets.oracle_picker(link, agent, env, key_of)
     if agent.has_bonuses:
-        widgets.presets(link, agent, env, key_of)
-        widgets.bonus_sliders(link, agent, key_of)
+        bonus.slider(link, explained)
     else:
-        widgets.agent_parameters(link, agent, env, key_of, without=agent.oracle_specs())
-    horizon, episodes, seed = st.columns([1.05, 1.2, 0.8], gap="xsmall")
-    horizon.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))
-    episodes.number_input(EPISODES.title, step=500, **link.bind("episodes", run.episodes))
-    seed.number_input(SEED.title, step=1, **link.bind("seed", run.seed))
+        widgets.agent_parameters(link, agent, env, key_of, agent.oracle_specs(), explained)
+    horizon, episodes = st.columns(2, gap="small")
+    with horizon, explained("env.horizon"):
+        st.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))
+    with episodes, explained("episodes"):
+        st.number_input(EPISODES.title, step=500, **link.bind("episodes", run.episodes))
+    if "resolution" in agent.oracle_specs():
+        kind, resolution = st.columns([7, 5], gap="xsmall")
+        with kind:
+            widgets.oracle_picker(link, agent, env, key_of)
+        others = agent.specs().keys() - {"resolution"}
+        with resolution:
+            widgets.agent_parameters(link, agent, env, key_of, others, explained)
+    else:
+        widgets.oracle_picker(link, agent, env, key_of)
+
+    widgets.env_picker(link, env, [one.agent for one in link.value], key_there, ["context"])
+    widgets.env_sliders(link, env, explained)
+    race, seed = st.columns([7, 3], gap="xsmall")
     rival = rivals[0].agent.name if rivals else ""
-    st.selectbox(
+    race.selectbox(
         "Race against",
         **link.choice("race", rival, {"": "nobody"} | runnable, partial(_race, link)),
     )
-    others = [(one.agent, race_key, "rival's ") for one in rivals]
-    given.settings(link, env, [(agent, key_of, ""), *others])
+    seed.number_input(SEED.title, step=1, **link.bind("seed", run.seed))
+    theirs = [(one.agent, race_key, "rival's ") for one in rivals]
+    given.settings(link, env, [(agent, key_of, ""), *theirs])
 
 
-def more_controls(link: Race) -> None:
+def more_controls(link: Race, explained: widgets.Around) -> None:
     """All the others."""
     run = link.value[0]
     env, agent = run.env, run.agent
@@ -78,8 +88,11 @@ def more_controls(link: Race) -> None:
         "Any learner",
         **link.choice("any-agent", agent.name, widgets.runnable(env), partial(_switch, link)),
     )
-    in_view = () if agent.has_bonuses else agent.params.as_dict()
-    widgets.agent_parameters(link, agent, env, partial(agent_key, env=env), without=in_view)
+    key_of = partial(agent_key, env=env)
+    in_view = {"resolution", *(BONUSES if agent.has_bonuses else agent.params.as_dict())}
+    if agent.has_bonuses:
+        bonus.two_sliders(link, explained)
+    widgets.agent_parameters(link, agent, env, key_of, in_view, explained)
     if startup.compiled.is_set() and small_run(run) and (coefficients := reel_of(run).coefficients):
         listed = ", ".join(f"{symbol} = {number(value)}" for symbol, value in coefficients.items())
         st.caption(with_symbols(f"In episode 1: {listed}."))
@@ -119,3 +132,17 @@ def _switch(link: Race, name: str | None) -> None:
 def _race(link: Race, name: str) -> None:
     values = {race_key(key): value for key, value in _same_class(link, name).items()}
     link.change({"race": name} | values, lambda key: not key.startswith("race."))
+
+
+def take_advice(link: Race, advice: dict[str, Any]) -> None:
+    """Settings of the learner. One that is the world's own goes back to following it."""
+    run = link.value[0]
+    tuned = run.agent.tuned(run.env).params.as_dict()
+    own = {name for name, value in advice.items() if tuned.get(name) == value}
+    changes = {agent_key(k, run.env): v for k, v in advice.items() if k not in own}
+    link.change(changes, lambda key: key not in {agent_key(name, run.env) for name in own})
+
+
+def end_race(link: Race) -> None:
+    """Back to one learner."""
+    _race(link, "")

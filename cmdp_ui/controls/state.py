@@ -206,6 +206,13 @@ class Link(Generic[Value]):
         return lambda value: self.change({key: value})
 
 
+def forget_table(name: str) -> None:
+    """Another table has come. No page may keep what it took from the last, or its horizon."""
+    for memory in st.session_state.values():
+        if isinstance(memory, _Memory) and name in memory.query.values():
+            memory.query = {k: v for k, v in only_given(memory.query).items() if k != "horizon"}
+
+
 def rerun_if_changed() -> None:
     """Call first in a fragment, whose request may have brought a widget's change along."""
     if st.session_state.get(_CHANGED):

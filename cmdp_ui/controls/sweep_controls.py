@@ -1,5 +1,7 @@
 """Choosing what to sweep, and over which values."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -7,29 +9,34 @@ import streamlit as st
 from cmdp_core.agents.options import LARGEST_MULTIPLIER
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
-from cmdp_core.experiments.config import Experiment, sweepable
+from cmdp_core.experiments.config import Experiment, sweepable, swept_names
+from cmdp_core.experiments.knobs import value_of, worth_trying
 from cmdp_core.links.queries import text as as_text
 from cmdp_core.links.values import typed_values
+from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.controls.state import Link
 
 BONUS_VALUES = (0, 1e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2, 0.1, 1)
 
 
-def suggested(spec: Spec, current: Any, few: bool) -> list[Any]:
-    """Values worth trying around the current one."""
+def _suggested(experiment: Experiment, key: str, spec: Spec, few: bool) -> list[Any]:
+    """Values worth trying, of those that can run."""
     if spec.high == LARGEST_MULTIPLIER and spec.low == 0:
         return [0, 1e-5, 1e-4, 1e-3, 1e-2, 1] if few else list(BONUS_VALUES)
-    current = spec.default if isinstance(current, str) else current
-    if not current:
-        values = [0, 1, 2, 3] if spec.kind is int else [0, 0.5, 1, 2]
-    elif spec.log and spec.kind is float:
-        values = [current * factor for factor in (0.01, 0.1, 1, 10, 100)] + [1]
-    else:
-        factors = (0.25, 0.5, 1, 2, 4) if spec.log else (0.5, 0.75, 1, 1.5, 2)
-        values = [current * factor for factor in factors]
-    values = [round(v) if spec.kind is int else float(f"{v:.3g}") for v in values]
-    low, high = spec.low, spec.high
-    return sorted({v for v in values if (low is None or v >= low) and (high is None or v <= high)})
+    agents = [one for one in experiment.agents.values() if key in sweepable(experiment.env, [one])]
+    now = value_of(RunSpec(experiment.env, agents[0], experiment.episodes, 0), key)
+    found = []
+    for value in worth_trying(spec, now):
+        with suppress(InputError):
+            replace(experiment, sweep={key: [value]}, pinned={})
+            found.append(value)
+    return found
+
+
+def _clash(key: str, other: str) -> bool:
+    """Whether two keys would set the same parameter."""
+    names = (swept_names([one]) or {one} for one in (key, other))
+    return bool(set.intersection(*names))
 
 
 def sweep_controls(link: Link[Experiment]) -> None:
@@ -38,10 +45,11 @@ def sweep_controls(link: Link[Experiment]) -> None:
     agents = list(experiment.agents.values())
     specs = sweepable(experiment.env, agents)
     swept = {key: ",".join(map(as_text, values)) for key, values in experiment.sweep.items()}
-    titles = {k: s.title for k, s in specs.items() if s.kind in (int, float) or k in swept}
-    now: dict[str, Any] = {f"agent.{k}": v for a in agents[::-1] for k, v in a.values().items()}
-    now |= {f"env.{k}": v for k, v in experiment.env.params.as_dict().items()}
-    now["episodes"] = experiment.episodes
+    titles = {
+        key: spec.title
+        for key, spec in specs.items()
+        if spec.kind is not str or key in swept or _suggested(experiment, key, spec, True)[1:]
+    }
     keys = [*swept, ""][:2]
 
     for slot, label in enumerate(("Sweep", "And also")):
@@ -50,12 +58,12 @@ def sweep_controls(link: Link[Experiment]) -> None:
             wanted = [*keys[:slot], new, *keys[slot + 1 :]]
             chosen = {}
             for key in filter(None, wanted):
-                fresh = suggested(specs[key], now.get(key), few=all(wanted))
+                fresh = _suggested(experiment, key, specs[key], few=all(wanted))
                 chosen[f"sweep.{key}"] = swept.get(key) or ",".join(map(as_text, fresh))
             link.change(chosen, lambda key: not key.startswith("sweep."))
 
         options = {"": "nothing else"} if slot else {}
-        options |= {key: title for key, title in titles.items() if key != keys[1 - slot]}
+        options |= {key: title for key, title in titles.items() if not _clash(key, keys[1 - slot])}
         st.selectbox(label, **link.choice(f"swept-{slot}", keys[slot], options, choose))
         if key := keys[slot]:
 

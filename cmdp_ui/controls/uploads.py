@@ -13,7 +13,7 @@ from cmdp_core.envs.importers.header import OPTIONAL, REQUIRED
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_ui.controls.state import Link, Upload
+from cmdp_ui.controls.state import Link, Upload, forget_table
 from cmdp_ui.server.work import Work, small_world, world_bytes
 from cmdp_ui.text import markdown
 
@@ -36,6 +36,7 @@ def uploader(link: Link[Any]) -> None:
             state["upload-error"] = f"{file.name} was not loaded. {error}"
         else:
             state["upload"] = Upload(file.name, table)
+            forget_table(TableEnv.name)
             link.change({"env": TableEnv.name}, lambda key: False)
 
     optional = ", ".join([*OPTIONAL, "feature_…"])

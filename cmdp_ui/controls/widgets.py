@@ -1,6 +1,8 @@
 """Widgets made from the parameters' declarations."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -14,18 +16,14 @@ from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.links.queries import env_key
 from cmdp_core.oracles.registry import ORACLES
-from cmdp_core.runs.agent_spec import PRESET_NAMES, PRESETS, AgentSpec, applicable
+from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link, upload
 from cmdp_ui.text import with_symbols
 
-# Half a decade apart, after 0.
-_MULTIPLIERS = (
-    0.0,
-    *(float(f"{digit}e{power}") for power in range(-7, 1) for digit in (1, 3)),
-    10.0,
-)
+_MARKS = ("No bonus", "Tuned", "Paper")
+Around = Callable[[str], AbstractContextManager[None]]  # a number's widget, given its sweep key
 
 
 def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence[str] = ()) -> None:
@@ -137,8 +135,11 @@ def oracle_picker(
     }
 
     def choose(name: str) -> None:
-        values = applicable(agent.kind, env, agent.given_values() | {"oracle": name})
+        shelf = f"{link.page}:{key_of('oracle')}:shelved"  # what the last class could not take
+        wanted = st.session_state.get(shelf, {}) | agent.given_values() | {"oracle": name}
+        values = applicable(agent.kind, env, wanted)
         values = values if works(agent.kind, env, values) else {"oracle": name}
+        st.session_state[shelf] = {k: v for k, v in wanted.items() if k not in values}
         stale = set(map(key_of, agent.values()))
         link.change({key_of(key): v for key, v in values.items()}, lambda key: key not in stale)
 
@@ -158,7 +159,7 @@ def env_parameter(link: Link[Any], env: EnvSpec, name: str, agents: Sequence[Age
     parameter(link, env_key(name), spec, value, words)
 
 
-def env_sliders(link: Link[Any], env: EnvSpec) -> None:
+def env_sliders(link: Link[Any], env: EnvSpec, around: Around) -> None:
     """The parameters that a world keeps in view, two to a row."""
     names, specs = env.kind.sliders, env.specs()
     for first in range(0, len(names), 2):
@@ -171,7 +172,10 @@ def env_sliders(link: Link[Any], env: EnvSpec) -> None:
                     continue
                 low, high = spec.kind(spec.low), spec.kind(spec.high)
                 step = slider_step(spec)
-                st.slider(with_symbols(spec.title), low, high, step=step, **link.bind(key, value))
+                with around(f"env.{name}"):
+                    st.slider(
+                        with_symbols(spec.title), low, high, step=step, **link.bind(key, value)
+                    )
 
 
 def env_parameters(
@@ -189,12 +193,18 @@ def agent_parameters(
     env: EnvSpec,
     key_of: Callable[[str], str],
     without: Collection[str] = (),
+    around: Around | None = None,
 ) -> None:
     """An agent's parameters and its oracle's, without the choices that cannot work."""
     values = agent.values()
     for name, spec in agent.specs().items():
+        if name in without:
+            continue
         words = [w for w in spec.words if works(agent.kind, env, agent.arguments() | {name: w})]
-        if name not in without and (spec.kind is not str or len(words) != 1):
+        if around and spec.kind in (int, float):
+            with around(f"agent.{name}"):  # which shows the help
+                parameter(link, key_of(name), replace(spec, help=""), values[name], words)
+        elif spec.kind is not str or len(words) != 1:
             parameter(link, key_of(name), spec, values[name], words)
 
 
@@ -238,27 +248,10 @@ def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[s
         "Bonus preset",
         width="stretch",
         label_visibility="collapsed",
-        **link.choice(key_of("preset"), current_preset(agent, env), PRESETS, choose, "default"),
+        **link.choice(key_of("preset"), current_preset(agent, env), _MARKS, choose, "default"),
     )
-
-
-def bonus_stops(value: float) -> list[float]:
-    """The positions of a multiplier's slider, with its own among them."""
-    return sorted({*(x for x in _MULTIPLIERS if f"{x:g}" != f"{value:g}"), value})
 
 
 def slider_step(spec: Spec) -> Any:
     """That of a world's slider."""
     return spec.kind(spec.step or (1 if spec.kind is int else 0.05))
-
-
-def bonus_sliders(link: Link[Any], agent: AgentSpec, key_of: Callable[[str], str]) -> None:
-    """The two multipliers, on a logarithmic scale."""
-    for column, name in zip(st.columns(2, gap="small"), BONUSES, strict=True):
-        spec, value = agent.kind.Params.specs()[name], getattr(agent.params, name)
-        stops = {x: f"{x:g} × paper" if x else "none" for x in bonus_stops(value)}
-        stops = {x: label.replace("e-0", "e-") for x, label in stops.items()}
-        column.select_slider(
-            with_symbols(f"{spec.label}, {spec.symbol}"),
-            **link.choice(key_of(name), value, stops, keyword="value"),
-        )

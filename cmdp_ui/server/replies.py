@@ -29,6 +29,7 @@ class Ask(BaseModel):
     slack: float = Field(default=0, ge=0, le=3600)  # seconds of playing that the browser has left
     paused: int | None = None
     held: list[tuple[NonNegativeInt, NonNegativeInt, bool]]
+    previous: tuple[str, NonNegativeInt] | None = None  # a run that it has only so many points of
 
 
 def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int, _progress: Any = None) -> Json:
@@ -53,7 +54,8 @@ def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int, _progress: Any = None
 
 
 def look_inside(
-    run: RunSpec, episode: int, step: int, state: int, show_truth: bool, _progress: Any = None
+    run: RunSpec, ask: Ask, step: int, state: int, show_truth: bool, _progress: Any = None
 ) -> Inside:
-    """What happened inside one episode."""
-    return inside(shared.reel_of(run).tape, episode, step, state, show_truth)
+    """What happened inside the paused episode, in the context on the screen."""
+    assert ask.paused
+    return inside(shared.reel_of(run).tape, ask.paused, step, state, show_truth, ask.track.context)

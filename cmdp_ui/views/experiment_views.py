@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from cmdp_core.charts import comparison, sweeps
+from cmdp_core.charts import causes, comparison, sweeps
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import from_mapping
@@ -31,12 +31,19 @@ def show_comparison(
             for world, part in results.by_env().items()
         ]
         mount.charts("worlds", charts, "", (1, 1))
+        bars = [
+            replace(chart, title=f"{chart.title}: {world}", stamp=part.stamp)
+            for world, part in results.by_env().items()
+            for chart in causes.causes_chart(statistics.groups(part)[()])
+        ]
+        mount.charts("causes", bars, "", (1, 1), lazy=True)
         return
     (runs,) = statistics.groups(results).values()
     curves = comparison.curves_chart(runs, x, y, log, single)
     mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], results.stamp, (8, 5))
     text.table(comparison.standings_table(runs, baseline))
     st.caption(comparison.TABLE_CAPTION)
+    mount.charts("causes", causes.causes_chart(runs), results.stamp, lazy=True)
 
 
 def show_sweep(results: Results, experiment: Experiment | None) -> None:

@@ -8,17 +8,22 @@ import streamlit as st
 
 from cmdp_core.player.inside import Inside
 from cmdp_core.runs.specs import RunSpec
+from cmdp_ui.text import markdown
 from cmdp_ui.views import mount
 
 
-def show(run: RunSpec, number: int, look: Callable[[int, int], Inside], stamp: str) -> None:
-    """`look` is given the step and the state that the viewer has chosen."""
+def show(run: RunSpec, number: int, look: Callable[[int, int], Inside], supposed: bool) -> None:
+    """`look` is given the step and the state that the viewer has chosen.
+
+    A `supposed` context is one that the viewer has put in place of the episode's own.
+    """
     size, chosen = run.env.size, st.session_state
     step_key, state_key = f"step-{size.horizon}", f"state-{run.env.name}-{size.states}"
     found = look(chosen.get(step_key, 0), chosen.get(state_key, -1))
-    stamp = f"Episode {number:,} of {stamp}"
+    stamp = f"Episode {number:,}, {found.context}, of {run.stamp}"
 
-    st.subheader(f"Inside episode {number:,}")
+    suppose = f", supposing {markdown(found.context)}" if supposed else ""
+    st.subheader(f"Inside episode {number:,}{suppose}")
     story, decision = st.columns(2, gap="medium")
     items = "".join(
         f"<li><b>{html.escape(heading)}.</b> {html.escape(words)}</li>"

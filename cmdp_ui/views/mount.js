@@ -49,6 +49,7 @@ function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   if (player.root.parentNode !== parentElement) parentElement.append(player.root);
   player.ask = (ask) => data.opening || setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", pattern);
+  player.advise = () => setTriggerValue("clicked", player.buffers[0].verdict.advice);
   const resumed = data.id === player.id;
   clearTimeout(player.retry);
   player.outdated = "waiting" in data && !resumed;

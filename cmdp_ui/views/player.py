@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
+from cachetools import LRUCache
 from pydantic import ValidationError
 
 from cmdp_core.charts.style import Json
@@ -21,10 +22,11 @@ from cmdp_ui.server.pool import FULL, pool
 from cmdp_ui.server.replies import Ask
 from cmdp_ui.server.turns import Turns
 from cmdp_ui.server.work import Pending, Work, run_bytes, small_run
-from cmdp_ui.views import component, inside
+from cmdp_ui.views import component, inside, luck
 
 _PATIENCE = 0.4  # seconds for which a request waits for a worker; the page's controls wait as long
 _TOO_LONG = 1.0  # seconds of a reply made here, after which its run moves to a worker
+_WORTH_FINISHING = 10  # seconds of a previous run
 _COPIES = 4  # of a learner that a reel holds: its start, its head, a cursor and a checkpoint
 _turns = Turns()
 
@@ -42,6 +44,7 @@ class Viewing:
     query: Query = field(default_factory=dict)  # of the link to copy, on Live
     note: Callable[[str, Any], None] | None = None  # is told the context and the look
     paint: Callable[[str], None] | None = None
+    advise: Callable[[dict[str, Any]], None] | None = None  # is given a diagnosis's advice
 
 
 @st.fragment
@@ -61,11 +64,16 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
             data |= _answer(
                 key, runs, ask, shared.attend(viewing.token, name if _played_here(runs) else None)
             ) | {"asked": ask.id}
+            data["previous"] = _previous(key, runs[0], ask)
+            data["luck"] = luck.band(key, runs[0] if "luck1" in ask.look else None)
         except Pending as pending:
             data |= {"waiting": str(pending), "at": time.monotonic()}
-        painting = component.mount(key, data).get("clicked")
-        if viewing.paint and isinstance(painting, str):
-            viewing.paint(painting)
+        clicked = component.mount(key, data).get("clicked")
+        if viewing.paint and isinstance(clicked, str):
+            viewing.paint(clicked)
+            st.rerun()
+        if viewing.advise and isinstance(clicked, dict):
+            viewing.advise(clicked)
             st.rerun()
         if viewing.note and ask.id not in (None, stale):
             viewing.note("context", ask.context)
@@ -84,6 +92,7 @@ def _options(runs: Sequence[RunSpec], viewing: Viewing) -> Json:
         "hideTruth": viewing.hide_truth,
         "upload": runs[0].env.table is not None,
         "painting": viewing.paint is not None,
+        "advising": viewing.advise is not None,
         "path": "./",
         "query": urlencode(viewing.query),
         "start": {name: getattr(viewing, name) for name in ("token", "episode", "context", "look")},
@@ -125,17 +134,31 @@ def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
         raise
 
 
+def _previous(key: str, run: RunSpec, ask: Ask) -> Json | None:
+    """More of the run before, if the viewer left it unfinished and it is cheap to finish."""
+    seen = st.session_state.setdefault(f"{key}-seen", LRUCache(4))
+    seen[reel_id(run)] = run
+    if not ask.previous:
+        return None
+    name, points = ask.previous
+    if name in seen and _played_here([seen[name]]) and shared.viewers() <= replies.FEW_VIEWERS:
+        reel = shared.reel_of(seen[name])
+        if reel.tape.seconds_left < _WORTH_FINISHING:
+            return reel.rest_of_curves(points, replies.EARLY_SECONDS)
+    return {"id": name, "curves": None, "more": False}
+
+
 def _inside(runs: Sequence[RunSpec], ask: Ask, show_truth: bool) -> None:
     assert ask.paused
 
     def look(step: int, place: int) -> Any:
-        arguments: Any = runs[0], ask.paused, step, place, show_truth
+        arguments: Any = runs[0], ask, step, place, show_truth
         if _played_here(runs):
             return replies.look_inside(*arguments)
         work = _elsewhere(runs, replies.look_inside, *arguments)
         return waiting.result_of(work, "Rebuilding this episode…")
 
-    inside.show(runs[0], ask.paused, look, runs[0].stamp)
+    inside.show(runs[0], ask.paused, look, supposed=ask.track.context != OWN)
 
 
 def _opening(name: str, runs: Sequence[RunSpec], viewing: Viewing) -> Ask:

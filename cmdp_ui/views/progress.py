@@ -1,33 +1,30 @@
 """Showing an experiment as it runs: the estimate, progress, Stop, and its downloads."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import streamlit as st
 
-from cmdp_core.common import limits
 from cmdp_core.common.words import counted, duration
 from cmdp_core.experiments.config import Experiment
-from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
+from cmdp_core.experiments.results import RESULTS_FILE, Results, to_csv
 from cmdp_core.experiments.stored import stored_toml, table_files
 from cmdp_ui import text
 from cmdp_ui.controls import state
-from cmdp_ui.server import jobs, shared
+from cmdp_ui.server import jobs
 from cmdp_ui.server.pool import FULL
-from cmdp_ui.views import component
+from cmdp_ui.views import component, holding
 
 Draw = Callable[[Results], None]
 
 
 @dataclass
 class _Viewing:
-    """One viewer's hold on a job. It keeps the results for them, however long they look."""
+    """A job as one viewer has it."""
 
     job: jobs.Job
-    key: object
-    known: dict[Hashable, Record]  # from their earlier experiments on this page
     stopped_at: int | None  # if they stopped it, which holds for their next experiment too
 
     def stop(self) -> None:
@@ -45,19 +42,11 @@ def run_and_draw(slot: str, experiment: Experiment, draw: Draw) -> None:
     except ValueError:
         _config_button(experiment)
         raise
-    key = ("job", stored_toml(experiment))
+    job = holding.job(slot, stored_toml(experiment), lambda: experiment)
     viewing: _Viewing | None = st.session_state.get(f"viewing:{slot}")
-    if viewing is None or viewing.key != key:
-        known, stopped = {}, bool(viewing and viewing.stopped_at is not None)
-        if viewing:
-            viewing.job.watchers.leave()
-            latest = {
-                k: r for k, r in viewing.job.known().items() if r.gap or k not in viewing.known
-            }
-            known = dict(list((viewing.known | latest).items())[-limits.PAGE_RUNS :])
-        job = shared.get(key, lambda: jobs.Job(experiment, known))
-        viewing = _Viewing(job, key, known, job.done if stopped else None)
-        st.session_state[f"viewing:{slot}"] = viewing
+    if viewing is None or viewing.job is not job:
+        stopped = viewing and viewing.stopped_at is not None
+        viewing = st.session_state[f"viewing:{slot}"] = _Viewing(job, job.done if stopped else None)
     _view(slot, viewing, draw)
 
 
@@ -103,7 +92,7 @@ def _seeds(results: Results, job: jobs.Job) -> str:
     wanted = len(job.experiment.seeds)
     counts = Counter((r.env, r.label, *r.point.values()) for r in results.records).values()
     fewest = min(counts) if len(counts) == job.experiment.count // wanted else 0
-    have = f"{fewest:,}" + f" to {max(counts):,}" * (max(counts) > fewest)
+    have = f"{fewest:,} to {max(counts):,}" if max(counts) > fewest else f"{fewest:,}"
     return f"with {have} of {counted(wanted, 'seed')}"
 
 

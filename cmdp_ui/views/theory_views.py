@@ -88,6 +88,8 @@ def bounds(study: Study) -> None:
         regret = number(result.regret[agent][-1]) if agent in result.regret else "–"
         bound = number(check.sides[-1, 1]) if problem else "–"
         crossing = number(episodes_needed(agent, problem, env.horizon)) if problem else "–"
+        if problem and agent != "uc3rl":
+            crossing += f", with this run's ridge γ = {number(problem.ridge)}"
         applies = "no: " + "; ".join(check.obstacles) if check.obstacles else "yes"
         rows.append(
             {
@@ -155,7 +157,7 @@ def calculator(link: Link[Study]) -> None:
         )
     st.caption(
         "Each figure solves the theorem's full bound, constants and logarithms included. An "
-        "episode of Model II is H trajectories."
-        + " This environment has no finite C, so C = 1 is only Theorem 2's best case."
-        * (not constant)
+        "episode of Model II is H trajectories. The ridge starts at the papers' 1, where Bounds "
+        "takes each run's own."
+        + ("" if constant else " This world has no finite C, so C = 1 is Theorem 2's best case.")
     )

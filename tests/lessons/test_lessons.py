@@ -26,9 +26,12 @@ def test_claims(name):
         key: [value for value in values if any(side.point[at] == value for side in sides)]
         for at, (key, values) in enumerate(evidence.config.get("sweep", {}).items())
     }
+    split = any(side.measure in ("unlearned", "exploring") for side in sides)
     labels = {side.agent for side in sides}
     agents = [one for one in evidence.config["agents"] if one.get("label", one["name"]) in labels]
-    results = run_experiment(evidence.config | {"sweep": claimed, "agents": agents}, jobs=1)
+    results = run_experiment(
+        evidence.config | {"sweep": claimed, "agents": agents, "split": split}, jobs=1
+    )
     for claim in evidence.claims:
         assert claim.at_least <= claim.ratio(results) <= claim.at_most, evidence.findings(results)
 

@@ -7,6 +7,7 @@ from cmdp_core.envs.drawing import Shape
 
 # After Okabe and Ito. Scenery lets the page show through, so that it suits both themes.
 ORANGE, SKY, GREEN, PINK, RED = "#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#D55E00"
+BROWN = "#9C6B43"
 WATER, LAND, SAND, STONE = "#56B4E938", "#7CB51833", "#F0DCA8", "#8A8F9844"
 OUTLINE = "#22303F"
 

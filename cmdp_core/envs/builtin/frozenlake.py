@@ -38,7 +38,7 @@ class LakeParams(PlantedParams):
 class FrozenLake(Environment):
     name = "frozenlake"
     title = "Frozen lake"
-    gist = "The ice is more slippery on some days. The walker must learn a safe way across."
+    gist = "The ice is more slippery in some episodes. The walker must learn a safe way across."
     story = (
         "Gymnasium's FrozenLake: cross the ice to the goal, which pays 1 once. Avoid the holes. "
         "The context is how slippery the ice is, from firm to Gymnasium's slippery lake, where two "

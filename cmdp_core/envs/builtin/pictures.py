@@ -7,7 +7,7 @@ import numpy as np
 
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.builtin import art
-from cmdp_core.envs.builtin.art import GREEN, ORANGE, OUTLINE, PINK, SKY
+from cmdp_core.envs.builtin.art import BROWN, GREEN, ORANGE, OUTLINE, PINK, SKY
 from cmdp_core.envs.drawing import Drawing, Label, Outcome, Probe, Shape, Sign
 
 
@@ -26,12 +26,12 @@ def _compass(at: tuple[float, float], size: float) -> tuple[Shape, Sign]:
     return dial, Sign(arrow, (0, 1, 0), (0, 0, 1))
 
 
-def sea(side: int, islands: Mapping[str, int]) -> Drawing:
-    """`islands` gives each one's state by name."""
+def sea(side: int, islands: Mapping[str, int], wind: float) -> Drawing:
+    """`islands` gives each one's state by name. The arrows grow with the `wind`'s strength."""
     grid, edge, middle = Drawing.grid(side, side), side - 0.5, side // 2
     outcomes = [
         Outcome(f"the {name}", colour, [state])
-        for (name, state), colour in zip(islands.items(), (ORANGE, SKY, GREEN, PINK), strict=True)
+        for (name, state), colour in zip(islands.items(), (ORANGE, BROWN, GREEN, PINK), strict=True)
     ]
     corners = np.unique(np.linspace(0, side - 2, min(side - 1, 4)).round()) + 0.5
     gusts = [
@@ -48,7 +48,9 @@ def sea(side: int, islands: Mapping[str, int]) -> Drawing:
         frame=(-0.5, -edge, edge, 0.5),
         scenery=[Shape(art.box(-0.5, -edge, edge, 0.5, 0.15), art.WATER)],
         landmarks=landmarks,
-        signs=[Sign(gust, (0, 1, 0), (0, 0, 1), (0.5,)) for gust in gusts],
+        signs=[
+            Sign(gust, (0, 2.5 * wind, 0), (0, 0, 2.5 * wind), (0.5,)) for gust in gusts if wind
+        ],
         token=art.BOAT,
         prizes=list(islands.values()),
         outcomes=outcomes,
@@ -88,7 +90,7 @@ def fishery() -> Drawing:
         outcomes=[
             Outcome("the north ground", ORANGE, [1, 2]),
             Outcome("the south ground", GREEN, [3, 4]),
-            Outcome("a rest in the harbour", SKY, [0]),
+            Outcome("a rest in the harbour", BROWN, [0]),
         ],
         probe=Probe("catch at the north ground", 2, 1),
         noun="weather",
@@ -162,7 +164,7 @@ def lock(horizon: int) -> Drawing:
             Label("off track, for good", (middle, -1.5 * gap)),
         ],
         token=art.KEY,
-        outcomes=[Outcome("an open lock", ORANGE, [0]), Outcome("giving up", SKY, [1])],
+        outcomes=[Outcome("an open lock", ORANGE, [0]), Outcome("giving up", BROWN, [1])],
         noun="door",
     )
 
@@ -177,7 +179,7 @@ def staircase(levels: Sequence[str], tastes: Sequence[str]) -> Drawing:
     rows = [top - 0.55 - 0.36 * at for at in range(len(tastes))]
     bars = [
         Sign(Shape("M0 0H1", "", colour, 0.18, (0.85, y), 1.7), (0.01, *np.eye(len(tastes))[at]))
-        for at, (y, colour) in enumerate(zip(rows, (SKY, ORANGE, GREEN, PINK), strict=True))
+        for at, (y, colour) in enumerate(zip(rows, (BROWN, ORANGE, GREEN, PINK), strict=True))
     ]
     labels = [Label(level, (s, 0.9 * s - 0.58)) for s, level in enumerate(levels)]
     labels += [Label("today's user likes", (0.7, top - 0.18))]
@@ -263,7 +265,7 @@ def lake(side: int, states: Sequence[str]) -> Drawing:
         token=art.PERSON,
         outcomes=[
             Outcome("the goal", ORANGE, [side**2 - 1]),
-            Outcome("a hole", SKY, holes, mishap=True),
+            Outcome("a hole", BROWN, holes, mishap=True),
         ],
         noun="kind of ice",
     )

@@ -54,11 +54,11 @@ class RiverParams(CurrentParams):
 class RiverSwim(Environment):
     name = "riverswim"
     title = "River swim"
-    gist = "Each day's current is different. The swimmer must learn when the prize is worth it."
+    gist = "Each episode has another current: its context. When is the prize worth the swim?"
     story = (
         "A swimmer starts at the bank, where resting pays 0.05 a step. Far upstream a prize pays 1 "
-        "a step, but every stroke against the current may fail. The context is the day's current, "
-        "from calm to flood: on bad days it is right to give up and drift home."
+        "a step, but every stroke against the current may fail. The context is the current, "
+        "from calm to flood: in a flood it is right to give up and drift home."
     )
     decoys = (
         "All candidates agree about drifting back and about what the bank pays. They disagree "

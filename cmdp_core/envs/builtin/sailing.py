@@ -1,4 +1,4 @@
-"""A boat, four islands and the day's wind. No list of candidates: the model must be fitted."""
+"""A boat, four islands and the wind. No list of candidates: the model must be fitted."""
 
 from functools import partial
 from typing import Any, Literal
@@ -98,9 +98,9 @@ def _truth(
 class Sailing(Environment):
     name = "sailing"
     title = "Sailing"
-    gist = "Each day's wind is different. The boat must learn where to sail in which wind."
+    gist = "Each episode has another wind: its context. The boat must learn where to sail in which."
     story = (
-        "A boat sets out from the harbour, and each day's wind is different. A move with the wind "
+        "A boat sets out from the harbour, and each episode has a new wind. A move with the wind "
         "mostly succeeds; one against it mostly fails. Four islands pay at every step once the "
         "boat is there, so the best one to sail for depends on the wind. The learner knows where "
         "a move can lead, but no chance and no prize."
@@ -139,7 +139,7 @@ class Sailing(Environment):
             pair_maps(side**2, len(MOVES)),
             names,
             list(MOVES),
-            pictures.sea(side, islands),
+            pictures.sea(side, islands, params.wind),
             side**2 // 2,
             successors=successors,
             basis_features=True,

@@ -30,7 +30,9 @@ class TrafficParams(PlantedParams):
 class Traffic(Environment):
     name = "traffic"
     title = "Traffic"
-    gist = "Each day's traffic is different. The driver must learn which bridge to take."
+    gist = (
+        "Each episode has other traffic: its context. The driver must learn which bridge to take."
+    )
     story = (
         "Drive from home in the south-west to the office in the north-east, which pays 1 a step. "
         "A river leaves two ways across: the south bridge is quick at night and jams at rush hour, "

@@ -49,7 +49,7 @@ export class RunBuffer {
     this.scheduled = new Set(run.schedule);
   }
 
-  add({ track, optimal, frames, curves, maps, exact, reached, slow }) {
+  add({ track, optimal, frames, curves, maps, exact, reached, slow, more, verdict }) {
     const key = trackKey(track);
     const held = this.tracks.get(key) ?? new Map();
     this.tracks.delete(key);
@@ -62,10 +62,14 @@ export class RunBuffer {
     }
     for (const frame of frames) if (!held.has(frame.episode)) held.set(frame.episode, { ...optimal, ...frame });
     this.reached = reached ?? this.reached;
-    Object.assign(this, { exact: exact ?? this.exact, slow, rare: maps?.rare ?? this.rare });
+    Object.assign(this, { exact: exact ?? this.exact, verdict: verdict ?? this.verdict, slow, more, rare: maps?.rare ?? this.rare });
     const kept = maps?.deep ? this.deep : this.maps;
     if (maps && maps.first <= kept.length) kept.push(...maps.made.slice(kept.length - maps.first));
     this.mapped = maps?.all ?? this.mapped;
+    this.extend(curves);
+  }
+
+  extend(curves) {
     if (!curves || curves.first > this.points) return;
     const known = this.points - curves.first;
     for (const [name, packed] of Object.entries(curves.series)) {

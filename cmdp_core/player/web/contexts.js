@@ -21,6 +21,7 @@ export class Contexts extends PictureCard {
     Object.assign(this, { run, map: run.map, outcomes: run.scene.outcomes, truth: unpack(run.map.truth), credit: run.credit });
     Object.assign(this, { ready: false, drawn: null });
     if (!run.paintable) this.setPainting(false);
+    else if (this.bits && this.adding === undefined) this.bits = this.pattern();
   }
 
   get subject() {
@@ -28,16 +29,17 @@ export class Contexts extends PictureCard {
   }
 
   /** `made` is the latest map, `frame` the one in the World, and `episode` the player's. */
-  show(name, made, frame, episode, { view, hidden, rare }) {
+  show(name, made, frame, episode, { view, hidden, rare, racing }) {
     const { noun } = this.run.scene;
     const cut = this.map.all > this.map.cells.length ? ` To save time, ${this.map.cells.length} of ${this.map.all} are shown.` : "";
     const old = rare && made.episode < episode ? ` It is costly, so it is redrawn rarely: this is episode ${made.episode}.` : "";
     const captions = [
-      `Colour: its choice for each ${noun}, paler if it often fails. Dots: met so far. Ring: the one in the World.`,
+      `Each cell is one ${noun}, coloured by its aim there: fainter if it often fails. Dots: met so far. Ring: the one in the World.`,
       `Colour: the reward that it would lose for each ${noun}.`,
       `Colour: the ${this.map.estimate} for each ${noun}.`,
     ];
-    this.describe(name, this.bits ? "Drag over the map to add fish, or to take them away." : captions[view] + cut + old);
+    const brief = [`Its choice for each ${noun}. Click one to see both learners in it.`, ...captions.slice(1)];
+    this.describe(name, this.bits ? "Drag over the map to add fish, or to take them away." : (racing ? brief : captions)[view] + cut + old);
     const ring = frame && pointOf(this.map, frame);
     const drawn = [made.episode, ring, view, hidden, this.map.dots.filter(([first]) => first < episode).length].join();
     if (made !== this.made) this.cells = unpack(made.cells);
@@ -80,9 +82,12 @@ export class Contexts extends PictureCard {
     });
   }
 
+  pattern() {
+    return Array.from(this.truth.subarray(3 * this.map.cells.length), (paid) => paid > 0.5);
+  }
+
   setPainting(on) {
-    const count = this.map?.cells.length;
-    this.bits = on ? Array.from(this.truth.subarray(3 * count), (paid) => paid > 0.5) : null;
+    this.bits = on ? this.pattern() : null;
     this.brush.textContent = on ? "Done painting" : "Paint the fish";
     this.plot.style.touchAction = on ? "none" : "";
     this.draw();

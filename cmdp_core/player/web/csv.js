@@ -40,9 +40,6 @@ export function figureRows({ data, layout }) {
         row.map((value, j) => ({ series, [x]: trace.x[j], [y]: text(trace.y[i]), value: text(value) })),
       );
     }
-    if (trace.marker?.colorscale) {
-      return trace.hovertext.map((state, at) => ({ series, state: text(state), value: trace.marker.color[at] }));
-    }
     return trace.x.map((value, at) => ({ series, [x]: text(value), [y]: text((values ?? trace.y)[at]) }));
   });
 }

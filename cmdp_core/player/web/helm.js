@@ -13,7 +13,7 @@ const STEP_TIME = 160; // milliseconds
 class Deck extends PictureCard {
   marks(box, type) {
     const { scene, days, day, walk, known } = this.voyage;
-    const state = { vector: days[day].vector, shades: [], beliefs: known, trails: [], walk, share: this.share, colour: "#1380D3" };
+    const state = { vector: days[day].vector, shades: [], beliefs: known, certain: true, trails: [], walk, share: this.share, colour: "#1380D3" };
     return sceneMarks(scene, box, type, state);
   }
 
@@ -69,12 +69,12 @@ export class Helm {
 
   update() {
     const { days, day, left, earned, failed, scores } = this.voyage;
-    this.deck.describe("World", "The arrows show the wind. An island tells what it pays once you land.", `day ${day + 1} of ${days.length}`);
+    this.deck.describe("World", "The arrows show the wind. An island tells what it pays once you land.", `episode ${day + 1} of ${days.length}`);
     const going = `${failed ? "That move failed. " : ""}Steps left: ${left}.`;
     setText(this.words, `${capital(days[day].name)}. ${left ? going : `You earned ${earned.toFixed(1)}.`}`);
     this.buttons.forEach((button) => (button.disabled = !left));
     this.next.hidden = left > 0;
-    setText(this.next, day + 1 < days.length ? "Next day" : "Start again");
+    setText(this.next, day + 1 < days.length ? "Next episode" : "Start again");
     const line = (score, at) => element("li", {}, `You earned ${score.toFixed(1)}. The best policy averages ${days[at].best.toFixed(1)}.`);
     this.log.replaceChildren(...scores.map(line));
   }

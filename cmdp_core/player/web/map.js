@@ -3,7 +3,7 @@
 import { shortened, shortNumber } from "./words.js";
 
 export const MAP_VIEWS = ["Choice", "Regret", "Estimate"];
-const [REGRET_COLOUR, ESTIMATE_COLOUR] = ["#D55E00", "#E69F00"];
+const [REGRET_COLOUR, ESTIMATE_COLOUR] = ["#5F7A8A", "#1380D3"];
 
 /** The boxes of the learner's map, the smaller true one, and the legend. */
 export function arrangeMaps({ aspect, form, axes }, box, type) {
@@ -91,6 +91,11 @@ export function mapMarks(map, outcomes, box, type, state) {
   const [across, up] = map.axes;
   if (across) marks.push({ text: `${across} →`, x: main.x + main.width / 2, y: main.y + main.height + 0.8 * type, size: type });
   if (up) marks.push({ text: `${up} →`, x: main.x - 0.8 * type, y: main.y + main.height / 2, size: type, turned: true });
+  ["start", "end"].forEach((anchor, end) => {
+    const [size, room] = [0.9 * type, (name, length) => length > (0.5 * name?.length + 6) * type];
+    if (room(across, main.width)) marks.push({ text: map.ends[0][end], x: main.x + end * main.width, y: main.y + main.height + 0.8 * type, size, anchor });
+    if (room(up, main.height)) marks.push({ text: map.ends[1][end], x: main.x - 0.8 * type, y: main.y + (1 - end) * main.height, size, anchor, turned: true });
+  });
 
   const named = map.form === "tiles" && map.cells[0][2] * main.width > 3.5 * type;
   map.cells.forEach((cell, at) => {

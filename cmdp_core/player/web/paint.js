@@ -45,7 +45,7 @@ function paintHeatmap(plot, trace) {
 
 function paintLine(plot, trace, at) {
   if (!trace.x.length) return !plot.data[at].x.length;
-  const paths = plot.querySelectorAll(`.trace${plot._fullData[at].uid} .js-line`);
+  const paths = plot.querySelectorAll(`.trace${plot._fullData[at].uid} .js-${trace.fill ? "fill" : "line"}`);
   const { xaxis, yaxis } = plot._fullLayout;
   let [path, pen] = ["", "M"];
   trace.x.forEach((x, i) => {

@@ -20,12 +20,13 @@ export class Player {
     Object.assign(this, { due: 0, clock: 0, requests: Date.now(), pictures: 0, waiting: [] });
     this.stage = new Stage(this);
     this.controls = new Controls(this, this.stage.panelPickers);
-    const { heatBar, root, words } = this.stage;
+    const { heatBar, root, words, verdict } = this.stage;
     this.notice = element("div", { className: "cl-notice", role: "status", hidden: true });
-    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, this.notice, words, heatBar, root);
+    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, this.notice, words, verdict.root, heatBar, root);
     setInterval(() => {
       if (!this.visible) return;
       this.stage.restyle();
+      if (this.look.luck && this.luck?.more) this.told = null;
       this.sync();
     }, 500);
   }
@@ -51,11 +52,12 @@ export class Player {
     if (this.buffers[0]?.points && run.id !== last.id) {
       this.previous = this.buffers[0];
       this.previous.tracks.clear();
+      this.previous.more = this.previous.reached < last.episodes;
     }
     if (!sameWorld) Object.assign(this, { context: -1, previous: null });
     // Whoever has just changed a setting wants to see its effect soon.
     if (this.playing || this.episode >= last.episodes) Object.assign(this, { episode: 1, playing: true, gentle: !sameWorld, due: 0 });
-    Object.assign(this, { runs, buffers: runs.map((one) => new RunBuffer(one, !this.ask)), pending: null, told: null, shown: null, restUntil: 0 });
+    Object.assign(this, { runs, buffers: runs.map((one) => new RunBuffer(one, !this.ask)), pending: null, told: null, shown: null, luck: null, restUntil: 0 });
     this.episode = Math.min(this.episode, run.episodes);
     this.stage.load(runs);
     this.waiting.splice(0).forEach(({ resolve }) => resolve());
@@ -69,7 +71,8 @@ export class Player {
   /** `start` is a link's episode, context and look. Each link is followed once. */
   configure(options, resumed = false) {
     const { start } = options;
-    if (start && start.token !== this.options.start?.token) {
+    const opened = resumed && this.options.start?.token === "opening"; // what the viewer chose meanwhile holds
+    if (start && start.token !== this.options.start?.token && !opened) {
       Object.assign(this, { context: start.context, look: readLook(start.look), shown: null });
       if (!resumed || start.episode !== null) {
         Object.assign(this, { playing: start.episode === null, previous: null, gentle: true, due: 0 });
@@ -81,9 +84,14 @@ export class Player {
     this.root.dataset.mode = options.mode ?? "";
   }
 
-  receive({ asked: id, replies }) {
+  receive({ asked: id, replies, previous, luck }) {
     replies.forEach((reply, side) => this.buffers[side].add(reply));
-    this.notify(this.buffers.map(({ slow }) => slow).find(Boolean));
+    if (previous && previous.id === this.previous?.run.id) {
+      this.previous.extend(previous.curves);
+      this.previous.more = previous.more;
+    }
+    this.luck = luck ?? this.luck;
+    this.notify(this.buffers.map(({ slow }) => slow).find(Boolean) || luck?.notice);
     if (!this.playing) this.stale = true; // its exact map may have come
     if (id === this.pending?.id) this.pending = null;
     this.waiting = this.waiting.filter(({ after, resolve }) => !(id > after) || resolve());
@@ -210,6 +218,7 @@ export class Player {
     if (this.ask && (!frame || episode - frame.episode > 1)) {
       this.stage.say("", `Simulating: episode ${integer(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`);
     }
+    this.stage.verdict.show(this.buffers[0].verdict, this.runs.length > 1 && this.runs[0].title, this.options.advising);
     this.controls.update();
   }
 
@@ -246,9 +255,11 @@ export class Player {
     const { deep } = this.stage;
     const held = this.buffers.map((buffer) => [buffer.points, (deep ? buffer.deep : buffer.maps).length, deep]);
     const unmapped = this.buffers.some((buffer, side) => held[side][1] < buffer.mapped);
-    if (!episodes.length && !unexplained && !unmapped && state === this.told && !this.pending) return;
+    const unfinished = this.buffers.some(({ more }) => more);
+    const previous = !unfinished && this.previous?.more ? [this.previous.run.id, this.previous.points] : null;
+    if (!episodes.length && !unexplained && !unmapped && !unfinished && !previous && state === this.told && !this.pending) return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack: this.slack(), paused, held });
+    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack: this.slack(), paused, held, previous });
   }
 }

@@ -122,9 +122,9 @@ export function sceneMarks(scene, box, type, state) {
   for (const place of scene.prizes) {
     const [east, north] = spot(place);
     const belief = state.beliefs[place];
-    const text = belief >= 0.02 ? `pays ${+belief.toFixed(2)}` : "pays ?";
+    const text = belief >= 0.02 ? `${state.certain ? "pays" : "guess"} ${+belief.toFixed(2)}` : "pays ?";
     const below = Math.min(north + Math.max(0.36 * fit.scale, 14), box.y + box.height - 0.6 * type);
-    const inside = Math.max(box.x + 2 * small, Math.min(east, box.x + box.width - 2 * small));
+    const inside = Math.max(box.x + 2.5 * small, Math.min(east, box.x + box.width - 2.5 * small));
     if (!Number.isNaN(belief)) label(text, [inside, below], { bold: true, halo: true });
   }
   return marks;

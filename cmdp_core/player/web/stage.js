@@ -4,6 +4,8 @@ import { Contexts } from "./contexts.js";
 import { element, picker, setOptions, setText } from "./dom.js";
 import { MAP_VIEWS } from "./map.js";
 import { Panel } from "./panel.js";
+import { RIVAL } from "./views.js";
+import { Verdict } from "./verdict.js";
 import { Why } from "./why.js";
 import { capital, integer } from "./words.js";
 import { SHADES, World } from "./world.js";
@@ -23,7 +25,7 @@ const SETTLE = 400; // milliseconds without a new frame, after which Plotly redr
 export class Stage {
   constructor(player) {
     const cards = { world: new World("world"), contexts: new Contexts("contexts"), why: new Why("why") };
-    Object.assign(cards, { "rival-world": new World("rival-world"), "rival-contexts": new Contexts("rival-contexts") });
+    Object.assign(cards, { "rival-world": new World("rival-world", RIVAL), "rival-contexts": new Contexts("rival-contexts") });
     this.charts = LAYOUTS.heat.map((id) => (cards[id] = new Panel(id)));
     Object.assign(this, { player, cards, pickers: {} });
     this.sides = [[cards.world, cards.contexts], [cards["rival-world"], cards["rival-contexts"]]];
@@ -39,19 +41,25 @@ export class Stage {
     this.context = picker("Context", (context) => player.choose(context));
     cards.world.tools.append(pick("shade", "Shading of the world"));
     cards.contexts.tools.append(pick("map", "View of the contexts"));
-    cards.regret.tools.append(pick("regret", "View of regret"));
+    const turn = () => player.set({ look: { ...player.look, luck: 1 - player.look.luck } });
+    this.luck = element("button", { onclick: turn, title: "Put other seeds behind the curve" }, "Was it luck?");
+    cards.regret.tools.append(this.luck, pick("regret", "View of regret"));
     cards.bonus.tools.append(pick("bonus", "View of bonus"));
     this.heatBar = element("div", { className: "cl-bar" }, labelled("Show", pick("show", "Show")), labelled("Action", pick("slice", "Action")));
     this.panelPickers = [pick("heat", "Panels"), pick("left", "Left panel"), pick("right", "Right panel")];
     this.sentence = element("span", { className: "cl-sentence" });
     this.status = element("span", { className: "cl-status" });
     this.words = element("div", { className: "cl-words", role: "status" }, this.sentence, " ", this.status);
+    // It never shrinks during a run, so that the panels below stand still.
+    new ResizeObserver(() => requestAnimationFrame(() => (this.words.style.minHeight = `${this.words.offsetHeight}px`))).observe(this.words);
+    this.verdict = new Verdict(() => player.advise());
     const order = [...new Set(Object.values(LAYOUTS).flat())];
     this.root = element("div", { className: "cl-stage" }, ...order.map((id) => cards[id].root));
   }
 
   load(runs) {
     const waiting = (this.waiting = {});
+    this.words.style.minHeight = "";
     requestAnimationFrame(() =>
       setTimeout(() => {
         if (this.waiting !== waiting) return;
@@ -82,7 +90,11 @@ export class Stage {
     this.root.dataset.layout = layout;
     this.heatBar.hidden = !track.heat;
     this.panelPickers.forEach((select, at) => (select.hidden = presenting === (at === 0)));
-    this.cards.contexts.brush.hidden = !(run.paintable && options.painting);
+    const { contexts } = this.cards;
+    contexts.brush.hidden = !(run.paintable && options.painting) || options.hideTruth; // painting shows the truth
+    if (contexts.brush.hidden && contexts.bits) return contexts.setPainting(false);
+    this.luck.hidden = !this.player.ask || run.panels[0].views[look.regret]?.follow !== "learner.cumulative";
+    this.luck.setAttribute("aria-pressed", look.luck === 1);
 
     const names = (control) => run.panels.find((panel) => panel.control === control).views.map(({ name }) => name);
     const lists = { shade: SHADES, map: MAP_VIEWS, heat: ["Pictures", "Heatmaps"], slice: ["as played", ...run.scene.actions] };
@@ -119,10 +131,11 @@ export class Stage {
   /** `frames` has one for each run. `motion` says how the World takes them. */
   show(frames, now, motion) {
     const { runs, buffers, previous, look, options, track } = this.player;
+    const luck = look.luck ? this.player.luck : null;
     const rival = frames[1] && { buffer: buffers[1], frame: frames[1] };
     const drawCharts = () => {
       for (const { id, control, views, truth } of runs[0].panels) {
-        const sources = { buffer: buffers[0], previous, rival, slice: look.slice, hidden: Boolean(truth && options.hideTruth) };
+        const sources = { buffer: buffers[0], previous, rival, luck, slice: look.slice, hidden: Boolean(truth && options.hideTruth) };
         if (!this.cards[id].root.hidden) this.cards[id].show(views[look[control] ?? 0], frames[0], sources);
       }
       clearTimeout(this.settling);
@@ -137,16 +150,18 @@ export class Stage {
     }
     frames.forEach((frame, side) => {
       const [world, contexts] = this.sides[side];
-      const whose = frames.length > 1 ? `: ${runs[side].title}` : "";
+      const racing = frames.length > 1;
+      const whose = racing ? `: ${runs[side].title}` : "";
       world.show(frame, now, motion);
       world.restate(`World${whose}`, look.shade);
       const made = buffers[side].map(frame.episode, this.deep);
-      if (made) contexts.show(`Contexts${whose}`, made, world.shown, frame.episode, { view: look.map, hidden: options.hideTruth, rare: buffers[side].rare });
+      if (made) contexts.show(`Contexts${whose || `: each ${runs[0].scene.noun}`}`, made, world.shown, frame.episode, { view: look.map, hidden: options.hideTruth, rare: buffers[side].rare, racing });
     });
     const { shown, chosen } = this.cards.world;
     const lead = track.context < 0 ? `Episode ${integer(shown.episode)}: ${shown.name}.` : `Suppose: ${shown.name}.`;
     this.cards.why.show(runs[0], shown, chosen);
-    this.say(`${capital(lead)} ${frames.length > 1 ? shown.sentence.replace(/^It/, runs[0].title) : shown.sentence}`, this.player.playing ? "" : shown.status);
+    const said = frames.length > 1 ? this.sides.map(([world], side) => `${runs[side].title}: ${world.shown.sentence}`).join(" ") : shown.sentence;
+    this.say(`${capital(lead)} ${said}`, this.player.playing ? "" : shown.status);
   }
 
   say(sentence, status) {

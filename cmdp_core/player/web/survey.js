@@ -27,11 +27,11 @@ export class Survey {
     const { world, contexts } = this;
     [world, contexts].forEach((card) => card.load(run));
     contexts.root.hidden = secret;
-    world.moves = moves;
+    Object.assign(world, { moves, certain: true });
     world.show(frame, performance.now(), { walk: secret ? 0 : WALK_TIME });
     world.describe("World", secret ? "Where each episode starts." : `${moves?.caption ?? ""} Shade: where the best policy tends to be.`, frame.name);
     contexts.show("Contexts", { episode: 0, cells: run.map.truth }, frame, 0, { view: 0 });
-    contexts.describe("Contexts", `Colour: the best choice for each ${run.scene.noun}.${contexts.onPick ? " Click one to see it." : ""}`);
+    contexts.describe(`Contexts: each ${run.scene.noun}`, `Colour: the best choice for each ${run.scene.noun}.${contexts.onPick ? " Click one to see it." : ""}`);
     const tick = (now) => world.animate(now, 16) && requestAnimationFrame(tick);
     requestAnimationFrame(tick);
   }

@@ -1,9 +1,10 @@
 // Filling a view's figure from a frame. `panels.py` describes the two kinds of view.
 
-import { rounded, unpack } from "./buffer.js";
+import { countBelow, rounded, unpack } from "./buffer.js";
 import { escaped, shortNumber, unescaped } from "./words.js";
 
 const NEARBY = 3; // a curve at most this many times higher than the learner's stays in view
+const NOTABLE = 0.2; // of the regret, from which that with unlimited data is drawn
 
 /** The next round number. Axes grow in such jumps, so that they stand still in between. */
 function roundUp(value) {
@@ -11,8 +12,38 @@ function roundUp(value) {
   return unit * ([1, 1.5, 2, 3, 4, 6, 8].find((digits) => digits * unit >= value) ?? 10);
 }
 
+export const [LEARNER, RIVAL] = ["#1380D3", "#D55E00"];
+
+/** The area between two curves. Its CSV has `rows`, and not its outline. */
+function between(trace, x, low, high, columns, rows) {
+  const outline = { x: [...x, ...x.toReversed()], y: [...high, ...low.toReversed()] };
+  return { ...trace, ...outline, showlegend: x.length > 0, meta: { table: { columns, rows } } };
+}
+
+/** What lies behind the total regret: other seeds, its two causes, and the best that its class can do. */
+function backdrop(view, frame, buffer, luck) {
+  const { episode, tip } = frame;
+  const [areas, keys] = [[], []];
+  const columns = (...more) => ["xaxis", "yaxis"].map((axis) => unescaped(view.figure.layout[axis].title.text)).concat(more);
+  if (luck?.x.length && view.follow === "learner.cumulative") {
+    const { x, low, high, name } = luck;
+    const fillcolor = "rgba(138,143,152,0.28)";
+    const band = { type: "scatter", mode: "lines", name, fill: "toself", fillcolor, line: { width: 0 }, hoverinfo: "skip" };
+    areas.push(between(band, x, low, high, [columns()[0], "least", "most"], x.map((at, i) => [at, low[i], high[i]])));
+    keys.push({ text: `${name}: ${shortNumber(low.at(-1))} to ${shortNumber(high.at(-1))} in all`, border: `0.7em solid ${fillcolor}` });
+  }
+  if (!view.causes) return { areas, keys };
+  const [{ x, y: total }, { y: part }] = ["learner.cumulative", "learner.unlearned"].map((name) => buffer.curve(name, episode, tip?.[name]));
+  [[part.map(() => 0), part], [part, total]].forEach(([low, high], at) => {
+    const [cause, sizes] = [view.causes[at], high.map((top, i) => rounded(Math.max(0, top - low[i])))];
+    areas.push(between(cause, x, low, high, columns(), x.map((one, i) => [one, sizes[i]])));
+    keys.splice(at, 0, { text: `${cause.name} ${shortNumber(sizes.at(-1) ?? 0)}`, border: `0.7em solid ${cause.fillcolor}` });
+  });
+  return { areas, keys };
+}
+
 /** The figure of a curves view, and the entries of its legend. A `rival` has a buffer and a frame. */
-export function curvesFigure(view, frame, { buffer, previous, rival }) {
+export function curvesFigure(view, frame, { buffer, previous, rival, luck }) {
   const { episode } = frame;
   const filled = (trace, source, name, tip) => {
     const real = source?.curve(name, episode, tip?.[name]) ?? { x: [], y: [] };
@@ -27,10 +58,12 @@ export function curvesFigure(view, frame, { buffer, previous, rival }) {
     return filled(trace, aside ? null : buffer, name, frame.tip);
   });
   if (rival && view.follow?.startsWith("learner")) {
-    const { title, colour } = rival.buffer.run;
-    const line = { ...data.at(-1).line, color: colour };
-    data[0] = filled({ ...data[0], name: escaped(title), line }, rival.buffer, view.follow, rival.frame.tip);
+    const line = { ...data.at(-1).line, color: RIVAL };
+    data[0] = filled({ ...data[0], name: escaped(rival.buffer.run.title), line }, rival.buffer, view.follow, rival.frame.tip);
   }
+  const floor = buffer.verdict?.unlimited;
+  const { areas, keys } = backdrop(view, frame, buffer, luck);
+  const others = areas.length && luck?.x.length ? luck.high[Math.min(countBelow(luck.x, episode), luck.x.length - 1)] : 0;
   const layout = { ...view.figure.layout };
   let top = Infinity;
   if (layout.yaxis.type === "log") {
@@ -45,10 +78,14 @@ export function curvesFigure(view, frame, { buffer, previous, rival }) {
     const peaks = data.map((trace) => Math.max(0, ...trace.y));
     const own = peaks[view.series.indexOf(view.follow)];
     const nearby = peaks.filter((peak) => peak <= NEARBY * own || !own);
-    top = roundUp(Math.max(1.15 * own, 1.02 * Math.max(...nearby)) || 1);
+    top = roundUp(Math.max(1.15 * own, 1.02 * Math.max(...nearby, Math.min(others, NEARBY * own))) || 1);
     layout.yaxis = { ...layout.yaxis, range: [-0.02 * top, top] };
     const end = Math.min(roundUp(Math.max(10, episode)), buffer.run.episodes);
     layout.xaxis = { ...layout.xaxis, range: [0, end * 1.01] };
+  }
+  if (view.unlimited && floor * buffer.run.episodes > NOTABLE * buffer.curves["learner.cumulative"].at(-1)) {
+    const y = [0, floor * episode];
+    data.unshift({ ...view.unlimited, x: [0, episode], y, meta: { values: y } });
   }
   const legend = data
     .filter((trace) => (view.follow ? trace.x.length : trace.meta.key && trace.y.some((value) => value > 0)))
@@ -60,7 +97,8 @@ export function curvesFigure(view, frame, { buffer, previous, rival }) {
       const style = { dot: "dotted", dash: "dashed" }[line.dash] ?? "solid";
       return { text: (meta.key ?? unescaped(name)) + value, border: `3px ${style} ${line.color}` };
     });
-  return { figure: { data, layout }, legend };
+  legend.splice(1, 0, ...keys);
+  return { figure: { data: [...areas, ...data], layout }, legend };
 }
 
 /** The figure of a field view, for slice 0 (all actions) or one action's. */

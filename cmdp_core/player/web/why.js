@@ -5,7 +5,7 @@ import { PictureCard } from "./picture.js";
 import { apart, shortened } from "./words.js";
 
 const MOST_BARS = 8;
-const [VALUE_COLOUR, BONUS_COLOUR] = ["#009E73", "#8F6BD8"];
+const [VALUE_COLOUR, BONUS_COLOUR] = ["#1380D3", "#8F6BD8"];
 
 /** `bars` have an action, a value, a bonus and a chance. Without `valued`, only the chance counts. Values start at `floor`. */
 export function whyMarks(bars, valued, box, type, floor = 0) {
@@ -21,11 +21,14 @@ export function whyMarks(bars, valued, box, type, floor = 0) {
   return shown.flatMap((bar, at) => {
     const [y, thick, bold] = [box.y + row * (at + 0.5), 0.68 * row, bar.chance > least];
     const [value, all] = [valued ? bar.value : bar.chance, total(bar)].map((length) => (room * Math.max(0, length)) / top);
+    const part = (amount, from, length) => (valued && length > 2.6 * type ? [{ text: amount.toFixed(2), x: left + from + length / 2, y, size: 0.9 * type, fill: bold ? "#fff" : "ink" }] : []);
     return [
-      { text: (bold ? "▸ " : "") + shortened(bar.action, 12), x: left - 0.4 * type, y, size: type, anchor: "end", bold },
-      { rect: [left, y - thick / 2, value, thick], fill: valued ? VALUE_COLOUR : "#8A8F98", alpha: bold ? 1 : 0.6 },
-      { rect: [left + value, y - thick / 2, all - value, thick], fill: BONUS_COLOUR, alpha: bold ? 1 : 0.6 },
+      { text: (bold ? "▸ " : "") + shortened(bar.action, 12), x: left - 0.4 * type, y, size: type, anchor: "end", bold, bar },
+      { rect: [left, y - thick / 2, value, thick], fill: valued ? VALUE_COLOUR : "#8A8F98", alpha: bold ? 1 : 0.5 },
+      { rect: [left + value, y - thick / 2, all - value, thick], fill: BONUS_COLOUR, alpha: bold ? 1 : 0.5 },
       { text: texts[at], x: left + all + 0.35 * type, y, size: type, anchor: "start", bold },
+      ...part(bar.value + floor, 0, value),
+      ...part(bar.bonus, value, all - value),
     ];
   });
 }
@@ -49,8 +52,17 @@ export class Why extends PictureCard {
     const totals = this.bars.map(({ value, bonus }) => value + bonus).sort((a, b) => b - a);
     let rule = totals[0] - totals[1] < 1e-6 ? "A tie: it draws." : "Longest wins.";
     if (actions > 1 && this.bars.every(({ chance }) => chance === this.bars[0].chance)) rule = "It picks at random.";
-    this.describe("Why", frame.valued ? `Green: reward.${run.has.bonus ? " Violet: bonus." : ""} ${rule}` : "The chance of each action.", where);
+    const parts = run.has.bonus ? "Expected reward, then bonus" : "Expected reward";
+    this.describe("Why", frame.valued ? `${parts}, summed over the rest of the episode. ${rule}` : "The chance of each action.", where);
     this.draw();
+  }
+
+  /** A part that is too short for its number has it here. */
+  at(_, y) {
+    const row = this.marks(this.box, this.theme.size).find((mark) => mark.bar && Math.abs(mark.y - y) < 0.9 * mark.size);
+    if (!row || !this.shown.valued) return null;
+    const { action, value, bonus } = row.bar;
+    return { index: null, words: `${action}: expected reward ${(value + this.floor).toFixed(2)}, bonus ${bonus.toFixed(2)}` };
   }
 
   marks(box, type) {

@@ -15,9 +15,9 @@ const CAPTIONS = [
 const [FADE, EASE, DECADES] = [1500, 140, 2]; // milliseconds of a trail, and of a change; of the bonus
 
 export class World extends PictureCard {
-  constructor(id) {
+  constructor(id, colour = "#1380D3") {
     super(id);
-    Object.assign(this, { trails: [], shade: 0, chosen: null, share: 1 });
+    Object.assign(this, { colour, trails: [], shade: 0, chosen: null, share: 1 });
   }
 
   load(run) {
@@ -101,7 +101,8 @@ export class World extends PictureCard {
       vector: this.vector,
       shades: this.shades,
       beliefs: this.layer(2),
-      colour: [this.run.colour, "#8F6BD8", "#009E73"][this.shade],
+      certain: this.certain,
+      colour: this.shade === 1 ? "#8F6BD8" : this.colour,
       chosen: this.chosen,
       arrows: this.moves?.arrows,
       trails: [...this.trails, ...earlier],

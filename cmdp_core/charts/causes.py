@@ -1,0 +1,106 @@
+"""Regret by its cause, as stacked areas and bars."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from cmdp_core.charts import style
+from cmdp_core.charts.comparison import Runs, measured_in, wrapped
+from cmdp_core.charts.style import Chart, Json
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.words import counted
+from cmdp_core.experiments.results import Record
+
+Groups = Sequence[Sequence[Record]]
+CAPTION = "Not yet learned: what its wrong model loses anyway. Exploring: trying what seems worse."
+_NOTABLE = 0.2  # of a point's regret, from which that with unlimited data is drawn
+
+
+def has_causes(groups: Groups) -> bool:
+    """Whether all these runs are split."""
+    return all(record.unlearned for records in groups for record in records)
+
+
+def _means(groups: Groups) -> Floats:
+    """[cause, group]."""
+    ends = [[((r.unlearned or [0])[-1], (r.exploring or [0])[-1]) for r in g] for g in groups]
+    return np.array([np.mean(group, axis=0) for group in ends]).T
+
+
+def stacked(x: Sequence[float], groups: Groups, values: Sequence[object], bars: bool) -> list[Json]:
+    """The two causes of each group's total regret and, where it matters, its class's limit.
+
+    The groups stand at `x`, for these `values`. Bars need `barmode` "stack".
+    """
+    means, traces = _means(groups), []
+
+    def saved(sizes: Floats) -> Json:
+        return style.saved_as(["value", "mean"], list(zip(values, style.plain(sizes), strict=True)))
+
+    for at, (name, colour) in enumerate(style.CAUSES.items()):
+        area = style.area(name, x, means[: at + 1].sum(axis=0), colour, ("tozeroy", "tonexty")[at])
+        traces.append((_bar(name, colour, x, means[at]) if bars else area) | saved(means[at]))
+    firsts = [records[0] for records in groups]
+    floor = np.array([np.nan if r.unlimited is None else r.unlimited * r.at[-1] for r in firsts])
+    if (floor > _NOTABLE * means.sum(axis=0)).any():
+        line = style.line(style.UNLIMITED, x, floor, style.RED, width=1.5, dash="dot")
+        marks = {"mode": "markers" if bars else "lines", "marker": {"color": style.RED}}
+        traces.append(line | marks | {"hoverinfo": "skip"} | saved(floor))
+    return traces
+
+
+def _bar(name: str, colour: str, x: Sequence[float] | Floats, y: Sequence[float] | Floats) -> Json:
+    look = {"marker": {"color": style.faint(colour, 0.55)}, "hoverinfo": "skip"}
+    return {"type": "bar", "name": name, "x": style.plain(x), "y": style.plain(y)} | look
+
+
+def causes_chart(runs: Runs) -> list[Chart]:
+    """A bar for each agent that has an estimate, or no chart."""
+    shown = {label: records for label, records in runs.items() if has_causes([records])}
+    if not shown:
+        return []
+    rows, means = range(len(shown)), _means(list(shown.values()))
+    traces = [
+        _bar(name, colour, sizes, rows)
+        | {"orientation": "h", "hoverinfo": "x+name"}
+        | style.saved_as(["agent", "mean"], list(zip(shown, sizes.tolist(), strict=True)))
+        for (name, colour), sizes in zip(style.CAUSES.items(), means, strict=True)
+    ]
+    names = [wrapped(label, 24) for label in shown]
+    y = {"tickvals": list(rows), "ticktext": names, "autorange": "reversed", "automargin": True}
+    figure = style.figure(traces, style.axis(measured_in("Total regret", runs)), y, barmode="stack")
+    height = len(names) * (17 * max(name.count("<br>") + 1 for name in names) + 14) + 90
+    rest = " A learner with no estimate has no such split." if len(shown) < len(runs) else ""
+    return [Chart("Regret by its cause", figure, CAPTION + rest, height)]
+
+
+def knob_chart(
+    title: str, labels: Sequence[str], now: int | None, runs: Mapping[str, Sequence[Record]]
+) -> Chart:
+    """Total regret at the stops that have `runs`. A point's `customdata` is its stop's place."""
+    x = [at for at, label in enumerate(labels) if label in runs]
+    shown, groups = [labels[at] for at in x], [runs[labels[at]] for at in x]
+    totals = [float(np.mean([record.regret[-1] for record in group])) for group in groups]
+    split = has_causes(groups)
+    curve = style.line("total", x, totals, style.GREY) | {
+        "mode": "lines+markers",
+        "marker": {"size": 8},
+        "showlegend": False,
+        "customdata": [[at] for at in x],
+        "hovertemplate": "%{y:,.4~r}<extra></extra>",
+        **style.saved_as(["value", "mean"], list(zip(shown, totals, strict=True))),
+    }
+    ticks = [style.literal(label).replace(", ", "<br>") for label in labels]
+    across = style.axis(title, tickvals=list(range(len(labels))), ticktext=ticks, tickangle=0)
+    across |= {"range": [-0.3, len(labels) - 0.7], "zeroline": False, "fixedrange": True}
+    up = style.axis(measured_in("Total regret", runs), rangemode="tozero", fixedrange=True)
+    figure = style.figure([*(stacked(x, groups, shown, False) if split else []), curve], across, up)
+    figure["layout"] |= {"hovermode": "x", "hoverdistance": -1}
+    if now is not None:
+        upright = {"type": "line", "x0": now, "x1": now, "yref": "paper", "y0": 0, "y1": 1}
+        figure["layout"]["shapes"] = [upright | {"line": {"color": style.GREY, "dash": "dash"}}]
+        figure["layout"]["annotations"] = [style.remark("now", now, 1, xref="x", xanchor="left")]
+    fewest, most = min(map(len, groups)), max(map(len, groups))
+    seeds = counted(most, "seed") if fewest == most else f"{fewest} to {most} seeds"
+    caption = f"{seeds} at each value. Click one to set it. {CAPTION if split else ''}"
+    return Chart("What does this do?", figure, caption.strip(), 230)
