@@ -6,6 +6,7 @@ Each figure is measured for this checkout and for the other in turn.
 """
 
 import argparse
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -71,11 +72,11 @@ def latency(viewer: Viewer, event: str, act: Callable[[], None], *mark: str) -> 
 
 
 def slide(
-    viewer: Viewer, *mark: str, name: str = "Dynamics bonus", key: str = "ArrowRight"
+    viewer: Viewer, *mark: str, name: str = "Dynamics bonus|Bonus for", key: str = "ArrowRight"
 ) -> float:
-    """The median over six steps of a slider."""
-    slider = viewer.page.get_by_role("slider", name=name)
-    times = [latency(viewer, "keydown", lambda: slider.press(key), *mark) for _ in range(6)]
+    """The median over four steps of a slider."""
+    slider = viewer.page.get_by_role("slider", name=re.compile(name))
+    times = [latency(viewer, "keydown", lambda: slider.press(key), *mark) for _ in range(4)]
     return float(np.median(times))
 
 
@@ -118,6 +119,25 @@ def live(browser: Browser, checkout: Path) -> Figures:
                 yield f"a slider, {world}, ms", slide(viewer)
                 if world == "home" and viewer.page.get_by_role("slider", name="Wind").count():
                     yield "the wind's slider, ms", slide(viewer, name="Wind", key="ArrowLeft")
+
+
+def knobs(browser: Browser, checkout: Path) -> Figures:
+    """From a click on the bonus's "What does this do?" to its curve, while the player plays."""
+    with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
+        time.sleep(SETTLE)
+        for seed in (0, 10, 20):
+            with visiting(browser, f"{url}?env=sailing&seed={seed}") as viewer:
+                viewer.reaches(3)
+                if not (
+                    ask := viewer.page.get_by_role("button", name="What does this do?")
+                ).count():
+                    return
+                ask.first.click()
+                began = time.monotonic()
+                viewer.page.wait_for_selector("[class*=st-key-curve-] .point")
+                yield "a knob's first points, s", time.monotonic() - began
+                viewer.sees("3 seeds at each value")
+                yield "all of them, s", time.monotonic() - began
 
 
 def experiments(browser: Browser, checkout: Path) -> Figures:
@@ -163,7 +183,9 @@ def main() -> None:
     """Run those named, or all."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--beside", type=Path)
-    parser.add_argument("--only", nargs="*", default=["floor", "start", "live", "experiments"])
+    parser.add_argument(
+        "--only", nargs="*", default=["floor", "start", "live", "knobs", "experiments"]
+    )
     arguments = parser.parse_args()
     checkouts = [Path(__file__).parents[1], *filter(None, [arguments.beside])]
     with sync_playwright() as playwright:
@@ -171,7 +193,7 @@ def main() -> None:
         for name, value in medians(floor(browser)).items() if "floor" in arguments.only else ():
             print(f"{name}: {value:.3g}", flush=True)
         for benchmark in (
-            one for one in (start, live, experiments) if one.__name__ in arguments.only
+            one for one in (start, live, knobs, experiments) if one.__name__ in arguments.only
         ):
             ours, *other = (medians(benchmark(browser, one.resolve())) for one in checkouts)
             for name, value in ours.items():

@@ -17,22 +17,14 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
-from cmdp_core.runs.fused_abreast import Abreast, abreast, add_round
-from cmdp_core.runs.stacks import stack
 from joblib.externals.loky import get_reusable_executor
 
 from cmdp_core import InputError, Simulation, from_arrays, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
-from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
-from cmdp_core.mdp.kernels import plan
-from cmdp_core.mdp.model import uncapped
-from cmdp_core.runs.full_run import play_out
-from cmdp_core.runs.simulation import simulate
 
 RIVER = make_env("riverswim")
 HEADER = b"context,state,action,next_state,probability,reward\n"
@@ -57,33 +49,9 @@ def peak(work: Callable[..., Any], *arguments: Any) -> int:
     return most
 
 
-@numba.njit
-def _plans(
-    count: int, mdp: tuple, rewards: Floats, caps: Floats, q: Floats, policy: Floats
-) -> None:
-    for episode in range(count):
-        plan(*mdp, rewards, caps, 0, episode, q, policy)
-
-
-@numba.njit
-def _rounds(count: int, every: Abreast, n_states: int) -> None:
-    betas = np.full(2, 0.1)
-    for episode in range(1, count + 1):
-        add_round(every, 0, 0, betas, 0, n_states, 0, episode)
-
-
-def _replays(episodes: int) -> None:
-    """What Algorithm 1 cannot do without: in each episode, one round for each context."""
-    models = stack([RIVER.prior.models(context) for context in RIVER.contexts])
-    _rounds(episodes, abreast(models, RIVER.horizon, len(RIVER.contexts)), RIVER.n_states)
-
-
 def throughput(peer: str | None = None) -> None:
     """Episodes per second: the median of five rounds, in each of which the peer takes a turn."""
-    mdp, sea = RIVER.mdp(0), make_env("sailing")
-    tables = (*mdp.dynamics, mdp.pick), mdp.means, uncapped(12), *np.empty((2, *mdp.shape))
-    timed = {"the bare planning kernel, river": (100_000, partial(_plans, 100_000, *tables))}
-    timed["uc3rl's bare replay, river"] = 10_000, partial(_replays, 10_000)
+    sea, timed = make_env("sailing"), {}
     for name, env, agent, episodes, given in (
         *(("river, list", RIVER, agent, 10_000, {}) for agent in ALGORITHMS),
         ("river, linear class", RIVER, "uc3rl", 100_000, {"oracle": "linear"}),
@@ -102,6 +70,14 @@ def throughput(peer: str | None = None) -> None:
     for name, ours in rates.items():
         ratio = f", {np.median(np.divide(ours, theirs)[1:]):.1f}× the peer" if peer else ""
         print(f"{name}: {np.median(ours[1:]):,.0f}{ratio}")
+
+
+def causes() -> None:
+    """The time with `split=True`, over that without: the median of seven turns."""
+    for name, agent in itertools.product(("sailing", "riverswim", "fishing"), ALGORITHMS):
+        env = make_env(name)
+        turns = [seconds(run, env, agent, split=True) / seconds(run, env, agent) for _ in range(8)]
+        print(f"{agent} on {name}: {np.median(turns[1:]):.2f}×")
 
 
 def growth() -> None:
@@ -241,25 +217,6 @@ def refusals() -> None:
         print(f"{name}: {time.perf_counter() - start:.2f} s")
 
 
-def estimates() -> None:
-    """The estimates that the pages show, over the time taken."""
-    for query in (
-        *(f"agent={agent}" for agent in (*ALGORITHMS, "ucbvi-blind", "posterior-sampling")),
-        *(f"env=sailing&agent={agent}" for agent in ALGORITHMS),
-        "env=fishing&oracle=neural",
-        "contexts=256",
-        "contexts=continuous&counterfactual=current",
-        "env=traffic&agent=linear-i&contexts=continuous",
-        "env=random&agent=linear-i&dimension=16",
-        "env=random&model=general&states=50&episodes=200",
-        "states=300&candidates=512&contexts=64&episodes=200",
-        "env=continuum&states=10000&episodes=50",
-        "env=continuum&states=10000&episodes=50&agent=linear-ii",
-    ):
-        spec = Reader(query_of(query)).run()
-        print(f"{query}: {spec.seconds / seconds(play_out, simulate(spec)):.1f}")
-
-
 def main() -> None:
     """Run the benchmarks named, or all."""
     every = (
@@ -272,7 +229,7 @@ def main() -> None:
         large,
         million,
         refusals,
-        estimates,
+        causes,
         many,
     )
     parser = argparse.ArgumentParser(description=__doc__)

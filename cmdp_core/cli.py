@@ -109,8 +109,8 @@ def run(
             raise typer.Exit(130) from None
     for world, part in results.by_env().items() if not results.sweep else ():
         for row in statistics.standings(statistics.groups(part)[()], None):
-            name = f"{world}, " * bool(experiment.more) + row.label
-            units = " in your units" * part.rescaled
+            name = (f"{world}, " if experiment.more else "") + row.label
+            units = " in your units" if part.rescaled else ""
             print(f"{name}: mean total regret {number(float(row.total.mean))}{units}")
     print(f"Wrote {out / 'summary.csv'} and {out / 'report.html'}.")
 

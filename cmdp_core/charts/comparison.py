@@ -190,7 +190,11 @@ def worlds_table(results: Results) -> list[dict[str, Any]]:
                 margin = (
                     "" if total.high is None else f" ± {number(float(total.high - total.mean))}"
                 )
-                cell = number(float(total.mean)) + margin + " ★" * (float(total.mean) == least)
+                cell = (
+                    number(float(total.mean))
+                    + margin
+                    + (" ★" if float(total.mean) == least else "")
+                )
             row[f"{measured_in(world, runs)} "] = cell  # apart from the first column's name
     return list(rows.values())
 

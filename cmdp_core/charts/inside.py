@@ -83,7 +83,7 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
     elif tied(plan.q[step : step + 1, state : state + 1]).item() > 1:
         caption += " The best actions tie, so a fair draw decides."
     x = style.axis(
-        "Value" + ", with rewards scaled to 0–1" * bool(env.units),
+        "Value" + (", with rewards scaled to 0–1" if env.units else ""),
         range=[0, 1.25 * float(totals.max()) or 1],
     )
     y = style.named_axis("Action", names, 16) | {"autorange": "reversed"}
@@ -188,7 +188,9 @@ def _oracle_chart(ranking: Ranking, step: int, origin: Ints | None) -> Chart:
     elif origin is not None:
         caption += " The truth is not among them."
     axes = style.axis("Candidate", zeroline=False), style.axis(f"{loss} above the best")
-    return Chart(title + f" at step {step + 1}" * per_step, style.figure(traces, *axes), caption)
+    return Chart(
+        title + (f" at step {step + 1}" if per_step else ""), style.figure(traces, *axes), caption
+    )
 
 
 def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str) -> list[Chart]:
@@ -232,7 +234,7 @@ def spectrum_chart(episode: Episode, step: int, colour: str) -> Chart:
         style.line("λ: never seen", [1, len(values)], [ridge, ridge], style.GREY, dash="dash"),
     ]
     return Chart(
-        "Spectrum of Σ" + f" at step {step + 1}" * (len(outer) > 1),
+        "Spectrum of Σ" + (f" at step {step + 1}" if len(outer) > 1 else ""),
         style.figure(traces, style.axis("Direction"), style.log_axis("Eigenvalue", values)),
         "High directions are well known, so the confidence ellipse is narrow and the bonus small.",
     )

@@ -94,7 +94,7 @@ def axis(title: str, log: bool = False, **more: Any) -> Json:
 
 def in_units(title: str, units: str | bool) -> str:
     """An axis title that says so if its values are in a user's units."""
-    return title + " (your units)" * bool(units)
+    return title + (" (your units)" if units else "")
 
 
 def log_axis(title: str, values: ArrayLike) -> Json:

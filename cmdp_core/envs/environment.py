@@ -189,7 +189,7 @@ class Environment(Unchanging):
     @property
     def units(self) -> str:
         """What the source's values are in, or nothing if they are the learners' own."""
-        return "your units" * ((self.reward_scale, self.reward_offset) != (1, 0))
+        return "your units" if (self.reward_scale, self.reward_offset) != (1, 0) else ""
 
     def original_value(self, value: Any, steps: Any = None) -> Any:
         """A sum of rewards over `steps`, by default the horizon, in the units of the source."""

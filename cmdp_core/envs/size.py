@@ -100,6 +100,6 @@ class Size:
             f"A class of {self.candidates:,} candidates" if self.candidates else "This world",
             self.stored,
             limits.STORED,
-            "candidates, " * bool(self.candidates) + "states, contexts or horizon",
+            ("candidates, " if self.candidates else "") + "states, contexts or horizon",
         )
         return self

@@ -170,7 +170,7 @@ class Results:
         """Those of a results file."""
         version = json.dumps(self.config.get("format", 1))  # that of the release which ran it
         yield f'{{"format": {version}, "config": {json.dumps(self.config)}, "runs": [\n'
-        yield from (",\n" * bool(at) + record.text() for at, record in enumerate(self.records))
+        yield from ((",\n" if at else "") + record.text() for at, record in enumerate(self.records))
         yield "\n]}\n"
 
     def to_json(self) -> str:

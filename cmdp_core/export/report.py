@@ -20,11 +20,11 @@ def report_html(results: Results) -> str:
     if len(worlds) > 1 and not results.sweep:
         top = f"{pages.table(comparison.worlds_table(results))}<p>{comparison.WORLDS_CAPTION}</p>"
     for world, part in worlds.items():
-        name = f"{world}: " * (len(worlds) > 1)
+        name = f"{world}: " if len(worlds) > 1 else ""
         charts += [
             replace(chart, title=name + chart.title, stamp=part.stamp) for chart in _charts(part)
         ]
-        tables += f"<h2>{html.escape(world)}</h2>" * bool(name) + _tables(part)
+        tables += (f"<h2>{html.escape(world)}</h2>" if name else "") + _tables(part)
     config = f"<h2>Config</h2><pre>{html.escape(tomli_w.dumps(results.config))}</pre>"
     title = f"{len(results.records):,} runs on {', '.join(worlds)}"
     top = "".join(f"<p>{html.escape(notice)}</p>" for notice in results.notices) + top

@@ -29,8 +29,8 @@ def check_shapes(transitions: Floats, rewards: Floats, leading: str | None) -> N
     shape = transitions.shape
     if len(shape) not in (3, 3 + bool(leading)) or not transitions.size or shape[-1] != shape[-3]:
         swapped = len(shape) >= 3 and shape[-1] == shape[-2]
-        hint = " It looks like [A, S, S]: pass transitions.swapaxes(-3, -2)." * swapped
-        stacked = f" or [{leading}, S, A, S]" * bool(leading)
+        hint = " It looks like [A, S, S]: pass transitions.swapaxes(-3, -2)." if swapped else ""
+        stacked = f" or [{leading}, S, A, S]" if leading else ""
         raise InputError(
             f"transitions has shape {shape}; it must be [S, A, S]{stacked}.{hint}",
             "transitions",

@@ -67,9 +67,9 @@ def _picks(env: Environment, belief: Belief, show_truth: bool) -> str:
         used, kind = ranking.used, ranking.kind
         right = int((origin[used] == 0).sum())
         if len(ranking.losses) > 1:
-            truth = f", the true one at {right} of {len(used)} steps" * show_truth
+            truth = f", the true one at {right} of {len(used)} steps" if show_truth else ""
             return f"For each step it picks the {kind} candidate that {ranking.reason}{truth}."
-        truth = (", which is the true one" if right else ", which is a decoy") * show_truth
+        truth = (", which is the true one" if right else ", which is a decoy") if show_truth else ""
         return f"Of the {kind} candidates, number {used[0]} {ranking.reason}{truth}."
 
     said = list(map(choice, belief.rankings, (env.dynamics_origin, env.reward_origin)))

@@ -76,16 +76,14 @@ def test_compare_downloads_and_reopens(server, visit):
     expect(page.locator(".cl-table th")).to_have_text(["Agent", "riverswim", "lock"])
 
 
-def test_long_work_asks_first_stays_stopped_and_outlives_a_worker(served, visit):
+def test_long_work_stays_stopped_and_outlives_a_worker(served, visit):
     url, process = served
     viewer = visit(url + "compare?agents=uc3rl,uniform&seeds=2500")
-    viewer.sees("These 5,000 runs will take about")
-    viewer.click("Start")
+    viewer.sees("of 5,000 runs")
     viewer.charts(2)
-    for child in process.children():
-        if "LokyProcess" in " ".join(child.cmdline()):
+    for child in process.children(recursive=True):
+        if child.nice() > process.nice():
             child.kill()
-            break
     viewer.sees("A worker process ended unexpectedly")
     viewer.click("Resume")
     viewer.click("Stop")

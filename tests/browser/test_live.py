@@ -13,6 +13,7 @@ from tests.browser.line import Line
 from tests.conftest import ROOT
 
 PANELS = ("regret", "decay", "current", "optimal", "bonus")
+PREVIOUS = "p.data.find(trace => trace.name === 'previous run')"
 WATCH = """() => {
   window.plots = [...document.querySelectorAll('.cl-player .cl-plot')];
   window.missing = 0;
@@ -69,11 +70,13 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
     np.testing.assert_allclose(viewer.plot("current", "p.data[0].z"), occupancy, atol=1e-6)
 
     shown = viewer.player.get_attribute("data-run")
-    page.get_by_role("slider", name="Dynamics bonus").press("ArrowRight")
+    page.get_by_role("slider", name="Bonus for an untried action").press("ArrowRight")
     expect(viewer.player).not_to_have_attribute("data-run", shown)
     viewer.stands_at(778)
     assert learner(viewer)[-1] != pytest.approx(expected.iloc[-1])
-    assert viewer.plot("regret", "p.data[0].y.at(-1)") == pytest.approx(expected.iloc[-1], rel=1e-5)
+    assert viewer.plot("regret", f"{PREVIOUS}.y.at(-1)") == pytest.approx(
+        expected.iloc[-1], rel=1e-5
+    )
 
     page.keyboard.press(" ")
     viewer.reaches(790)
@@ -122,9 +125,9 @@ def test_a_bad_link_or_entry_gets_a_message(server, visit):
     viewer.sees("The previous settings stay")
     expect(viewer.field("Horizon, H")).to_have_value("9")
     viewer.page.get_by_text("Paper", exact=True).click()
-    viewer.sees("saturated")
+    viewer.sees("at their caps")
     viewer.page.reload()
-    viewer.sees("saturated")
+    viewer.sees("at their caps")
     viewer.charts(5)
     assert len(viewer.plot("current", "p.data[0].x")) == 9
 
@@ -166,7 +169,7 @@ def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visi
     expect(viewer.page.get_by_role("heading", name="Sailing")).to_be_visible()
     viewer.page.go_back()
     viewer.sees("Each door has its own code")
-    expect(viewer.page).to_have_url(re.compile(r"/\?v=2&env=lock.*&seed=2"))
+    expect(viewer.page).to_have_url(re.compile(r"/\?v=3&env=lock.*&seed=2"))
 
 
 def test_taking_it_away(server, visit, tmp_path):
@@ -200,7 +203,7 @@ def test_taking_it_away(server, visit, tmp_path):
     offline.stands_at(41)
     assert offline.plot("regret", "p.data.at(-1).y") == pytest.approx(learner(viewer)[:41])
     offline.page.get_by_label("Bonus, times the paper's").fill("0")
-    offline.sees("No bonus")
+    offline.sees("Its bonus is 0")
     episode = offline.episode
     expected = run(make_env("lock"), "greedy", 60).cumulative_regret[episode - 1]
     assert learner(offline)[-1] == pytest.approx(expected, rel=1e-5)
@@ -343,3 +346,58 @@ def test_a_run_goes_on_after_a_dropped_connection(server, visit):
     expected = run(make_env("lock"), "uc3rl", 5000, 6).cumulative_regret[1233]
     assert learner(viewer)[-1] == pytest.approx(expected, rel=1e-5)
     viewer.errors.clear()  # Streamlit rightly complained while the line was down
+
+
+def test_a_student_fails_both_ways_and_mends_each(server, visit):
+    viewer = visit(server + "?v=3&env=riverswim&episode=1000")
+    page = viewer.page
+    viewer.sees("About right")
+    page.get_by_text("No bonus", exact=True).click()
+    viewer.sees("Too timid")
+    viewer.click("Raise the bonus")
+    viewer.sees("About right")
+
+    page.get_by_role("button", name="What does this do?").first.click()
+    viewer.sees("3 seeds at each value")
+    points = page.locator("[class*=st-key-curve-] .point")
+    box = points.nth(points.count() - 2).bounding_box()
+    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(page).to_have_url(re.compile("reward_bonus=0.001&dynamics_bonus=0.001&"))
+    page.keyboard.press("Escape")
+    viewer.sees("Too curious")
+    viewer.click("Was it luck?")
+    viewer.sees("10 other seeds")
+    page.get_by_label("Scrubber").fill("1000")
+    viewer.stands_at(1000)
+    ends = viewer.rows("regret").groupby("series").last()
+    river, bonus = make_env("riverswim"), {"reward_bonus": 1e-3, "dynamics_bonus": 1e-3}
+    own = run(river, "uc3rl", split=True, **bonus)
+    assert ends["Total regret"]["exploring"] == pytest.approx(own.regret_exploring.sum(), rel=1e-4)
+    others = [run(river, "uc3rl", seed=seed, **bonus).regret.sum() for seed in range(1, 11)]
+    assert ends.most["10 other seeds"] == pytest.approx(max(others))
+    viewer.click("Lower the bonus")
+    viewer.sees("About right")
+
+
+def test_choices_on_live_are_kept_and_explained(server, visit):
+    viewer = visit(server + "?v=3&env=fishing&resolution=8&episodes=20&episode=5&context=0")
+    viewer.sees("Inside episode 5, supposing weather")
+    viewer.sees("Paint the fish")
+    viewer.page.get_by_text("Hide the truth").click()
+    expect(viewer.page.get_by_text("Paint the fish")).to_be_hidden()
+    viewer.choose("Function class", "Table per context")
+    expect(viewer.field("Resolution")).to_have_count(0)
+    viewer.choose("Function class", "Linear class")
+    expect(viewer.field("Resolution")).to_have_value("8")
+    viewer.choose("Race against", "Greedy")
+    viewer.sees(re.compile("UC³RL: It.* Greedy: It"))
+    viewer.click("End the race")
+    expect(viewer.card("rival-world")).to_be_hidden()
+
+
+def test_a_heavy_neighbour_does_not_hold_up_a_class(server, visit):
+    heavy = visit(server + "?v=3&env=sailing&size=25&resolution=16&agent=uc3rl")
+    heavy.sees("Episodes, T")
+    viewer = visit(server + "?v=3&env=lock&seed=77")
+    viewer.reaches(3)
+    assert heavy.episode < 100

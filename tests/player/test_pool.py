@@ -28,6 +28,6 @@ def test_work_that_nobody_wants_is_ended_and_a_death_is_an_error():
     assert not wait([call], 0).done
     wanted[0] = False
     assert isinstance(call.exception(120), Unwanted)
-    with pytest.raises(ValueError, match="worker|memory"):
+    with pytest.raises(ValueError, match="worker"):
         pool.submit(Call((die,), lambda: True, 0)).result(120)
     assert pool.submit(Call((own_id,), lambda: True, 0)).result(120)

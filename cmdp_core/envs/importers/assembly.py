@@ -96,7 +96,7 @@ def _idle(rows: Rows, listed: Flags, start: int, notes: list[str]) -> Flags:
 
 
 def _some(texts: Sequence[str], count: int) -> str:
-    return ", ".join(texts[:5]) + f" and {count - 5:,} more" * (count > 5)
+    return ", ".join(texts[:5]) + (f" and {count - 5:,} more" if count > 5 else "")
 
 
 def _check_sums(rows: Rows, sums: Floats, wrong: Flags, inexact: Flags, notes: list[str]) -> None:
@@ -129,7 +129,11 @@ def _check_absent(rows: Rows, absent: Flags, notes: list[str]) -> None:
     anywhere, everywhere = absent.max(axis=(0, 1, 2)), absent.min(axis=(0, 1, 2))
     texts = [
         f"{shown(rows.actions[a])} in {shown(rows.states[s])}"
-        + f" (such as for {rows.place(np.argwhere(absent[..., s, a])[0])})" * (not everywhere[s, a])
+        + (
+            f" (such as for {rows.place(np.argwhere(absent[..., s, a])[0])})"
+            if not everywhere[s, a]
+            else ""
+        )
         for s, a in np.argwhere(anywhere)[:5].tolist()
     ]
     if texts:

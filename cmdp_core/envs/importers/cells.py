@@ -70,7 +70,7 @@ class Cells:
             if labels[at] != label:
                 respelt.append(f"Took the {name} {shown(label)} for {shown(labels[at])}")
         self.notices += [
-            text + ", and likewise others" * bool(respelt[1:]) + "." for text in respelt[:1]
+            text + (", and likewise others" if respelt[1:] else "") + "." for text in respelt[:1]
         ]
         return labels, index[self._codes[name]]
 

@@ -62,7 +62,7 @@ class Sheet:
         self.parts.append((len(self.rows), name))
         earlier = set(map(tidy, self.columns.setdefault("context", Column()).cells))
         at = header.names.index("context") if "context" in header.names else None
-        filled = _filled(header, rows, f"In sheet {shown(name)}: " * bool(earlier))
+        filled = _filled(header, rows, f"In sheet {shown(name)}: " if earlier else "")
         while chunk := list(islice(filled, _CHUNK)):
             if earlier:
                 labels = [context if at is None else tidy(cells[at]) for _, cells in chunk]
@@ -155,7 +155,9 @@ def _add_worksheets(sheet: Sheet, data: bytes, seen: list[Header]) -> None:
             if one.name not in names
         ]
         words = f"Read the sheet(s) {', '.join(map(shown, names[:10]))}"
-        sheet.notices.append(words + f", and not {', '.join(others[:10])}" * bool(others) + ".")
+        sheet.notices.append(
+            words + (f", and not {', '.join(others[:10])}" if others else "") + "."
+        )
 
 
 def _filled(header: Header, rows: Iterator[Row], where: str) -> Iterator[Row]:
