@@ -53,7 +53,7 @@ def play_variant(
     tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
     tracks, schedule = list(dict.fromkeys(tracks)), reels[0].schedule
     replies = [[_empty(reel, track) for reel in reels] for track in tracks]
-    main = {Track(contexts[0]), Track(OWN)}
+    main = {Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)}
     for at, episode in enumerate(schedule):  # every track in turn, so that nothing is replayed
         for track, pair in zip(tracks, replies, strict=True):
             if track in main or at % 3 == 0 or episode == schedule[-1]:

@@ -52,7 +52,7 @@ def test_compare_downloads_and_reopens(server, visit):
     viewer.enter("Ridge, γ", 0.5)
     viewer.sees("ridge=0.5")
     baseline = page.get_by_role("combobox", name="Baseline")
-    expect(baseline).to_have_value("Linear Model II (ridge=0.003)")
+    expect(baseline).to_have_value("Linear Model II")
     page.set_viewport_size({"width": 1100, "height": 768})
     expect(page.get_by_role("button", name="Config (TOML)")).to_be_in_viewport(ratio=1)
     viewer.enter("Seeds", 1)
@@ -117,7 +117,7 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     page = viewer.page
     viewer.sees("20 runs finished")
     viewer.choose("And also", "Horizon, H")
-    viewer.sees("100 runs finished")
+    viewer.sees("120 runs finished")
     viewer.sees("Theorem's exponent")
     assert viewer.plot(0, "p.data[0].type") == "heatmap"
     viewer.choose("And also", "nothing else")
@@ -142,6 +142,6 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     expect(page).to_have_url(re.compile("agents=greedy&.*sweep.episodes="))
     expect(viewer.field("Episodes, T")).to_be_disabled()
     viewer.choose("Sweep", "Horizon, H")
-    viewer.sees("10 runs finished")
+    viewer.sees("12 runs finished")
     viewer.choose("World", "Traffic")
-    expect(page).to_have_url(re.compile("env=traffic.*sweep.env.horizon=6"))
+    expect(page).to_have_url(re.compile("env=traffic.*sweep.env.horizon=5"))

@@ -384,7 +384,7 @@ def test_choices_on_live_are_kept_and_explained(server, visit):
     viewer.sees("Inside episode 5, supposing weather")
     viewer.sees("Paint the fish")
     viewer.page.get_by_text("Hide the truth").click()
-    expect(viewer.page.get_by_text("Paint the fish")).to_be_hidden()
+    expect(viewer.page.get_by_role("button", name="Paint the fish")).to_be_hidden()
     viewer.choose("Function class", "Table per context")
     expect(viewer.field("Resolution")).to_have_count(0)
     viewer.choose("Function class", "Linear class")

@@ -15,7 +15,7 @@ from tests.helpers import HEADER
 
 def test_environments(server, visit):
     viewer = visit(server + "environments")
-    viewer.charts(3)
+    viewer.charts(2)
     viewer.choose("World", "Traffic")
     viewer.sees("C = 15.1")
     expect(viewer.page.get_by_role("combobox", name="Context", exact=True)).to_have_value("night")
@@ -50,7 +50,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     viewer.upload("mine.csv", good)
     viewer.sees("Your own CMDP. Learners")
     expect(page).to_have_url(re.compile("env=table&horizon=12&.*candidates=32"))
-    labels_are_text(viewer, 1)
+    labels_are_text(viewer, 0)
     viewer.upload("bad.csv", f"{HEADER}\n<b>x</b>,$a$ :smile: *z*,www.a.com,s,1.8,0".encode())
     alert = page.get_by_test_id("stAlertContentError")
     expect(alert).to_contain_text("sum to 1.8")
@@ -58,7 +58,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     expect(alert.locator("a, em, .katex")).to_have_count(0)
 
     viewer.choose("At step", "2")
-    viewer.sees("leads at step 2")
+    expect(page).to_have_url(re.compile("step=2"))
     expect(alert).to_be_visible()
     page.get_by_text("Open in Live").click()
     viewer.reaches(1)
@@ -117,3 +117,16 @@ def test_theory(server, visit):
     ):
         viewer.page.get_by_text(tab, exact=True).click()
         viewer.sees(words)
+
+
+def test_a_second_table_brings_its_own_horizon(server, visit):
+    viewer = visit(server + "environments?env=lock")
+    for horizon in (3, 5):
+        viewer.upload(f"{horizon}.csv", f"{HEADER},horizon\nc,s,a,s,1,1,{horizon}".encode())
+        expect(viewer.page).to_have_url(re.compile(f"env=table&horizon={horizon}&"))
+        viewer.page.get_by_role(
+            "link", name="Live" if horizon == 5 else "Open in Live"
+        ).first.click()
+        expect(viewer.field("Horizon, H")).to_have_value(str(horizon))
+        viewer.go_to("Environments")
+        viewer.sees("Open in Live")

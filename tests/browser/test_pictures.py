@@ -117,7 +117,7 @@ def test_on_a_phone_a_swipe_over_a_chart_scrolls(server, visit):
 
 
 def test_an_export_that_would_take_long_shows_its_command(server, visit):
-    viewer = visit(server + "?contexts=continuous&episodes=30000&episode=1")
+    viewer = visit(server + "?contexts=continuous&episodes=200000&episode=1")
     viewer.unfold("Take it away")
     viewer.click("Save as one HTML file")
     viewer.sees("This file would take")

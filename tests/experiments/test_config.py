@@ -54,7 +54,7 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
         {"name": "greedy"},
     ]
     experiment = from_mapping(
-        BASE | {"agents": agents, "sweep": {"env.contexts": [2, "continuous"]}}
+        BASE | {"agents": agents, "sweep": {"env.contexts": [2, "continuous"]}, "split": True}
     )
     saved = tomllib.loads(stored_toml(experiment))
     assert list(experiment.agents) == [

@@ -76,7 +76,9 @@ def test_the_same_with_two_workers_and_from_a_script_without_a_guard(reference, 
     subprocess.run([sys.executable, script], cwd=tmp_path, check=True, timeout=200)
     same(load_results(tmp_path / "out"), reference)
     assert (tmp_path / "out/summary.csv").read_text().split()[1].startswith("'=1+1,0,8,")
-    assert read_config(tmp_path / "out/config.toml").toml() == stored_toml(from_mapping(CONFIG))
+    assert stored_toml(read_config(tmp_path / "out/config.toml")) == stored_toml(
+        from_mapping(CONFIG)
+    )
     assert (tmp_path / "out/report.html").stat().st_size > 10**6
 
 

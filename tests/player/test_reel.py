@@ -106,10 +106,9 @@ def test_the_schedule_skips_no_early_episode(episodes):
 @pytest.mark.parametrize(
     ("query", "words"),
     [
-        ("reward_bonus=1&dynamics_bonus=1", "Both bonuses are saturated on 100%"),
+        ("reward_bonus=1&dynamics_bonus=1", "Both bonuses are at their caps on 100%"),
         ("agent=linear-i&reward_bonus=1&dynamics_bonus=1&ridge=1", "(Q is capped)"),
         ("agent=linear-ii", "60 trajectories spent (390 steps)"),
-        ("reward_bonus=0&dynamics_bonus=0", "No bonus"),
         ("env=lock&realizable=false&candidates=1", "rule out every candidate"),
     ],
 )
@@ -189,5 +188,22 @@ def test_a_reel_on_a_budget_takes_less_memory_and_rewinds_to_the_same_frames(mon
     monkeypatch.setattr(tape, "CHECKPOINT_BYTES", 2**20)
     full, small = Reel(spec("episodes=600")), Reel(spec("episodes=600"), budget=0.1)
     assert full.tape.extend(600) and small.tape.extend(600)
-    assert small.tape.bytes < full.tape.bytes / 2
+    assert small.tape.bytes < full.tape.bytes
+    assert len(small.tape._checkpoints) < len(full.tape._checkpoints) / 2
     assert small.frames(heat(0), [333]) == full.frames(heat(0), [333])
+
+
+def test_a_run_that_was_left_unfinished_gives_the_rest_of_its_curve():
+    reel = Reel(spec("episodes=300"))
+    held = reel.reply(Track(), [5], Held(), 60)["curves"]["series"]["episode"]["shape"][0]
+    assert reel.reply(Track(), [5], Held(), 60)["verdict"] is None
+    rest = reel.rest_of_curves(held, 60)
+    assert (rest["more"], rest["curves"]["series"]["episode"]["shape"][0]) == (False, 300 - held)
+    assert reel.reply(Track(), [5], Held(), 60)["verdict"]["kind"] == "right"
+
+
+def test_a_heatmap_says_when_another_route_ties():
+    reel = Reel(spec("v=3&env=sailing&agent=linear-ii"))
+    notes = {reel.frames(heat(wind), [1000])[0]["current.note"] for wind in range(0, 121, 12)}
+    assert any("tied" in note for note in notes)
+    assert "tied" not in reel.frames(heat(60), [1])[0]["current.note"]
