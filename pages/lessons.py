@@ -30,7 +30,7 @@ link = Link(
     {"lesson": "0"},
 )
 number, stage, present = link.value, link.options["stage"], link.options["view"] == "present"
-lesson = lessons()[number]
+lesson, ordered = lessons()[number], path(lessons())
 
 
 def open_lesson(new: int) -> None:
@@ -41,7 +41,7 @@ def open_lesson(new: int) -> None:
 if present:
     shell.bare(larger=True, above=235)
 else:
-    for part, group in groupby(path(), lambda one: one.part):
+    for part, group in groupby(ordered, lambda one: one.part):
         titles = {one.number: one.heading for one in group}
         chosen = number if number in titles else None
         st.sidebar.radio(f"**{part}**", **link.choice(part, chosen, titles, open_lesson))
@@ -54,7 +54,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         label_visibility="collapsed",
         **link.choice("stage", stage, STAGES, keyword="default"),
     )
-    if stage == "explain" and (later := path()[path().index(lesson) + 1 :]):
+    if stage == "explain" and (later := ordered[ordered.index(lesson) + 1 :]):
         st.button("Next lesson", type="primary", on_click=open_lesson, args=(later[0].number,))
     label, other = ("Leave", "full") if present else ("Present", "present")
     st.button(label, on_click=link.change, args=({"view": other},))

@@ -68,6 +68,7 @@ def causes_chart(runs: Runs) -> list[Chart]:
     ]
     names = [wrapped(label, 24) for label in shown]
     y = {"tickvals": list(rows), "ticktext": names, "autorange": "reversed", "automargin": True}
+    y["zeroline"] = False
     figure = style.figure(traces, style.axis(measured_in("Total regret", runs)), y, barmode="stack")
     height = len(names) * (17 * max(name.count("<br>") + 1 for name in names) + 14) + 90
     rest = " A learner with no estimate has no such split." if len(shown) < len(runs) else ""
@@ -96,10 +97,11 @@ def knob_chart(
     up = style.axis(measured_in("Total regret", runs), rangemode="tozero", fixedrange=True)
     figure = style.figure([*(stacked(x, groups, shown, False) if split else []), curve], across, up)
     figure["layout"] |= {"hovermode": "x", "hoverdistance": -1}
+    figure["layout"]["legend"]["y"] = 1.12
     if now is not None:
         upright = {"type": "line", "x0": now, "x1": now, "yref": "paper", "y0": 0, "y1": 1}
         figure["layout"]["shapes"] = [upright | {"line": {"color": style.GREY, "dash": "dash"}}]
-        figure["layout"]["annotations"] = [style.remark("now", now, 1, xref="x", xanchor="left")]
+        figure["layout"]["annotations"] = [style.remark("now", now, 1, xref="x", yanchor="bottom")]
     fewest, most = min(map(len, groups)), max(map(len, groups))
     seeds = counted(most, "seed") if fewest == most else f"{fewest} to {most} seeds"
     caption = f"{seeds} at each value. Click one to set it. {CAPTION if split else ''}"

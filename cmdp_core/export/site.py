@@ -17,7 +17,7 @@ from cmdp_core.export import pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Slider, Variants
-from cmdp_core.lessons.reader import Control, Lesson, lessons
+from cmdp_core.lessons.reader import Control, Lesson, lessons, path
 from cmdp_core.player.reel import OWN
 from cmdp_core.player.survey import voyage
 
@@ -32,7 +32,7 @@ def write_site(out: Path, progress: Progress) -> Iterator[Path]:
     except OSError as error:
         raise InputError(f"Cannot use the folder {str(out)!r}: {error.strerror}.", "out") from None
     every = lessons()
-    links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in every)
+    links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in path(every))
     index = f'<ul class="cl-text cl-index">{links}</ul>'
     write_atomically(out / "index.html", pages.page("CMDP Lab: lessons", index))
     yield out / "index.html"

@@ -124,10 +124,10 @@ class Lesson(_Strict):
         return run
 
 
-def path() -> list[Lesson]:
+def path(every: Sequence[Lesson]) -> list[Lesson]:
     """In the order in which to take them. Their numbers are in links, and so never change."""
     parts = get_args(Lesson.model_fields["part"].annotation)
-    return sorted(lessons(), key=lambda lesson: parts.index(lesson.part))
+    return sorted(every, key=lambda lesson: parts.index(lesson.part))
 
 
 @cache

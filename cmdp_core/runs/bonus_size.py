@@ -49,7 +49,7 @@ def bonus_words(run: RunSpec) -> str:
         return "An untried action looks no better than its estimate."
     worth = f"An untried action looks {roughly(run.env.reward_scale * found.untried)} better"
     if found.capped:
-        return f"{worth}, the cap, and stays there for {_tries(found.capped)}."
+        return f"{worth} a step. That is the cap, and lasts {_tries(found.capped)}."
     return f"{worth}; half of that is gone after {_tries(found.halved)}."
 
 

@@ -82,8 +82,8 @@ def diagnosis_of(run: RunSpec, unlearned: Floats, exploring: Floats, best: float
     if wrong > small and wrong > straying:
         if size and size.capped:
             text = (
-                "Its bonus is stuck at its cap, and a bonus that is the same everywhere steers "
-                f"nothing: it is as timid as with none, and still loses {loses}."
+                "Its bonus is stuck at its cap, the same everywhere, so it steers nothing. "
+                f"It still loses {loses}."
             )
             return _advised(run, "timid", text, _tuned(run))
         smaller = _resolution(run, small)

@@ -20,7 +20,8 @@ from cmdp_ui.views import component, holding, mount
 
 _ABOUT_BONUS = (
     "A made-up reward for what it has hardly tried. With too little it never finds what is best; "
-    "with too much it goes on trying what it knows is worse."
+    "with too much it goes on trying what it knows is worse. At its cap it is the same "
+    "everywhere, and steers nothing."
 )
 
 

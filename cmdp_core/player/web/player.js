@@ -218,7 +218,7 @@ export class Player {
     if (this.ask && (!frame || episode - frame.episode > 1)) {
       this.stage.say("", `Simulating: episode ${integer(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`);
     }
-    this.stage.verdict.show(this.buffers[0].verdict, this.runs.length > 1 && this.runs[0].title, this.options.advising);
+    this.stage.verdict.show(this.buffers[0].verdict, this.runs[0].episodes, this.runs.length > 1 && this.runs[0].title, this.options.advising);
     this.controls.update();
   }
 

@@ -158,7 +158,8 @@ export class Stage {
       if (made) contexts.show(`Contexts${whose || `: each ${runs[0].scene.noun}`}`, made, world.shown, frame.episode, { view: look.map, hidden: options.hideTruth, rare: buffers[side].rare, racing });
     });
     const { shown, chosen } = this.cards.world;
-    const lead = track.context < 0 ? `Episode ${integer(shown.episode)}: ${shown.name}.` : `Suppose: ${shown.name}.`;
+    // While the token walks one episode, the player passes several.
+    const lead = track.context < 0 ? `${this.player.playing ? "Replaying episode" : "Episode"} ${integer(shown.episode)}: ${shown.name}.` : `Suppose: ${shown.name}.`;
     this.cards.why.show(runs[0], shown, chosen);
     const said = frames.length > 1 ? this.sides.map(([world], side) => `${runs[side].title}: ${world.shown.sentence}`).join(" ") : shown.sentence;
     this.say(`${capital(lead)} ${said}`, this.player.playing ? "" : shown.status);

@@ -1,6 +1,7 @@
 // The line that says how the whole run went, and offers its advice.
 
 import { element, setText } from "./dom.js";
+import { integer } from "./words.js";
 
 export class Verdict {
   constructor(onAdvice) {
@@ -10,9 +11,9 @@ export class Verdict {
   }
 
   /** `verdict` is a `Diagnosis`, once the server has played to the end. `whose` names the learner in a race. */
-  show(verdict, whose, advising) {
+  show(verdict, episodes, whose, advising) {
     if (this.root.dataset.kind !== (verdict?.kind ?? "")) this.root.dataset.kind = verdict?.kind ?? "";
-    setText(this.words, verdict ? `${whose ? `${whose}'s` : "The"} whole run · ${verdict.text}` : "");
+    setText(this.words, verdict ? `${whose ? `${whose}, after` : "After"} all ${integer(episodes)} episodes · ${verdict.text}` : "");
     setText(this.advice, verdict?.action ?? "");
     this.advice.hidden = !(advising && verdict?.action);
   }

@@ -87,7 +87,8 @@ export class World extends PictureCard {
   restate(name, shade) {
     const rolls = this.run.rollsIn && !shade ? " Dots: a roll-in's random last move." : "";
     const caption = this.shown?.walks.length === 0 && !shade ? "Shade: where its policy would tend to be." : CAPTIONS[shade];
-    this.describe(name, rolls ? caption.replace(/ Line.*/, rolls) : caption);
+    const guesses = this.scene.prizes.length && this.run.has.model && !shade ? " Guess: the pay for each step there." : "";
+    this.describe(name, (rolls ? caption.replace(/ Line.*/, rolls) : caption) + guesses);
     if (shade !== this.shade) Object.assign(this, { shade, shades: null, moving: true });
   }
 
