@@ -15,6 +15,17 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
+/** At one width an element then never shrinks, since each change makes the charts beside it redraw. */
+export function keepHeight(node) {
+  let last;
+  const observer = new ResizeObserver(([{ contentRect }]) => {
+    const height = contentRect.width === last ? `${contentRect.height}px` : "";
+    last = contentRect.width;
+    requestAnimationFrame(() => (node.style.minHeight = height));
+  });
+  observer.observe(node);
+}
+
 export function themeOf(node) {
   const style = getComputedStyle(node);
   const [red, green, blue] = style.color.match(/[\d.]+/g)?.map(Number) ?? [0, 0, 0];

@@ -1,7 +1,7 @@
 // The player's panels, and which of them are in view.
 
 import { Contexts } from "./contexts.js";
-import { element, picker, setOptions, setText } from "./dom.js";
+import { element, keepHeight, picker, setOptions, setText } from "./dom.js";
 import { MAP_VIEWS } from "./map.js";
 import { Panel } from "./panel.js";
 import { RIVAL } from "./views.js";
@@ -50,8 +50,7 @@ export class Stage {
     this.sentence = element("span", { className: "cl-sentence" });
     this.status = element("span", { className: "cl-status" });
     this.words = element("div", { className: "cl-words", role: "status" }, this.sentence, " ", this.status);
-    // It never shrinks during a run, so that the panels below stand still.
-    new ResizeObserver(() => requestAnimationFrame(() => (this.words.style.minHeight = `${this.words.offsetHeight}px`))).observe(this.words);
+    [this.words, cards.regret.legend].forEach(keepHeight);
     this.verdict = new Verdict(() => player.advise());
     const order = [...new Set(Object.values(LAYOUTS).flat())];
     this.root = element("div", { className: "cl-stage" }, ...order.map((id) => cards[id].root));
@@ -59,7 +58,6 @@ export class Stage {
 
   load(runs) {
     const waiting = (this.waiting = {});
-    this.words.style.minHeight = "";
     requestAnimationFrame(() =>
       setTimeout(() => {
         if (this.waiting !== waiting) return;
