@@ -16,7 +16,7 @@ def main() -> None:
     """Film the home page as it plays, and photograph one episode's explanation."""
     FOLDER.mkdir(exist_ok=True)
     with sync_playwright() as playwright, serve() as (url, _):
-        viewer = Viewer(launch(playwright), url + "?v=2&env=sailing&episode=1000")
+        viewer = Viewer(launch(playwright), url + "?v=3&env=sailing&episode=1000")
         viewer.sees("Inside episode 1,000")
         viewer.page.get_by_label("Speed").select_option(label="0.5×")
         viewer.click("Restart")
