@@ -29,7 +29,7 @@ def cases() -> Iterator[Case]:
     for (world, fit), agent in ((world, agent) for world in WORLDS for agent in ALGORITHMS):
         spec = Simulation(make_env(world), agent, **fit).spec
         bonuses = [
-            scaled_bonuses(spec, f) if f else spec.agent.preset("No bonus", spec.env)
+            scaled_bonuses(spec, [f])[0] if f else spec.agent.preset("No bonus", spec.env)
             for f in FACTORS
         ]
         for bonus in (*bonuses, spec.agent.preset("Paper", spec.env)):

@@ -15,7 +15,8 @@ from cmdp_core.common.words import number, roughly
 from cmdp_core.experiments.config import BOTH_BONUSES, Experiment, sweepable, together
 from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec
 from cmdp_core.runs.bonus_size import FACTORS, bonus_size, scaled_bonuses
-from cmdp_core.runs.specs import RunSpec
+from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.specs import EPISODES, RunSpec
 
 SEEDS = 3
 NONE, TUNED, PAPER = "none", "tuned", "paper's"
@@ -82,8 +83,8 @@ def stops(run: RunSpec, key: str) -> list[Stop]:
     own = {k: v for k, v in run.env.given.items() if f"env.{k}" != key}
     usual = spec.default
     with suppress(InputError):
-        env = run.env.of(run.env.table or run.env.kind, own)
-        plain = RunSpec(env, AgentSpec.of(run.agent.kind, env, given), spec.default, 0)
+        env = EnvSpec.of(run.env.table or run.env.kind, own)
+        plain = RunSpec(env, AgentSpec.of(run.agent.kind, env, given), EPISODES.default, 0)
         usual = value_of(plain, key)
     found = {} if isinstance(now, str) else {now: run}
     for value in worth_trying(spec, usual):
@@ -113,7 +114,7 @@ def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> 
 
     named = {NONE: given(dict.fromkeys(BONUSES, 0.0)), TUNED: given({}), PAPER: given(paper)}
     runs = {one.key: Stop(name, one) for name, one in named.items()}
-    between = [scaled_bonuses(run, factor) for factor in (_FEW_FACTORS if few else FACTORS)]
+    between = scaled_bonuses(run, _FEW_FACTORS if few else FACTORS)
     for one in (run, *(given(v) for v in between if sum(v.values()) < total(named[PAPER]))):
         runs.setdefault(one.key, Stop("", one))
     found: dict[str, RunSpec] = {}

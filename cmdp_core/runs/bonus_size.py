@@ -1,5 +1,6 @@
 """A run's bonus in the world's units: what an untried action is worth, and how fast that fades."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,10 @@ def _tries(count: int) -> str:
     return counted(count, "try") if count == 1 else f"{number(count)} tries"
 
 
-def scaled_bonuses(run: RunSpec, factor: float) -> dict[str, float]:
-    """Both multipliers at a factor of their tuned values."""
+def scaled_bonuses(run: RunSpec, factors: Sequence[float]) -> list[dict[str, float]]:
+    """Both multipliers at each factor of their tuned values."""
     tuned = run.agent.tuned(run.env).params.as_dict()
-    return {name: tuned[name] if factor == 1 else rounded(factor * tuned[name]) for name in BONUSES}
+    return [
+        {name: tuned[name] if factor == 1 else rounded(factor * tuned[name]) for name in BONUSES}
+        for factor in factors
+    ]

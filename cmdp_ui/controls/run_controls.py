@@ -138,9 +138,9 @@ def take_advice(link: Race, advice: dict[str, Any]) -> None:
     """Settings of the learner. One that is the world's own goes back to following it."""
     run = link.value[0]
     tuned = run.agent.tuned(run.env).params.as_dict()
-    own = {name for name, value in advice.items() if tuned.get(name) == value}
-    changes = {agent_key(k, run.env): v for k, v in advice.items() if k not in own}
-    link.change(changes, lambda key: key not in {agent_key(name, run.env) for name in own})
+    stale = {agent_key(name, run.env) for name in advice}
+    changes = {agent_key(k, run.env): v for k, v in advice.items() if tuned.get(k) != v}
+    link.change(changes, lambda key: key not in stale)
 
 
 def end_race(link: Race) -> None:

@@ -12,7 +12,7 @@ function roundUp(value) {
   return unit * ([1, 1.5, 2, 3, 4, 6, 8].find((digits) => digits * unit >= value) ?? 10);
 }
 
-export const [LEARNER, RIVAL] = ["#1380D3", "#D55E00"];
+export const RIVAL = "#D55E00";
 
 /** The area between two curves. Its CSV has `rows`, and not its outline. */
 function between(trace, x, low, high, columns, rows) {
