@@ -1,5 +1,6 @@
 """Live: watch an algorithm learn, alone or in a race."""
 
+import time
 from functools import partial
 from typing import Literal
 
@@ -19,6 +20,7 @@ from cmdp_ui.views.player import Viewing, player
 
 shell.guard(__file__)
 
+HEAD_START = 0.1  # seconds; the browser would draw all the controls before a new run's first frame
 OPTIONS = (
     option("view", "full", Literal["full", "present", "embed"]),
     option("hide_truth", False),
@@ -64,6 +66,9 @@ player("live", runs, viewing)
 
 # After the player, whose first frame should not wait for the controls.
 if view == "full":
+    before = st.session_state.get("last-run")
+    if before and before.key != run.key:
+        time.sleep(HEAD_START)
     explained = partial(knobs.explained, link)
     with st.sidebar:
         run_controls.main_controls(link, explained)
@@ -76,5 +81,5 @@ if view == "full":
                 run_controls.more_controls(link, explained)
         with st.expander("Take it away"):
             takeaway.buttons(runs, viewing)
-    ahead.prepare(partial(neighbours, run, st.session_state.get("last-run")))
+    ahead.prepare(partial(neighbours, run, before))
     st.session_state["last-run"] = run

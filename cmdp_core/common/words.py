@@ -11,6 +11,11 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def exactly(value: object) -> str:
+    """A setting with all its digits, and no 0 to pad its exponent."""
+    return str(value).removesuffix(".0").replace("e-0", "e-")
+
+
 def counted(count: int, noun: str) -> str:
     """A count with its noun: "1 episode", "2,000 episodes"."""
     return f"{count:,} {noun}{'s' * (count != 1)}"

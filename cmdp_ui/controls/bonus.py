@@ -7,6 +7,7 @@ import streamlit as st
 
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.agents.uc3rl import UC3RL
+from cmdp_core.common.words import number
 from cmdp_core.experiments import knobs
 from cmdp_core.experiments.config import BOTH_BONUSES
 from cmdp_core.experiments.knobs import Stop
@@ -59,8 +60,8 @@ def two_sliders(link: Race, explained: widgets.Around) -> None:
     run = link.value[0]
     for name in BONUSES:
         spec, value = run.agent.specs()[name], getattr(run.agent.params, name)
-        values = sorted({*(x for x in _MULTIPLIERS if f"{x:g}" != f"{value:g}"), value})
-        stops = {x: f"{x:g} × paper".replace("e-0", "e-") if x else "none" for x in values}
+        values = sorted({*(x for x in _MULTIPLIERS if number(x) != number(value)), value})
+        stops = {x: f"{number(x)} × paper" if x else "none" for x in values}
         with explained(f"agent.{name}"):
             st.select_slider(
                 text.with_symbols(f"{spec.label}, {spec.symbol}"),

@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.common.words import listed
+from cmdp_core.common.words import exactly, listed
 from cmdp_core.links.queries import env_key, text
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
@@ -31,7 +31,7 @@ def settings(
         for name in (name for name in values if name not in swept):
             if name in given:
                 label = specs[name].label or name if name in specs else "Class"
-                shown = text(values[name]).replace("e-0", "e-")[:12]
+                shown = exactly(text(values[name]))[:12]
                 names[key_of(name)] = markdown(f"{owner}{label.lower()} {shown} ✕")
             elif name in _FOLLOWERS:
                 free[_FOLLOWERS[name]] = None

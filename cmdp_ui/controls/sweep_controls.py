@@ -9,6 +9,7 @@ import streamlit as st
 from cmdp_core.agents.options import LARGEST_MULTIPLIER
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
+from cmdp_core.common.words import exactly
 from cmdp_core.experiments.config import Experiment, sweepable, swept_names
 from cmdp_core.experiments.knobs import value_of, worth_trying
 from cmdp_core.links.queries import text as as_text
@@ -73,5 +74,5 @@ def sweep_controls(link: Link[Experiment]) -> None:
                 except InputError as error:
                     link.refuse(str(error))
 
-            shown = swept[key].replace(",", ", ").replace("e-0", "e-")
+            shown = ", ".join(map(exactly, swept[key].split(",")))
             st.text_area("Values", height="content", **link.bind(f"values-{slot}", shown, edit))

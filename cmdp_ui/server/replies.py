@@ -11,7 +11,7 @@ from cmdp_core.player.reel import Held, Track
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.server import ahead, shared
 
-MOST_UNASKED = 30  # frames, if somebody has played that far already
+MOST_UNASKED = 30  # frames that open a run in a crowd, if somebody has played that far already
 CROWD_FRAMES = 8  # that open a run in a crowd: six seconds of playing, and eight episodes
 FIRST_SECONDS, EARLY_SECONDS, LATER_SECONDS = 0.03, 0.08, 0.2  # of simulation per reply
 FEW_VIEWERS = 3
@@ -40,16 +40,19 @@ def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int, _progress: Any = None
     seconds = LATER_SECONDS if under_way else EARLY_SECONDS
     if ask.id is None:
         found["runs"], seconds = [reel.description for reel in reels], FIRST_SECONDS
-        least = CROWD_FRAMES if viewers > FEW_VIEWERS else ahead.FIRST_FRAMES
-        episodes = (
-            episodes or reels[0].schedule[: max(least, min(reels[0].tape.reached, MOST_UNASKED))]
-        )
+        count = ahead.FIRST_FRAMES  # a small message is on the screen sooner
+        if viewers > FEW_VIEWERS:  # whose next request may have to wait
+            count = max(CROWD_FRAMES, min(reels[0].tape.reached, MOST_UNASKED))
+        episodes = episodes or reels[0].schedule[:count]
     # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
     finish = viewers <= FEW_VIEWERS and ask.id is not None
     found["replies"] = [
         reel.reply(ask.track, episodes, Held(*held), seconds / len(reels), ask.paused, finish)
         for reel, held in zip(reels, ask.held, strict=True)
     ]
+    if ask.id is None and not ask.episodes:  # the next request brings the other maps
+        for one in found["replies"]:
+            del one["maps"]["made"][len(episodes) :]
     return found
 
 

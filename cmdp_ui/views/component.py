@@ -14,10 +14,21 @@ from streamlit.components.v1 import declare_component
 
 from cmdp_core.player import assets
 
+# A component's script is sent with each of its messages, so theirs only hands over to ours.
+_RELAY = """export default (given) => {
+  window.cmdpMount ? window.cmdpMount(given) : (window.cmdpEarly ??= []).push(given);
+}"""
+
 
 @cache
 def _script() -> str:
     return assets.script(Path(__file__).with_name("mount.js"))
+
+
+def install() -> None:
+    """Send `mount.js`, which the browser keeps from one run of a page to the next."""
+    with st.container(key="script"):
+        st.components.v2.component("cmdp_script", js=_script())(key="cmdp-script")
 
 
 def _ignore() -> None:
@@ -28,7 +39,7 @@ def mount(key: str, data: dict[str, Any]) -> Any:
     """Mount the component. `mount.js` reads `data`."""
     # Declaring the folder makes Streamlit serve plotly.js from the installed package.
     served = declare_component("plotlyjs", path=assets.plotly_folder())
-    component = st.components.v2.component("cmdp_charts", js=_script(), isolate_styles=False)
+    component = st.components.v2.component("cmdp_charts", js=_RELAY, isolate_styles=False)
     data = data | {"plotly": f"component/{served.name}/plotly.min.js"}
     encoded = json.dumps(data, allow_nan=False).encode()  # Streamlit would encode a dict twice
     return component(key=key, data=encoded, on_ask_change=_ignore, on_clicked_change=_ignore)

@@ -104,7 +104,7 @@ function poll({ data, parentElement, setStateValue }) {
   if (data.poll) parentElement.timer = setTimeout(ask, 1000 * data.poll);
 }
 
-export default function (given) {
+function mount(given) {
   const component = { ...given, data: JSON.parse(new TextDecoder().decode(given.data)) };
   const { data, parentElement, setTriggerValue } = component;
   const click = (index) => {
@@ -122,4 +122,9 @@ export default function (given) {
       (error) => (parentElement.textContent = error.message),
     );
   }
+}
+
+export default function () {
+  window.cmdpMount ??= mount;
+  window.cmdpEarly?.splice(0).forEach(mount);
 }

@@ -25,6 +25,7 @@ def navigate(folder: Path, titles: list[str]) -> None:
     ]
     page = st.navigation(listed, position="top")
     st.html(f"<style>{assets.stylesheet()}{(_HERE / 'app.css').read_text('utf-8')}</style>")
+    component.install()
     _local.inside = True
     watchers.turn_page()
     try:
