@@ -92,19 +92,19 @@ def run(
     imported = [n for part in experiment.parts if part.env.table for n in part.env.build().notices]
     for notice in (*imported, *experiment.notices):
         print(notice)
-    print(f"{experiment.count:,} runs.", flush=True)
+    print(f"{experiment.total:,} runs.", flush=True)
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
-        task = bar.add_task("Running", total=experiment.count)
+        task = bar.add_task("Running", total=experiment.total)
         try:
             results = run_experiment(
                 experiment,
                 out,
                 jobs=jobs,
                 scheduler=scheduler,
-                progress=lambda done, _: bar.update(task, completed=done),
+                progress=lambda done, total: bar.update(task, completed=done, total=total),
             )
         except KeyboardInterrupt:
-            kept = f"{bar.tasks[0].completed:,.0f} of {experiment.count:,} runs are kept in {out}"
+            kept = f"{bar.tasks[0].completed:,.0f} of {experiment.total:,} runs are kept in {out}"
             print(f"Stopped. {kept}. Repeat the command to resume.", file=sys.stderr)
             raise typer.Exit(130) from None
     for world, part in results.by_env().items() if not results.sweep else ():

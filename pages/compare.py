@@ -5,11 +5,14 @@ from typing import Literal
 
 import streamlit as st
 
-from cmdp_core.charts.comparison import X_AXES, Y_AXES, default_baseline
+from cmdp_core.charts.comparison import X_AXES, Y_AXES
 from cmdp_core.charts.style import agent_title
 from cmdp_core.envs.single_policy import single_regret
+from cmdp_core.experiments.results import Results, View
+from cmdp_core.experiments.stored import stored_config
 from cmdp_core.links.queries import experiment_query
 from cmdp_core.links.reader import HOME
+from cmdp_core.runs.order import RANDOM
 from cmdp_ui.controls import experiment_controls
 from cmdp_ui.controls.state import Link, option
 from cmdp_ui.server.work import small_world
@@ -36,9 +39,10 @@ saved = experiment_controls.sidebar(link)
 
 labels = saved.labels if saved else list(experiment.agents)
 # A link names the baseline by its label or its place. The place outlasts a change of its settings.
-places = {str(at): label for at, label in enumerate(labels, 1)}
-given = link.options["baseline"]
-baseline = given if given in labels else places.get(given, default_baseline(labels))
+places = {f"#{at}" if str(at) in labels else str(at): label for at, label in enumerate(labels, 1)}
+given, usual = link.options["baseline"], saved or Results(stored_config(experiment), [])
+by_place = {f"{sign}{at}": label for at, label in enumerate(labels, 1) for sign in ("", "#")}
+baseline = given if given in labels else by_place.get(given, usual.baseline)
 lacks_gap = saved is not None and not saved.config["gap"]
 y = "gap" if experiment.gap and not lacks_gap else "regret"
 
@@ -60,7 +64,7 @@ rival.selectbox(
     disabled=bool(experiment.more),
     **link.choice(
         "baseline",
-        str(labels.index(baseline) + 1),
+        list(places)[labels.index(baseline)],
         {at: agent_title(k) for at, k in places.items()},
     ),
 )
@@ -70,6 +74,7 @@ view = {"x": link.options["x"], "y": y, "log": link.options["log"], "baseline": 
 if saved:
     experiment_views.show_saved(saved, **view)
 else:
-    alone = small_world(experiment.env) and not experiment.more
-    view["single"] = single_regret(experiment.env.build()) if alone else None
-    progress.run_and_draw("compare", experiment, partial(experiment_views.show_comparison, **view))
+    alone = small_world(experiment.env) and not experiment.more and experiment.order == RANDOM
+    shown = View(baseline=baseline, single=single_regret(experiment.env.build()) if alone else None)
+    draw = partial(experiment_views.show_comparison, **view)
+    progress.run_and_draw("compare", experiment, draw, shown)

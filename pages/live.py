@@ -10,6 +10,7 @@ from cmdp_core.common import limits
 from cmdp_core.links.queries import race_query
 from cmdp_core.links.reader import HOME, Reader
 from cmdp_core.player.reel import OWN
+from cmdp_core.runs.order import order_words
 from cmdp_ui.controls import run_controls
 from cmdp_ui.controls.neighbours import neighbours
 from cmdp_ui.controls.state import Link, option
@@ -43,6 +44,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         units = run.env.units
         gist = f"Values are in {units}." if units else run.env.kind.gist or run.agent.kind.summary
         about = markdown(gist) if view == "full" and len(runs) == 1 else ""
+        about = order_words(run.order) or about
         st.markdown(f"**{markdown(run.env.title)} · {names}** &nbsp;{about}", width="stretch")
         if len(runs) > 1:
             st.button("End the race", on_click=run_controls.end_race, args=(link,))

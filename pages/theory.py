@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from cmdp_core.links.queries import agent_key
-from cmdp_core.links.study import Study
+from cmdp_core.links.study import SWITCHES, Study
 from cmdp_core.runs.agent_spec import PRESETS
 from cmdp_core.runs.specs import EPISODES, SEED
 from cmdp_core.theory.statements import READINGS
@@ -42,6 +42,10 @@ with st.sidebar:
             widgets.parameter(link, spec.name, spec, value)
     given.settings(link, study.env, [(study.learner, key_of, "")])
     with st.expander("More settings"):
+        widgets.order_picker(link, study.order, study.env)
+        for name, spec in SWITCHES.items():
+            if name != "rewards" or study.learner.fitted:
+                widgets.parameter(link, key_of(name), spec, study.switches.get(name, spec.default))
         widgets.agent_parameters(link, study.learner, study.env, key_of)
         widgets.env_parameters(link, study.env, [])
 

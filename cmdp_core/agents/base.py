@@ -39,7 +39,7 @@ class Plan(NamedTuple):
         """One plan of a batch's."""
         policy, q, bonus, model, _ = self
         bonus = bonus and Bonus(bonus[0][at], bonus[1][at])
-        return Plan(policy[at], q[at], bonus, model and model.of_context(at))
+        return Plan(policy[at], q if q is None else q[at], bonus, model and model.of_context(at))
 
 
 def stack_plans(plans: Sequence[Plan]) -> Plan:
@@ -67,10 +67,12 @@ class Agent:
     summary: ClassVar[str] = ""  # one sentence
     equation: ClassVar[str] = ""  # the model that it assumes, in LaTeX
     linear_model: ClassVar[str | None] = None  # the features that it needs
-    rolls_in: ClassVar[bool] = False  # whether an episode is H roll-ins, as in Model II
     needs_list: ClassVar[bool] = False  # whether it reads the world's candidates
+    needs_repeats: ClassVar[bool] = False  # whether it learns nothing from a context met once
+    leads: ClassVar[tuple[str, ...]] = ()  # the parameters that its other defaults follow
     colour: ClassVar[str] = ""  # as #RRGGBB, in every chart
     Params: ClassVar[type[declared.Params]] = declared.Params
+    rolls_in = False  # whether an episode is H roll-ins, as in Model II
     takes_batches = False  # whether `plan` also takes a `Batch`, and plans it in one go
 
     def __init__(self, prior: Prior, params: Any, episodes: int, seed: int) -> None:
@@ -109,6 +111,16 @@ class Agent:
     def rng(self, episode: int) -> np.random.Generator:
         """A generator that depends only on the run's seed and the episode."""
         return np.random.default_rng([self.seed, episode])
+
+    @classmethod
+    def follow_world(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
+        """For an agent with `leads`: its defaults, given those and the values tuned for a world."""
+        return tuned
+
+    @classmethod
+    def idle_parameters(cls, params: Any, fitted: bool) -> set[str]:
+        """Those that change nothing with these settings, and so get no control."""
+        return set()
 
     @classmethod
     def bonus_by_tries(

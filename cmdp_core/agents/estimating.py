@@ -20,6 +20,7 @@ class OracleAgent(Agent):
     """`estimate` is fitted to the episodes before `epoch`, the first of the present epoch."""
 
     one_plan_per_epoch = False  # whether its plans depend on nothing but the epoch's estimate
+    trusts_estimate_alone = True  # the same for its `trusted_model`
 
     def __init__(
         self, prior: Prior, params: Any, episodes: int, seed: int, oracle: OracleSpec

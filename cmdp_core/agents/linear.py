@@ -25,16 +25,28 @@ from cmdp_core.mdp.sampling import Samples
 
 
 def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delta: float) -> float:
-    """λ_t = ξ_t = γ·d·log(2tH/δ)."""
+    """λ_t or ξ_t: γ·d·log(2tH/δ)."""
     return ridge * dimension * math.log(2 * episode * horizon / delta)
+
+
+def reward_ridge(params: Any) -> float:
+    """γ₂."""
+    given = getattr(params, "reward_ridge", "same")
+    return float(params.ridge if given == "same" else given)
+
+
+def regularisers(params: Any, dimension: int, horizon: int, episode: int) -> tuple[float, float]:
+    """(λ_t, ξ_t), of Σ and of Λ."""
+    unit = dimension, horizon, episode, params.delta
+    return regulariser(params.ridge, *unit), regulariser(reward_ridge(params), *unit)
 
 
 class LinearAgent(OracleAgent):
     """The Gram matrices Σ and Λ, and planning capped at 3H."""
 
     linear_model: ClassVar[str]
-    norm: ClassVar[str]  # what its bonuses grow with, in words
-    formula: ClassVar[Any]  # the kernel of its bonuses
+    norm: str  # what its bonuses grow with, in words
+    as_printed = True  # whether those are its own algorithm's
     takes_batches = True
 
     def setup(self) -> None:
@@ -48,11 +60,17 @@ class LinearAgent(OracleAgent):
         self.sigma = Gram(steps, phi)
         self.lambda_ = self.sigma if psi is phi else Gram(steps, psi)
         self.caps = np.full(prior.horizon, 3.0 * prior.horizon)
+        self.one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
 
     def regulariser(self, episode: int) -> float:
-        """λ_t = ξ_t."""
+        """λ_t."""
         params = self.params
         return regulariser(params.ridge, self.dimension, self.prior.horizon, episode, params.delta)
+
+    @staticmethod
+    def formula(params: Any) -> Any:
+        """The kernel of its bonuses."""
+        raise NotImplementedError
 
     @staticmethod
     def coefficients_in(
@@ -69,12 +87,12 @@ class LinearAgent(OracleAgent):
     def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[int], float]:
         """For a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
         dimension = math.prod(size.blocks[cls.linear_model])
-        ridge = regulariser(params.ridge, dimension, size.horizon, 1, params.delta)
+        ridges = np.array(regularisers(params, dimension, size.horizon, 1))[:, None]
         beta, alpha = cls.coefficients_in(size, params, episodes, 1)
 
         def after(tries: int) -> float:
-            norms, both = np.array([1 / (ridge + tries)]), np.empty((2, 1))
-            uncompiled(cls.formula)(norms, norms, beta, alpha, size.horizon, both)
+            norms, both = 1 / (ridges + tries), np.empty((2, 1))
+            uncompiled(cls.formula(params))(*norms, beta, alpha, size.horizon, both)
             return float(both.sum())
 
         return after
@@ -82,16 +100,16 @@ class LinearAgent(OracleAgent):
     def regress(self, context: Contexts, episode: int) -> tuple[Floats, Floats, Floats]:
         """‖φ‖² in the norm of Σ⁻¹, ‖ψ‖² in that of Λ⁻¹, and the clipped ridge estimate of r."""
         phi, psi = self.prior.block_features(self.linear_model, context, self.basis)
-        ridge = self.regulariser(episode)
-        psi_norms, fitted = self.lambda_.solve(psi, ridge)
-        phi_norms = psi_norms if self.sigma is self.lambda_ else self.sigma.solve(phi, ridge)[0]
+        lambda_t, xi_t = regularisers(self.params, self.dimension, self.prior.horizon, episode)
+        psi_norms, fitted = self.lambda_.solve(psi, xi_t)
+        phi_norms = psi_norms if self.one_norm else self.sigma.solve(phi, lambda_t)[0]
         return phi_norms, psi_norms, fitted
 
     def bonus(self, phi_norms: Floats, psi_norms: Floats, episode: int) -> Bonus:
         """A model's two bonuses, with every step spelled out."""
         both, horizon = np.empty((2, *phi_norms.shape)), self.prior.horizon
         beta, alpha = self.coefficients(episode)
-        type(self).formula(
+        self.formula(self.params)(
             phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1)
         )
         both = both if both.shape[-3] == horizon else both.repeat(horizon, axis=-3)

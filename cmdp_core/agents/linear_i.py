@@ -4,13 +4,19 @@ P_h(s'|s,a,w) = ⟨φ_h(s,a,w), μ_h(s')⟩          r_h(s,a,w) = ⟨ψ_h(s,a,w)
 """
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.linear import LinearAgent, regulariser
-from cmdp_core.agents.options import bonus_param, delta_param, ridge_param, rounded
+from cmdp_core.agents.linear import LinearAgent, regulariser, regularisers
+from cmdp_core.agents.options import (
+    bonus_param,
+    delta_param,
+    reward_ridge_param,
+    ridge_param,
+    rounded,
+)
 from cmdp_core.common.arrays import Floats, kernel
-from cmdp_core.common.params import Params
+from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
@@ -25,11 +31,30 @@ class LinearIParams(Params):
     dynamics_bonus: float = bonus_param("dynamics", 3e-4, "α")
     ridge: float = ridge_param(0.003)
     delta: float = delta_param()
+    reward_ridge: float | Literal["same"] = reward_ridge_param()
+    rewards: Literal["fitted", "features"] = param(
+        "fitted",
+        "Rewards from",
+        "The fitted class, or the paper's own ridge regression on the features (Eq. 10), which a "
+        "list always uses.",
+    )
 
 
-def paper_coefficients(horizon: int, ridge_d: float, zeta: float) -> tuple[float, float]:
-    """β of Lemma 5 and α of Lemma 4, from λ·d and ζ = log(2tH|Ψ₁|/δ)."""
-    return math.sqrt(ridge_d), 5 * horizon * math.sqrt(2 * ridge_d + 4 * zeta)
+def paper_coefficients(
+    horizon: int, lambda_d: float, xi_d: float, zeta: float
+) -> tuple[float, float]:
+    """β of Lemma 5 and α of Lemma 4, from λ·d, ξ·d and ζ = log(2tH|Ψ₁|/δ)."""
+    return math.sqrt(xi_d), 5 * horizon * math.sqrt(2 * lambda_d + 4 * zeta)
+
+
+def scaled_coefficients(
+    size: Size, dimension: int, params: Any, episodes: int, episode: int
+) -> tuple[float, float]:
+    """Those of an episode, times the multipliers."""
+    zeta = size.class_size.dynamics_log(2 * episode * size.horizon / params.delta, episodes)
+    lambda_t, xi_t = regularisers(params, dimension, size.horizon, episode)
+    beta, alpha = paper_coefficients(size.horizon, lambda_t * dimension, xi_t * dimension, zeta)
+    return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
 
 @kernel
@@ -55,7 +80,14 @@ class LinearI(LinearAgent):
     colour = "#009E73"
     Params = LinearIParams
 
-    formula = staticmethod(bonuses)
+    def setup(self) -> None:
+        super().setup()
+        self.own_rewards = not self.fitted or getattr(self.params, "rewards", "") == "features"
+        self.trusts_estimate_alone = not self.own_rewards
+
+    @staticmethod
+    def formula(params: Any) -> Any:
+        return bonuses
 
     def request(self) -> Request:
         return Request(per_step=True, reward_loss="none")
@@ -64,31 +96,33 @@ class LinearI(LinearAgent):
     def coefficients_in(
         size: Size, params: Any, episodes: int, episode: int
     ) -> tuple[float, float]:
-        horizon, dimension = size.horizon, math.prod(size.blocks["linear-i"])
-        zeta = size.class_size.dynamics_log(2 * episode * horizon / params.delta, episodes)
-        ridge = regulariser(params.ridge, dimension, horizon, episode, params.delta)
-        beta, alpha = paper_coefficients(horizon, ridge * dimension, zeta)
-        return params.reward_bonus * beta, params.dynamics_bonus * alpha
+        dimension = math.prod(size.blocks["linear-i"])
+        return scaled_coefficients(size, dimension, params, episodes, episode)
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         model = model_of(self.estimate, context)  # Eq. 5
         phi_norms, psi_norms, f_hat = self.regress(context, episode)  # Eq. 6
-        if not self.fitted:  # Eq. 10; a fitted class has its own f̂
+        if self.own_rewards:  # Eq. 10
             model.means = f_hat
         bonus = self.bonus(phi_norms, psi_norms, episode)
         return self.optimistic_plan(model, bonus, episode)  # Eqs. 9, 11 and 12
 
     def trusted_model(self, context: Context, episode: int) -> MDP:
         model = self.estimate.mdp(context)
-        if not self.fitted:
+        if self.own_rewards:
             model.means = self.regress(context, episode)[2]
         return model
+
+    @classmethod
+    def idle_parameters(cls, params: Any, fitted: bool) -> set[str]:
+        return set() if fitted else {"rewards"}
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:
         dimension = math.prod(size.blocks[cls.linear_model])
         ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
         zeta = size.class_size.dynamics_log(40 * size.horizon, 1000)
-        coefficients = paper_coefficients(size.horizon, FIRST_RIDGE * dimension, zeta)
+        first = FIRST_RIDGE * dimension
+        coefficients = paper_coefficients(size.horizon, first, first, zeta)
         multiplier = rounded(FIRST_BONUS * math.sqrt(FIRST_RIDGE) / sum(coefficients))
         return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}

@@ -2,15 +2,24 @@
 
     P_h(s'|s,a,w) = ⟨φ_h(s,a), μ_h(s',w)⟩          r_h(s,a,w) = ⟨ψ_h(s,a), η_h(w)⟩
 
-An episode is H roll-ins (lines 15–19), which `runs.scoring.play` walks.
+An episode is H roll-ins (lines 15–19), which `runs.scoring.play` walks. Either of its two
+switches, `norm` and `roll_ins`, voids Theorem 2.
 """
 
 import math
-from typing import Any
+from typing import Any, Literal
 
+from cmdp_core.agents import linear_i
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.linear import LinearAgent, regulariser
-from cmdp_core.agents.options import bonus_param, delta_param, ridge_param, rounded
+from cmdp_core.agents.options import (
+    BONUSES,
+    bonus_param,
+    delta_param,
+    reward_ridge_param,
+    ridge_param,
+    rounded,
+)
 from cmdp_core.common.arrays import Floats, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Contexts
@@ -35,6 +44,23 @@ class LinearIIParams(Params):
         log=True,
     )
     delta: float = delta_param()
+    reward_ridge: float | Literal["same"] = reward_ridge_param()
+    norm: Literal["squared", "plain"] = param(
+        "squared",
+        "Norm",
+        "Its bonus grows with ‖φ‖², and so fades as 1/tries. The plain ‖φ‖ is Model I's bonus, "
+        "which fades as 1/√tries.",
+    )
+    roll_ins: bool = param(
+        True,
+        "Roll-ins",
+        "One trajectory for each step, which ends with a uniform action. If off, it stores all "
+        "steps of one trajectory.",
+    )
+
+
+def _plain(params: Any) -> bool:
+    return getattr(params, "norm", "squared") == "plain"
 
 
 def paper_coefficient(coverage: float, dimension: int, episodes: int, n_actions: int) -> float:
@@ -66,7 +92,17 @@ class LinearII(LinearAgent):
     colour = "#CC79A7"
     Params = LinearIIParams
 
-    formula = staticmethod(bonuses)
+    leads = ("norm",)
+
+    def setup(self) -> None:
+        super().setup()
+        self.rolls_in = getattr(self.params, "roll_ins", True)
+        if _plain(self.params):
+            self.norm, self.as_printed = linear_i.LinearI.norm, False
+
+    @staticmethod
+    def formula(params: Any) -> Any:
+        return linear_i.bonuses if _plain(params) else bonuses
 
     def request(self) -> Request:
         return Request(per_step=True)
@@ -76,6 +112,8 @@ class LinearII(LinearAgent):
         size: Size, params: Any, episodes: int, episode: int
     ) -> tuple[float, float]:
         dimension = math.prod(size.blocks["linear-ii"])
+        if _plain(params):
+            return linear_i.scaled_coefficients(size, dimension, params, episodes, episode)
         beta = paper_coefficient(params.coverage, dimension, episodes, size.actions)
         alpha = size.horizon * beta  # Lemma 13
         return params.reward_bonus * beta, params.dynamics_bonus * alpha
@@ -85,6 +123,22 @@ class LinearII(LinearAgent):
         phi_norms, psi_norms, _ = self.regress(context, episode)  # Eq. 13; the norms are squared
         bonus = self.bonus(phi_norms, psi_norms, episode)
         return self.optimistic_plan(model, bonus, episode)  # Eqs. 16 and 18
+
+    @classmethod
+    def follow_world(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
+        """The plain norm fades more slowly, so it starts at half of what the squared one does."""
+        if not _plain(params):
+            return tuned
+
+        def untried(values: dict[str, Any]) -> float:
+            return cls.bonus_by_tries(size, LinearIIParams(**tuned | values), 1000)(0)
+
+        unit = untried(dict.fromkeys(BONUSES, 1e-9) | {"norm": "plain"}) / 1e-9
+        return tuned | dict.fromkeys(BONUSES, rounded(untried({}) / 2 / unit))
+
+    @classmethod
+    def idle_parameters(cls, params: Any, fitted: bool) -> set[str]:
+        return {"coverage"} if _plain(params) else set()
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:

@@ -29,12 +29,18 @@ def delta_param() -> Any:
 
 
 def ridge_param(default: float) -> Any:
-    """Deng's γ₁ = γ₂."""
+    """Deng's γ₁."""
     text = (
         "Acts like λ = γ·d·log(2tH/δ) tries that were never made: the more there are, the less a "
         "real one changes, so the bonus fades slowly. The paper's preset uses 1."
     )
     return param(default, "Ridge", text, symbol="γ", low=1e-9, high=1_000, log=True)
+
+
+def reward_ridge_param() -> Any:
+    """Deng's γ₂."""
+    text = "The same for the reward bonus and the reward's regression alone. It is ξ in place of λ."
+    return param("same", "Reward ridge", text, symbol="γ₂", low=1e-9, high=1_000, log=True)
 
 
 def rounded(value: float) -> float:

@@ -10,6 +10,11 @@ from cmdp_core.agents.linear_ii import LinearII
 from cmdp_core.agents.never_learns import NeverLearns
 from cmdp_core.agents.optimistic_start import OptimisticStart
 from cmdp_core.agents.posterior import PosteriorSampling
+from cmdp_core.agents.rivals.glm_rlsvi import GLMRLSVI
+from cmdp_core.agents.rivals.log_barrier import LogBarrier
+from cmdp_core.agents.rivals.lsvi_ucb import LSVIUCB
+from cmdp_core.agents.rivals.q_learning import QLearning
+from cmdp_core.agents.rivals.ucrl_vtr import UCRLVTR
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.agents.ucbvi import UCBVIBlind, UCBVIPerContext
 from cmdp_core.agents.uniform import Uniform
@@ -18,6 +23,7 @@ from cmdp_core.common.errors import unknown
 
 ALGORITHMS = (UC3RL.name, LinearI.name, LinearII.name)  # those of the two papers
 
+_RIVALS = (LSVIUCB, UCRLVTR, GLMRLSVI, LogBarrier, QLearning)
 AGENTS: dict[str, type[Agent]] = {
     agent.name: agent
     for agent in (
@@ -35,8 +41,10 @@ AGENTS: dict[str, type[Agent]] = {
         VisitBonus,
         HopefulGreedy,
         NeverLearns,
+        *_RIVALS,
     )
 }
+GROUPS = ("The papers' algorithms", "Rivals", "Simple baselines", "Your own")
 BUILT_IN_AGENTS = frozenset(AGENTS.values())
 # The names of format 1. A plug-in may take any other, since it may have had it first.
 RESERVED_AGENTS = tuple(AGENTS)[:9]
@@ -49,3 +57,11 @@ def agent_class(agent: object) -> type[Agent]:
     if isinstance(agent, str) and agent in AGENTS:
         return AGENTS[agent]
     raise unknown("agent", agent, AGENTS)
+
+
+def group_of(kind: type[Agent]) -> str:
+    """Where a list of agents has it."""
+    if kind not in BUILT_IN_AGENTS:
+        return GROUPS[3]
+    rival = kind in (*_RIVALS, PosteriorSampling, UCBVIPerContext, UCBVIBlind)
+    return GROUPS[0 if kind.name in ALGORITHMS else 1 if rival else 2]

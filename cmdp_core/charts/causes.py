@@ -21,7 +21,7 @@ def has_causes(groups: Groups) -> bool:
     return all(record.unlearned for records in groups for record in records)
 
 
-def _means(groups: Groups) -> Floats:
+def means(groups: Groups) -> Floats:
     """[cause, group]."""
     ends = [[((r.unlearned or [0])[-1], (r.exploring or [0])[-1]) for r in g] for g in groups]
     return np.array([np.mean(group, axis=0) for group in ends]).T
@@ -32,17 +32,19 @@ def stacked(x: Sequence[float], groups: Groups, values: Sequence[object], bars: 
 
     The groups stand at `x`, for these `values`. Bars need `barmode` "stack".
     """
-    means, traces = _means(groups), []
+    sizes_of, traces = means(groups), []
 
     def saved(sizes: Floats) -> Json:
         return style.saved_as(["value", "mean"], list(zip(values, style.plain(sizes), strict=True)))
 
     for at, (name, colour) in enumerate(style.CAUSES.items()):
-        area = style.area(name, x, means[: at + 1].sum(axis=0), colour, ("tozeroy", "tonexty")[at])
-        traces.append((_bar(name, colour, x, means[at]) if bars else area) | saved(means[at]))
+        area = style.area(
+            name, x, sizes_of[: at + 1].sum(axis=0), colour, ("tozeroy", "tonexty")[at]
+        )
+        traces.append((_bar(name, colour, x, sizes_of[at]) if bars else area) | saved(sizes_of[at]))
     firsts = [records[0] for records in groups]
     floor = np.array([np.nan if r.unlimited is None else r.unlimited * r.at[-1] for r in firsts])
-    if (floor > _NOTABLE * means.sum(axis=0)).any():
+    if (floor > _NOTABLE * sizes_of.sum(axis=0)).any():
         line = style.line(style.UNLIMITED, x, floor, style.RED, width=1.5, dash="dot")
         marks = {"mode": "markers" if bars else "lines", "marker": {"color": style.RED}}
         traces.append(line | marks | {"hoverinfo": "skip"} | saved(floor))
@@ -59,12 +61,12 @@ def causes_chart(runs: Runs) -> list[Chart]:
     shown = {label: records for label, records in runs.items() if has_causes([records])}
     if not shown:
         return []
-    rows, means = range(len(shown)), _means(list(shown.values()))
+    rows, by_cause = range(len(shown)), means(list(shown.values()))
     traces = [
         _bar(name, colour, sizes, rows)
         | {"orientation": "h", "hoverinfo": "x+name"}
         | style.saved_as(["agent", "mean"], list(zip(shown, sizes.tolist(), strict=True)))
-        for (name, colour), sizes in zip(style.CAUSES.items(), means, strict=True)
+        for (name, colour), sizes in zip(style.CAUSES.items(), by_cause, strict=True)
     ]
     names = [wrapped(label, 24) for label in shown]
     y = {"tickvals": list(rows), "ticktext": names, "autorange": "reversed", "automargin": True}

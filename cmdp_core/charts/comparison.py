@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart, Json
-from cmdp_core.common.words import number
+from cmdp_core.common.words import counted, exactly, number
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.results import Record, Results
+from cmdp_core.runs.order import HOSTILE, OWN_CONTEXTS
 
 Runs = Mapping[str, Sequence[Record]]
 
@@ -158,18 +159,18 @@ def seeds_chart(runs: Runs, log: bool = False) -> Chart:
 
 def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
     """The comparison's table, as text."""
-    rows = []
+    rows, tuned = [], any(records[0].tuned for records in runs.values())
     for row in statistics.standings(runs, baseline):
-        mean, low, high = (None if v is None else number(float(v)) for v in row.total)
         beats = "–" if row.beats_baseline is None else f"{row.beats_baseline:.0%}"
         rows.append(
             {
                 "Agent": style.agent_title(row.label),
+                **({"Tuned to": setting_words(runs[row.label][0]) or "–"} if tuned else {}),
                 "Seeds": str(row.seeds),
-                measured_in("Mean regret", runs): mean,
-                "95% interval": f"{low} to {high}" if low else "–",
+                measured_in("Mean regret", runs): _with_interval(row.total),
                 "Median": number(row.median),
-                "Beats the baseline": beats,
+                "Less the baseline": _with_interval(row.difference) if row.difference else "–",
+                "Beats it": beats,
                 "Exponent": "–" if row.exponent is None else f"{abs(row.exponent):.2f}",
                 "Time per run": f"{number(1000 * row.seconds)} ms",
             }
@@ -177,9 +178,28 @@ def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
     return rows
 
 
+def _with_interval(figure: statistics.Estimate) -> str:
+    mean, low, high = (
+        v if v is None else number(float(v)).replace("-", "−", int(v < 0)) for v in figure
+    )
+    return f"{mean} ({low} to {high})" if low else str(mean)
+
+
+def setting_words(record: Record) -> str:
+    """What tuning chose for a run."""
+    return ", ".join(f"{name} {exactly(value)}" for name, value in record.tuned.items())
+
+
+def order_notes(results: Results) -> list[str]:
+    """What a reader must know about the order of contexts."""
+    hostile = HOSTILE in (results.config.get("order"), *results.sweep.get("order", ()))
+    return [OWN_CONTEXTS] if hostile else []
+
+
 def worlds_table(results: Results) -> list[dict[str, Any]]:
     """Agents by worlds: mean total regret with its 95% margin. A star marks each world's least."""
     rows = {label: {"Agent": style.agent_title(label)} for label in results.labels}
+    wanted = results.planned_seeds
     for world, part in results.by_env().items():
         runs = statistics.groups(part)[()]
         totals = {k: statistics.estimate([r.regret[-1] for r in v]) for k, v in runs.items()}
@@ -195,6 +215,9 @@ def worlds_table(results: Results) -> list[dict[str, Any]]:
                     + margin
                     + (" ★" if float(total.mean) == least else "")
                 )
+                notes = [setting_words(runs[label][0])]
+                notes += [counted(len(runs[label]), "seed")] if len(runs[label]) < wanted else []
+                cell += f" ({', '.join(filter(None, notes))})" if any(notes) else ""
             row[f"{measured_in(world, runs)} "] = cell  # apart from the first column's name
     return list(rows.values())
 
@@ -202,12 +225,8 @@ def worlds_table(results: Results) -> list[dict[str, Any]]:
 WORLDS_CAPTION = "Mean total regret ± its 95% margin. ★ is the least in a world."
 
 
-def default_baseline(labels: Sequence[str]) -> str:
-    """Greedy if it takes part, else the last agent."""
-    return next((label for label in labels if label.partition(" (")[0] == "greedy"), labels[-1])
-
-
 TABLE_CAPTION = (
-    "Beats the baseline: the share of paired seeds with less regret; ties count half. Exponent: "
+    "In brackets are 95% intervals. The difference from the baseline is taken seed by seed, and "
+    "“beats it” is the share of seeds with less regret; ties count half. Exponent: "
     "the slope of log regret on log episodes over the last 90%; 1 is never learning, ½ is √T."
 )

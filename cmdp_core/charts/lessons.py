@@ -24,7 +24,7 @@ def evidence_charts(lesson: Lesson, experiment: Experiment, results: Results) ->
         charts = sweeps.sweep_charts(results, sweeps.landmarks(experiment))
     else:
         runs, y = statistics.groups(results)[()], "gap" if experiment.gap else "regret"
-        charts = [comparison.curves_chart(runs, x, y, log=experiment.gap) for x in lesson.x_axes]
+        charts = [comparison.curves_chart(runs, x, y, y == "gap") for x in lesson.x_axes]
         charts += [comparison.seeds_chart(runs)] if len(charts) == 1 else []
     return [replace(chart, height=240, stamp=results.stamp) for chart in charts]
 

@@ -15,13 +15,13 @@ from cmdp_core.charts.comparison import band_caption, banded, looks, side_legend
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.words import number
-from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import BOTH_BONUSES, Experiment, sweepable
 from cmdp_core.experiments.results import Results
 from cmdp_core.links.queries import text
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import ORDER
 from cmdp_core.runs.specs import EPISODES
 from cmdp_core.theory.bounds import EXPONENTS
 
@@ -42,19 +42,22 @@ def landmarks(experiment: Experiment) -> Landmarks:
 
 def stored_landmarks(results: Results) -> Landmarks:
     """For results, as far as this release knows their environment and agents."""
-    name = results.config["env"].get("name")
-    env = EnvSpec.of(name if isinstance(name, str) and name in ENVIRONMENTS else "riverswim")
-    with suppress(InputError):  # tuned values may depend on its sizes
-        stored = env.changed({k: v for k, v in results.config["env"].items() if k != "name"})
-        env = stored if stored.size else env
-    known = [agent for agent in results.config["agents"] if agent["name"] in AGENTS]
-    agents = {}
-    for agent in known:
+    values, agents = dict(results.config["env"]), {}
+    try:
+        env = EnvSpec.of(values.pop("name", None), values)
+        env.size.check()
+    except InputError:  # a table, or a plug-in's world: its defaults are not known
+        specs = {"episodes": EPISODES, "order": ORDER}
+        for name in (
+            agent["name"] for agent in results.config["agents"] if agent["name"] in AGENTS
+        ):
+            specs |= {f"agent.{key}": spec for key, spec in AGENTS[name].Params.specs().items()}
+        return Landmarks({key: spec.title for key, spec in specs.items()})
+    for agent in results.config["agents"]:
         chosen = {key: agent[key] for key in ("oracle", "resolution") if key in agent}
-        with suppress(InputError):  # it does not run on the world that stands in
+        with suppress(InputError):  # a plug-in that is not loaded
             agents[agent["label"]] = AgentSpec.of(agent["name"], env, chosen)
-    keys = [key for key in results.sweep if env.name == name or not key.startswith("env.")]
-    return _landmarks(env, agents, [key for key in keys if key != "agent.coverage"])
+    return _landmarks(env, agents, [key for key in results.sweep if key != "agent.coverage"])
 
 
 def _landmarks(env: EnvSpec, agents: Mapping[str, AgentSpec], keys: Sequence[str]) -> Landmarks:
@@ -205,6 +208,26 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
         f"{band_caption(seeds)} {causes.CAPTION}" if split else band_caption(seeds),
         height + 50,
     )
+
+
+def shape_words(results: Results) -> str:
+    """Why one learner's curve over one number has its shape, from the causes at its two ends."""
+    points = statistics.groups(results)
+    values = (
+        [value for value, *_ in points] if len(results.sweep) == len(results.labels) == 1 else []
+    )
+    if len(values) < 3 or not _Scale(values).numeric or not causes.has_causes([results.records]):
+        return ""
+    values, (label,) = sorted(values), results.labels
+    split = causes.means([points[value,][label] for value in values])
+    totals, said = split.sum(axis=0), []
+    best = int(totals.argmin())
+    for end in (0, len(values) - 1):
+        if totals[end] > 1.2 * totals[best]:
+            unlearned, exploring = split[:, end] - split[:, best]
+            cause = "its model stays wrong" if unlearned > exploring else "it goes on exploring"
+            said.append(f"At {number(values[end])} it loses more, mostly since {cause}.")
+    return " ".join([f"Regret is least at {number(values[best])}.", *said])
 
 
 def _floats(band: statistics.Estimate) -> list[float]:

@@ -5,8 +5,8 @@ import numpy as np
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.words import number
-from cmdp_core.theory.audit import Audit, Check
 from cmdp_core.theory.bounds import BOUNDS, episodes_needed
+from cmdp_core.theory.checks import Audit, Check
 from cmdp_core.theory.statements import Statement
 
 MOST_CONTEXTS = 16

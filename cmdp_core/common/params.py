@@ -49,6 +49,11 @@ class Spec:
         return tuple(w for o in options if get_origin(o) is Literal for w in get_args(o))
 
     @property
+    def number(self) -> Any:
+        """The default of a number that may also be a word, or 1 if the default is the word."""
+        return self.kind(1) if isinstance(self.default, str) else self.default
+
+    @property
     def title(self) -> str:
         """Plain words first, the symbol second."""
         label = self.label or self.name.replace("_", " ").capitalize()

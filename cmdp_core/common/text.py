@@ -2,7 +2,10 @@
 
 import math
 import re
+import tomllib
+import unicodedata
 from pathlib import Path
+from typing import Any
 
 from charset_normalizer import from_bytes
 
@@ -53,3 +56,17 @@ def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
         raise InputError(f"Cannot read the file {str(path)!r}: {reason}.", "file") from None
     check_size(len(data), limit)
     return data
+
+
+def load_toml(data: bytes, what: str) -> dict[str, Any]:
+    """The content of a TOML file. A fault at a character that is hard to see names it."""
+    text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        place, hint = re.search(r"line (\d+), column (\d+)", str(error)), ""
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+        if not found.isascii():
+            name = unicodedata.name(found, "strange character").lower()
+            hint = f" There is a {name} (U+{ord(found):04X}) there; type a plain one."
+        raise InputError(f"The {what} is not valid TOML: {error}.{hint}", "file") from None

@@ -17,6 +17,7 @@ from cmdp_core.envs.contexts import Batch, Context, Contexts, context_key
 from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.features import basis_blocks
 from cmdp_core.envs.layout import lay_out
+from cmdp_core.envs.mixing import mixed_models, mixed_size, mixed_structure, mixing_of
 from cmdp_core.envs.options import EnvParams, WorldParams
 from cmdp_core.envs.prior import NO_LIST, RECENT_CONTEXTS, Models, Prior
 from cmdp_core.envs.size import CACHE_BYTES, Size
@@ -70,7 +71,7 @@ class Environment(Unchanging):
     def __init__(self, **parameters: Any) -> None:
         self.params: Any = self.parse(self.source, parameters)
         self.given_parameters = tuple(parameters)
-        params, size = self.params, self.measure(self.params, self.source)
+        params, size = self.params, self.size_unbuilt(self.params, self.source)
         if size is not None:
             size.check()
         build_rng, order_rng = np.random.default_rng(params.seed).spawn(2)
@@ -78,6 +79,8 @@ class Environment(Unchanging):
         if not isinstance(blueprint, Blueprint):
             raise InputError(f"{type(self).__name__}.build must return a Blueprint.")
 
+        if mixing := mixing_of(params):
+            blueprint = mixed_structure(blueprint, mixing)
         self.horizon: int = params.horizon
         self.states, self.actions = tuple(blueprint.states), tuple(blueprint.actions)
         self.n_states, self.n_actions = len(self.states), len(self.actions)
@@ -109,6 +112,9 @@ class Environment(Unchanging):
             models = partial(models.select(first, first).at, space)
         elif blueprint.deferred:
             candidates = Shuffled(blueprint.deferred, self.dynamics_origin, self.reward_origin)
+        if mixing:
+            models = partial(mixed_models, models, mixing)
+            candidates = candidates and partial(mixed_models, candidates, mixing)
         self._true_model: Callable[[Context], Models] = models
         self._truths: ByteCache[Truth] = ByteCache(
             CACHE_BYTES, RECENT_CONTEXTS + 2 * len(space.vectors) if space.continuous else None
@@ -155,6 +161,12 @@ class Environment(Unchanging):
     def measure(cls, params: Any, source: Any) -> Size | None:
         """The size without building, so that one past the limits is refused at once. Optional."""
         return None
+
+    @classmethod
+    def size_unbuilt(cls, params: Any, source: Any) -> Size | None:
+        """`measure`, with any mixing."""
+        size = cls.measure(params, source)
+        return mixed_size(size) if size and mixing_of(params) else size
 
     def build(self, params: Any, rng: np.random.Generator) -> Blueprint:
         """Make the truth and any decoys, `params.models` in all. Draw only from `rng`."""

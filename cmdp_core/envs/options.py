@@ -51,6 +51,15 @@ class WorldParams(Params):
     seed: int = param(
         0, "Instance seed", "Draws whatever is random in the world itself.", low=0, high=limits.SEED
     )
+    mixing: float = param(
+        0.0,
+        "Mixing",
+        "The chance that a move ends in a random state. Above 0 every state stays likely, as "
+        "Deng's Theorem 2 needs.",
+        symbol="ρ",
+        low=0,
+        high=1,
+    )
 
 
 class EnvParams(WorldParams):

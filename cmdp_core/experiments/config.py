@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,9 +11,13 @@ from cmdp_core.agents.options import BONUSES
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.params import Spec
+from cmdp_core.common.words import listed
+from cmdp_core.experiments import grids
+from cmdp_core.experiments.grids import TUNING_SEEDS, Grid
 from cmdp_core.oracles.registry import oracle_spec
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import ORDER, RANDOM, Listed, Order
 from cmdp_core.runs.specs import EPISODES, RunSpec
 
 BOTH_BONUSES = "agent.bonus"  # a sweep key that sets both multipliers
@@ -38,9 +42,23 @@ class Task:
     label: str
     point: Mapping[str, Any]
     run: RunSpec
-    gap: bool
+    gap: bool | Listed
     world: str | None = None  # its label, in an experiment with several
     split: bool = False
+    tuned: Mapping[str, Any] = field(default_factory=dict)  # the setting tried or chosen
+    trial: bool = False  # whether it is a run on a tuning seed
+
+    @property
+    def contest(self) -> tuple[Hashable, ...]:
+        """Equal for the runs of one agent, in one world and at one point."""
+        return self.world, self.label, *self.point.values()
+
+    def with_setting(self, setting: Mapping[str, Any]) -> "Task":
+        """The same with a setting of its agent's grid."""
+        if not setting:
+            return self
+        run = replace(self.run, agent=grids.with_setting(self.run.agent, setting))
+        return replace(self, run=run, tuned=setting)
 
 
 @dataclass(frozen=True)
@@ -55,18 +73,21 @@ class Experiment:
     episodes: int = EPISODES.default
     seeds: Sequence[int] = range(SEEDS.default)
     sweep: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    gap: bool = False
+    gap: bool | Listed = False
     notices: Sequence[str] = ()  # about how its config was read
     world: str | None = None
     more: Sequence["Experiment"] = ()
     split: bool = False
     # As a stored config has them: what followed at each point of the `leading_keys`.
     pinned: Mapping[Point, Settings] = field(default_factory=dict)
+    order: Order = RANDOM
+    grids: Sequence[Grid] = ()  # what is tuned, for each agent in turn
+    tuning_seeds: Sequence[int] = TUNING_SEEDS
 
     def __post_init__(self) -> None:
-        if self.count > limits.RUNS:
+        if self.total > limits.RUNS:
             raise InputError(
-                f"The experiment has {self.count:,} runs, past the limit of {limits.RUNS:,}. "
+                f"The experiment has {self.total:,} runs, past the limit of {limits.RUNS:,}. "
                 "Reduce the seeds, the agents or the values swept.",
                 "size",
             )
@@ -81,6 +102,7 @@ class Experiment:
         if BOTH_BONUSES in checked and {f"agent.{name}" for name in BONUSES} & set(checked):
             raise InputError(f"{BOTH_BONUSES} sets both bonuses, so sweep neither.", "sweep")
         object.__setattr__(self, "sweep", checked)
+        self._check_tuning()
         # Sizes grow with their parameters, so the corners refuse all but the rarest cases at once.
         ends = [
             (max(v), min(v)) if all(type(x) is int for x in v) and len(v) > 1 else v[:8]
@@ -97,6 +119,38 @@ class Experiment:
         return each * len(self.parts)
 
     @property
+    def total(self) -> int:
+        """The same with the trials. Along a sweep, a ladder may be a little shorter or longer."""
+        tried = sum(
+            math.prod(map(len, grid.values()))
+            if isinstance(grid, Mapping)
+            else len(grids.settings(agent, grid))
+            for part in self.parts
+            for agent, grid in zip(part.agents.values(), part.grids, strict=False)
+        )
+        return self.count + tried * len(self.tuning_seeds) * math.prod(
+            map(len, self.sweep.values())
+        )
+
+    def grid_of(self, label: str) -> Grid:
+        """What is tuned of an agent."""
+        return dict(zip(self.agents, self.grids, strict=False)).get(label)
+
+    def _check_tuning(self) -> None:
+        if any(self.grids) and (both := sorted(set(self.seeds) & set(self.tuning_seeds))):
+            raise InputError(
+                f"Seed {both[0]} is among both seeds and tuning_seeds. A setting flatters the "
+                "seeds that it was picked on, so keep the two apart.",
+                "tuning_seeds",
+            )
+        for label, agent in self.agents.items():
+            if clash := grids.tuned_names(agent, self.grid_of(label)) & swept_names(self.sweep):
+                raise InputError(
+                    f"{shown(label)} cannot be both tuned and swept in {listed(sorted(clash))}.",
+                    "tune",
+                )
+
+    @property
     def parts(self) -> list["Experiment"]:
         """Itself and `more`, one for each world."""
         return [self, *self.more]
@@ -106,6 +160,7 @@ class Experiment:
         """The swept keys that other settings may follow: those of the world and of the classes."""
         agents = [agent for agent in self.agents.values() if agent.oracle]
         classes = {f"agent.{name}" for one in agents for name in ("oracle", *one.oracle_specs())}
+        classes |= {f"agent.{name}" for one in self.agents.values() for name in one.kind.leads}
         return [key for key in self.sweep if key.startswith("env.") or key in classes]
 
     def points(self, keys: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
@@ -126,7 +181,8 @@ class Experiment:
         if pinned := self.pinned.get(tuple(point[key] for key in self.leading_keys)):
             of_env = {**pinned[0], **self.env.given, **of_env}
             of_agent = {**pinned[1 + list(self.agents).index(label)], **agent.given, **of_agent}
-        run = RunSpec(self.env, agent, point.get("episodes", self.episodes), seed)
+        episodes, order = point.get("episodes", self.episodes), point.get("order", self.order)
+        run = RunSpec(self.env, agent, episodes, seed, order)
         run = run.changed(of_env, of_agent) if of_env or of_agent else run
         run.check()
         return run
@@ -144,6 +200,27 @@ class Experiment:
                         Task(len(tasks), label, point, each, self.gap, part.world, self.split)
                     )
         return tasks
+
+    @cached_property
+    def trials(self) -> list[Task]:
+        """The runs that tuning needs, numbered on from `tasks`."""
+        trials: list[Task] = []
+        parts, count = {part.world: part for part in self.parts}, self.count
+        for first in self.tasks[:: len(self.seeds)] if self.total > count else ():
+            for setting in grids.settings(first.run.agent, parts[first.world].grid_of(first.label)):
+                tried = replace(first.with_setting(setting), gap=False, split=False, trial=True)
+                tried.run.check()
+                for seed in self.tuning_seeds:
+                    run = replace(tried.run, seed=seed)
+                    trials.append(replace(tried, index=count + len(trials), run=run))
+        return trials
+
+    def task_of(self, index: int, tuned: Mapping[str, Any]) -> Task:
+        """The task that made a record."""
+        count = len(self.tasks)
+        return (
+            self.tasks[index].with_setting(tuned) if index < count else self.trials[index - count]
+        )
 
 
 def together(
@@ -181,4 +258,4 @@ def sweepable(env: EnvSpec, agents: Sequence[AgentSpec]) -> dict[str, Spec]:
             specs[BOTH_BONUSES] = both
         specs = {f"agent.{name}": spec for name, spec in own.items()} | specs
     specs |= {f"env.{name}": spec for name, spec in env.specs().items()}
-    return specs | {"episodes": EPISODES}
+    return specs | {"episodes": EPISODES, "order": ORDER}

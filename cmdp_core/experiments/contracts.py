@@ -18,9 +18,10 @@ from cmdp_core.envs.registry import make_env
 from cmdp_core.oracles.base import Estimate, Oracle
 from cmdp_core.oracles.registry import oracle_class
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.simulation import Simulation
 
-_EPISODES = 25
+_EPISODES, _MANY = 25, 100
 _CONTEXTS = 8
 _DRAWS = 1009  # a prime, so that no short cycle hides
 _TOLERANCE = 1e-6
@@ -118,6 +119,13 @@ def check_oracle(
             f"An estimate of the oracle {name!r} changes after fit has returned it. UC³RL replays "
             "old estimates, so give each its own arrays, and no randomness.",
         )
+        assert isinstance(sim.agent, EpsilonGreedy)
+        if sim.agent.oracle.unused_part():  # it may only need more samples
+            sim = Simulation(world, EpsilonGreedy, _MANY, 0, **settings | {"growth": 10})
+            play_out(sim)
+            assert isinstance(sim.agent, EpsilonGreedy)
+            said = sim.agent.oracle.unused_part()
+            _require(not said, f"The oracle {name!r} fits nothing in {_MANY} episodes. {said}")
         return [first for _, first in made]
 
     with _reported(name):

@@ -1,6 +1,5 @@
 """Reading a config: a TOML file, or a dictionary of the same form."""
 
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,20 +8,25 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.common.errors import InputError, shown, unknown
-from cmdp_core.common.text import decode, read_bytes
+from cmdp_core.common.text import load_toml, read_bytes
 from cmdp_core.common.words import listed
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.experiments.config import SEEDS, Experiment, swept_names, together
 from cmdp_core.experiments.formats import by_world, oracle_notice, read_format, upgraded
+from cmdp_core.experiments.grids import TUNING_SEEDS, checked_grid
 from cmdp_core.experiments.labels import early_labels, labels_of
 from cmdp_core.experiments.stored import digests, held, read_following
-from cmdp_core.runs.agent_spec import AgentSpec, applicable
+from cmdp_core.runs.agent_spec import AgentSpec, applicable, has_parameter
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_core.runs.specs import EPISODES, GAP, SEED, SPLIT
+from cmdp_core.runs.order import RANDOM, check_order
+from cmdp_core.runs.specs import EPISODES, SEED, SPLIT, check_gap
 
-_KEYS = ("format", "episodes", "seeds", "gap", "split", "env", "envs", "agents", "sweep")
+_KEYS = (
+    *("format", "episodes", "seeds", "tuning_seeds", "order", "gap", "split"),
+    *("env", "envs", "agents", "sweep"),
+)
 _WRITTEN = ("following", "written_by")
 
 
@@ -33,12 +37,7 @@ def read_config(path: str | Path) -> Experiment:
 
 def parse_toml(data: bytes, folder: Path) -> Experiment:
     """The experiment in the bytes of a TOML file."""
-    text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
-    try:
-        config = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"The config is not valid TOML: {error}.", "file") from None
-    return from_mapping(config, folder)
+    return from_mapping(load_toml(data, "config"), folder)
 
 
 def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment:
@@ -54,7 +53,7 @@ def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment
     if read_format(configs[0]["format"], "config") > 2:
         agents = [list(part.agents.values()) for part in parts]
         given = [entry.get("label", "") for entry in configs[0]["agents"]]
-        labels = labels_of(given, agents, swept_names(parts[0].sweep))
+        labels = labels_of(given, agents, swept_names(parts[0].sweep), parts[0].grids)
     return _noting_changes(together(parts, names, labels), config)
 
 
@@ -66,14 +65,20 @@ def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Expe
     if not isinstance(entries, list | tuple) or not 0 < len(entries) <= 1000:
         raise InputError("The config needs from 1 to 1,000 [[agents]] sections.", "agents")
     given, agents, implied, notices = [], [], [], []
+    grids = []
     for entry in entries:
         values = _section(entry, "[[agents]]")
         given.append(values.pop("label", ""))
         if "name" not in values or not isinstance(given[-1], str):
             raise InputError("Each [[agents]] needs a name; a label must be text.", "agents")
         name = values.pop("name")
+        theirs = "tune" not in values or has_parameter("tune", name, values.get("oracle"))
+        tune = None if theirs else values.pop("tune")
         usable = applicable(name, env, values) if shared and version > 2 else values
         agents.append(AgentSpec.of(name, env, upgraded(version, name, env, usable)))
+        grids.append(checked_grid(tune, agents[-1]))
+        if tune and not grids[-1]:
+            notices.append(f"{agents[-1].name} has no setting to tune.")
         implied += [] if "oracle" in values else agents[-1:]
         if idle := [key for key in values if key not in usable]:
             notices.append(f"In {env.name}, the class of {agents[-1].name} has no {listed(idle)}.")
@@ -81,7 +86,7 @@ def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Expe
     notices += oracle_notice(env, implied, 'oracle = "{}" to each [[agents]]')
     specs: list[Any] = [env, *agents]
     if version > 2:
-        labels = labels_of(given, [agents], swept_names(sweep))
+        labels = labels_of(given, [agents], swept_names(sweep), grids)
         section = config.get("following") or [{}]
         follows, points = read_following(section[0] if isinstance(section, list) else None, labels)
         written, why = [spec.given for spec in specs], "Leave a setting out to let it follow."
@@ -97,10 +102,15 @@ def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Expe
         EPISODES.check(config.get("episodes", EPISODES.default)),
         _seeds(config.get("seeds", SEEDS.default)),
         sweep,
-        GAP.check(config.get("gap", False)),
+        check_gap(config.get("gap", False), env.size),
         notices,
         split=SPLIT.check(config.get("split", False)),
         pinned=points,
+        order=check_order(config.get("order", RANDOM), env.size),
+        grids=grids,
+        tuning_seeds=_seeds(
+            config.get("tuning_seeds", TUNING_SEEDS), "tuning_seeds", TUNING_SEEDS[0]
+        ),
     )
     return held(experiment, written, why)
 
@@ -134,13 +144,14 @@ def _env(section: Any, folder: Path) -> EnvSpec:
     return EnvSpec.of(read_table(read_bytes(folder / file)), values)
 
 
-def _seeds(value: Any) -> Sequence[int]:
+def _seeds(value: Any, name: str = "seeds", first: int = 0) -> Sequence[int]:
+    count = replace(SEEDS, name=name)
     if not isinstance(value, list | tuple | range | np.ndarray):
-        return range(SEEDS.check(value))
-    SEEDS.check(len(value))
+        return range(first, first + count.check(value))
+    count.check(len(value))
     seeds = tuple(SEED.check(seed) for seed in value)
     if len(set(seeds)) < len(seeds):
-        raise InputError("seeds lists a seed twice, which would narrow the intervals.", "seeds")
+        raise InputError(f"{name} lists a seed twice, which would count it double.", name)
     return seeds
 
 

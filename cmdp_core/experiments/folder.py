@@ -21,7 +21,7 @@ from cmdp_core.experiments.stored import digests, stored_toml, table_files
 from cmdp_core.experiments.tasks import attempt
 
 CONFIG_FILE = "config.toml"
-OUTPUTS = ("runs", "summary.csv", "curves.csv", "report.html", RESULTS_FILE)
+OUTPUTS = ("runs", "summary.csv", "curves.csv", "tuning.csv", "report.html", RESULTS_FILE)
 _LEFTOVER_SECONDS = 600
 
 
@@ -76,8 +76,8 @@ class Folder:
                 record = Record.model_validate_json(file.read_bytes())
             except ValueError:
                 continue
-            if 0 <= record.index < self.experiment.count:
-                env = self.experiment.tasks[record.index].run.env
+            if 0 <= record.index < len(self.experiment.tasks) + len(self.experiment.trials):
+                env = self.experiment.task_of(record.index, {}).run.env
                 records[record.index] = record.with_scale(env.build().reward_scale)
         sample = {(r.env, r.label): r for _, r in sorted(records.items(), reverse=True)}
         for record in sample.values():
@@ -85,7 +85,7 @@ class Folder:
         return records
 
     def _replay(self, stored: Record) -> None:
-        task = replace(self.experiment.tasks[stored.index], gap=False)
+        task = replace(self.experiment.task_of(stored.index, stored.tuned), gap=False)
         if not (task.run.agent.plugin or task.run.env.plugin):
             return
         again, _ = attempt(task)
@@ -106,6 +106,8 @@ class Folder:
         """Write the tables, the results file and the report."""
         write_atomically(self.path / "curves.csv", results.curves_csv())
         write_atomically(self.path / RESULTS_FILE, results.json_pieces())
+        if results.trials:
+            write_atomically(self.path / "tuning.csv", to_csv(results.tuning))
         write_atomically(self.path / "report.html", report)
         write_atomically(self.path / "summary.csv", to_csv(results.summary))
         for leftover in (*self.path.glob(".*.partial"), *self.path.glob("runs/.*.partial")):
@@ -182,6 +184,11 @@ def _identity(part: Experiment) -> dict[str, Any]:
         "episodes": part.episodes,
         "seeds": list(part.seeds),
         "gap": part.gap,
+        "order": part.order,
+        "tune": [
+            list(g.items()) if isinstance(g, dict) else g for g in map(part.grid_of, part.agents)
+        ],
+        "tuning_seeds": list(part.tuning_seeds) if any(part.grids) else None,
         "split": part.split,
         "sweep": list(part.sweep.items()),
         "env": envs,

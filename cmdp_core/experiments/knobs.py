@@ -39,7 +39,7 @@ def worth_trying(spec: Spec, usual: Any) -> list[Any]:
     """Values that show what a parameter does, around its `usual` one."""
     if spec.kind in (bool, str):
         return list(spec.words or (False, True))
-    usual, low, high = spec.default if isinstance(usual, str) else usual, spec.low, spec.high
+    usual, low, high = spec.number if isinstance(usual, str) else usual, spec.low, spec.high
     values: list[Any]
     if spec.name == "resolution":
         values = [1, 2, 3, 4, 8, 16]
@@ -63,16 +63,18 @@ def worth_trying(spec: Spec, usual: Any) -> list[Any]:
 def value_of(run: RunSpec, key: str) -> Any:
     """What a run has for a sweep's key."""
     owner, _, name = key.rpartition(".")
-    if key == BOTH_BONUSES:
+    if key == BOTH_BONUSES and run.agent.has_bonuses:
         name = BONUSES[1]
-    return (run.env if owner == "env" else run.agent).values()[name] if owner else run.episodes
+    return (
+        (run.env if owner == "env" else run.agent).values()[name] if owner else getattr(run, name)
+    )
 
 
 def with_value(run: RunSpec, key: str, value: Any) -> RunSpec:
     """The run with that value given, and the rest following it."""
     owner, _, name = key.rpartition(".")
     if not owner:
-        return replace(run, episodes=value)
+        return replace(run, **{name: value})
     return run.changed({name: value}, {}) if owner == "env" else run.changed({}, {name: value})
 
 
@@ -131,7 +133,14 @@ def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> 
 def knob_experiment(shown: Sequence[Stop]) -> Experiment:
     """Each stop as a world of its own, under its label."""
     parts = [
-        Experiment(run.env, {"run": run.agent}, run.episodes, seeds_from(run, SEEDS), split=True)
+        Experiment(
+            run.env,
+            {"run": run.agent},
+            run.episodes,
+            seeds_from(run, SEEDS),
+            split=True,
+            order=run.order,
+        )
         for _, run in shown
     ]
     return together(parts, [stop.label for stop in shown], ["run"])

@@ -5,11 +5,15 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from cmdp_core.common.errors import InputError, shown
+from cmdp_core.experiments.grids import Grid, tuned_names
 from cmdp_core.runs.agent_spec import AgentSpec
 
 
 def labels_of(
-    given: Sequence[str], worlds: Sequence[Sequence[AgentSpec]], swept: Collection[str] = ()
+    given: Sequence[str],
+    worlds: Sequence[Sequence[AgentSpec]],
+    swept: Collection[str] = (),
+    grids: Sequence[Grid] = (),
 ) -> list[str]:
     """An agent with no label gets its name, and what it was given unlike its namesakes.
 
@@ -23,6 +27,10 @@ def labels_of(
         }
         for first, *others in zip(*worlds, strict=True)
     ]
+    for at, grid in enumerate(grids):
+        tuned = tuned_names(worlds[0][at], grid)
+        settings[at] = {k: v for k, v in settings[at].items() if k not in tuned}
+        settings[at] |= {"tune": "true"} if grid else {}
     return _labels(given, worlds[0], settings, swept)
 
 

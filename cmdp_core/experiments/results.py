@@ -1,18 +1,24 @@
 """What an experiment yields: one record per run, as tables and as a file."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.text import decode, guard
-from cmdp_core.common.words import assignments
+from cmdp_core.common.words import assignments, counted
+from cmdp_core.experiments import tuning
 from cmdp_core.experiments.formats import by_world, read_format
+from cmdp_core.experiments.records import Amount, Count
+from cmdp_core.experiments.records import Record as Record
 from cmdp_core.runs.causes import CAUSES
 
 if TYPE_CHECKING:
@@ -21,66 +27,13 @@ if TYPE_CHECKING:
 RESULTS_FILE = "results.json"
 _RUNS_AT_ONCE = 2000
 
-Count = Annotated[int, Field(ge=1, le=10**9)]
-Amount = Annotated[float, Field(ge=0, le=1e15)]
 
-
-class Record(BaseModel):
-    """One finished run. It needs neither its agent's code nor its environment's."""
+class View(BaseModel):
+    """What a page showed beside the runs, so that their file opens as the same chart."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    index: int
-    label: str
-    agent: str
-    seed: int
-    point: dict[str, bool | int | float | str]
-    horizon: Count
-    trajectories: Count  # per episode
-    steps: Count  # per episode
-    at: list[Count] = Field(min_length=1)  # episodes, up to the last
-    regret: list[Amount]  # cumulative, at those episodes
-    gap: list[Amount] | None  # Deng's average gap, at those episodes
-    seconds: Amount
-    env: str | None = None  # the world's label, in an experiment with several
-    scale: Annotated[float, Field(gt=0)] = 1.0  # of regret, to the units of the world's source
-    unlearned: list[Amount] | None = None  # the part of `regret` that exploring did not cause
-    unlimited: Amount | None = None  # in a sweep: what its class would lose in an episode at best
-
-    @property
-    def exploring(self) -> list[float] | None:
-        """The rest of `regret`."""
-        pairs = zip(self.regret, self.unlearned or (), strict=False)
-        return [max(total - part, 0.0) for total, part in pairs] or None
-
-    def with_scale(self, scale: float) -> "Record":
-        """Format 1 did not record it."""
-        return self if scale == self.scale else self.model_copy(update={"scale": scale})
-
-    def in_original_units(self) -> "Record":
-        """For charts and tables. `scale` stays, to say that they are."""
-        if self.scale == 1:
-            return self
-        curves = {
-            name: getattr(self, name)
-            for name in ("regret", "gap", "unlearned")
-            if getattr(self, name)
-        }
-        scaled = {name: [self.scale * value for value in curve] for name, curve in curves.items()}
-        return self.model_copy(
-            update=scaled | {"unlimited": self.unlimited and self.scale * self.unlimited}
-        )
-
-    def text(self) -> str:
-        """As JSON."""
-        return self.model_dump_json(exclude_defaults=True)
-
-    @model_validator(mode="after")
-    def _aligned(self) -> "Record":
-        curves = self.regret, self.gap, self.unlearned
-        if any(curve is not None and len(curve) != len(self.at) for curve in curves):
-            raise ValueError("its curves differ in length")
-        return self
+    baseline: str = ""
+    single: Amount | None = None  # the best single policy's regret in an episode
 
 
 @dataclass(frozen=True)
@@ -90,6 +43,40 @@ class Results:
     config: Mapping[str, Any]
     records: Sequence[Record]
     notices: Sequence[str] = field(default=(), compare=False)  # about how the config was read
+    trials: Sequence[Record] = ()  # the runs on the tuning seeds, each with its total alone
+    view: View = field(default=View(), compare=False)
+
+    @classmethod
+    def of(
+        cls,
+        config: Mapping[str, Any],
+        done: Iterable[Record],
+        count: int,
+        notices: Sequence[str] = (),
+    ) -> Self:
+        """From finished runs in any order. Those from index `count` on are trials."""
+        runs = sorted(done, key=lambda record: record.index)
+        first = bisect_left(runs, count, key=lambda record: record.index)
+        return cls(config, runs[:first], notices, runs[first:])
+
+    @property
+    def tuning(self) -> "pd.DataFrame":
+        """A row per agent and setting tried: its `mean` regret, and whether it is `chosen`."""
+        import pandas as pd
+
+        table = pd.DataFrame(tuning.tuning_rows(self.trials) or None)
+        last = [
+            name for name in table if name in ("mean", "chosen") or str(name).startswith("seed_")
+        ]
+        return table[[name for name in table if name not in last] + last]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Where its tuning may have fallen short."""
+        reported = {(r.env, r.label, *r.point.values()) for r in self.records}
+        return tuning.doubts(
+            r for r in self.trials if (r.env, r.label, *r.point.values()) in reported
+        )
 
     @property
     def labels(self) -> list[str]:
@@ -101,6 +88,30 @@ class Results:
         """The swept keys and their values."""
         sweep: Mapping[str, Sequence[Any]] = self.config["sweep"]
         return sweep
+
+    @property
+    def baseline(self) -> str:
+        """The label that a page compared with; else greedy's if it takes part; else the last."""
+        labels = self.labels
+        greedy = (label for label in labels if label.partition(" (")[0] == "greedy")
+        return self.view.baseline if self.view.baseline in labels else next(greedy, labels[-1])
+
+    @property
+    def planned_seeds(self) -> int:
+        """How many runs each figure should rest on."""
+        seeds = self.config.get("seeds")
+        return len(seeds) if isinstance(seeds, list) else seeds if isinstance(seeds, int) else 0
+
+    @property
+    def shortfall(self) -> str:
+        """If some runs are missing: how many each figure rests on."""
+        counts = Counter((r.env, r.label, *r.point.values()) for r in self.records).values()
+        figures = len(self.config.get("envs", [None])) * len(self.labels)
+        figures *= math.prod(map(len, self.sweep.values()))
+        fewest, most = min(counts) if len(counts) == figures else 0, max(counts, default=0)
+        have = f"{fewest:,} to {most:,}" if most > fewest else f"{fewest:,}"
+        wanted = self.planned_seeds
+        return f"{have} of {counted(wanted, 'seed')}" if fewest < wanted else ""
 
     @property
     def rescaled(self) -> bool:
@@ -116,10 +127,16 @@ class Results:
         swept = {key.rpartition(".")[2] for key in self.sweep if not key.startswith("env.")}
         swept |= set(BONUSES) if "agent.bonus" in self.sweep else set()
         world = {k: v for k, v in config["env"].items() if f"env.{k}" not in self.sweep}
-        sizes = {k: config.get(k) for k in ("episodes", "seeds") if k not in self.sweep}
+        sizes = {
+            k: config[k]
+            for k in ("episodes", "seeds", "order", "tuning_seeds")
+            if k in config and k not in self.sweep
+        }
         parts = [assignments(world | sizes)]
         for agent in config["agents"]:
-            own = {k: v for k, v in agent.items() if k not in ("label", "name", *swept)}
+            tuned = {k for r in self.records if r.label == agent["label"] for k in r.tuned}
+            tuned |= set(BONUSES) if "bonus" in tuned else set()
+            own = {k: v for k, v in agent.items() if k not in ("label", "name", *swept, *tuned)}
             parts += [f"{agent['label']}: {assignments(own)}"] if own else []
         return "; ".join(parts)
 
@@ -129,7 +146,12 @@ class Results:
             env = self.config["env"]
             return {str(env.get("name") or env.get("file")): self}
         found = {
-            label: replace(self, config=config, records=[r for r in self.records if r.env == label])
+            label: replace(
+                self,
+                config=config,
+                records=[r for r in self.records if r.env == label],
+                trials=[r for r in self.trials if r.env == label],
+            )
             for label, config in by_world(self.config)
         }
         return {label: results for label, results in found.items() if results.records}
@@ -170,8 +192,12 @@ class Results:
         """Those of a results file."""
         version = json.dumps(self.config.get("format", 1))  # that of the release which ran it
         yield f'{{"format": {version}, "config": {json.dumps(self.config)}, "runs": [\n'
-        yield from ((",\n" if at else "") + record.text() for at, record in enumerate(self.records))
-        yield "\n]}\n"
+        yield from _lines(self.records)
+        if self.trials:
+            yield '\n], "trials": [\n'
+            yield from _lines(self.trials)
+        view = self.view.model_dump_json(exclude_defaults=True)
+        yield "\n]}\n" if view == "{}" else f'\n], "view": {view}}}\n'
 
     def to_json(self) -> str:
         """The text of a results file."""
@@ -201,6 +227,10 @@ class Results:
             if rescaled
             else table
         )
+
+
+def _lines(records: Sequence[Record]) -> Iterator[str]:
+    return ((",\n" if at else "") + record.text() for at, record in enumerate(records))
 
 
 def _keys(record: Record) -> dict[str, Any]:
@@ -240,7 +270,7 @@ class _Config(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     episodes: Count
-    gap: bool
+    gap: bool | list[Any]
     env: dict[str, Any] = {}
     envs: list[_World] = []
     agents: list[_Agent] = Field(min_length=1)
@@ -250,6 +280,8 @@ class _Config(BaseModel):
 class _File(BaseModel):
     config: _Config
     runs: list[Record] = Field(min_length=1)
+    trials: list[Record] = []
+    view: View = View()
 
 
 def parse_results(data: bytes) -> Results:
@@ -276,7 +308,10 @@ def parse_results(data: bytes) -> Results:
             f"The results file is damaged at {place}: {first['msg']}.", "file"
         ) from None
     results = Results(
-        raw["config"] | file.config.model_dump(include={"episodes", "gap", "sweep"}), file.runs
+        raw["config"] | file.config.model_dump(include={"episodes", "gap", "sweep"}),
+        file.runs,
+        trials=file.trials,
+        view=file.view,
     )
     labels, sweep = results.labels, results.sweep
     if ("env" in raw["config"]) == ("envs" in raw["config"]):
@@ -292,7 +327,7 @@ def parse_results(data: bytes) -> Results:
             and list(record.point) == list(sweep)
             and all(value in sweep[key] for key, value in record.point.items())
             and marks.setdefault(tuple(record.point.values()), record.at) == record.at
-            and bool(record.gap) == file.config.gap
+            and bool(record.gap) == bool(file.config.gap)
         )
         if not fits:
             raise InputError(

@@ -21,8 +21,8 @@ class Estimate(NamedTuple):
     high: Floats | None
 
 
-def estimate(samples: ArrayLike) -> Estimate:
-    """Student's t-interval over the first axis, cut off at 0 since regret is never negative."""
+def estimate(samples: ArrayLike, least: float = 0) -> Estimate:
+    """Student's t-interval over the first axis, cut off at the `least` that is possible."""
     from scipy.special import stdtrit
 
     values = np.asarray(samples, dtype=float)
@@ -30,7 +30,7 @@ def estimate(samples: ArrayLike) -> Estimate:
     if count < 2:
         return Estimate(mean, None, None)
     margin = stdtrit(count - 1, 0.975) * values.std(axis=0, ddof=1) / np.sqrt(count)
-    return Estimate(mean, np.maximum(mean - margin, 0), mean + margin)
+    return Estimate(mean, np.maximum(mean - margin, least), mean + margin)
 
 
 def exponent(x: ArrayLike, y: ArrayLike) -> float | None:
@@ -44,10 +44,20 @@ def exponent(x: ArrayLike, y: ArrayLike) -> float | None:
     return float(log_x @ (log_y - log_y.mean()) / (log_x @ log_x))
 
 
+def _paired(runs: Sequence[Record], baseline: Sequence[Record]) -> Floats:
+    theirs = {record.seed: record.regret[-1] for record in baseline}
+    return np.array([(r.regret[-1], theirs[r.seed]) for r in runs if r.seed in theirs])
+
+
+def difference(runs: Sequence[Record], baseline: Sequence[Record]) -> Estimate | None:
+    """Total regret less the baseline's, seed by seed."""
+    pairs = _paired(runs, baseline)
+    return estimate(pairs[:, 0] - pairs[:, 1], -np.inf) if len(pairs) else None
+
+
 def chance_to_beat(runs: Sequence[Record], baseline: Sequence[Record]) -> float | None:
     """The share of common seeds on which `runs` has less regret. A tie counts half."""
-    theirs = {record.seed: record.regret[-1] for record in baseline}
-    pairs = np.array([(r.regret[-1], theirs[r.seed]) for r in runs if r.seed in theirs])
+    pairs = _paired(runs, baseline)
     if not len(pairs):
         return None
     tied = np.isclose(pairs[:, 0], pairs[:, 1], rtol=1e-9, atol=1e-12)
@@ -79,6 +89,7 @@ class Standing:
     beats_baseline: float | None
     exponent: float | None  # of mean cumulative regret, over the last nine tenths of the run
     seconds: float
+    difference: Estimate | None = None  # from the baseline
 
 
 def standings(runs: Mapping[str, Sequence[Record]], baseline: str | None) -> list[Standing]:
@@ -97,6 +108,7 @@ def standings(runs: Mapping[str, Sequence[Record]], baseline: str | None) -> lis
                 chance_to_beat(records, rival),
                 exponent(at[late], curves.mean(axis=0)[late]),
                 float(np.mean([r.seconds for r in records])),
+                difference(records, rival),
             )
         )
     return rows

@@ -18,6 +18,7 @@ from cmdp_core.envs.importers.table import Table
 from cmdp_core.experiments.config import Experiment, Point, Settings, swept_names
 from cmdp_core.experiments.formats import FORMAT
 from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.order import RANDOM
 
 
 class Spelled(NamedTuple):
@@ -117,6 +118,8 @@ def stored_config(experiment: Experiment) -> dict[str, Any]:
         table, pairs = part.env.table, zip(part.agents.items(), values, strict=True)
         origin = {"file": _table_file(at, table)} if table else {"name": part.env.name}
         agents = [{"name": one.name, "label": label, **own} for (label, one), own in pairs]
+        for entry, grid in zip(agents, part.grids, strict=False):
+            entry |= {"tune": grid} if grid else {}
         envs.append((origin | env, agents))
         changing = [{"at": list(at), **_by_label(part, found)} for at, found in points.items()]
         following.append(_by_label(part, follows) | ({"points": changing} if points else {}))
@@ -129,17 +132,25 @@ def stored_config(experiment: Experiment) -> dict[str, Any]:
         }
     seeds = list(experiment.seeds)
     versions = {"cmdp-lab": VERSION, "numpy": np.__version__}
+    for agent in (agent for part in experiment.parts for agent in part.agents.values()):
+        versions |= agent.oracle.kind.libraries() if agent.oracle else {}
     return {
         "format": FORMAT,
         "episodes": experiment.episodes,
         "seeds": len(seeds) if seeds == list(range(len(seeds))) else seeds,
-        "gap": experiment.gap,
+        **({"tuning_seeds": list(experiment.tuning_seeds)} if experiment.trials else {}),
+        **({} if experiment.order == RANDOM else {"order": _as_lists(experiment.order)}),
+        "gap": _as_lists(experiment.gap),
         "split": experiment.split,
         **worlds,
         "sweep": {key: list(values) for key, values in experiment.sweep.items()},
         "following": following,
         "written_by": versions | {"digests": digests(experiment)},
     }
+
+
+def _as_lists(value: Any) -> Any:
+    return list(map(_as_lists, value)) if isinstance(value, tuple) else value
 
 
 def stored_toml(experiment: Experiment) -> str:

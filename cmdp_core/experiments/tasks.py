@@ -41,9 +41,9 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
     sim, start = simulate(run), time.thread_time()
     rows, _, _, trusting = play_out(sim, split=task.split, progress=None if task.gap else progress)
     seconds = time.thread_time() - start
-    gaps = play_out(simulate(run), gap=True, progress=progress).gaps if task.gap else None
+    gaps = play_out(simulate(run), gap=task.gap, progress=progress).gaps if task.gap else None
     unlearned = split(rows[:, 0], trusting)[0] if task.split and run.agent.oracle else None
-    at = recorded_episodes(sim.episodes)
+    at = recorded_episodes(sim.episodes)[-1 if task.trial else 0 :]
     trajectories, steps = spent(sim.agent.rolls_in, sim.env.horizon)
     return Record(
         index=task.index,
@@ -62,6 +62,7 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
         scale=sim.env.reward_scale,
         unlearned=None if unlearned is None else np.cumsum(unlearned)[at - 1].tolist(),
         unlimited=unlimited_regret(run) if task.split and task.point else None,
+        tuned=dict(task.tuned),
     )
 
 
@@ -75,7 +76,7 @@ def attempt(task: Task, progress: Progress | None = None) -> Timed:
     except Exception as error:
         where = [f"agent {shown(task.label)}", f"seed {task.run.seed}"]
         where += [f"world {shown(task.world)}"] if task.world else []
-        where += [f"{key} = {shown(value)}" for key, value in task.point.items()]
+        where += [f"{key} = {shown(value)}" for key, value in {**task.point, **task.tuned}.items()]
         fault = str(error) if isinstance(error, InputError) else describe(error)
         message = f"The run of {', '.join(where)} failed: {fault}"
         return Failure(task.index, message, isinstance(error, TooLong)), time.thread_time() - start
@@ -103,16 +104,15 @@ def warm_up(
             play_out(Simulation(env, agent, episodes), split=True)
 
 
-def _kind(task: Task) -> tuple[Hashable, ...]:
-    return task.world, task.label, *task.point.values()
-
-
 class Queue:
     """Tasks that wait. A run is taken to last as long as the finished ones most like it."""
 
-    def __init__(self, tasks: Iterable[Task]) -> None:
+    def __init__(self, tasks: Iterable[Task], later: Iterable[Task] = ()) -> None:
+        """The `later` ones count towards its time already."""
         self.waiting = deque(tasks)
-        self._left = Counter(map(_kind, self.waiting))  # also those under way
+        self._left = Counter(
+            task.contest for task in (*self.waiting, *later)
+        )  # also those under way
         self._measured: dict[tuple[Hashable, ...], tuple[int, float]] = {}  # by a kind's prefixes
 
     def __len__(self) -> int:
@@ -122,7 +122,7 @@ class Queue:
         """Neighbouring tasks that are worth sending to a worker together."""
         batch, load = list[Task](), 0.0
         while self.waiting and len(batch) < MOST_IN_BATCH:
-            kind = _kind(self.waiting[0])
+            kind = self.waiting[0].contest
             load += self._seconds(kind) if kind[:2] in self._measured else BATCH_SECONDS
             if batch and load > BATCH_SECONDS:
                 break
@@ -131,7 +131,7 @@ class Queue:
 
     def note(self, task: Task, seconds: float) -> None:
         """A task has finished."""
-        kind = _kind(task)
+        kind = task.contest
         self._left[kind] -= 1
         for prefix in {kind, kind[:2], ()}:
             count, total = self._measured.get(prefix, (0, 0.0))

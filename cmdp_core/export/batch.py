@@ -15,6 +15,7 @@ from cmdp_core.experiments.folder import Folder
 from cmdp_core.experiments.results import Record
 from cmdp_core.experiments.stored import stored_config
 from cmdp_core.experiments.tasks import Outcome
+from cmdp_core.experiments.tuning import Schedule
 from cmdp_core.export.report import report_html
 from cmdp_core.export.results import Results
 
@@ -28,9 +29,9 @@ class Unfinished(InputError):
         message = faults[0].removesuffix(".") + "."
         if faults[1:]:
             message += f" So did {counted(len(faults) - 1, 'other run')}."
-        if results.records:
+        if kept := len(results.records) + len(results.trials):
             where = "; run it again for the rest" if stored else " in this error's `results`"
-            message += f" {len(results.records):,} of {total:,} runs are kept{where}."
+            message += f" {kept:,} of {total:,} runs are kept{where}."
         super().__init__(message)
         self.results = results
 
@@ -57,35 +58,36 @@ def run_experiment(
         for notice in experiment.notices:
             logging.getLogger("cmdp_lab").warning(notice)
     jobs = None if jobs is None else JOBS.check(jobs)
-    tasks = experiment.tasks
+    total, schedule = len(experiment.tasks) + len(experiment.trials), Schedule(experiment)
     folder = None if out is None else Folder(out, experiment)
     done = folder.finished() if folder else {}
     report = progress or (lambda *_: None)
-    report(len(done), len(tasks))
+    report(len(done), total)
     faults = []
     try:
-        for outcome in _outcomes(
-            [task for task in tasks if task.index not in done], jobs, scheduler
-        ):
-            if isinstance(outcome, Record):
-                if folder:
-                    folder.add(outcome)
-                done[outcome.index] = outcome
-                report(len(done), len(tasks))
-            else:
-                faults.append(outcome.message)
+        while tasks := schedule.release(done):
+            for outcome in _outcomes(tasks, jobs, scheduler):
+                if isinstance(outcome, Record):
+                    if folder:
+                        folder.add(outcome)
+                    done[outcome.index] = outcome
+                    report(len(done), total)
+                else:
+                    faults.append(outcome.message)
     except InputError as error:
         faults.insert(0, str(error))
-    config = folder.config if folder else stored_config(experiment)
-    results = Results(config, [done[index] for index in sorted(done)], experiment.notices)
+    stored = folder.config if folder else stored_config(experiment)
+    results = Results.of(stored, done.values(), experiment.count, experiment.notices)
+    for warning in results.warnings:
+        logging.getLogger("cmdp_lab").warning(warning)
     if faults:
-        raise Unfinished(faults, results, len(tasks), folder is not None)
+        raise Unfinished(faults, results, total, folder is not None)
     if folder:
         folder.complete(results, report_html(results))
     return results
 
 
 def _outcomes(tasks: list[Task], jobs: int | None, scheduler: str | None) -> Iterable[Outcome]:
-    if scheduler and tasks:
+    if scheduler:
         return workers.run_on_cluster(tasks, scheduler)
-    return workers.run_locally(tasks, jobs if tasks else 1)
+    return workers.run_locally(tasks, jobs)

@@ -5,6 +5,7 @@ from typing import Any
 from cmdp_core.agents.registry import BUILT_IN_AGENTS
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.oracles.registry import BUILT_IN_ORACLES
+from cmdp_core.runs.order import RANDOM
 from cmdp_core.runs.specs import RunSpec
 
 _BUILT_IN = BUILT_IN_AGENTS | BUILT_IN_ENVIRONMENTS | BUILT_IN_ORACLES
@@ -33,6 +34,7 @@ def run_code(spec: RunSpec, table_file: str = "table.csv") -> str:
         source(table_file if spec.env.table else spec.env.kind), **spec.env.params.as_dict()
     )
     values = {"episodes": spec.episodes, "seed": spec.seed} | spec.agent.arguments()
+    values |= {} if spec.order == RANDOM else {"order": spec.order}
     call = arguments("env", source(spec.agent.kind), **values)
     return (
         f"from cmdp_core import {maker}, run\n{''.join(imports)}\n"

@@ -27,7 +27,8 @@ def report_html(results: Results) -> str:
         tables += (f"<h2>{html.escape(world)}</h2>" if name else "") + _tables(part)
     config = f"<h2>Config</h2><pre>{html.escape(tomli_w.dumps(results.config))}</pre>"
     title = f"{len(results.records):,} runs on {', '.join(worlds)}"
-    top = "".join(f"<p>{html.escape(notice)}</p>" for notice in results.notices) + top
+    notes = (*results.notices, *results.warnings, *comparison.order_notes(results))
+    top = "".join(f"<p>{html.escape(note)}</p>" for note in notes) + top
     body = f'{top}<div id="charts"></div>{tables}{config}'
     return pages.page(title, body, {"charts": [asdict(chart) for chart in charts]})
 
@@ -44,7 +45,7 @@ def _charts(results: Results) -> list[Chart]:
 
 
 def _tables(results: Results) -> str:
-    points, baseline = statistics.groups(results), comparison.default_baseline(results.labels)
+    points, baseline = statistics.groups(results), results.baseline
     rows = [
         dict(zip(results.sweep, point, strict=True)) | row
         for point, runs in list(points.items())[:MOST_POINTS]

@@ -11,6 +11,7 @@ from cmdp_core.experiments.labels import labels_of
 from cmdp_core.experiments.stored import spelled
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import RANDOM, Order
 from cmdp_core.runs.specs import RunSpec
 
 Query = dict[str, str]
@@ -38,6 +39,20 @@ def env_key(name: str) -> str:
 def agent_key(name: str, env: EnvSpec) -> str:
     """The key of an agent's parameter in the link of a run."""
     return f"agent_{name}" if name in _TAKEN or name in env.kind.Params.model_fields else name
+
+
+def later_key(name: str, env: EnvSpec, agent: AgentSpec | None = None) -> str:
+    """The key of a setting whose name a plug-in may have had first."""
+    taken = name in env.kind.Params.specs() or (agent and name in agent.specs())
+    return f"run.{name}" if taken else name
+
+
+def order_query(order: Order, key: str) -> Query:
+    """Commas part its contexts, and colons a vector's numbers. A random order needs no key."""
+    if isinstance(order, str):
+        return {} if order == RANDOM else {key: order}
+    words = (str(one) if isinstance(one, int) else ":".join(map(str, one)) for one in order)
+    return {key: ",".join(words)}
 
 
 def spelled_query(
@@ -76,6 +91,7 @@ def agent_query(agent: AgentSpec, key_of: Callable[[str], str]) -> Query:
 def run_query(run: RunSpec) -> Query:
     """The link of a run."""
     own = {"agent": run.agent.name, "episodes": str(run.episodes), "seed": str(run.seed)}
+    own |= order_query(run.order, later_key("order", run.env, run.agent))
     return joined(env_query(run.env), own, agent_query(run.agent, partial(agent_key, env=run.env)))
 
 
@@ -111,6 +127,8 @@ def experiment_query(experiment: Experiment) -> Query:
             "gap": text(experiment.gap),
             "agents": ",".join(agent.name for agent in agents),
         },
+        order_query(experiment.order, later_key("order", experiment.env)),
+        {later_key("tune", experiment.env): "true"} if experiment.grids else {},
         {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()},
     ]
     worlds = [list(part.agents.values()) for part in experiment.parts]

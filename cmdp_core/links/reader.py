@@ -17,6 +17,7 @@ from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names, together
 from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
+from cmdp_core.experiments.grids import checked_grid
 from cmdp_core.experiments.labels import labels_of
 from cmdp_core.experiments.stored import held
 from cmdp_core.links.queries import (
@@ -25,11 +26,13 @@ from cmdp_core.links.queries import (
     agent_key,
     env_key,
     experiment_keys,
+    later_key,
     point_key,
     race_key,
 )
 from cmdp_core.runs.agent_spec import AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import RANDOM, Order, check_order
 from cmdp_core.runs.specs import EPISODES, GAP, SEED, RunSpec
 
 Value = TypeVar("Value")
@@ -168,6 +171,17 @@ class Reader:
 
         return self.attempt(read, other)
 
+    def order(self, env: EnvSpec, agent: AgentSpec | None = None) -> Order:
+        """The order of contexts."""
+        written = self.raw(later_key("order", env, agent), RANDOM)
+        given: Any = written
+        with suppress(ValueError):
+            given = [
+                int(one) if one.isdecimal() else list(map(float, one.split(":")))
+                for one in written.split(",")
+            ]
+        return self.attempt(lambda: check_order(given, env.size), lambda: RANDOM)
+
     def run(self, check: Callable[[RunSpec], None] = check_live) -> RunSpec:
         """The run. One that `check` refuses falls back on fewer episodes, then on the default."""
         env = self.env()
@@ -175,7 +189,7 @@ class Reader:
         agent = self.agent(name, env, lambda n: n if n in own else agent_key(n, env))
         # The app's own limit is lower, and has its own message.
         episodes = self.value(replace(EPISODES, high=None) if check is check_live else EPISODES)
-        run = RunSpec(env, agent, episodes, self.value(SEED))
+        run = RunSpec(env, agent, episodes, self.value(SEED), self.order(env, agent))
         default = EnvSpec.of(DEFAULT_ENV)
         last = RunSpec(default, AgentSpec.of(DEFAULT_AGENT, default), EPISODES.default, run.seed)
         for at, option in enumerate((run, replace(run, episodes=EPISODES.default))):
@@ -188,7 +202,7 @@ class Reader:
         return last
 
     def race(self, check: Callable[[RunSpec], None] = check_live) -> list[RunSpec]:
-        """The run and, if the link names one, a rival that meets the same contexts."""
+        """The run and, if the link names one, a rival with the same seed."""
         run, name = self.run(check), self.raw("race", "")
         if not name:
             return [run]
@@ -217,7 +231,9 @@ class Reader:
         if not self.attempt(lambda: labels_of(labels, [chosen]), lambda: None):
             labels = [""] * len(chosen)
         settings = self.value(EPISODES), range(self.value(SEEDS))
-        gap = self.value(GAP)
+        gap, order = self.value(GAP), self.order(env)
+        tune = self.value(replace(GAP, name=later_key("tune", env)))
+        grids = [checked_grid(True, agent) for agent in chosen] if tune else []
         named = [key for key in self.query if key.startswith("sweep.") and sweeps]
         given = {key.removeprefix("sweep."): self.raw(key, "").split(",") for key in named}
 
@@ -234,9 +250,14 @@ class Reader:
             by_label = dict(
                 zip(labels_of(labels, [chosen], swept_names(swept)), chosen, strict=True)
             )
-            return self._as_written(Experiment(env, by_label, *settings, swept, gap, split=True))
+            return self._as_written(
+                Experiment(
+                    env, by_label, *settings, swept, gap, split=True, order=order, grids=grids
+                )
+            )
 
         def fallback() -> Experiment:
+            grids.clear()
             with suppress(InputError):
                 return make({})
             base = EnvSpec.of(DEFAULT_ENV)
@@ -247,7 +268,12 @@ class Reader:
         first = self.attempt(lambda: make(given), fallback)
         numbers = takewhile(lambda n: f"w{n}.env" in self.query, range(2, MOST_WORLDS + 1))
         more = [] if sweeps else [self._elsewhere(first, f"w{n}.") for n in numbers]
-        if not (parts := [first, *filter(None, more)])[1:]:
+        distinct: dict[Any, Experiment] = {}  # a world that comes twice would give equal columns
+        for part in (first, *filter(None, more)):
+            distinct.setdefault((part.env.key, *(one.key for one in part.agents.values())), part)
+        if len(distinct) <= len(list(filter(None, more))):
+            self.notices.append("A world that this link names twice is shown once.")
+        if not (parts := list(distinct.values()))[1:]:
             return first
 
         def on_all() -> Experiment:

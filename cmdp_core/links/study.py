@@ -1,20 +1,35 @@
 """The settings under which the three algorithms are audited together, and their link."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
 from cmdp_core.agents.uc3rl import UC3RLParams
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import assignments
-from cmdp_core.links.queries import Query, agent_key, agent_query, env_query, joined, text
+from cmdp_core.links.queries import (
+    Query,
+    agent_key,
+    agent_query,
+    env_query,
+    joined,
+    later_key,
+    order_query,
+    text,
+)
 from cmdp_core.links.reader import Reader
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import RANDOM, Order
 from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
 
 _PRESET = Spec(name="preset", default="Paper", annotation=Literal["Tuned", "Paper", "No bonus"])
+
+
+_LINEAR = AGENTS["linear-i"].Params.specs() | AGENTS["linear-ii"].Params.specs()
+SWITCHES = {name: _LINEAR[name] for name in ("reward_ridge", "rewards", "norm", "roll_ins")}
 
 
 @dataclass(frozen=True)
@@ -31,6 +46,8 @@ class Study:
     episodes: int
     seed: int
     learner: AgentSpec  # with the study's oracle, and no parameters of its own
+    order: Order = RANDOM
+    switches: Mapping[str, Any] = field(default_factory=dict)  # of the linear algorithms, if given
 
     @classmethod
     def read(cls, reader: Reader) -> "Study":
@@ -40,7 +57,8 @@ class Study:
         greedy = reader.agent("greedy", env, lambda name: agent_key(name, env))
         preset, counterfactual, episodes, seed = map(reader.value, specs)
         form = "past" if greedy.fitted else counterfactual  # the only one that such a class has
-        return cls(env, preset, form, episodes, seed, greedy)
+        switches = reader.values(SWITCHES, partial(agent_key, env=env))
+        return cls(env, preset, form, episodes, seed, greedy, reader.order(env), switches)
 
     def query(self) -> Query:
         """Its link."""
@@ -52,13 +70,19 @@ class Study:
         )
         own = {name: text(getattr(self, name)) for name in names}
         key_of = partial(agent_key, env=self.env)
+        own |= {key_of(name): text(value) for name, value in self.switches.items()}
+        own |= order_query(self.order, later_key("order", self.env))
         return joined(env_query(self.env), own, agent_query(self.learner, key_of))
 
     @property
     def stamp(self) -> str:
         """Its settings, for a saved picture."""
-        names = ("preset", "counterfactual", "episodes", "seed")
-        own = {name: getattr(self, name) for name in names} | self.learner.values()
+        names = ("preset", "counterfactual", "episodes", "seed", "order")
+        own = (
+            {name: getattr(self, name) for name in names}
+            | self.learner.values()
+            | {**self.switches}
+        )
         return f"{self.env.stamp}; {assignments(own)}"
 
     def runs(self) -> dict[str, RunSpec]:
@@ -67,8 +91,9 @@ class Study:
         for name in ALGORITHMS:
             if AGENTS[name].linear_model in (None, *size.blocks):
                 form = {"counterfactual": self.counterfactual} if name == "uc3rl" else {}
+                form |= {k: v for k, v in self.switches.items() if k in AGENTS[name].Params.specs()}
                 agent = AgentSpec.of(name, self.env, {**self.learner.given, **form})
                 agent = agent.with_preset(self.preset, self.env)
-                runs[name] = RunSpec(self.env, agent, self.episodes, self.seed)
+                runs[name] = RunSpec(self.env, agent, self.episodes, self.seed, self.order)
                 runs[name].check()
         return runs

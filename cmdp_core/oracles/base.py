@@ -132,6 +132,10 @@ class Oracle:
             f"Its model ({name}) is fitted to the first {counted(self._fitted, 'episode')}."
         )
 
+    def unused_part(self) -> str:
+        """Why some estimator of its own has not been fitted to anything yet, if that is so."""
+        return ""
+
     @classmethod
     def basis(cls, size: Size, params: Any) -> Basis:
         """The functions of the context in Model I's features, where a world has none of its own."""
@@ -142,6 +146,11 @@ class Oracle:
         """What the bonus coefficients take for |𝒫| and |F|."""
         copies = cls.basis(size, params).functions * size.steps
         return ClassSize(1, copies * (size.successors[0] - size.pairs), copies * size.pairs)
+
+    @classmethod
+    def libraries(cls) -> dict[str, str]:
+        """The versions of the packages that its fits rest on, for a stored config."""
+        return {}
 
     @classmethod
     def check(cls, size: Size, params: Any) -> None:

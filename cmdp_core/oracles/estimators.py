@@ -1,8 +1,12 @@
 """Any scikit-learn classifier and regressor as an oracle, one copy per state and action."""
 
 import hashlib
+import re
+import sys
+import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, ClassVar
@@ -16,13 +20,21 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP, Dynamics
-from cmdp_core.oracles.base import Oracle
+from cmdp_core.oracles.base import Belief, Oracle
 from cmdp_core.oracles.fits import median_reward
 from cmdp_core.oracles.history import History
 
 FEW = 25  # an estimator may refuse an outcome with fewer samples; the pair then keeps its average
 
 Inputs = Callable[[Floats], Floats]  # contexts' vectors → what an estimator is given
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Warning filters and thread limits belong to the process, so threads change them in turn."""
+    with _ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"):
+        yield
 
 
 class _Fit(Unchanging):
@@ -37,7 +49,7 @@ class _Fit(Unchanging):
         if self._later is None:
             return self._table[context]
         inputs, predict = self._later
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             return predict(inputs(np.atleast_2d(context)))[0]
 
 
@@ -67,9 +79,9 @@ class _Predictions(Unchanging):
         return MDP(dynamics, prior.picks[0], means.reshape(shape), prior.start_state)
 
 
-def _chances(pseudo: Floats, samples: float, model: Any, inputs: Floats) -> Floats:
+def _chances(pseudo: Floats, samples: float, slots: Ints, model: Any, inputs: Floats) -> Floats:
     chances = np.zeros((len(inputs), len(pseudo)))
-    chances[:, model.classes_] = model.predict_proba(inputs)
+    chances[:, slots[np.asarray(model.classes_, dtype=int)]] = model.predict_proba(inputs)
     chances = samples * chances + pseudo
     if not (np.isfinite(chances).all() and chances.min() >= 0):
         raise ValueError("predict_proba gave something other than probabilities")
@@ -105,6 +117,8 @@ class Estimators(Oracle):
         self._samples: Any = np.zeros(len(self._pseudo))  # of each pair, at its latest fit
         self._move_fits: dict[int, _Fit] = {}
         self._reward_fits: dict[int, _Fit] = {}
+        self._refusals: dict[bool, str] = {}  # the latest of the classifier and the regressor
+        self._warning = ""
 
     def estimators(self) -> tuple[Any, Any]:
         """The classifier and the regressor. Either may be None, for averages alone."""
@@ -127,21 +141,26 @@ class Estimators(Oracle):
         paid = np.bincount(pairs, history.counts * history.rewards, count)
         means = np.where(samples > 0, paid / np.maximum(samples, 1), centre).clip(0, 1)
 
-        with warnings.catch_warnings(action="ignore"):
+        warned = self._warning
+        with quietly():
             for pair in np.flatnonzero(samples > self._samples).tolist():
                 self._fit_pair(pair, history[pairs == pair], slots[pairs == pair])
+        if self._warning and not warned:
+            warnings.warn(self._warning, stacklevel=1)
         self._samples, moves = samples, moves / moves.sum(axis=1, keepdims=True)
         return _Predictions(prior, moves, means, dict(self._move_fits), dict(self._reward_fits))
 
     def _fit_pair(self, pair: int, rows: History, slots: Ints) -> None:
-        chances: Callable[..., Floats] = partial(_chances, self._pseudo[pair], rows.counts.sum())
-        rarest = np.unique(slots, return_counts=True)[1].min()
+        seen, labels, counts = np.unique(slots, return_inverse=True, return_counts=True)
+        chances: Callable[..., Floats] = partial(
+            _chances, self._pseudo[pair], rows.counts.sum(), seen
+        )
         for template, targets, predict, fits, fewest in zip(
             self.estimators(),
-            (slots, rows.rewards),
+            (labels, rows.rewards),
             (chances, _means),
             (self._move_fits, self._reward_fits),
-            (rarest, len(rows)),
+            (counts.min(), len(rows)),
             strict=True,
         ):
             if template is None or targets.min() == targets.max():
@@ -151,10 +170,25 @@ class Estimators(Oracle):
             try:
                 model.fit(inputs(rows.contexts), np.array(targets), **weighted)
                 fits[pair] = _Fit(self.prior, inputs, partial(predict, model))
-            except ValueError as error:
-                if fewest >= FEW or isinstance(error, TypeError):  # a bad parameter is both
+            except Exception as error:
+                bad_parameter = isinstance(error, ValueError) and isinstance(error, TypeError)
+                if fewest >= FEW or bad_parameter:
                     raise
                 fits.pop(pair, None)
+                said = f"{type(template).__name__} says: {' '.join(str(error).split())}"
+                self._refusals[fits is self._move_fits] = said
+                if len(rows) >= 2 * FEW:
+                    self._warning = self._warning or (
+                        f"A state and action with {len(rows):,} samples keeps its average over all "
+                        f"contexts, since {said}"
+                    )
+
+    def unused_part(self) -> str:
+        fits = {True: self._move_fits, False: self._reward_fits}
+        return next((said for moves, said in self._refusals.items() if not fits[moves]), "")
+
+    def belief(self) -> Belief:
+        return Belief(f"{super().belief().words} {self._warning}".strip())
 
     def _seeded(self, template: Any) -> Any:
         from sklearn.base import clone
@@ -162,7 +196,22 @@ class Estimators(Oracle):
         unset = [
             k for k, v in template.get_params().items() if k.endswith("random_state") and v is None
         ]
-        return clone(template).set_params(**dict.fromkeys(unset, self.seed % 2**32))
+        model = clone(template).set_params(**dict.fromkeys(unset, self.seed % 2**32))
+        for part in model.get_params().values():  # a splitter, such as KFold, is no estimator
+            if hasattr(part, "get_n_splits") and getattr(part, "random_state", 0) is None:
+                part.random_state = self.seed % 2**32
+        return model
+
+    @classmethod
+    def libraries(cls) -> dict[str, str]:
+        import sklearn
+
+        models = [model for model in (cls.classifier, cls.regressor) if model is not None]
+        parts = [part for model in models for part in (model, *model.get_params().values())]
+        names = {type(p).__module__.partition(".")[0] for p in parts if hasattr(p, "fit")}
+        versions = {n: getattr(sys.modules.get(n), "__version__", "") for n in names - {"sklearn"}}
+        others = {name: str(version) for name, version in sorted(versions.items()) if version}
+        return {"scikit-learn": sklearn.__version__} | others
 
     @classmethod
     def check(cls, size: Size, params: Any) -> None:
@@ -211,5 +260,6 @@ def from_sklearn(
     attributes = {"name": name, "title": name, "classifier": classifier, "regressor": regressor}
     attributes["summary"] = "It fits your scikit-learn estimators to each state and action."
     settings = [model.__repr__(10**6) for model in (classifier, regressor) if model is not None]
-    attributes["digest"] = hashlib.sha256(repr(settings).encode()).hexdigest()[:16]
+    lasting = re.sub(r"\s+at 0x[0-9a-fA-F]+", "", repr(settings))  # a function shows its address
+    attributes["digest"] = hashlib.sha256(lasting.encode()).hexdigest()[:16]
     return type("Sklearn", (Estimators,), attributes | {"made": True})

@@ -22,16 +22,19 @@ from cmdp_core.oracles.history import History
 _TABULATED = 100_000  # numbers
 
 
-def resolution_param(text: str) -> Any:
+_RESOLUTION = (
+    "Hat functions per coordinate of the context. 1 ignores the context, 2 is a straight line "
+    "along each coordinate, and more can draw curves."
+)
+
+
+def resolution_param(text: str = _RESOLUTION) -> Any:
     """The number of hat functions per coordinate. A world may have its own default."""
     return param(2, "Resolution", text, low=1, high=16)
 
 
 class LinearParams(Params):
-    resolution: int = resolution_param(
-        "Hat functions per coordinate of the context. 1 ignores the context, 2 is a straight line "
-        "along each coordinate, and more can draw curves."
-    )
+    resolution: int = resolution_param()
 
 
 class Linear(Oracle):

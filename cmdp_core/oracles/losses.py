@@ -50,12 +50,12 @@ def add_log_losses(
             chance[j] = 0.0
         for i in range(columns.shape[2]):
             column = columns[s, a, i]
-            if emission.shape[2] > 0:
+            if column < emission.shape[2]:
                 layer = shared(h, emission.shape[1])
                 for j in range(len(order)):
                     landing = emission[shared(j, len(emission)), layer, column, arrival]
                     chance[j] += weights[shared(j, len(weights)), step, s, a, i] * landing
-            elif column == arrival:
+            elif column == arrival + np.uint64(emission.shape[2]):
                 for j in range(len(order)):
                     chance[j] += weights[shared(j, len(weights)), step, s, a, i]
         for j in range(len(order)):

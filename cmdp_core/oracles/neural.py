@@ -5,7 +5,7 @@ from typing import Any
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.size import Size
-from cmdp_core.oracles.estimators import Estimators, Inputs
+from cmdp_core.oracles.estimators import Estimators, Inputs, quietly
 from cmdp_core.oracles.history import History
 from cmdp_core.oracles.linear import resolution_param
 
@@ -38,7 +38,7 @@ class Neural(Estimators):
     def fit(self, history: History) -> Any:
         from threadpoolctl import threadpool_limits
 
-        with threadpool_limits(1):  # on such small matrices, more threads only spin
+        with quietly(), threadpool_limits(1):  # on small matrices, more threads only spin
             return super().fit(history)
 
     def inputs(self) -> Inputs:

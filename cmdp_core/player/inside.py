@@ -44,7 +44,7 @@ def inside(
     if said.spectrum:
         shown.append(charts.spectrum_chart(episode, step, colour))
     return Inside(
-        narrate(env, tape.agent, episode, show_truth),
+        narrate(env, tape.rolls_in, episode, show_truth),
         {at: env.states[at] for at in tape.state_bins.middle.tolist()},
         charts.why_chart(env, episode, step, where) if episode.plan.model else None,
         shown,

@@ -17,6 +17,7 @@ from cmdp_core.player.packing import pack
 from cmdp_core.player.plane import Plane, spread_over
 from cmdp_core.player.scene import Scene
 from cmdp_core.runs.model_error import ModelError, split_mean
+from cmdp_core.runs.order import HOSTILE
 from cmdp_core.runs.simulation import Simulation
 from cmdp_core.runs.tape import Tape
 
@@ -85,7 +86,11 @@ class Maps:
             cells.append(self._cells(occupancy, regrets, model))
             errors += [self._meter.of(batch, model)] if deep else []
         error = self._error(sim, np.concatenate(errors)) if deep else [None, None]
-        return {"episode": sim.episode + 1, "cells": pack(np.hstack(cells)), "error": error}
+        made = {"episode": sim.episode + 1, "cells": pack(np.hstack(cells)), "error": error}
+        # A hostile order's contexts are not known beforehand.
+        return made | (
+            {"dots": self.plane.dots(sim, sim.episode)} if sim.spec.order == HOSTILE else {}
+        )
 
     def _error(self, sim: Simulation, errors: Floats) -> Any:
         weights = self.env.context_probabilities[self.ids]

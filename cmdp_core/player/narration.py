@@ -1,6 +1,5 @@
 """An algorithm's steps in one episode, in words and with that episode's numbers."""
 
-from cmdp_core.agents.base import Agent
 from cmdp_core.agents.explanation import Step
 from cmdp_core.common.arrays import Ints
 from cmdp_core.common.words import apart, number
@@ -9,7 +8,7 @@ from cmdp_core.oracles.base import Belief, Ranking
 from cmdp_core.runs.simulation import Episode, spent
 
 
-def narrate(env: Environment, agent: type[Agent], episode: Episode, show_truth: bool) -> list[Step]:
+def narrate(env: Environment, rolls_in: bool, episode: Episode, show_truth: bool) -> list[Step]:
     """From the context to the score."""
     plan, said = episode.plan, episode.explanation
     steps = [Step("Observe", f"The context is “{env.space.name(episode.context)}”.")]
@@ -38,7 +37,7 @@ def narrate(env: Environment, agent: type[Agent], episode: Episode, show_truth: 
             Step("Plan", f"It plans backwards in its estimate{cap} and hopes for V̂ = {hope}.")
         )
 
-    if agent.rolls_in:
+    if rolls_in:
         _, length = spent(True, env.horizon)
         walked = (
             f"It makes one roll-in per step, {length:,} steps in all. Each follows the policy, "

@@ -15,6 +15,7 @@ from cmdp_core.charts.grids import Grid
 from cmdp_core.charts.style import Json
 from cmdp_core.common.words import number
 from cmdp_core.player.curves import POINTS
+from cmdp_core.runs.order import HOSTILE
 from cmdp_core.runs.tape import SINGLE, Tape
 
 BONUS_DECADES = 3
@@ -81,6 +82,8 @@ def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
         total["causes"] = [style.area(name, [], [], shade) for name, shade in style.CAUSES.items()]
         total["unlimited"] = style.line(style.UNLIMITED, [], [], colour, width=1.5, dash="dot")
         total["caption"] = "Reward lost so far: to a wrong model, and to trying what seems worse."
+    if tape.spec.order == HOSTILE:
+        total["caption"] = "Reward lost so far. Each line meets its own worst contexts."
     views = [
         total,
         view("Per episode", "regret", "Regret", f"Reward lost in each episode.{pooled}"),

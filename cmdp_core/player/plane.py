@@ -8,6 +8,7 @@ from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
+from cmdp_core.runs.order import HOSTILE
 from cmdp_core.runs.simulation import Simulation
 
 MOST_DOTS, SEARCHED = 250, 5_000  # continuous contexts that get a dot; episodes searched for others
@@ -52,7 +53,7 @@ class Plane:
             "ends": [[number(float(end[at])) for end in space.bounds] for at in self._axes],
             "cells": cells.round(5).tolist(),
             "placing": self._placing(),
-            "dots": self._dots(sim) if sim else [],
+            "dots": self.dots(sim, sim.episodes) if sim and sim.spec.order != HOSTILE else [],
         }
 
     def _placing(self) -> list[list[float]]:
@@ -96,11 +97,11 @@ class Plane:
                 )
         return np.hstack([middles - sizes / 2, sizes]), 1.0 if len(self._axes) == 2 else 1.7
 
-    def _dots(self, sim: Simulation) -> list[list[float]]:
-        """[episode, x, y] for each context when it is first met."""
+    def dots(self, sim: Simulation, episodes: int) -> list[list[float]]:
+        """[episode, x, y] for each context when it is first met, within so many episodes."""
         if self.env.space.continuous:
             dots, placing = [], self._placing()
-            for n in range(1, min(sim.episodes, MOST_DOTS) + 1 if placing else 0):
+            for n in range(1, min(episodes, MOST_DOTS) + 1 if placing else 0):
                 vector = self.env.space.vector(sim.context_of(n))
                 at = [
                     round((vector[int(axis)] - offset) * factor, 4)
@@ -108,7 +109,7 @@ class Plane:
                 ]
                 dots.append([n, *at, n * 0.618 % 0.8 + 0.1][:3])  # a strip's dots are scattered
             return dots
-        met = sim.contexts_between(0, min(sim.episodes, SEARCHED))
+        met = sim.contexts_between(0, min(episodes, SEARCHED))
         first = dict(zip(*np.unique(met, return_index=True), strict=True))
         pairs = zip(self.ids, self._cells()[0].tolist(), strict=True)
         return sorted(

@@ -107,7 +107,7 @@ class Reel:
             "scene": self.scene.describe(),
             "map": self._map,
             "paintable": bool(spec.env.kind.painting),
-            "rollsIn": bool(spec.agent.kind.rolls_in),
+            "rollsIn": self.tape.rolls_in,
             "has": self._has,
             "bonusTop": self._bonus_top,
             "panels": panels(self.tape, self._has, self._bonus_top),
@@ -193,7 +193,7 @@ class Reel:
             parts = pictures.pictures(self.scene, shots)
         episodes = [shot.episode for shot in shots.each]
         lines, tips = (
-            statuses(shots, self.tape.agent.rolls_in),
+            statuses(shots, self.tape.rolls_in),
             self.curves.tips(np.array(episodes)),
         )
         return [

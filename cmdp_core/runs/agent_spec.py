@@ -151,6 +151,12 @@ class AgentSpec:
             )
         if kind.needs_list is True and not size.candidates:
             raise InputError(f"agent = {self.name!r} needs {NO_LIST}.", "agent")
+        if kind.needs_repeats is True and size.contexts is None:
+            raise InputError(
+                f"agent = {self.name!r} keeps a table for each context, and continuous contexts "
+                "never repeat.",
+                "agent",
+            )
         if oracle is None:
             return size
         assert issubclass(kind, OracleAgent)
@@ -185,7 +191,7 @@ class AgentSpec:
 
     def tuned(self, env: EnvSpec) -> "AgentSpec":
         """The same agent and oracle, with the agent's own parameters following the world."""
-        own = self.kind.Params.specs()
+        own = self.kind.Params.specs().keys() - set(self.kind.leads)
         return AgentSpec.of(self.kind, env, {k: v for k, v in self.given.items() if k not in own})
 
     def preset(self, name: str, env: EnvSpec) -> dict[str, float]:
@@ -211,7 +217,7 @@ class AgentSpec:
         assert issubclass(self.kind, OracleAgent)
         return self.kind(prior, self.params, episodes, seed, self.oracle)
 
-    def tuning(self, env: EnvSpec) -> dict[str, float]:
+    def tuning(self, env: EnvSpec) -> dict[str, Any]:
         """A rule in the sizes for a fitted class, and then the world's own for its usual class."""
         kind, oracle, tuned = self.kind, self.oracle, {}
         if oracle and oracle.fitted:
@@ -224,7 +230,9 @@ class AgentSpec:
             tuned = {k: rounded(v * factor) if k in BONUSES else v for k, v in own.items()}
         if oracle is None or usual_oracle(kind, env) in (oracle.name, oracle.kind.family):
             tuned |= env.kind.tuned.get(kind.name, {})
-        return tuned
+        return (
+            kind.follow_world(self.size_in(env.size), self.params, tuned) if kind.leads else tuned
+        )
 
     def replaced(self, values: Mapping[str, Any]) -> "AgentSpec":
         """A step of `of`: these values, with nothing following them."""
@@ -258,3 +266,10 @@ def applicable(agent: object, env: EnvSpec, given: Mapping[str, Any]) -> dict[st
     own = _oracle_names(kind, oracle_class(given.get("oracle", usual_oracle(kind, env))))
     others = {name for oracle in ORACLES.values() for name in _oracle_names(kind, oracle)}
     return {name: value for name, value in given.items() if name in own or name not in others}
+
+
+def has_parameter(name: str, agent: object, oracle: object) -> bool:
+    """Whether a plug-in has taken a name, which it then keeps."""
+    kinds: list[Any] = [agent_class(agent)]
+    kinds += [oracle_class(oracle)] if oracle and issubclass(kinds[0], OracleAgent) else []
+    return any(name in kind.Params.specs() for kind in kinds)

@@ -56,7 +56,8 @@ class Trust:
         return np.asarray(table[contexts])
 
     def _of(self, sim: Simulation, agent: OracleAgent, context: Context) -> float:
-        if agent.estimate is not self._estimate or sim.env.space.continuous:
+        lasts = agent.trusts_estimate_alone and not sim.env.space.continuous
+        if agent.estimate is not self._estimate or not lasts:
             self._estimate, self._known = agent.estimate, {}
         if (key := context_key(context)) not in self._known:
             model = agent.trusted_model(context, sim.episode + 1)

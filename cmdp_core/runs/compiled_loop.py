@@ -21,6 +21,7 @@ from cmdp_core.mdp.model import uncapped
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.losses import add_log_losses, add_reward_losses
 from cmdp_core.runs.causes import Trust
+from cmdp_core.runs.order import HOSTILE
 from cmdp_core.runs.scoring import play, regret
 from cmdp_core.runs.simulation import Simulation
 
@@ -157,12 +158,13 @@ def applies(sim: Simulation) -> bool:
         return False
     return bool(
         agent.growth == 1
+        and sim.spec.order != HOSTILE
         and sim.episodes >= max(FEWEST_EPISODES, size.contexts or np.inf)
         and size.shown_contexts * size.candidates * size.cells * size.width
         <= MOST_NUMBERS * (size.horizon // size.steps)
         and not sim.env.truth(0).mdp.dynamics.emission.size
         and getattr(agent.params, "counterfactual", "past") == "past"
-        and (not isinstance(agent, LinearAgent) or agent.sigma is agent.lambda_)
+        and (not isinstance(agent, LinearAgent) or (agent.one_norm and agent.as_printed))
     )
 
 

@@ -122,7 +122,7 @@ class EnvSpec:
         """Its size, checked against the limits."""
         if self.instance:
             return self.instance.size
-        measured = self.kind.measure(self.params, self.table)
+        measured = self.kind.size_unbuilt(self.params, self.table)
         return measured.check() if measured else self.build().size
 
     @property

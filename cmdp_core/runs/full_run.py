@@ -1,25 +1,25 @@
 """A run from its first episode to its last."""
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from cmdp_core.agents.base import Agent
-from cmdp_core.agents.estimating import OracleAgent
-from cmdp_core.agents.registry import agent_class
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.pace import Progress
+from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import SAMPLE
-from cmdp_core.oracles.registry import oracle_class
 from cmdp_core.runs import causes, compiled_loop
+from cmdp_core.runs.agent_spec import has_parameter
 from cmdp_core.runs.causes import Trust
 from cmdp_core.runs.model_error import ModelError, split_mean
+from cmdp_core.runs.order import Listed, contexts_of
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
-from cmdp_core.runs.specs import EPISODES, GAP, MODEL_ERROR, SEED, SPLIT, RunSpec
+from cmdp_core.runs.specs import EPISODES, MODEL_ERROR, SEED, SPLIT, RunSpec, check_gap
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +45,7 @@ class Played(NamedTuple):
 
 def play_out(
     sim: Simulation,
-    gap: bool = False,
+    gap: bool | Listed = False,
     model_error: bool = False,
     split: bool = False,
     progress: Progress | None = None,
@@ -61,14 +61,14 @@ def play_out(
     if not (gap or model_error) and compiled_loop.applies(sim):
         steps = compiled_loop.play_all(sim, played.rows, played.trusting)
     else:
-        steps = _play(sim, played)
+        steps = _play(sim, played, () if isinstance(gap, bool) else contexts_of(gap, sim.env.space))
     for _ in steps:
         if progress:
             progress(sim.episode / count)
     return played
 
 
-def _play(sim: Simulation, played: Played) -> Iterator[None]:
+def _play(sim: Simulation, played: Played, scored: Sequence[Context]) -> Iterator[None]:
     rows, gaps, errors, trusting = played
     marks = set((recorded_episodes(sim.episodes) - 1).tolist()) if len(errors) else ()
     meter, trust = ModelError(sim.env), Trust()
@@ -76,7 +76,7 @@ def _play(sim: Simulation, played: Played) -> Iterator[None]:
     while (done := sim.episode) < sim.episodes:
         room = rows[done : done + most]
         if len(gaps):
-            gaps[done] = sim.gap()
+            gaps[done] = sim.gap(scored)
         if done in marks:
             errors[done] = _model_errors(sim, meter)
         if len(trusting):
@@ -105,7 +105,7 @@ def run(
     episodes: int = EPISODES.default,
     seed: int = SEED.default,
     *,
-    gap: bool = False,
+    gap: Any = False,
     model_error: bool = False,
     split: Any = None,
     **parameters: Any,
@@ -113,15 +113,16 @@ def run(
     """A whole run, one row per episode. docs/api.md describes the columns.
 
     `gap=True` adds Deng's measure, which costs a plan for every context in every episode.
+    A list of contexts measures it in those alone. `order` is that of `Simulation.set_order`.
     `model_error=True` adds the model's error in the contexts met and not met, at about a hundred.
     `split=True` adds the regret by its cause.
     """
     import pandas as pd
 
-    if split is not None and _has_parameter("split", agent, parameters.get("oracle")):
+    if split is not None and has_parameter("split", agent, parameters.get("oracle")):
         parameters["split"], split = split, None  # a plug-in that had the name first
     sim = Simulation(env, agent, episodes, seed, **parameters)
-    asked = GAP.check(gap), MODEL_ERROR.check(model_error), SPLIT.check(split or False)
+    asked = check_gap(gap, env.size), MODEL_ERROR.check(model_error), SPLIT.check(split or False)
     rows, gaps, errors, trusting = play_out(sim, *asked)
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
@@ -156,9 +157,3 @@ def run(
 def origin_of(result: object) -> RunSpec | None:
     """The settings of a table that `run` has returned."""
     return _ORIGINS.get(id(result))
-
-
-def _has_parameter(name: str, agent: object, oracle: object) -> bool:
-    kinds: list[Any] = [agent_class(agent)]
-    kinds += [oracle_class(oracle)] if oracle and issubclass(kinds[0], OracleAgent) else []
-    return any(name in kind.Params.specs() for kind in kinds)

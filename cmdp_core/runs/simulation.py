@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, cast
 
@@ -20,12 +20,12 @@ from cmdp_core.mdp import sampling
 from cmdp_core.mdp.model import NO_BONUS
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.runs import plans
-from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.agent_spec import AgentSpec, has_parameter
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import BLOCK, HOSTILE, RANDOM, Served, check_order, schedule
 from cmdp_core.runs.scoring import COLUMNS, Scored, play, score_batch
 from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
 
-_CONTEXT_BLOCK = 1024  # contexts drawn at a time
 _MOST_SAMPLES = 1_000_000  # walked at a time
 _FIRST = np.zeros(1, np.int64)
 
@@ -47,7 +47,7 @@ class Simulation:
     """An agent learning in an environment for a planned number of episodes.
 
     `agent` is a name or a subclass of `Agent`; further keywords are its parameters.
-    Agents with the same `seed` meet the same contexts.
+    Agents with the same `seed` meet the same contexts, unless their `order` is "hostile".
     """
 
     def __init__(
@@ -66,6 +66,8 @@ class Simulation:
         self.episodes: int = EPISODES.check(episodes)
         self.seed: int = SEED.check(seed)
         self.episode = 0  # how many have been played
+        theirs = has_parameter("order", agent, parameters.get("oracle"))
+        order = RANDOM if theirs else parameters.pop("order", RANDOM)
         spec = AgentSpec.of(agent, EnvSpec.around(env), parameters)
         spec.check(env.size, self.episodes)
         self.spec = RunSpec(EnvSpec.around(env), spec, self.episodes, self.seed)
@@ -78,9 +80,24 @@ class Simulation:
         self.draws = np.array(keys[2:]), env.prior.noisy, bool(self.agent.rolls_in)
         # A plug-in's own `plan` and `update` are checked, and get copies.
         self._guarded = spec.kind not in BUILT_IN_AGENTS and not self.agent.takes_batches
-        self._block: tuple[int, tuple[Context, ...], NDArray[Any]] = (-1, (), np.empty(0))
-        self._meets_all_contexts = (env.size.contexts or np.inf) <= self.episodes  # or most
         self._announced = 0  # episodes whose contexts the agent has been told to expect
+        self.set_order(order)
+
+    def set_order(self, order: Any) -> None:
+        """Before the first episode: "random", "drift", "hostile" or a sequence of contexts."""
+        if self.episode:
+            raise InputError("The order cannot change once episodes have been played.", "order")
+        env, order = self.env, check_order(order, self.env.size)
+        self.spec, self._announced = replace(self.spec, order=order), 0
+        self._block: tuple[int, tuple[Context, ...], NDArray[Any]] = (-1, (), np.empty(0))
+        self._served = Served() if order == HOSTILE else None
+        self._worst: tuple[int, Plan] | None = None  # the episode, and the plan that it was for
+        fixed = RANDOM if self._served else order
+        self._schedule = schedule(fixed, env.space, self._context_key, self.episodes)
+        enough = np.inf if self._served else self.episodes
+        self._meets_all_contexts = bool(
+            env.size.contexts and env.size.contexts <= enough
+        )  # or most
 
     def step(self) -> Episode:
         """Play the next episode."""
@@ -135,25 +152,32 @@ class Simulation:
 
     def copy(self) -> "Simulation":
         """An independent checkpoint."""
-        return copy.deepcopy(self, {id(self._block): self._block})
+        shared = self._block, self._worst, self._schedule
+        return copy.deepcopy(self, {id(one): one for one in shared})
 
     __copy__ = copy
 
     def context_of(self, episode: int) -> Context:
-        """The context of any episode, counted from 1."""
-        block, place = divmod(episode - 1, _CONTEXT_BLOCK)
+        """The context of any episode, counted from 1. A hostile order knows only the next."""
+        if self._served:
+            return self.env.contexts[self._hostile(episode)[episode - 1]]
+        block, place = divmod(episode - 1, BLOCK)
         return self._contexts(block)[1][place]
 
     def contexts_between(self, first: int, last: int) -> NDArray[Any]:
         """Those of the episodes after `first`, up to `last`: indices, or a vector in each row."""
-        blocks = range(first // _CONTEXT_BLOCK, -(-last // _CONTEXT_BLOCK))
+        if self._served:
+            places = np.array(self._hostile(last)[first:last], np.int64)
+            return self.env.space.vectors[places] if self.env.space.continuous else places
+        blocks = range(first // BLOCK, -(-last // BLOCK))
         every = np.concatenate([self._contexts(block)[2] for block in blocks])
-        return every[first % _CONTEXT_BLOCK :][: last - first]
+        return every[first % BLOCK :][: last - first]
 
     def advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
         """`step` for long runs: fill `row`, and return the context, samples and occupancy."""
         context = self.context_of(self.episode + 1)
-        samples, occupancy = self._play_one(context, self.plan(context), row)
+        known = self._worst and self._worst[0] == self.episode + 1 and self._worst[1]
+        samples, occupancy = self._play_one(context, known or self.plan(context), row)
         self._learn(context, samples)
         return context, samples, occupancy
 
@@ -206,8 +230,10 @@ class Simulation:
         """Of the agent's present plan in each of their contexts."""
         return np.concatenate([self.survey(batch).regrets for batch in batches])
 
-    def gap(self) -> float:
-        """Deng's measure for the next episode: V* − V^π, averaged over contexts."""
+    def gap(self, contexts: Sequence[Context] = ()) -> float:
+        """Deng's measure for the next episode: V* − V^π, averaged over all contexts or these."""
+        if len(contexts):
+            return float(self.regrets(self.env.prior.in_batches(contexts)).mean())
         return float(self.env.context_probabilities @ self.regrets(self.env.prior.batches))
 
     # Under the names that a release gave them.
@@ -224,10 +250,26 @@ class Simulation:
 
     def _contexts(self, block: int) -> tuple[int, tuple[Context, ...], NDArray[Any]]:
         if block != self._block[0]:
-            rng = np.random.default_rng([self._context_key, block])
-            drawn = self.env.space.draw(rng, _CONTEXT_BLOCK)
+            drawn = self._schedule(block)
             self._block = block, tuple(drawn), np.array(drawn)
         return self._block
+
+    def _hostile(self, episodes: int) -> Sequence[int]:
+        """The places of the contexts served, for at least so many episodes."""
+        assert self._served
+        places, coming = self._served.places, self.episode + 1
+        if len(places) < min(episodes, coming):
+            batches = self.env.prior.batches
+            surveys = [self.survey(batch) for batch in batches]
+            regrets = np.concatenate([found.regrets for found in surveys])
+            count = min(self.agent.episodes_with_same_plans(coming), self.episodes + 1 - coming)
+            batch, at = divmod(self._served.serve(regrets, max(count, 1)), len(batches[0]))
+            self._worst = coming, surveys[batch].plan.of_context(at)
+        if len(places) < episodes:
+            raise InputError(
+                f"A hostile order has not yet chosen the context of episode {episodes:,}.", "order"
+            )
+        return places
 
     def _announce(self) -> None:
         """Let the agent work on the coming contexts together. Its plans stay what they were."""
@@ -235,10 +277,10 @@ class Simulation:
         self._announced = self.episodes + 1
         if not self.agent.takes_batches or first == self.episodes:
             return
-        if self._meets_all_contexts:
+        if self._meets_all_contexts or self._served:
             self.agent.expect_contexts(prior.batches)
             return
-        self._announced = min(first + _CONTEXT_BLOCK, self.episodes)
+        self._announced = min(first + BLOCK, self.episodes)
         coming = [self.context_of(episode + 1) for episode in range(first, self._announced)]
         if prior.n_contexts:
             met = self.contexts_between(0, first).tolist() if first else ()
@@ -270,7 +312,9 @@ class Simulation:
 def simulate(spec: RunSpec) -> Simulation:
     """The simulation that a spec describes."""
     agent = spec.agent
-    return Simulation(spec.env.build(), agent.kind, spec.episodes, spec.seed, **agent.arguments())
+    sim = Simulation(spec.env.build(), agent.kind, spec.episodes, spec.seed, **agent.arguments())
+    sim.set_order(spec.order)
+    return sim
 
 
 def spent(rolls_in: bool, horizon: int) -> tuple[int, int]:

@@ -9,8 +9,10 @@ from cmdp_core.common import limits
 from cmdp_core.common.cache import Unchanging
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import assignments
+from cmdp_core.envs.size import Size
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import RANDOM, Listed, Order, check_listed, check_order
 
 EPISODES = Spec(
     "Episodes",
@@ -38,6 +40,12 @@ SPLIT = Spec(name="split", default=False, annotation=bool)
 GAP = Spec(name="gap", default=False, annotation=bool)
 
 
+def check_gap(value: Any, size: Size) -> bool | Listed:
+    """Whether to measure the gap, or the contexts in which."""
+    several = hasattr(value, "__len__") and not isinstance(value, str)
+    return check_listed(value, size, "gap") if several else bool(GAP.check(value))
+
+
 @dataclass(frozen=True)
 class RunSpec(Unchanging):
     """Everything that determines a run."""
@@ -46,11 +54,12 @@ class RunSpec(Unchanging):
     agent: AgentSpec
     episodes: int
     seed: int
+    order: Order = RANDOM
 
     @cached_property
     def key(self) -> tuple[Any, ...]:
         """Equal for equal runs."""
-        return self.env.key, self.agent.key, self.episodes, self.seed
+        return self.env.key, self.agent.key, self.episodes, self.seed, self.order
 
     @property
     def stamp(self) -> str:
@@ -58,6 +67,7 @@ class RunSpec(Unchanging):
         env = self.env
         values = env.values() | self.agent.values()
         values |= {"env_seed": env.params.seed, "seed": self.seed, "episodes": self.episodes}
+        values |= {} if self.order == RANDOM else {"order": self.order}
         return f"{self.agent.title} on {env.title}: {assignments(values)}"
 
     def changed(self, env: Mapping[str, Any], agent: Mapping[str, Any]) -> "RunSpec":
@@ -67,4 +77,5 @@ class RunSpec(Unchanging):
 
     def check(self) -> None:
         """Refuse a run that cannot work, or needs too much memory."""
+        check_order(self.order, self.env.size)
         self.agent.check(self.env.size, self.episodes)

@@ -12,7 +12,6 @@ from functools import cached_property
 
 import numpy as np
 
-from cmdp_core.agents.base import Agent
 from cmdp_core.agents.greedy import Greedy
 from cmdp_core.agents.uniform import Uniform
 from cmdp_core.common.arrays import Floats, Ints, kernel
@@ -26,6 +25,7 @@ from cmdp_core.envs.single_policy import affordable, best_single_policy
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.causes import Trust, split
 from cmdp_core.runs.diagnosis import Diagnosis, diagnosis_of
+from cmdp_core.runs.order import HOSTILE
 from cmdp_core.runs.scoring import COLUMNS, regret
 from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
@@ -101,7 +101,7 @@ class Tape:
         self.spec, self.lock = spec, threading.RLock()
         self._head = Moment(simulate(spec))
         self.env = env = self._head.sim.env
-        self.agent: type[Agent] = spec.agent.kind
+        self.rolls_in = bool(self._head.sim.agent.rolls_in)
         self.step_bins = step_bins(env.horizon)
         self.state_bins = state_bins(env.n_states)
         self.rows = np.zeros((spec.episodes, len(COLUMNS)))
@@ -207,11 +207,18 @@ class Tape:
         return context
 
     def _regret(self, policy: Floats, known: dict[int, float], context: Context) -> float:
-        if isinstance(context, int) and context in known:
-            return known[context]
-        mdp, best = self.env.truth(context)
-        lost = regret(best, float((mdp.add_occupancy(policy) * mdp.means).sum()))
-        return known.setdefault(context, lost) if isinstance(context, int) else lost
+        """In a hostile order, a fixed policy always meets its own worst context."""
+
+        def lost(context: Context) -> float:
+            mdp, best = self.env.truth(context)
+            return regret(best, float((mdp.add_occupancy(policy) * mdp.means).sum()))
+
+        key = -1 if self.spec.order == HOSTILE else context
+        if not isinstance(key, int):
+            return lost(context)
+        if key not in known:
+            known[key] = max(map(lost, self.env.contexts)) if key < 0 else lost(context)
+        return known[key]
 
     def _keep_checkpoint(self) -> None:
         self._checkpoints.append(self._head.copy())

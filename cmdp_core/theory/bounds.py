@@ -7,6 +7,7 @@ import numpy as np
 
 from cmdp_core.agents.count_bonus import confidence_logs
 from cmdp_core.agents.linear import regulariser
+from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.size import ClassSize
 
 # The powers of H and T in each bound, without logarithms. Levy's H³·√|S| has |S| = S·H.
@@ -34,10 +35,19 @@ class Problem:
     dimension: int = 1
     ridge: float = 1.0
     coverage: float = 1.0
+    reward_ridge: float | None = None  # γ₂, if it is not `ridge`
 
     def regulariser(self, episode: float) -> float:
-        """λ_t = ξ_t."""
+        """λ_t."""
         return regulariser(self.ridge, self.dimension, self.horizon, episode, self.delta)
+
+    def xi(self, episode: float) -> float:
+        """ξ_t."""
+        return self.regulariser(episode) * (self.reward_ridge or self.ridge) / self.ridge
+
+    def potential(self, episodes: float) -> float:
+        """log(1 + T/(dλ)), with λ = min{λ₁, ξ₁}."""
+        return math.log1p(episodes / (self.dimension * min(self.regulariser(1), self.xi(1))))
 
     def zeta(self, episodes: float) -> float:
         """log(2HT|Ψ|/δ)."""
@@ -54,17 +64,17 @@ def uc3rl_bound(p: Problem, episodes: float) -> float:
 def linear_i_bound(p: Problem, episodes: float) -> float:
     """T times the average gap of Deng's Theorem 1, as restated in Appendix A.2."""
     h, d, last = p.horizon, p.dimension, p.regulariser(episodes)
-    width = 42 * h * math.sqrt(2 * d * last + 4 * p.zeta(episodes)) + 6 * math.sqrt(d * last)
-    potential = math.log1p(episodes / (d * p.regulariser(1)))
-    return width * h * math.sqrt(2 * d * episodes * potential)
+    width = 42 * h * math.sqrt(2 * d * last + 4 * p.zeta(episodes)) + 6 * math.sqrt(
+        d * p.xi(episodes)
+    )
+    return width * h * math.sqrt(2 * d * episodes * p.potential(episodes))
 
 
 def linear_ii_bound(p: Problem, episodes: float) -> float:
     """T times the average gap of Deng's Theorem 2, as restated in Appendix B.2."""
     h, d, c, last = p.horizon, p.dimension, p.coverage, p.regulariser(episodes)
-    potential = math.log1p(episodes / (d * p.regulariser(1)))
-    first = 912 * c * h**2 * math.sqrt(d**3 * p.actions * episodes) * potential
-    errors = 6 * last * d + 9 * c**2 * p.zeta(episodes)  # ξ = λ and |Ψ₂| = |Ψ₃|
+    first = 912 * c * h**2 * math.sqrt(d**3 * p.actions * episodes) * p.potential(episodes)
+    errors = (2 * p.xi(episodes) + 4 * last) * d + 9 * c**2 * p.zeta(episodes)  # |Ψ₂| = |Ψ₃|
     return first + h**2 / c * math.sqrt(p.actions * episodes / d) * errors
 
 
@@ -84,3 +94,10 @@ def episodes_needed(agent: str, problem: Problem, gap: float) -> float:
     grid = np.arange(0.0, 400.0)
     above = [log_t for log_t in grid if excess(log_t) > 0]
     return math.exp(brentq(excess, above[-1], above[-1] + 1)) if above else 1.0
+
+
+def episodes_measured(average_gap: Floats, gap: float) -> int | None:
+    """The episode from which a run's average gap stays at most `gap`, if it ends there."""
+    above = np.flatnonzero(average_gap > gap)
+    first = int(above[-1]) + 2 if len(above) else 1
+    return first if first <= len(average_gap) else None

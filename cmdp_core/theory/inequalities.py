@@ -1,4 +1,4 @@
-"""The two sides of the statements that involve no chance, as pure functions."""
+"""The terms of the statements, as pure functions."""
 
 import math
 
@@ -47,11 +47,34 @@ def potential_bound(cells: int, episodes: Floats) -> Floats:
     return np.asarray(2 * cells * np.log(episodes + 1))
 
 
-def tightest_reward_error(estimate: Floats, truth: Floats, bonus: Floats) -> tuple[float, float]:
-    """Deng, Lemma 5: |f̂ − r| and the reward bonus, where the error is largest against it."""
-    error = abs(estimate - truth)
-    at = np.unravel_index(np.argmax(error / (bonus + 1e-9)), error.shape)
-    return float(error[at]), float(bonus[at])
+def tightest(left: Floats, right: Floats) -> tuple[float, float]:
+    """Of many pairs of sides, that in which the left is largest against the right."""
+    at = np.unravel_index(np.argmax(left / (right + 1e-9)), left.shape)
+    return float(left[at]), float(right[at])
+
+
+def total_variation(first: MDP, second: MDP) -> Floats:
+    """½‖P − Q‖₁ between two MDPs' transitions, [H, S, A]."""
+    states = np.arange(first.shape[1])
+    steps = (abs(first.rows(h, states) - second.rows(h, states)) for h in range(first.horizon))
+    return np.array([step.sum(axis=-1) / 2 for step in steps])
+
+
+def capped_value(model: MDP, policy: Floats, bonus: Floats) -> float:
+    """Deng's V̄: a policy's value for a bonus as its reward, with each Q capped at H."""
+    states, value = np.arange(model.shape[1]), np.zeros(model.shape[1])
+    for h in reversed(range(model.horizon)):
+        q = np.minimum(bonus[h] + model.rows(h, states) @ value, model.horizon)
+        value = (policy[h] * q).sum(axis=1)
+    return float(value[model.start_state])
+
+
+def expected_norms(phi: Floats, counts: Floats, regulariser: float) -> Floats:
+    """Deng, Lemma 10: ‖φ‖² against λI + Σ counts·φφᵀ, from [H, S, A, d] and [H, S, A]."""
+    rows = phi.reshape(len(phi), -1, phi.shape[-1])
+    outer = rows.swapaxes(1, 2) @ (rows * counts.reshape(len(phi), -1, 1))
+    inverse = np.linalg.inv(outer + regulariser * np.eye(phi.shape[-1]))
+    return np.asarray((rows @ inverse * rows).sum(axis=-1).reshape(counts.shape))
 
 
 class EllipticalPotential:

@@ -16,6 +16,20 @@ class Statement:
     right: str
 
 
+_AVERAGE_GAP = (
+    "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ) and λ = min{λ₁, ξ₁}. Its probability "
+    "is 1 − 3δ/2."
+)
+ORDERS = (
+    "Every theorem here needs contexts that are drawn independently. None covers a drift, a "
+    "hostile order or a given sequence."
+)
+LOWER_BOUND = (
+    r"**A lower bound.** For a class $G$ with $|G|>|S|$, some world makes any learner lose "
+    r"$\Omega\big(\sqrt{T\,H\,|S|\,A\,\log(|G|/|S|)/\log A}\big)$ (Levy and Mansour 2022). "
+    r"Levy's Theorem 1 lies a factor $H^{2.5}$ above it. It is a worst case with no constant, so "
+    "no run can check it."
+)
 STATEMENTS = {
     "change-of-measure": Statement(
         "Levy, Lemma 3: change of measure",
@@ -54,6 +68,34 @@ STATEMENTS = {
         "Hellinger error along past policies",
         "its bound",
     ),
+    "reward-value": Statement(
+        "Levy, Lemma 6: value error from rewards",
+        "sure",
+        r"\mathbb E_c|V(r,\hat P)-V(\hat f,\hat P)|\le\mathbb E_cV(b_R,\hat P)"
+        r"+\frac{3E_r+9H^2E_P+H}{2\beta_r}",
+        "The reward bonus covers what wrong rewards do to a value. V(f, P) is a policy's value, "
+        "and E_r and E_P are the left sides of Corollaries 4 and 5. This and the like statements "
+        "below show the learner's policy or the optimal one, whichever is tighter.",
+        "error of the value",
+        "bonus + rest",
+    ),
+    "dynamics-value": Statement(
+        "Levy, Lemma 7: value error from dynamics",
+        "sure",
+        r"\mathbb E_c|V(r,P)-V(r,\hat P)|\le\mathbb E_cV(b_P,\hat P)"
+        r"+\frac{78H^3E_P+H^2/2}{\beta_P}",
+        "The dynamics bonus covers what wrong dynamics do to a value.",
+        "error of the value",
+        "bonus + rest",
+    ),
+    "value": Statement(
+        "Levy, Corollary 8: value error in all",
+        "likely",
+        r"\mathbb E_c|V(r,P)-V(\hat f,\hat P)|\le\mathbb E_cV(b_R+b_P,\hat P)+K",
+        "Both together, with the oracles' bounds put in. K is the slack of Lemma 10.",
+        "error of the value",
+        "bonuses + slack",
+    ),
     "optimism": Statement(
         "Levy, Lemma 10: optimism in expectation",
         "likely",
@@ -64,6 +106,15 @@ STATEMENTS = {
         "optimal value",
         "optimistic value + slack",
     ),
+    "price": Statement(
+        "Levy, Lemma 11: the price of optimism",
+        "likely",
+        r"\mathbb E_c\hat V_t\le\mathbb E_cV^{\pi_t}+(\beta_r+H\beta_P)\,\phi_t+K",
+        "It hopes for more than it gets only as far as its policy is new: φ is one episode's term "
+        "of Lemma 9.",
+        "optimistic value",
+        "true value + price",
+    ),
     "uc3rl": Statement(
         "Levy, Theorem 1: regret",
         "likely",
@@ -72,6 +123,15 @@ STATEMENTS = {
         "Shown as the paper's claim: its proof draws on both counterfactual forms.",
         "regret so far",
         "bound for the planned T",
+    ),
+    "model-i-value": Statement(
+        "Deng, Lemma 4: Model I's dynamics bonus",
+        "likely",
+        r"|V(r,P)-V(r,\hat P)|\le\bar V(b_P,\hat P)",
+        "In every single context, the bonus covers what wrong dynamics do to a value. V̄ caps each "
+        "Q at H. Shown where it is tightest.",
+        "error of the value",
+        "value of the bonus",
     ),
     "reward-bonus": Statement(
         "Deng, Lemma 5: reward bonus",
@@ -94,18 +154,38 @@ STATEMENTS = {
         "Deng, Theorem 1: Model I",
         "likely",
         r"\sum_{t\le T}\mathbb E_w[V^*-V^{\pi_t}]\le\Big(42H\sqrt{2d\lambda_T+4\zeta}"
-        r"+6\sqrt{d\xi_T}\Big)H\sqrt{2dT\log\!\Big(1+\frac{T}{d\lambda_1}\Big)}",
-        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Its probability is 1 − 3δ/2.",
+        r"+6\sqrt{d\xi_T}\Big)H\sqrt{2dT\log\!\Big(1+\frac{T}{d\lambda}\Big)}",
+        _AVERAGE_GAP,
         "summed gap so far",
         "bound for the planned T",
+    ),
+    "squared-norm": Statement(
+        "Deng, Lemma 12: why the norm is squared",
+        "likely",
+        r"\mathrm{TV}(\hat P,P)\le\min\Big\{\frac\kappa2\|\phi\|^2_{\Sigma^{-1}},1\Big\}"
+        r"+\frac{\lambda_td+2C^2z}\kappa",
+        "Model II's φ ignores the context, so its norm cannot bound one context's error. Its "
+        "square can, up to a rest: z sums the squared errors along past roll-ins in that context. "
+        "Σ is the expected one, and κ = C√(dT/A). Shown where it is tightest.",
+        "error of a move",
+        "its bound",
+    ),
+    "model-ii-value": Statement(
+        "Deng, Lemma 13: Model II's dynamics bonus",
+        "likely",
+        r"\mathbb E_w|V(r,P)-V(r,\hat P)|\le\mathbb E_w\bar V(b_P,\hat P)"
+        r"+H^2\,\frac{\lambda_td+2C^2\zeta}\kappa",
+        "On average over contexts that rest is small, so there the bonus covers the error.",
+        "error of the value",
+        "bonus + rest",
     ),
     "linear-ii": Statement(
         "Deng, Theorem 2: Model II",
         "likely",
         r"\begin{aligned}\sum_{t\le T}\mathbb E_w[V^*-V^{\pi_t}]\le{}&912\,CH^2\sqrt{d^3AT}\,"
-        r"\log\!\Big(1+\frac{T}{d\lambda_1}\Big)\\&+\frac{H^2}{C}\sqrt{\frac{AT}{d}}\,"
+        r"\log\!\Big(1+\frac{T}{d\lambda}\Big)\\&+\frac{H^2}{C}\sqrt{\frac{AT}{d}}\,"
         r"\big(2\xi_Td+4\lambda_Td+9C^2\zeta\big)\end{aligned}",
-        "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ). Its probability is 1 − 3δ/2.",
+        _AVERAGE_GAP,
         "summed gap so far",
         "bound for the planned T",
     ),

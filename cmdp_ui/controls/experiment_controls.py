@@ -8,12 +8,14 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.agents.options import BONUSES
+from cmdp_core.agents.registry import AGENTS, GROUPS, group_of
 from cmdp_core.charts.style import agent_title
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names
+from cmdp_core.experiments.grids import TUNING_SEEDS
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
-from cmdp_core.links.queries import experiment_keys, only_given
+from cmdp_core.links.queries import experiment_keys, later_key, only_given
 from cmdp_core.links.reader import MOST_AGENTS
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.specs import EPISODES
@@ -31,8 +33,8 @@ def _main_controls(link: Link[Experiment]) -> None:
         _more_worlds(link)
     names = [agent.name for agent in agents]
 
-    def choose(chosen: list[str]) -> None:
-        if chosen:  # with none there would be nothing to show
+    def choose(others: list[str], of_group: list[str]) -> None:
+        if chosen := others + of_group:  # with none there would be nothing to show
             kept = [at for at, name in enumerate(names) if name in chosen]
             _arrange(link, kept, [name for name in chosen if name not in names])
 
@@ -42,11 +44,12 @@ def _main_controls(link: Link[Experiment]) -> None:
         if all(widgets.works(name, part.env) for part in experiment.more)
     }
     offered |= {agent.name: agent.title for agent in agents}
-    st.pills(
-        "Agents",
-        selection_mode="multi",
-        **link.choice("agents", list(dict.fromkeys(names)), offered, choose, "default"),
-    )
+    for group in GROUPS:
+        titles = {name: title for name, title in offered.items() if group_of(AGENTS[name]) == group}
+        others, now = [n for n in names if n not in titles], [n for n in titles if n in names]
+        if titles:
+            bound = link.choice(group, now, titles, partial(choose, others), "default")
+            st.pills(group, selection_mode="multi", **bound)
     episodes, seeds = st.columns(2)
     if "episodes" not in experiment.sweep:
         bound = link.bind("episodes", experiment.episodes)
@@ -55,6 +58,13 @@ def _main_controls(link: Link[Experiment]) -> None:
         episodes.text_input(EPISODES.title, "swept", disabled=True)
     count = len(experiment.seeds)
     seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.bind("seeds", count))
+    if not experiment.sweep:
+        help = (
+            f"Each agent tries seven values of its main setting on seeds {TUNING_SEEDS[0]}–"
+            f"{TUNING_SEEDS[-1]}, in each world, and runs with its best."
+        )
+        bound = link.bind(later_key("tune", env), bool(experiment.grids))
+        st.toggle("Tune each agent first", help=help, **bound)
     owners = [f"{at}. " if agents[1:] else "" for at in range(1, len(agents) + 1)]
     learners = zip(agents, experiment_keys(len(agents))[1:], owners, strict=True)
     swept = {key.removeprefix("env.") for key in experiment.sweep} | swept_names(experiment.sweep)
@@ -112,6 +122,8 @@ def _folded_controls(link: Link[Experiment]) -> None:
             st.button("Remove", on_click=_arrange, args=(link, others), disabled=not others)
     with st.expander("Environment settings"):
         swept = {key.removeprefix("env.") for key in experiment.sweep}
+        if "order" not in swept:
+            widgets.order_picker(link, experiment.order, experiment.env)
         widgets.env_parameters(link, experiment.env, agents, without=swept)
 
 
@@ -123,8 +135,11 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
         changes |= {f"{place + 1}.{k}": v for k, v in agents[at].given_values().items()}
         if at not in kept[:place] and f"{at + 1}.label" in query:
             changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
-    if (baseline := query.get("baseline", "")).isdecimal():  # an agent's place
-        changes["baseline"] = kept.index(int(baseline) - 1) + 1 if int(baseline) - 1 in kept else ""
+    labels, baseline = list(link.value.agents), query.get("baseline", "")
+    if baseline not in labels and (number := baseline.removeprefix("#")).isdecimal():  # a place
+        changes["baseline"] = (
+            f"#{kept.index(int(number) - 1) + 1}" if int(number) - 1 in kept else ""
+        )
     env = link.value.env
     staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env) for name in added)]
     lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}

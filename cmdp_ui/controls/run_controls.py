@@ -88,6 +88,7 @@ def more_controls(link: Race, explained: widgets.Around) -> None:
         "Any learner",
         **link.choice("any-agent", agent.name, widgets.runnable(env), partial(_switch, link)),
     )
+    widgets.order_picker(link, run.order, env, agent)
     key_of = partial(agent_key, env=env)
     in_view = {"resolution", *(BONUSES if agent.has_bonuses else agent.params.as_dict())}
     if agent.has_bonuses:

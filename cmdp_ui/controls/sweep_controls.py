@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from cmdp_core.agents.options import LARGEST_MULTIPLIER
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import exactly
@@ -20,18 +19,28 @@ from cmdp_ui.controls.state import Link
 BONUS_VALUES = (0, 1e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2, 0.1, 1)
 
 
-def _suggested(experiment: Experiment, key: str, spec: Spec, few: bool) -> list[Any]:
-    """Values worth trying, of those that can run."""
-    if spec.high == LARGEST_MULTIPLIER and spec.low == 0:
+def _suggested(
+    experiment: Experiment, key: str, spec: Spec, few: bool, other: str = ""
+) -> list[Any]:
+    """Values worth trying, of those that can run beside each value of the `other` key."""
+    beside = {other: experiment.sweep[other]} if other in experiment.sweep else {}
+    if spec.unit:  # times the paper's
         return [0, 1e-5, 1e-4, 1e-3, 1e-2, 1] if few else list(BONUS_VALUES)
     agents = [one for one in experiment.agents.values() if key in sweepable(experiment.env, [one])]
-    now = value_of(RunSpec(experiment.env, agents[0], experiment.episodes, 0), key)
+    now = value_of(
+        RunSpec(experiment.env, agents[0], experiment.episodes, 0, experiment.order), key
+    )
     found = []
     for value in worth_trying(spec, now):
         with suppress(InputError):
-            replace(experiment, sweep={key: [value]}, pinned={})
+            replace(experiment, sweep={**beside, key: [value]}, pinned={})
             found.append(value)
     return found
+
+
+def _offered(experiment: Experiment, key: str, spec: Spec, other: str) -> bool:
+    """A number always has values near its own; a word or a switch may have no second."""
+    return spec.kind in (int, float) or len(_suggested(experiment, key, spec, True, other)) > 1
 
 
 def _clash(key: str, other: str) -> bool:
@@ -46,11 +55,6 @@ def sweep_controls(link: Link[Experiment]) -> None:
     agents = list(experiment.agents.values())
     specs = sweepable(experiment.env, agents)
     swept = {key: ",".join(map(as_text, values)) for key, values in experiment.sweep.items()}
-    titles = {
-        key: spec.title
-        for key, spec in specs.items()
-        if spec.kind is not str or key in swept or _suggested(experiment, key, spec, True)[1:]
-    }
     keys = [*swept, ""][:2]
 
     for slot, label in enumerate(("Sweep", "And also")):
@@ -59,12 +63,17 @@ def sweep_controls(link: Link[Experiment]) -> None:
             wanted = [*keys[:slot], new, *keys[slot + 1 :]]
             chosen = {}
             for key in filter(None, wanted):
-                fresh = _suggested(experiment, key, specs[key], few=all(wanted))
+                fresh = _suggested(experiment, key, specs[key], all(wanted), keys[1 - slot])
                 chosen[f"sweep.{key}"] = swept.get(key) or ",".join(map(as_text, fresh))
             link.change(chosen, lambda key: not key.startswith("sweep."))
 
         options = {"": "nothing else"} if slot else {}
-        options |= {key: title for key, title in titles.items() if not _clash(key, keys[1 - slot])}
+        options |= {
+            key: spec.title
+            for key, spec in specs.items()
+            if not _clash(key, keys[1 - slot])
+            and (key in swept or _offered(experiment, key, spec, keys[1 - slot]))
+        }
         st.selectbox(label, **link.choice(f"swept-{slot}", keys[slot], options, choose))
         if key := keys[slot]:
 

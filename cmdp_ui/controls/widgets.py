@@ -8,16 +8,17 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.agents.registry import AGENTS
+from cmdp_core.agents.registry import AGENTS, GROUPS, group_of
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import listed
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.registry import ENVIRONMENTS
-from cmdp_core.links.queries import env_key
+from cmdp_core.links.queries import env_key, later_key, order_query
 from cmdp_core.oracles.registry import ORACLES
 from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
+from cmdp_core.runs.order import ORDER, Order
 from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link, upload
 from cmdp_ui.text import with_symbols
@@ -45,10 +46,21 @@ def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence
         for word in spec.words:
 
             def switch(on: bool, word: str = word) -> None:
-                link.change({key: word if on else spec.default})
+                link.change({key: word if on else spec.number})
 
             bound = link.bind(f"{key}:{word}", value == word, switch)
             st.toggle(f"{word.capitalize()} {label.lower()}", help=help, **bound)
+
+
+def order_picker(
+    link: Link[Any], order: Order, env: EnvSpec, agent: AgentSpec | None = None
+) -> None:
+    """A sequence that a link has brought stays on offer until it is replaced."""
+    key = later_key("order", env, agent)
+    now = order if isinstance(order, str) else order_query(order, key)[key]
+    options = {word: word.capitalize() for word in ORDER.words}
+    options.setdefault(now, "Your sequence")
+    st.selectbox(ORDER.title, help=ORDER.help, **link.choice(key, now, options))
 
 
 def env_picker(
@@ -72,6 +84,9 @@ def env_picker(
         new = EnvSpec.of(table.table if table and name == TableEnv.name else name)
         old, changes = env.params.as_dict(), dict[str, Any](env=name)
         dropped = {*forget, *map(env_key, old)}
+        if link.query.get(key := later_key("order", env), "random") not in ORDER.words:
+            dropped.add(key)
+            link.remark("The sequence of contexts was for the last world, so the order is random.")
         dropped |= {f"sweep.env.{key}" for key in old if key not in new.params.as_dict()}
         for at, agent in enumerate(agents if key_of else ()):
             assert key_of
@@ -110,7 +125,8 @@ def works(agent: object, env: EnvSpec, values: Mapping[str, Any] | None = None) 
 
 def runnable(env: EnvSpec) -> dict[str, str]:
     """The titles of the agents that have what they need in an environment."""
-    return {name: kind.title for name, kind in AGENTS.items() if works(kind, env)}
+    kinds = sorted(AGENTS.items(), key=lambda item: GROUPS.index(group_of(item[1])))
+    return {name: kind.title for name, kind in kinds if works(kind, env)}
 
 
 def fits(agents: Sequence[AgentSpec], env: object, values: Mapping[str, Any]) -> bool:
@@ -198,7 +214,7 @@ def agent_parameters(
     """An agent's parameters and its oracle's, without the choices that cannot work."""
     values = agent.values()
     for name, spec in agent.specs().items():
-        if name in without:
+        if name in without or name in agent.kind.idle_parameters(agent.params, agent.fitted):
             continue
         words = [w for w in spec.words if works(agent.kind, env, agent.arguments() | {name: w})]
         if around and spec.kind in (int, float):

@@ -17,6 +17,7 @@ from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.results import Record, Results
 from cmdp_core.experiments.stored import stored_config
 from cmdp_core.experiments.tasks import Failure, Queue, Timed, attempt, warm_up
+from cmdp_core.experiments.tuning import Schedule
 from cmdp_core.links.reader import OFFLINE
 from cmdp_ui.server import startup
 from cmdp_ui.server.pool import CORES, Call, Unwanted, pool
@@ -30,9 +31,9 @@ _SURE_SECONDS = 5  # of a job's work, after which its pace says how long all of 
 
 def check_size(experiment: Experiment) -> None:
     """Refuse an experiment with more runs than a shared server should hold."""
-    if experiment.count > limits.PAGE_RUNS:
+    if experiment.total > limits.PAGE_RUNS:
         raise InputError(
-            f"This experiment has {experiment.count:,} runs, past the page's limit of "
+            f"This experiment has {experiment.total:,} runs, past the page's limit of "
             f"{limits.PAGE_RUNS:,}. {_REDUCE}"
         )
 
@@ -66,27 +67,36 @@ class Job:
     def __init__(self, experiment: Experiment, known: Mapping[Hashable, Record]) -> None:
         self.experiment, self.config = experiment, stored_config(experiment)
         self.error: str | None = None
-        self._records: list[Record] = []
+        self._known, self._schedule = known, Schedule(experiment)
+        self._records: dict[int, Record] = {}  # by index, in the order that they finished
         self._seconds: dict[int, float] = {}  # of runs that are known, but lack their gap
-        missing = []
-        for task in experiment.tasks:
-            record = known.get(task.run.key)
-            if record and (record.gap or not task.gap) and _has_split(record, task):
-                place = {"index": task.index, "label": task.label, "point": task.point}
-                own = {"env": task.world, "gap": record.gap if task.gap else None}
-                self._records.append(record.model_copy(update=place | own))
-            else:
-                missing.append(task)
-                self._seconds |= {task.index: record.seconds} if record else {}
-        # Seed by seed, so that every curve fills in at once.
-        self._queue = Queue(sorted(missing, key=lambda task: task.run.seed))
+        self.total = len(self._schedule.waiting)
+        self._queue = Queue(self._missing(), self._schedule.waiting)
         self._pending: dict[Call, list[Task]] = {}
         self.watchers, self._lock, self._running = Watchers(), threading.Lock(), False
+
+    def _missing(self) -> list[Task]:
+        """The tasks that have become ready, less those that are known."""
+        missing = []
+        while tasks := self._schedule.release(self._records):
+            for task in tasks:
+                record = self._known.get((task.run.key, task.trial))
+                if record and (record.gap or not task.gap) and _has_split(record, task):
+                    own = {
+                        name: getattr(task, name) for name in ("index", "label", "point", "tuned")
+                    }
+                    own |= {"env": task.world, "gap": record.gap if task.gap else None}
+                    self._records[task.index] = record.model_copy(update=own)
+                else:
+                    missing.append(task)
+                    self._seconds |= {task.index: record.seconds} if record else {}
+        # Seed by seed, so that every curve fills in at once; trials agent by agent.
+        return sorted(missing, key=lambda task: (task.trial, 0 if task.trial else task.run.seed))
 
     @property
     def bytes(self) -> int:
         """Roughly its memory when finished."""
-        return 10_000 * self.experiment.count
+        return 10_000 * self.experiment.total
 
     @property
     def done(self) -> int:
@@ -96,7 +106,7 @@ class Job:
     @property
     def finished(self) -> bool:
         """Whether nothing more will come, unless it is resumed after an error."""
-        return self.done == self.experiment.count or self.error is not None
+        return self.done == self.total or self.error is not None
 
     @property
     def seconds_left(self) -> float | None:
@@ -112,11 +122,14 @@ class Job:
 
     def results(self, count: int) -> Results:
         """The first `count` runs to finish, in their fixed order."""
-        return Results(self.config, sorted(self._records[:count], key=lambda record: record.index))
+        done = list(self._records.values())[:count]
+        return Results.of(self.config, done, self.experiment.count)
 
     def known(self) -> dict[Hashable, Record]:
         """Its finished runs, for the next job."""
-        return {self.experiment.tasks[r.index].run.key: r for r in list(self._records)}
+        done = list(self._records.values())
+        tasks = (self.experiment.task_of(record.index, record.tuned) for record in done)
+        return {(task.run.key, task.trial): r for task, r in zip(tasks, done, strict=True)}
 
     def watch(self) -> None:
         """Keep it going for this viewer."""
@@ -149,9 +162,10 @@ class Job:
                         queue.waiting.extendleft(reversed(batch))
                     else:
                         fault, halt, again = str(error), True, again + batch
-                for failure in (one for pair in finished for one in self._keep(*pair)):
+                for task, failure in (one for pair in finished for one in self._keep(*pair)):
                     fault, halt = failure.message, halt or failure.too_long
-                    again.append(self.experiment.tasks[failure.task])
+                    again.append(task)
+                queue.waiting.extendleft(reversed(self._missing()))
                 left = queue.seconds_left or 0
                 if left > limits.PAGE_SECONDS and time.monotonic() - start > _SURE_SECONDS:
                     limit = f"the page allows {limits.PAGE_SECONDS // 60} minutes"
@@ -165,18 +179,24 @@ class Job:
         with self._lock:
             self.error, self._running = fault, False
 
-    def _keep(self, batch: list[Task], outcomes: list[Timed]) -> list[Failure]:
+    def _keep(self, batch: list[Task], outcomes: list[Timed]) -> list[tuple[Task, Failure]]:
         for task, (outcome, taken) in zip(batch, outcomes, strict=True):
             if isinstance(outcome, Record):
                 seconds = self._seconds.get(task.index, outcome.seconds)
-                self._records.append(outcome.model_copy(update={"seconds": seconds}))
+                self._records[task.index] = outcome.model_copy(update={"seconds": seconds})
                 self._queue.note(task, taken)
-        return [outcome for outcome, _ in outcomes if isinstance(outcome, Failure)]
+        pairs = zip(batch, outcomes, strict=True)
+        return [(task, outcome) for task, (outcome, _) in pairs if isinstance(outcome, Failure)]
 
 
 def _quick(task: Task) -> bool:
     run = task.run
-    return small_run(run) and not task.gap and run.episodes * run.env.size.horizon <= _HERE_SAMPLES
+    every_context = task.gap or run.order == "hostile"
+    return (
+        small_run(run)
+        and not every_context
+        and run.episodes * run.env.size.horizon <= _HERE_SAMPLES
+    )
 
 
 def _has_split(record: Record, task: Task) -> bool:

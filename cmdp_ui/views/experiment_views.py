@@ -15,10 +15,10 @@ from cmdp_ui import text
 from cmdp_ui.views import mount, progress, shell
 
 
-def show_comparison(
-    results: Results, x: str, y: str, log: bool, baseline: str, single: float | None = None
-) -> None:
+def show_comparison(results: Results, x: str, y: str, log: bool, baseline: str) -> None:
     """Curves, every seed, and the table. Several worlds get a table of their own, and curves."""
+    if notes := [*comparison.order_notes(results), *results.warnings]:
+        st.caption("  \n".join(map(text.markdown, notes)))
     if "envs" in results.config:
         text.table(comparison.worlds_table(results))
         st.caption(comparison.WORLDS_CAPTION)
@@ -39,7 +39,7 @@ def show_comparison(
         mount.charts("causes", bars, "", (1, 1), lazy=True)
         return
     (runs,) = statistics.groups(results).values()
-    curves = comparison.curves_chart(runs, x, y, log, single)
+    curves = comparison.curves_chart(runs, x, y, log, results.view.single)
     mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], results.stamp, (8, 5))
     text.table(comparison.standings_table(runs, baseline))
     st.caption(comparison.TABLE_CAPTION)
@@ -52,21 +52,23 @@ def show_sweep(results: Results, experiment: Experiment | None) -> None:
     charts = sweeps.sweep_charts(results, marks)
     clickable = experiment is not None or "file" not in results.config["env"]
     clicked = mount.charts("sweep", charts, results.stamp, (1, 1)[: len(charts)], clickable)
-    if clickable:
-        st.caption("Click a point to watch its first seed in Live.")
+    words = [*comparison.order_notes(results), *results.warnings, sweeps.shape_words(results)]
+    words += ["Click a point to watch its first seed in Live."] if clickable else []
+    st.caption(text.markdown(" ".join(words)))
     if exponents := sweeps.exponents_table(results):
         text.table(exponents)
         st.caption(sweeps.EXPONENTS_CAPTION)
     if clicked is not None and clickable:
-        tasks = (experiment or from_mapping(results.config)).tasks
-        if 0 <= clicked < len(tasks):
-            st.switch_page(shell.page_path("Live"), query_params=run_query(tasks[clicked].run))
+        for record in (record for record in results.records if record.index == clicked):
+            task = (experiment or from_mapping(results.config)).task_of(clicked, record.tuned)
+            st.switch_page(shell.page_path("Live"), query_params=run_query(task.run))
 
 
 def show_saved(results: Results, **view: Any) -> None:
     """Uploaded results of any shape. `view` holds the axes of a comparison."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"{len(results.records):,} saved runs.", width="stretch")
+        partial = f" They are unfinished: {results.shortfall}." if results.shortfall else ""
+        st.markdown(f"{len(results.records):,} saved runs.{partial}", width="stretch")
         progress.downloads("saved", results)
     if results.sweep and "envs" in results.config:
         worlds = results.by_env()
@@ -77,7 +79,7 @@ def show_saved(results: Results, **view: Any) -> None:
     st.caption(text.markdown(f"They were run with {results.stamp}."))
     if not results.sweep:
         view = {"x": "episodes", "y": "regret", "log": True, **view}
-        view.setdefault("baseline", comparison.default_baseline(results.labels))
+        view.setdefault("baseline", results.baseline)
         show_comparison(results, **view)
     elif len(results.sweep) <= 2:
         show_sweep(results, None)

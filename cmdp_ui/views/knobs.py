@@ -37,7 +37,8 @@ def explained(link: Race, key: str) -> Iterator[None]:
             holding.let_go(f"knob-{key}")
             return
         run = link.value[0]
-        spec, both = sweepable(run.env, [run.agent])[key], key == BOTH_BONUSES
+        spec = sweepable(run.env, [run.agent])[key]
+        both = key == BOTH_BONUSES and run.agent.has_bonuses
         stops = bonus_stops(run, few=True) if both else knobs.stops(run, key)
         with box, st.container(width=440, key=f"curve-{key}"):
             st.markdown(text.markdown(_ABOUT_BONUS if both else spec.help))

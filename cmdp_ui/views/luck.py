@@ -22,7 +22,7 @@ def band(slot: str, run: RunSpec | None) -> Json | None:
     job = holding.job(
         slot,
         ("luck", run.key),
-        lambda: Experiment(run.env, {"run": run.agent}, run.episodes, seeds),
+        lambda: Experiment(run.env, {"run": run.agent}, run.episodes, seeds, order=run.order),
     )
     job.watch()
     more, records = not job.finished, job.results(job.done).records

@@ -1,20 +1,20 @@
 """Showing an experiment as it runs: the estimate, progress, Stop, and its downloads."""
 
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import streamlit as st
 
 from cmdp_core.common.words import counted, duration
 from cmdp_core.experiments.config import Experiment
-from cmdp_core.experiments.results import RESULTS_FILE, Results, to_csv
+from cmdp_core.experiments.grids import checked_grid, settings
+from cmdp_core.experiments.results import RESULTS_FILE, Results, View, to_csv
 from cmdp_core.experiments.stored import stored_toml, table_files
 from cmdp_ui import text
 from cmdp_ui.controls import state
 from cmdp_ui.server import jobs
-from cmdp_ui.server.pool import FULL
+from cmdp_ui.server.pool import CORES, FULL
 from cmdp_ui.views import component, holding
 
 Draw = Callable[[Results], None]
@@ -35,7 +35,7 @@ class _Viewing:
         self.stopped_at, self.job.error = None, None
 
 
-def run_and_draw(slot: str, experiment: Experiment, draw: Draw) -> None:
+def run_and_draw(slot: str, experiment: Experiment, draw: Draw, view: View | None = None) -> None:
     """Run in the background, and call `draw` with the results so far."""
     try:
         jobs.check_size(experiment)
@@ -47,17 +47,17 @@ def run_and_draw(slot: str, experiment: Experiment, draw: Draw) -> None:
     if viewing is None or viewing.job is not job:
         stopped = viewing and viewing.stopped_at is not None
         viewing = st.session_state[f"viewing:{slot}"] = _Viewing(job, job.done if stopped else None)
-    _view(slot, viewing, draw)
+    _view(slot, viewing, draw, view or View())
 
 
 @st.fragment
-def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
+def _view(slot: str, viewing: _Viewing, draw: Draw, view: View) -> None:
     state.rerun_if_changed()
     with text.no_traceback():
-        job, total = viewing.job, viewing.job.experiment.count
+        job, total = viewing.job, viewing.job.total
         active = viewing.stopped_at is None and not job.finished
         done = job.done if viewing.stopped_at is None else viewing.stopped_at
-        results, seconds = job.results(done), job.seconds_left
+        results, seconds = replace(job.results(done), view=view), job.seconds_left
         with st.container(horizontal=True, vertical_alignment="center", key=f"progress-{slot}"):
             if active:
                 job.watch()
@@ -67,7 +67,7 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
                 )
                 st.button("Stop", key=f"stop-{slot}", on_click=viewing.stop)
             elif done < total:
-                what = f"Stopped after {done:,} of {total:,} runs, {_seeds(results, job)}."
+                what = f"Stopped after {done:,} of {total:,} runs, with {results.shortfall}."
                 left = "" if seconds is None else f" The rest will take {duration(seconds)}."
                 st.markdown(
                     what + left if done else f"None of {total:,} runs is made.", width="stretch"
@@ -75,7 +75,8 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
                 label = "Resume" if done or job.error else "Start"
                 st.button(label, type="primary", key=f"start-{slot}", on_click=viewing.start)
             else:
-                st.markdown(f"{counted(done, 'run')} finished.", width="stretch")
+                offer = _time_to_tune(results, job.experiment) if slot == "compare" else ""
+                st.markdown(f"{counted(done, 'run')} finished.{offer}", width="stretch")
             if not active:
                 downloads(slot, results, job.experiment)
         with st.container(key=f"problems-{slot}"):
@@ -84,16 +85,19 @@ def _view(slot: str, viewing: _Viewing, draw: Draw) -> None:
         with st.container(key=f"poll-{slot}"):
             pause = min(max((seconds or 0) / 3, 0.2), 2)  # redrawing takes a core
             component.poll(f"polling-{slot}", pause if active else 0)
-        if done:
+        if results.records:
             draw(results)
 
 
-def _seeds(results: Results, job: jobs.Job) -> str:
-    wanted = len(job.experiment.seeds)
-    counts = Counter((r.env, r.label, *r.point.values()) for r in results.records).values()
-    fewest = min(counts) if len(counts) == job.experiment.count // wanted else 0
-    have = f"{fewest:,} to {max(counts):,}" if max(counts) > fewest else f"{fewest:,}"
-    return f"with {have} of {counted(wanted, 'seed')}"
+def _time_to_tune(results: Results, experiment: Experiment) -> str:
+    """From the times of the runs that it would repeat."""
+    if experiment.grids or experiment.sweep:
+        return ""
+    agents = {(part.world, k): one for part in experiment.parts for k, one in part.agents.items()}
+    tries = {key: len(settings(one, checked_grid(True, one))) for key, one in agents.items()}
+    seconds = sum(tries[r.env, r.label] * r.seconds for r in results.records)
+    seconds *= len(experiment.tuning_seeds) / len(experiment.seeds) / CORES
+    return f" Tuning would take {duration(seconds)} more." if seconds else ""
 
 
 def downloads(slot: str, results: Results, experiment: Experiment | None = None) -> None:
@@ -105,6 +109,8 @@ def downloads(slot: str, results: Results, experiment: Experiment | None = None)
 
     button("Summary (CSV)", "summary.csv", lambda: to_csv(results.summary))
     button("Curves (CSV)", "curves.csv", lambda: "".join(results.curves_csv()))
+    if results.trials:
+        button("Tuning (CSV)", "tuning.csv", lambda: to_csv(results.tuning))
     button("Results (JSON)", RESULTS_FILE, results.to_json)
     if experiment:
         _config_button(experiment, slot)

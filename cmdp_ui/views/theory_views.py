@@ -16,9 +16,10 @@ from cmdp_core.envs.assumptions import coverage
 from cmdp_core.links.study import Study
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import RunSpec
-from cmdp_core.theory.audit import Audit, audit
-from cmdp_core.theory.bounds import THEOREMS, Problem, episodes_needed
-from cmdp_core.theory.statements import READINGS, STATEMENTS
+from cmdp_core.theory.audit import audit
+from cmdp_core.theory.bounds import THEOREMS, Problem, episodes_measured, episodes_needed
+from cmdp_core.theory.checks import Audit
+from cmdp_core.theory.statements import LOWER_BOUND, ORDERS, READINGS, STATEMENTS
 from cmdp_ui import text
 from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link
@@ -59,7 +60,7 @@ def statements(study: Study) -> None:
         f"{counts}. A **sure** statement that fails is a bug; "
         "a **likely** one may fail in a share δ of runs."
     )
-    st.caption(text.markdown(f"On UC³RL: {READINGS[0][1]} {READINGS[0][2]}"))
+    st.caption(text.markdown(f"{ORDERS} On UC³RL: {READINGS[0][1]} {READINGS[0][2]}"))
     for key, statement in STATEMENTS.items():
         check = result.checks[key]
         words, picture = st.columns([6, 5], gap="medium")
@@ -101,7 +102,8 @@ def bounds(study: Study) -> None:
             }
         )
     text.table(rows)
-    st.caption(f"The trivial bound at this T is H·T = {env.horizon * study.episodes:,}.")
+    st.caption(f"The trivial bound at this T is H·T = {env.horizon * study.episodes:,}. {ORDERS}")
+    st.markdown(LOWER_BOUND)
 
 
 def _coverage(env: EnvSpec) -> float | None:
@@ -146,11 +148,13 @@ def calculator(link: Link[Study]) -> None:
             integer("Model I's d", dimension("linear-i")),
             integer("Model II's d", dimension("linear-ii")),
         )
-        ridge = real("Ridge, γ", 1e-6, 1e3, 1.0)
+        ridge, reward_ridge = (
+            real(one, 1e-6, 1e3, 1.0) for one in ("Ridge, γ", "Reward ridge, γ₂")
+        )
         cover = real("Coverage, C", 1.0, 1e9, min(constant or 1.0, 1e9))
-    base = Problem(horizon, states, actions, candidates, delta, first, ridge, cover)
+    base = Problem(horizon, states, actions, candidates, delta, first, ridge, cover, reward_ridge)
     problems = {"uc3rl": base, "linear-i": base, "linear-ii": replace(base, dimension=second)}
-    for column, (agent, problem) in zip(st.columns(3), problems.items(), strict=True):
+    for column, (agent, problem) in zip(columns := st.columns(3), problems.items(), strict=True):
         needed = number(episodes_needed(agent, problem, gap))
         column.metric(
             f"{agent_title(agent)} ({THEOREMS[agent]})", f"{needed} episodes", border=True
@@ -161,3 +165,16 @@ def calculator(link: Link[Study]) -> None:
         "takes each run's own."
         + ("" if constant else " This world has no finite C, so C = 1 is Theorem 2's best case.")
     )
+    study = link.value
+    measured = _audit(study).average_gap
+    for column, agent in zip(columns, problems, strict=True):
+        if agent in measured:
+            first_below = episodes_measured(measured[agent], gap)
+            found = f"stays below ε from episode **{first_below or 0:,}**"
+            if not first_below:
+                found = (
+                    f"is still **{number(measured[agent][-1])}** after {study.episodes:,} episodes"
+                )
+            column.markdown(
+                f"Measured here, with the preset “{study.preset}”: the average gap {found}."
+            )

@@ -14,6 +14,9 @@ const PLOTLY_CONFIG = {
   showAxisRangeEntryBoxes: false,
 };
 
+const NARROW = 460; // pixels, below which a legend at the side would squeeze the chart
+const LEGEND_ABOVE = { orientation: "h", x: 0, y: 1, xref: "container", yref: "container", yanchor: "top", tracegroupgap: 0 };
+
 /** A copy of a layout in the page's colours. Plotly writes into the layouts that it is given. */
 function themed(layout, { dark, family, size }) {
   const copy = structuredClone(layout);
@@ -78,6 +81,7 @@ export class ChartCard extends Card {
     if (!figure || !visible || this.held || !window.Plotly) return;
     this.stale = this.painted = false;
     const layout = { ...themed(this.zoomed(), this.theme), ...this.size, uirevision: this.revision ?? 0 };
+    if (layout.legend?.orientation === "v" && this.size.width < NARROW) layout.legend = LEGEND_ABOVE;
     if (this.showLegend === false) layout.showlegend = false;
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a swipe scrolls the page
     const first = !this.plot.on;

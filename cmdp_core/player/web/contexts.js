@@ -40,6 +40,7 @@ export class Contexts extends PictureCard {
     ];
     const brief = [`Its choice for each ${noun}. Click one to see both learners in it.`, ...captions.slice(1)];
     this.describe(name, this.bits ? "Drag over the map to add fish, or to take them away." : (racing ? brief : captions)[view] + cut + old);
+    if (made.dots) this.map = { ...this.map, dots: made.dots };
     const ring = frame && pointOf(this.map, frame);
     const drawn = [made.episode, ring, view, hidden, this.map.dots.filter(([first]) => first < episode).length].join();
     if (made !== this.made) this.cells = unpack(made.cells);

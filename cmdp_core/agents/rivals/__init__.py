@@ -1,0 +1,1 @@
+"""Other papers' algorithms. docs/algorithms.md says which parts are our reading."""
