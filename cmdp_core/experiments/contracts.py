@@ -21,7 +21,7 @@ from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.simulation import Simulation
 
-_EPISODES, _MANY = 25, 100
+_EPISODES, _MANY = 25, 120
 _CONTEXTS = 8
 _DRAWS = 1009  # a prime, so that no short cycle hides
 _TOLERANCE = 1e-6
@@ -120,11 +120,11 @@ def check_oracle(
             "old estimates, so give each its own arrays, and no randomness.",
         )
         assert isinstance(sim.agent, EpsilonGreedy)
-        if sim.agent.oracle.unused_part():  # it may only need more samples
+        if sim.agent.oracle.unused_part(plenty=False):  # it may only need more samples
             sim = Simulation(world, EpsilonGreedy, _MANY, 0, **settings | {"growth": 10})
             play_out(sim)
             assert isinstance(sim.agent, EpsilonGreedy)
-            said = sim.agent.oracle.unused_part()
+            said = sim.agent.oracle.unused_part(plenty=True)
             _require(not said, f"The oracle {name!r} fits nothing in {_MANY} episodes. {said}")
         return [first for _, first in made]
 

@@ -128,7 +128,7 @@ def experiment_query(experiment: Experiment) -> Query:
             "agents": ",".join(agent.name for agent in agents),
         },
         order_query(experiment.order, later_key("order", experiment.env)),
-        {later_key("tune", experiment.env): "true"} if experiment.grids else {},
+        {later_key("tune", experiment.env): "true"} if any(experiment.grids) else {},
         {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()},
     ]
     worlds = [list(part.agents.values()) for part in experiment.parts]

@@ -132,8 +132,11 @@ class Oracle:
             f"Its model ({name}) is fitted to the first {counted(self._fitted, 'episode')}."
         )
 
-    def unused_part(self) -> str:
-        """Why some estimator of its own has not been fitted to anything yet, if that is so."""
+    def unused_part(self, plenty: bool) -> str:
+        """Why some estimator of its own has not been fitted to anything yet, if that is so.
+
+        With `plenty`, only if that cannot be for want of samples.
+        """
         return ""
 
     @classmethod

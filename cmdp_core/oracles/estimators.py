@@ -117,7 +117,7 @@ class Estimators(Oracle):
         self._samples: Any = np.zeros(len(self._pseudo))  # of each pair, at its latest fit
         self._move_fits: dict[int, _Fit] = {}
         self._reward_fits: dict[int, _Fit] = {}
-        self._refusals: dict[bool, str] = {}  # the latest of the classifier and the regressor
+        self._refusals: set[tuple[int, bool, str]] = set()  # samples, of moves?, its words
         self._warning = ""
 
     def estimators(self) -> tuple[Any, Any]:
@@ -176,16 +176,19 @@ class Estimators(Oracle):
                     raise
                 fits.pop(pair, None)
                 said = f"{type(template).__name__} says: {' '.join(str(error).split())}"
-                self._refusals[fits is self._move_fits] = said
+                self._refusals.add((len(rows), fits is self._move_fits, said))
                 if len(rows) >= 2 * FEW:
                     self._warning = self._warning or (
                         f"A state and action with {len(rows):,} samples keeps its average over all "
                         f"contexts, since {said}"
                     )
 
-    def unused_part(self) -> str:
+    def unused_part(self, plenty: bool) -> str:
         fits = {True: self._move_fits, False: self._reward_fits}
-        return next((said for moves, said in self._refusals.items() if not fits[moves]), "")
+        rows, said = max(
+            ((n, s) for n, moves, s in self._refusals if not fits[moves]), default=(0, "")
+        )
+        return said if rows >= FEW or not plenty else ""
 
     def belief(self) -> Belief:
         return Belief(f"{super().belief().words} {self._warning}".strip())

@@ -26,6 +26,7 @@ def fresh() -> dict[str, Any]:
 
     reel = Reel(Reader(HOME).run())
     reply = reel.reply(Track(), reel.schedule[:EPISODES], Held(), math.inf)
+    reply["slow"] = ""  # a first run may have had to compile
     start = {"token": "opening", "episode": None, "context": OWN, "look": ""}
     return {
         "slot": "live",

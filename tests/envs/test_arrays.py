@@ -47,6 +47,9 @@ def test_every_agent_that_applies_runs(agent):
     if AGENTS[agent].needs_list:
         with pytest.raises(InputError, match="list of candidates"):
             run(bandit(), agent, 5)
+    elif AGENTS[agent].needs_repeats:
+        with pytest.raises(InputError, match="never repeat"):
+            run(bandit(), agent, 5)
     else:
         assert len(run(bandit(), agent, 5)) == 5
 

@@ -81,6 +81,9 @@ def test_contract(name, settings):
         if kind.needs_list and name not in LISTED:
             with pytest.raises(InputError, match="needs a list of candidates"):
                 Simulation(env, agent)
+        elif kind.needs_repeats and env.space.continuous:
+            with pytest.raises(InputError, match="never repeat"):
+                Simulation(env, agent)
         elif kind.linear_model in (None, *env.prior.linear_models):
             regret = run(env, agent, 5).regret
             assert ((regret >= 0) & (regret <= env.horizon)).all()

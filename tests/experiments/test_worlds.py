@@ -67,7 +67,7 @@ def test_the_table_and_the_figure(stored):
     assert sum(bool(trace.showlegend) for trace in figure.data) == 2
     lines = results.latex().splitlines()
     assert lines[2] == r"agent & pond & lock & table \\"
-    assert lines[5].startswith(r"{}[50\%] a\_b \& \textless{}c\textgreater{} \$x\$ & ")
+    assert lines[5].startswith(r"{}[50\%] a\_b \& \ensuremath{<}c\ensuremath{>} \$x\$ & ")
 
 
 def test_the_figure_of_a_sweep():

@@ -31,7 +31,9 @@ def test_a_run(case):
 
 def audited(reader):
     checks = audit(Study.read(reader).runs()).checks
-    return [side for key in sorted(checks) for side in checks[key].sides[-1]]
+    released = "change-of-measure dynamics-oracle elliptical linear-i linear-ii optimism potential "
+    released += "reward-bonus reward-oracle uc3rl"
+    return [side for key in released.split() for side in checks[key].sides[-1]]
 
 
 def totals(experiment):

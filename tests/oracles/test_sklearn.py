@@ -171,16 +171,22 @@ def test_a_splitter_inside_an_estimator_is_seeded():
 
 def test_a_pipeline_with_own_steps_resumes_travels_and_is_caught_when_edited(tmp_path):
     def config(power):
-        step = FunctionTransformer(lambda x: x**power)
+        step = FunctionTransformer(lambda x: x * power)
         oracle = from_sklearn(rewards=make_pipeline(step, Ridge(0.01)))
         agents = [{"name": "epsilon-greedy", "oracle": oracle, "growth": 3}]
-        return {"env": {"name": "fishing"}, "agents": agents, "episodes": 90, "seeds": 1}
+        agents[0] |= {"epsilon": 1, "decay": 0.1}
+        return {
+            "env": {"name": "fishing", "pattern": "line"},
+            "agents": agents,
+            "episodes": 90,
+            "seeds": 1,
+        }
 
     first = run_experiment(config(1), tmp_path)
     assert first.config["written_by"]["scikit-learn"] == sklearn.__version__
     assert run_experiment(config(1), tmp_path).records == first.records
     with pytest.raises(InputError, match="another experiment"):
-        run_experiment(config(2), tmp_path)
+        run_experiment(config(0), tmp_path)
     ((shipped, _),) = run_packed(pack(from_mapping(config(1)).tasks))
     assert shipped.regret == first.records[0].regret
 

@@ -169,8 +169,12 @@ def test_model_ii_rolls_in_once_per_step():
     assert (last.trajectories, last.steps) == (60, 210)
 
 
-@pytest.mark.parametrize("contexts", [3, "continuous"])
-@pytest.mark.parametrize(("agent", "settings"), LEARNERS, ids=str)
+@pytest.mark.parametrize(
+    ("agent", "settings", "contexts"),
+    [(*one, 3) for one in LEARNERS]
+    + [(*one, "continuous") for one in LEARNERS if not AGENTS[one[0]].needs_repeats],
+    ids=str,
+)
 def test_peeking_and_copying_leave_the_run_unchanged(agent, settings, contexts):
     env = make_env("riverswim", contexts=contexts, reward_noise="bernoulli")
     check_agent(agent, env, **settings)

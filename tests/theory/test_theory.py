@@ -14,7 +14,8 @@ from cmdp_core.links.reader import Reader
 from cmdp_core.links.study import Study
 from cmdp_core.runs.simulation import simulate
 from cmdp_core.theory import bounds, inequalities
-from cmdp_core.theory.audit import Check, audit
+from cmdp_core.theory.audit import audit
+from cmdp_core.theory.checks import Check
 from cmdp_core.theory.statements import STATEMENTS
 from tests.helpers import env_from
 
@@ -46,6 +47,8 @@ def test_sure_statements_hold(env, horizon, seed, preset, form, realizable):
     )
     for key in SURE:
         applies = key != "reward-bonus" or preset == "Paper"
+        if key in ("reward-value", "dynamics-value"):
+            applies = form == "current" and preset != "No bonus"
         assert found[key].verdict == ("holds" if applies else "not applicable")
 
 
@@ -99,6 +102,9 @@ def test_every_statement_applies_and_holds_on_traffic_with_the_papers_constants(
         ("horizon=10", "optimism", "H > 10"),
         ("preset=No bonus", "optimism", "infinite"),
         ("env=traffic&preset=Tuned", "linear-ii", "true C = 15.1"),
+        ("env=traffic&norm=plain", "linear-ii", "squared norm"),
+        ("env=traffic&roll_ins=false", "squared-norm", "roll-ins"),
+        ("order=hostile", "uc3rl", "drawn independently"),
         ("env=random&model=general", "elliptical", "cannot run"),
     ],
 )
@@ -162,3 +168,37 @@ def test_lemma_3_uses_the_distance_of_the_estimate_in_force():
         distance = inequalities.hellinger(truth, plan.model)
         sides.append(inequalities.change_of_measure(*occupancies, plan.model.rewards, distance))
     np.testing.assert_allclose(audit(study.runs()).checks["change-of-measure"].sides, sides)
+
+
+def test_mixing_brings_the_river_under_theorem_2():
+    assert checks("mixing=0.1")["linear-ii"].verdict == "holds"
+
+
+def test_the_value_lemmas_in_the_first_episode_by_hand():
+    # With no data both oracles' errors are 0, and each bonus is at its cap at every step.
+    run = Study.read(Reader(query_of("horizon=11&contexts=1&episodes=30"))).runs()["uc3rl"]
+    sim, found = simulate(run), checks("horizon=11&contexts=1")
+    plan, truth, h = sim.peek(0), sim.env.mdp(0), 11
+    errors = [
+        abs(truth.evaluate(policy) - (plan.model.occupancy(policy) * truth.rewards).sum())
+        for policy in (plan.policy, truth.solve().policy)
+    ]
+    right = h * h + h**2 / 2 / sim.agent.beta_p
+    assert found["dynamics-value"].sides[0] == pytest.approx([max(errors), right])
+    assert found["reward-value"].sides[0, 1] == pytest.approx(h + h / 2 / sim.agent.beta_r)
+
+
+def test_two_ridges_enter_theorem_1_apart():
+    H, d, N, delta, size = 3, 5, 700, 0.1, 9
+    problem = bounds.Problem(H, 7, 4, size, delta, d, ridge=0.5, reward_ridge=0.2)
+    first, last = (d * math.log(2 * n * H / delta) for n in (1, N))
+    zeta, log = math.log(2 * H * N * size / delta), math.log(1 + N / (d * 0.2 * first))
+    width = 42 * H * math.sqrt(d * last + 4 * zeta) + 6 * math.sqrt(d * 0.2 * last)
+    assert bounds.linear_i_bound(problem, N) == pytest.approx(
+        width * H * math.sqrt(2 * d * N * log)
+    )
+
+
+def test_the_measured_episode_is_the_one_from_which_the_gap_stays_low():
+    gaps = np.array([0.9, 0.4, 0.6, 0.5, 0.3])
+    assert [bounds.episodes_measured(gaps, gap) for gap in (1, 0.5, 0.2)] == [1, 4, None]
