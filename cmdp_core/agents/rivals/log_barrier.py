@@ -32,7 +32,7 @@ SETTLED = 1e-10  # the squared Newton decrement, from which one more step is exa
 
 class BarrierParams(Params):
     greed: float = param(
-        30.0,
+        10.0,
         "Greed",
         "The higher it is, the less chance goes to actions that look worse.",
         low=1e-3,

@@ -39,7 +39,7 @@ from cmdp_core.oracles.linear import resolution_param
 
 class VTRParams(Params):
     bonus: float = multiplier_param(
-        0.01, "Bonus", "Multiplies the confidence radius. 1 is the authors' experiments."
+        0.03, "Bonus", "Multiplies the confidence radius. 1 is the authors' experiments."
     )
     resolution: int = resolution_param()
 

@@ -56,7 +56,8 @@ class Continuum(Environment):
     )
     sliders = ("current", "prize")
     multilinear = True
-    tuned_fitted = {"uc3rl": {"bonus": 0.25}}
+    tuned_fitted = {"uc3rl": {"bonus": 0.25}, "log-barrier": {"greed": 30}}
+    tuned = {"ucrl-vtr": {"bonus": 0.01}, "glm-rlsvi": {"noise": 3e-4}}
     Params = ContinuumParams
 
     @classmethod

@@ -110,6 +110,7 @@ class Fishing(Environment):
         "the context. A learner can only find that pattern if its function class can draw it."
     )
     sliders, painting = ("pattern",), "pattern"
+    tuned = {"ucrl-vtr": {"bonus": 0.01}, "glm-rlsvi": {"noise": 0.002}}
     Params = FishingParams
 
     @classmethod

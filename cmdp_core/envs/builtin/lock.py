@@ -53,7 +53,9 @@ class Lock(Environment):
         "visit-bonus": {"bonus": 8},
         "linear-i": {"bonus": 0.5},
         "optimistic-start": {"untried": 1},
+        "log-barrier": {"greed": 3},
     }
+    tuned = {"lsvi-ucb": {"bonus": 2}, "glm-rlsvi": {"noise": 0.002}}
     Params = LockParams
 
     @classmethod

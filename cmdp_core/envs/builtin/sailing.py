@@ -107,6 +107,7 @@ class Sailing(Environment):
     )
     sliders = ("wind", "size", "north_west", "north_east", "south_west", "south_east")
     multilinear = True
+    tuned = {"ucrl-vtr": {"bonus": 0.002}}
     Params = SailingParams
 
     @classmethod
