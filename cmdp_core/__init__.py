@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cmdp_core.envs.blueprint import Blueprint
     from cmdp_core.envs.environment import Environment
     from cmdp_core.envs.importers.arrays import from_arrays
-    from cmdp_core.envs.importers.environment import load_env
+    from cmdp_core.envs.importers.environment import from_log, load_env
     from cmdp_core.envs.importers.function import from_function
     from cmdp_core.envs.importers.gym import from_gymnasium
     from cmdp_core.envs.options import EnvParams, WorldParams
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from cmdp_core.export.gym import to_gymnasium
     from cmdp_core.export.notebook import show
     from cmdp_core.export.results import load_results
+    from cmdp_core.learner.learner import Learner
     from cmdp_core.mdp.model import MDP
     from cmdp_core.mdp.sampling import Samples
     from cmdp_core.oracles.base import Oracle
@@ -55,6 +56,7 @@ __all__ = [
     "Finite",
     "History",
     "InputError",
+    "Learner",
     "Linear",
     "Neural",
     "Oracle",
@@ -75,6 +77,7 @@ __all__ = [
     "from_arrays",
     "from_function",
     "from_gymnasium",
+    "from_log",
     "from_sklearn",
     "load_env",
     "load_results",
@@ -89,6 +92,8 @@ __all__ = [
 
 # Imported on first use, so that `cmdp-lab app` starts its server without waiting for Numba.
 _HOMES = {
+    "Learner": "learner.learner",
+    "from_log": "envs.importers.environment",
     "diagnose": "runs.diagnosis",
     "Explanation": "agents.explanation",
     "Step": "agents.explanation",

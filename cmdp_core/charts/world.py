@@ -50,6 +50,31 @@ def values_chart(env: Environment, context: int) -> Chart:
     )
 
 
+def visits_chart(env: Environment, context: int) -> Chart:
+    """The data behind each state and action of a world that was fitted to a log."""
+    visits = env.source.visits[context].T
+    states = env.states[: visits.shape[1]]
+    cells = {
+        "type": "heatmap",
+        "name": "visits",
+        "x": list(map(style.literal, states)),
+        "y": list(map(style.literal, env.actions)),
+        "z": style.plain(np.where(visits > 0, visits, np.nan)),
+        "zmin": 0,
+        "colorscale": style.ramp(style.SKY),
+        "colorbar": style.colour_bar(),
+        "texttemplate": "%{z}" if visits.size <= 100 else "",
+        "hoverongaps": False,
+        "hovertemplate": "%{y} in %{x}: %{z} visits<extra></extra>",
+    }
+    axes = style.named_axis("State", states), style.named_axis("Action", env.actions)
+    return Chart(
+        "Visits in the log",
+        style.figure([cells], *axes),
+        "How often each action was tried in this context. A blank one never was.",
+    )
+
+
 def class_charts(env: Environment, context: int) -> list[Chart]:
     """Where the candidates disagree with the truth, and what each of them promises."""
     vector, prior, grid = env.contexts[context], env.prior, Grid(env, 16)

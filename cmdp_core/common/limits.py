@@ -19,6 +19,7 @@ FITTED = 8_000_000  # one estimate of a fitted class, which a fit holds several 
 
 FILE_BYTES = 30 * 2**20
 TABLE_ROWS = 500_000
+LOG_ROWS, LOG_BYTES = 5_000_000, 400 * 2**20  # an upload or a config stays within FILE_BYTES
 
 # The app shares one server among its viewers, so it allows less.
 LIVE_EPISODES = 200_000

@@ -28,13 +28,18 @@ def unguard(cell: str) -> str:
 
 def decode(data: bytes) -> str:
     """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte order mark."""
+    return decoded(data)[0]
+
+
+def decoded(data: bytes) -> tuple[str, bool]:
+    """The same, and whether it was Windows-1252, for which any other code page can pass."""
     # No threshold, since symbols and commas look like noise to it. Its ranking can also put
     # Windows-1252 above valid UTF-8.
     readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     best = max(readings, key=lambda r: r.encoding == "utf_8" and "\0" not in str(r), default=None)
     if best is None or "\0" in (text := str(best)):
         raise InputError("The file is not text. Save it as UTF-8.", "file")
-    return text.lstrip("\ufeff")
+    return text.lstrip("\ufeff"), best.encoding == "cp1252" and not text.isascii()
 
 
 def check_size(size: int, limit: int = limits.FILE_BYTES) -> None:

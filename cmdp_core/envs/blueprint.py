@@ -130,6 +130,16 @@ def _listed_truth(weights: Floats, columns: Columns, rewards: Floats, context: C
     return Models(Dynamics(weights[context], columns), rewards[context])
 
 
+def check_support(support: ArrayLike, shape: tuple[int, ...]) -> Flags:
+    """A user's mask of where moves can lead."""
+    mask: Flags = tables.as_numbers("support", support) != 0
+    if mask.shape != shape:
+        raise InputError(
+            f"support has shape {mask.shape}; it must be [S, A, S] = {shape}.", "support"
+        )
+    return mask
+
+
 def known_successors(
     support: ArrayLike, transitions: Flags, free: Flags | None = None
 ) -> Successors:
@@ -137,12 +147,7 @@ def known_successors(
 
     Those of the pairs that are `free`, [C, S, A], are added to it.
     """
-    mask = tables.as_numbers("support", support) != 0
-    if mask.shape != transitions.shape[1:]:
-        raise InputError(
-            f"support has shape {mask.shape}; it must be [S, A, S] = {transitions.shape[1:]}.",
-            "support",
-        )
+    mask = check_support(support, transitions.shape[1:])
     if free is not None:
         mask |= (transitions & free[..., None]).any(axis=0)
     for state, action, arrival in np.argwhere(transitions.any(axis=0) & ~mask)[:1]:

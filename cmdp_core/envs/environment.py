@@ -67,6 +67,7 @@ class Environment(Unchanging):
     # A value V of this environment is V·reward_scale + H·reward_offset in its source's units.
     reward_scale = 1.0
     reward_offset = 0.0
+    random_start = False  # whether an added first step draws the first state: see start.py
 
     def __init__(self, **parameters: Any) -> None:
         self.params: Any = self.parse(self.source, parameters)
@@ -81,7 +82,7 @@ class Environment(Unchanging):
 
         if mixing := mixing_of(params):
             blueprint = mixed_structure(blueprint, mixing)
-        self.horizon: int = params.horizon
+        self.horizon: int = params.horizon + self.random_start
         self.states, self.actions = tuple(blueprint.states), tuple(blueprint.actions)
         self.n_states, self.n_actions = len(self.states), len(self.actions)
         self.start_state = blueprint.start_state

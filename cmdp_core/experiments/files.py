@@ -60,7 +60,7 @@ def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment
 def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Experiment:
     """If its agents are `shared` with other worlds, a class's setting applies where it can."""
     version = read_format(config.get("format", 1), "config")
-    env = _env(config.get("env", {}), folder)
+    env = _env(config.get("env", {}), folder, strict=version > 2)
     entries = config.get("agents")
     if not isinstance(entries, list | tuple) or not 0 < len(entries) <= 1000:
         raise InputError("The config needs from 1 to 1,000 [[agents]] sections.", "agents")
@@ -130,7 +130,7 @@ def _section(value: Any, name: str) -> dict[str, Any]:
     return dict(value)
 
 
-def _env(section: Any, folder: Path) -> EnvSpec:
+def _env(section: Any, folder: Path, strict: bool) -> EnvSpec:
     values = {"name": section} if isinstance(section, Environment) else _section(section, "[env]")
     if ("name" in values) == ("file" in values):
         raise InputError("[env] needs either a name or a file.", "env")
@@ -141,7 +141,7 @@ def _env(section: Any, folder: Path) -> EnvSpec:
         return EnvSpec.of(file, values)
     if not isinstance(file, str | Path):
         raise InputError(f"file = {shown(file)} is not allowed: give a path.", "file")
-    return EnvSpec.of(read_table(read_bytes(folder / file)), values)
+    return EnvSpec.of(read_table(read_bytes(folder / file), strict=strict), values)
 
 
 def _seeds(value: Any, name: str = "seeds", first: int = 0) -> Sequence[int]:

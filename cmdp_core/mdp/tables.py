@@ -21,7 +21,14 @@ def as_numbers(name: str, values: ArrayLike) -> Floats:
     try:
         return np.array(values, dtype=float, order="C")
     except (TypeError, ValueError):
-        raise InputError(f"{name} must be a regular array of numbers.", name) from None
+        parts = values if isinstance(values, list | tuple) else [values]
+        sparse = any(hasattr(part, "toarray") for part in parts)
+        hint = (
+            " For a sparse matrix per action, give np.stack([m.toarray() for m in them], axis=1)."
+        )
+        raise InputError(
+            f"{name} must be a regular array of numbers.{hint if sparse else ''}", name
+        ) from None
 
 
 def check_shapes(transitions: Floats, rewards: Floats, leading: str | None) -> None:

@@ -86,7 +86,14 @@ class EnvSpec:
     @property
     def title(self) -> str:
         """Its name on screen."""
-        return self.kind.title or self.name
+        return "World fitted to your log" if self.fitted_to_log else self.kind.title or self.name
+
+    @property
+    def fitted_to_log(self) -> bool:
+        """Whether its truth is itself only an estimate."""
+        bound = getattr(self.kind, "bound", None)
+        source = self.table or (self.instance and self.instance.source) or (bound and bound[0])
+        return isinstance(source, Table) and source.visits is not None
 
     @property
     def stamp(self) -> str:

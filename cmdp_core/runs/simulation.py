@@ -50,6 +50,8 @@ class Simulation:
     Agents with the same `seed` meet the same contexts, unless their `order` is "hostile".
     """
 
+    called = "Simulation"  # in messages
+
     def __init__(
         self,
         env: Environment,
@@ -101,15 +103,19 @@ class Simulation:
 
     def step(self) -> Episode:
         """Play the next episode."""
+        self.check_unfinished()
+        episode = self.preview()
+        self.learn(self.context_of(episode.number), episode.samples.mapped(np.array))
+        return episode
+
+    def check_unfinished(self) -> None:
+        """Refuse to go past the planned episodes."""
         if self.episode >= self.episodes:
             raise InputError(
                 f"All {self.episodes:,} planned episodes have been played. The bonuses depend on "
-                "that number, so start a new Simulation with more episodes.",
+                f"that number, so start a new {self.called} with more episodes.",
                 "episodes",
             )
-        episode = self.preview()
-        self._learn(self.context_of(episode.number), episode.samples.mapped(np.array))
-        return episode
 
     def preview(self, context: Context | None = None) -> Episode:
         """The episode that `step` would play, in its own context or this. The run is unchanged."""
@@ -178,7 +184,7 @@ class Simulation:
         context = self.context_of(self.episode + 1)
         known = self._worst and self._worst[0] == self.episode + 1 and self._worst[1]
         samples, occupancy = self._play_one(context, known or self.plan(context), row)
-        self._learn(context, samples)
+        self.learn(context, samples)
         return context, samples, occupancy
 
     def coming_together(self, most: int) -> int:
@@ -221,6 +227,13 @@ class Simulation:
             plan = agent.plan(copy.copy(context), self.episode + 1)
             return plans.checked(plan, self.env.prior, type(agent).__name__)
         return cast(Plan, agent.plan(context, self.episode + 1))
+
+    def learn(self, context: Context, samples: Samples) -> None:
+        """Hand the agent the next episode."""
+        if self._guarded:  # it may write into what it is given
+            context, samples = copy.copy(context), samples.mapped(np.array)
+        self.agent.update(context, samples)
+        self.episode += 1
 
     def survey(self, batch: Batch) -> Scored:
         """The agent's plans in a batch of contexts, with their regrets. The run is unchanged."""
@@ -301,12 +314,6 @@ class Simulation:
         first = self.episode + 1
         play(truth.arrays, tables, self.draws, first, places, at, occupancy, rows, samples[:])
         return occupancy
-
-    def _learn(self, context: Context, samples: Samples) -> None:
-        if self._guarded:  # it may write into what it is given
-            context, samples = copy.copy(context), samples.mapped(np.array)
-        self.agent.update(context, samples)
-        self.episode += 1
 
 
 def simulate(spec: RunSpec) -> Simulation:

@@ -1,4 +1,4 @@
-"""Uploading a table, and downloading an environment as one."""
+"""Uploading a table or a log, and downloading an environment as one."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -9,7 +9,8 @@ import streamlit as st
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.importers import writer
 from cmdp_core.envs.importers.environment import TableEnv
-from cmdp_core.envs.importers.header import OPTIONAL, REQUIRED
+from cmdp_core.envs.importers.header import LOG_OPTIONAL, LOG_REQUIRED, REQUIRED
+from cmdp_core.envs.importers.log import SAMPLE
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.runs.env_spec import EnvSpec
@@ -23,28 +24,36 @@ _READ_HERE = 100_000  # bytes
 def uploader(link: Link[Any]) -> None:
     """A file that cannot be read leaves the last good table in place."""
 
-    def receive() -> None:
-        file, state = st.session_state["table-file"], st.session_state
-        state["upload-error"] = None
-        if file is None:
-            return
+    def load(name: str, data: bytes) -> None:
         try:
-            data = file.getvalue()
             large = len(data) > _READ_HERE
             table = Work(_table, data, needs=20 * len(data)).finish() if large else _table(data)
         except InputError as error:
-            state["upload-error"] = f"{file.name} was not loaded. {error}"
+            st.session_state["upload-error"] = f"{name} was not loaded. {error}"
         else:
-            state["upload"] = Upload(file.name, table)
+            st.session_state["upload"] = Upload(name, table)
             forget_table(TableEnv.name)
             link.change({"env": TableEnv.name}, lambda key: False)
 
-    optional = ", ".join([*OPTIONAL, "feature_…"])
-    help = f"Columns: {', '.join(REQUIRED)}; optionally {optional}. Only you can use it."
+    def receive() -> None:
+        st.session_state["upload-error"] = None
+        if (file := st.session_state["table-file"]) is not None:
+            load(file.name, file.getvalue())
+
+    help = (
+        f"A table has the columns {', '.join(REQUIRED)}. A log has {', '.join(LOG_REQUIRED)}. Both "
+        f"may have {', '.join(LOG_OPTIONAL)} and feature_…. Only you can use it."
+    )
     kinds = ["csv", "tsv", "txt", "xlsx"]
     st.file_uploader(
-        "Your own CMDP", kinds, key="table-file", help=markdown(help), on_change=receive
+        "Your own table or log", kinds, key="table-file", help=markdown(help), on_change=receive
     )
+    sample = SAMPLE.name, SAMPLE.read_bytes()
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button("Try a sample log", on_click=load, args=sample, width="stretch")
+        st.download_button(
+            "Save", sample[1], sample[0], help="Download the sample log.", on_click="ignore"
+        )
 
 
 def upload_error() -> None:

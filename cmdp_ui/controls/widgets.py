@@ -13,6 +13,7 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import listed
 from cmdp_core.envs.importers.environment import TableEnv
+from cmdp_core.envs.importers.log import FITTED
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.links.queries import env_key, later_key, order_query
 from cmdp_core.oracles.registry import ORACLES
@@ -78,7 +79,9 @@ def env_picker(
     titles = {name: kind.title or name for name, kind in ENVIRONMENTS.items()}
     offered = {n: t for n, t in titles.items() if n == env.name or fits(agents, n, {})}
     if table := upload():
-        offered[TableEnv.name] = f"Your table: {table.name}"
+        offered[TableEnv.name] = (
+            f"Your {'table' if table.table.visits is None else 'log'}: {table.name}"
+        )
 
     def choose(name: str) -> None:
         new = EnvSpec.of(table.table if table and name == TableEnv.name else name)
@@ -96,6 +99,8 @@ def env_picker(
         link.change(changes, lambda key: key not in dropped)
 
     st.selectbox("World", **link.choice("env", env.name, offered, choose))
+    if env.fitted_to_log:
+        st.caption(FITTED)
 
 
 def _moved(link: Link[Any], agent: AgentSpec, old: EnvSpec, new: EnvSpec) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from cmdp_core.envs.importers import writer
 from cmdp_core.player.survey import moves, survey
 from cmdp_core.runs.env_spec import EnvSpec
 
+LOG_STORY = "Each chance is a share of the moves in your log, and each reward a mean."
+
 
 class WorldView(NamedTuple):
     """`tables` says, without and with its candidates, whether it fits into a table."""
@@ -34,11 +36,12 @@ def world_view(spec: EnvSpec, context: int, step: int, action: int | None) -> Wo
     picture = survey(env, context) | {"moves": moves(env, context, step, action)}
     picture["run"]["credit"] = stamp
     charts = [world.policy_chart(env, context), world.values_chart(env, context)]
+    charts += [world.visits_chart(env, context)] if spec.fitted_to_log else []
     candidates = world.class_charts(env, context) if env.listed else []
     boasts = getattr(env.params, "decoys", "") == "boastful"
     return WorldView(
-        env.title,
-        env.story,
+        spec.title,
+        LOG_STORY if spec.fitted_to_log else env.story,
         env.notices,
         env.context_labels,
         env.actions,

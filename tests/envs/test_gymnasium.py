@@ -51,10 +51,8 @@ def test_gymnasium_environments_become_contexts():
         assert built_in.mdp(c).solve().value == pytest.approx(value)
 
 
-def test_a_random_start_needs_a_start_state():
+def test_start_state_replaces_a_random_start():
     taxi = gymnasium.make(next(name for name in gymnasium.registry if name.startswith("Taxi")))
-    with pytest.raises(InputError, match="Give start_state"):
-        from_gymnasium([taxi], horizon=10)
     # At R with the passenger, bound for Y: pick up, four moves south, drop off.
     env = from_gymnasium([taxi], horizon=10, start_state=taxi.unwrapped.encode(0, 0, 0, 2))
     assert env.original_value(env.mdp(0).solve().value) == pytest.approx(20 - 5)

@@ -1,1 +1,1 @@
-"""Users' own CMDPs: long tables in and out, and Gymnasium's toy-text environments."""
+"""Users' own CMDPs: tables, logs, arrays, functions and Gymnasium's toy-text environments."""

@@ -7,8 +7,10 @@ import numpy as np
 from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.common.errors import InputError, shown
+from cmdp_core.envs.importers.episodes import with_start
 from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows, check_spelling
 from cmdp_core.envs.importers.table import Moves, Table
+from cmdp_core.envs.start import NOTICE as START_NOTICE
 
 PROHIBITIVE = 1e8  # a loss this many times all other rewards means "not allowed"
 PENALTY = 0.1  # of the rewards' range: how far below the least an unavailable action pays
@@ -17,22 +19,28 @@ PENALTY = 0.1  # of the rewards' range: how far below the least an unavailable a
 def assemble(
     rows: Rows,
     context_probabilities: Floats,
-    start_state: int,
+    start: int | Floats,
     notices: Sequence[str] = (),
     bounds: tuple[float | None, float | None] = (None, None),
 ) -> Table:
     """Close terminal states, stand in for unavailable actions, and find the rewards' scale.
 
-    `bounds` may widen the range of rewards that becomes [0, 1].
+    `start` is a state, or chances [context, state]. `bounds` may widen the range of rewards that
+    becomes [0, 1].
     """
-    shape, notes, size = rows.shape, list(notices), int(np.prod(rows.shape, dtype=object))
+    notes, steps, random_start = list(notices), len(rows.steps), not isinstance(start, int)
+    if not isinstance(start, int):
+        added = len(rows.states) - start.shape[1]  # for endings
+        rows, start = with_start(rows, np.pad(start, ((0, 0), (0, added)))), len(rows.states)
+        notes.append(START_NOTICE.format(rows.states[start]))
+    shape, size = rows.shape, int(np.prod(rows.shape, dtype=object))
     limits.require("The table", size, limits.STORED, "its contexts, candidates, steps or states")
     pair = np.asarray(np.ravel_multi_index(tuple(rows.where), shape))
     sums = np.bincount(pair, rows.probability, size).astype(float).reshape(shape)
     listed, barred = np.zeros((2, *shape), bool)
     listed.flat[pair] = True
     barred.flat[pair[_prohibitive(rows.reward) & (rows.probability > 0)]] = True
-    idle, given = _idle(rows, listed, start_state, notes), listed & ~barred
+    idle, given = _idle(rows, listed, start, notes), listed & ~barred
     absent = ~given & ~idle[..., None]
     wrong = given & (abs(sums - 1) > SUM_TOLERANCE)
     if absent.any() or wrong.any():
@@ -59,12 +67,13 @@ def assemble(
         tuple(rows.states),
         tuple(rows.actions),
         bool(rows.candidates),
-        len(rows.steps) or None,
-        start_state,
+        steps or None,
+        start,
         high - low,
         low,
         tuple(notes),
         absent[:, 0],
+        random_start,
     )
 
 
@@ -138,7 +147,7 @@ def _check_absent(rows: Rows, absent: Flags, notes: list[str]) -> None:
     ]
     if texts:
         notes.append(
-            f"Unavailable, for want of a row or by a prohibitive reward: "
+            f"Unavailable, {rows.why_absent}: "
             f"{_some(texts, int(anywhere.sum()))}. A learner that tries one anyway gets the "
             "state's first available action, and less than any reward."
         )

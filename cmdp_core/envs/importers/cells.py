@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.text import unguard
 from cmdp_core.envs.importers.header import FEATURE, REQUIRED
-from cmdp_core.envs.importers.numbers import decimal_marks, parse_number
+from cmdp_core.envs.importers.numbers import currency, decimal_marks, parse_number
 from cmdp_core.envs.importers.sheet import ONLY_CONTEXT, Sheet, tidy
 
-_CHANCES = ("probability", "context_probability")
+_CHANCES = ("probability", "context_probability", "start_probability")
+_YES = {"true", "1", "yes", "y", "t", "x", "wahr", "vrai", "verdadero", "waar", "vero"}
+_NO = {"false", "0", "no", "n", "f", "", "falsch", "faux", "falso", "onwaar"}
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")  # 1.0, as a column that once held a NaN is written
 
 
@@ -23,7 +25,9 @@ class Cells:
         self.sheet, self.notices = sheet, list(sheet.notices)
         texts = {name: list(map(tidy, column.cells)) for name, column in sheet.columns.items()}
         # An optional column left empty is as good as none.
-        self._texts = {name: ts for name, ts in texts.items() if name in REQUIRED or any(ts)}
+        self._texts = {
+            name: ts for name, ts in texts.items() if name in (*REQUIRED, "episode") or any(ts)
+        }
         self._texts.setdefault("context", [ONLY_CONTEXT] * len(texts["context"]))
         self._codes = {name: np.array(sheet.columns[name].codes) for name in self._texts}
         self._rows: Ints = np.arange(len(sheet.rows))
@@ -80,18 +84,33 @@ class Cells:
         if name in _CHANCES:  # never in the thousands, so either mark is the decimal point
             marks = {".", ","}
         sign, values = -1 if name == "reward" and self.sheet.costs else 1, {}
+        self._check_currency(name)
         for code, row in self._firsts(name):
             text = self._texts[name][code]
             try:
                 value = np.nan if blanks and not text else sign * parse_number(text, marks) + 0.0
             except ValueError as problem:
-                raise self.error(name, row, str(problem)) from None
+                units = ". If that row holds units, delete it" if not row and text else ""
+                raise self.error(name, row, f"{problem}{units}") from None
             if value >= 1e100 or (value <= -1e100 and name != "reward"):
                 raise self.error(name, row, "is not a finite number of a usable size")
             if value < low:
                 raise self.error(name, row, "is negative")
             values[code] = value
         return np.take([values[code] for code in range(len(values))], self._codes[name])
+
+    def flags(self, name: str) -> Flags:
+        """True or false. A blank is false, and so is all of a column that is not there."""
+        if name not in self:
+            return np.zeros(len(self), bool)
+        words = [_same(text).lower() for text in self._texts[name]]
+        if not set(words) & (_YES | _NO) - {""} and not self.sheet.log:
+            self.notices.append(f"Ignored the column for {name}, which has no true or false.")
+            return np.zeros(len(self), bool)
+        for code, row in self._firsts(name):
+            if words[code] not in _YES | _NO:
+                raise self.error(name, row, "is neither true nor false")
+        return np.take([word in _YES for word in words], self._codes[name])
 
     def per_group(
         self, name: str, group: Ints, names: Sequence[str], low: float = -np.inf
@@ -113,11 +132,21 @@ class Cells:
             return None
         return float(self.per_group(name, np.zeros(len(self), np.int64), ["the table"])[0])
 
+    def _check_currency(self, name: str) -> None:
+        texts = self._texts[name]
+        if re.search(r"[^\d\n.,e+-]", "\n".join(texts)):
+            signs = [
+                (sign, row) for code, row in self._firsts(name) if (sign := currency(texts[code]))
+            ]
+            for _, row in [one for one in signs if one[0] != signs[0][0]][:1]:
+                raise self.error(name, row, f"is in another currency than {signs[0][0]} above")
+
     def _firsts(self, name: str) -> list[tuple[int, int]]:
         """Each code with the first row that has it, in the order of those."""
         first = np.full(len(self._texts[name]), len(self))
         np.minimum.at(first, self._codes[name], np.arange(len(self)))
-        return [(code, int(first[code])) for code in np.argsort(first).tolist()]
+        order = np.argsort(first)
+        return list(zip(order.tolist(), first[order].tolist(), strict=True))
 
     def _decimal_marks(self, names: Iterable[str]) -> set[str]:
         marks = decimal_marks(text for name in names for text in self._texts.get(name, ()))

@@ -4,7 +4,7 @@ import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from cmdp_core.envs.options import EnvParams
 from cmdp_core.envs.prior import Models
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import Dynamics
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class TableParams(EnvParams):
@@ -54,6 +57,18 @@ class TableEnv(Imported):
         """What it was made from."""
         table: Table = self.source
         return table
+
+    @property
+    def visits(self) -> "pd.DataFrame":
+        """Of a world fitted to a log: how often each action was taken in each context and state."""
+        import pandas as pd
+
+        table = self.table
+        if table.visits is None:
+            raise AttributeError("Only a world that was fitted to a log has visits.")
+        labels = table.contexts, table.states[: table.visits.shape[1]], table.actions
+        index = pd.MultiIndex.from_product(labels, names=("context", "state", "action"))
+        return pd.DataFrame({"visits": table.visits.ravel()}, index).reset_index()
 
     @classmethod
     def parse(cls, source: Table | None, given: dict[str, Any]) -> Any:
@@ -83,10 +98,11 @@ class TableEnv(Imported):
                 f"candidates = {params.candidates} is not allowed: the table has {given}.",
                 "candidates",
             )
-        pairs, steps, vectors = n_states * n_actions, min(steps, params.horizon), table.vectors
+        horizon = params.horizon + table.random_start
+        pairs, steps, vectors = n_states * n_actions, min(steps, horizon), table.vectors
         stored = n_contexts * steps * pairs * (table.width + 1)
         size = Size(
-            params.horizon,
+            horizon,
             n_states,
             n_actions,
             n_contexts,
@@ -120,7 +136,7 @@ class TableEnv(Imported):
         if table.vectors is not None:
             space = replace(labelled, vectors=table.vectors, kind="numbers", axes=table.axes)
         weights, columns, emission, rewards = table.padded() if size.candidates else table.compact
-        used = np.s_[:, : params.models, : params.horizon]
+        used = np.s_[:, : params.models, : size.horizon]
         weights, emission, rewards = (a[used] for a in (weights, emission, rewards))
         layout, later = Layout(weights, columns, emission, rewards), None
         if size.candidates:
@@ -180,9 +196,34 @@ def _family(layout: Layout, start: int, count: int, rng: np.random.Generator) ->
     return Family(Indexed(weights), columns, Indexed(rewards))
 
 
-def load_env(path: str | Path, *, name: str | None = None, **parameters: Any) -> TableEnv:
-    """A CMDP from a long table in a CSV, TSV or xlsx file; docs/own-worlds.md has the format.
+def load_env(
+    path: "str | Path | pd.DataFrame", *, name: str | None = None, **parameters: Any
+) -> TableEnv:
+    """A CMDP from a long table in a CSV, TSV or xlsx file, or a DataFrame: see docs/own-worlds.md.
 
     What was adjusted on the way is listed in the result's `notices`.
     """
-    return TableEnv(read_table(read_bytes(path)), **parameters).named(name)
+    return TableEnv(read_table(_content(path)), **parameters).named(name)
+
+
+def from_log(
+    log: "str | Path | pd.DataFrame",
+    horizon: int | None = None,
+    *,
+    name: str | None = None,
+    **parameters: Any,
+) -> TableEnv:
+    """A CMDP fitted to logged episodes, with a row for each step. The rest is as in `load_env`.
+
+    The horizon is by default the length of the longest episode.
+    """
+    given = {} if horizon is None else {"horizon": horizon}
+    return TableEnv(
+        read_table(_content(log, limits.LOG_BYTES), log=True), **given, **parameters
+    ).named(name)
+
+
+def _content(source: Any, limit: int = limits.FILE_BYTES) -> bytes:
+    if not hasattr(source, "to_csv"):
+        return read_bytes(source, limit)
+    return str(source.to_csv(index=any(source.index.names))).encode()

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError, describe, shown
-from cmdp_core.envs.blueprint import Blueprint, known_successors, names_of
+from cmdp_core.envs.blueprint import Blueprint, check_support, known_successors, names_of
 from cmdp_core.envs.contexts import Context, ContextSpace, zipf
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import FeatureMap, pair_maps
@@ -18,6 +18,9 @@ from cmdp_core.envs.importers.imported import Imported
 from cmdp_core.envs.importers.own_features import Given, fingerprint, own_features
 from cmdp_core.envs.options import WorldParams
 from cmdp_core.envs.prior import Models
+from cmdp_core.envs.start import NOTICE as START_NOTICE
+from cmdp_core.envs.start import check_start, fresh_name, with_draw
+from cmdp_core.envs.structure import Successors
 from cmdp_core.mdp import tables
 from cmdp_core.mdp.model import Dynamics, all_columns
 
@@ -37,10 +40,15 @@ class Formula:
     vectors: Floats = field(default_factory=lambda: np.empty(0))
     states: Sequence[str] = ()
     actions: Sequence[str] = ()
-    start_state: int = 0
+    start_state: int | Floats = 0  # or its chances, [1, S]
     support: ArrayLike | None = None
     features: Mapping[str, FeatureMap] = field(default_factory=dict)
     notices: Sequence[str] = ()
+
+    @property
+    def random_start(self) -> bool:
+        """Whether the world has the added state of `envs/start.py`."""
+        return not isinstance(self.start_state, int)
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
         """[count, d]."""
@@ -86,6 +94,9 @@ class Formula:
     def truth(self, context: Context) -> Models:
         """As the kernels take it."""
         p, r = self.tables(np.asarray(context))
+        if not isinstance(self.start_state, int):
+            nothing = np.full(r.shape[1], -self.reward_offset / self.reward_scale)
+            p, r = with_draw(p, self.start_state), np.vstack([r, nothing])
         return Models(Dynamics(p[None, None], all_columns(*p.shape)), r[None, None])
 
 
@@ -97,24 +108,13 @@ class FunctionEnv(Imported):
 
     def build(self, params: WorldParams, rng: np.random.Generator) -> Blueprint:
         given: Formula = self.source
-        vectors, pairs = given.vectors[:SHOWN], (len(given.states), len(given.actions))
+        vectors = given.vectors[:SHOWN]
         labels = [f"{at + 1}: {_words(vector)}" for at, vector in enumerate(vectors)]
         extent = given.vectors.min(axis=0), given.vectors.max(axis=0)
         space = ContextSpace(
             vectors, zipf(SHOWN, 0), labels, "numbers", given.draw, (), _words, extent
         )
-        never = np.zeros((1, *pairs, pairs[0]), bool)
-        return Blueprint(
-            given.truth,
-            space,
-            pair_maps(*pairs) | dict(given.features),
-            given.states,
-            given.actions,
-            start_state=given.start_state,
-            notices=given.notices,
-            successors=None if given.support is None else known_successors(given.support, never),
-            basis_features="linear-i" not in given.features,
-        )
+        return blueprint_of(given.truth, space, given)
 
     def fingerprint(self) -> str:
         given, vectors = self.source, self.space.vectors
@@ -122,6 +122,40 @@ class FunctionEnv(Imported):
         arrays += [table for vector in vectors for table in given.tables(vector)]
         digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays))
         return digest.hexdigest()[:24] + fingerprint(given.features, vectors)
+
+
+def blueprint_of(truth: Callable[[Context], Models], space: ContextSpace, given: Any) -> Blueprint:
+    """A world with no table, from the names, start, support, features and notices `given`."""
+    states, start, notices = list(given.states), given.start_state, list(given.notices)
+    shape = len(states), len(given.actions), len(states)
+    support: Any = None if given.support is None else check_support(given.support, shape)
+    if not isinstance(start, int):
+        support = None if support is None else with_draw(support, start.sum(axis=0))
+        start, states = len(states), [*states, fresh_name("start", states)]
+        notices.append(START_NOTICE.format(states[-1]))
+    return Blueprint(
+        truth,
+        space,
+        pair_maps(len(states), len(given.actions)) | dict(given.features),
+        states,
+        given.actions,
+        start_state=start,
+        notices=notices,
+        successors=None if support is None else Successors(*tables.packed(support != 0)),
+        basis_features="linear-i" not in given.features,
+    )
+
+
+def reward_units(reward_range: Any, random_start: bool) -> tuple[float, float]:
+    """The scale and offset of a user's range. A random start's step pays 0, so that joins it."""
+    bounds = tables.as_numbers("reward_range", reward_range)
+    if bounds.shape != (2,) or not -np.inf < bounds[0] < bounds[1] < np.inf:
+        raise InputError(
+            f"reward_range = {shown(reward_range)} is not allowed: give (low, high).",
+            "reward_range",
+        )
+    bounds = np.append(bounds, 0) if random_start else bounds
+    return float(np.ptp(bounds)), float(bounds.min())
 
 
 def _words(vector: Floats) -> str:
@@ -132,7 +166,7 @@ def from_function(
     model: Callable[[Floats], tuple[ArrayLike, ArrayLike]],
     sample: Callable[[np.random.Generator], ArrayLike],
     horizon: int = 10,
-    start_state: int = 0,
+    start_state: ArrayLike = 0,
     *,
     reward_range: tuple[float, float] = (0, 1),
     support: ArrayLike | None = None,
@@ -148,26 +182,22 @@ def from_function(
     `model(vector)` gives its transitions [S, A, S] and rewards [S, A]. The rest is as in
     `from_arrays`.
     """
-    bounds = tables.as_numbers("reward_range", reward_range)
-    if bounds.shape != (2,) or not -np.inf < bounds[0] < bounds[1] < np.inf:
-        raise InputError(
-            f"reward_range = {shown(reward_range)} is not allowed: give (low, high).",
-            "reward_range",
-        )
-    formula = Formula(
-        model, sample, float(bounds[1] - bounds[0]), float(bounds[0]), support=support
-    )
+    formula = Formula(model, sample, *reward_units(reward_range, False), support=support)
     vectors = formula.draw(np.random.default_rng(0), RANGE_SAMPLE)
     if not np.array_equal(vectors[:8], formula.draw(np.random.default_rng(0), 8)):
         raise InputError("sample(rng) must take all its randomness from rng.", "sample")
     pairs = formula.tables(vectors[0])[1].shape
-    features, notices = own_features(phi, psi, vectors[:SHOWN], pairs)
+    start = check_start(start_state, pairs[0])
+    features, notices = own_features(phi, psi, vectors[:SHOWN], pairs, not isinstance(start, int))
+    scale, offset = reward_units(reward_range, not isinstance(start, int))
     formula = replace(
         formula,
+        reward_scale=scale,
+        reward_offset=offset,
         vectors=vectors,
         states=names_of("state", states, pairs[0]),
         actions=names_of("action", actions, pairs[1]),
-        start_state=tables.check_start(start_state, pairs[0]),
+        start_state=start,
         features=features,
         notices=notices,
     )

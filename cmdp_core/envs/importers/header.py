@@ -7,11 +7,16 @@ from dataclasses import dataclass
 from cmdp_core.common.errors import InputError, shown
 
 REQUIRED = ("state", "action", "next_state", "probability", "reward")
-OPTIONAL = ("context", "step", "context_probability", "candidate", "horizon", "start_state")
+OPTIONAL = (
+    *("context", "step", "context_probability", "candidate", "horizon"),
+    *("start_state", "start_probability", "done"),
+)
+LOG_REQUIRED = ("episode", "state", "action", "reward", "next_state")
+LOG_OPTIONAL = ("context", "step", "done")
 WRITTEN = ("reward_low", "reward_high", "row_order")  # what a download adds, to come back the same
 FEATURE = "feature_"
 
-_OWN = {name.replace("_", ""): name for name in REQUIRED + OPTIONAL + WRITTEN}
+_OWN = {name.replace("_", ""): name for name in (*REQUIRED, *OPTIONAL, *WRITTEN, "episode")}
 _COSTS = ("cost", "costs")
 _OTHER = {
     "state": ("idstatefrom", "statefrom", "fromstate", "from", "source", "currentstate", "s"),
@@ -19,6 +24,32 @@ _OTHER = {
     "next_state": ("idstateto", "stateto", "tostate", "to", "target", "next", "snext", "sprime"),
     "probability": ("transitionprobability", "prob", "chance", "pr", "p"),
     "reward": ("rewards", "r", *_COSTS),
+    "done": (
+        "terminated",
+        "terminal",
+        "isdone",
+        "isterminal",
+        "isterminated",
+        "dones",
+        "terminals",
+        "terminations",
+        "termination",
+    ),
+}
+_IN_A_LOG = {
+    "episode": (
+        "episodeid",
+        "episodes",
+        "ep",
+        "trajectory",
+        "trajectoryid",
+        "session",
+        "sessionid",
+    ),
+    "step": ("t", "timestep", "h", "steps"),
+    "state": ("observation", "observations", "obs"),
+    "action": ("actions",),
+    "next_state": ("nextobservation", "nextobservations", "nextobs"),
 }
 
 
@@ -28,21 +59,29 @@ class Header:
 
     cells: Sequence[str]
     names: Sequence[str | None]
+    log: bool  # whether its rows are the steps of episodes, and so have no probability
 
     @classmethod
-    def of(cls, cells: Sequence[str]) -> "Header":
-        """Another spelling counts only where a column's own name is absent."""
+    def of(cls, cells: Sequence[str], log: bool = False) -> "Header":
+        """Another spelling counts only where a column's own name is absent.
+
+        Unless it must be a `log`'s, it is one if it has episodes and no probabilities.
+        """
         keys = [_key(cell) for cell in cells]
-        names = [_OWN.get(key) or _feature(cell) for key, cell in zip(keys, cells, strict=True)]
-        for name, spellings in _OTHER.items():
-            if name not in names:
+        episodes = {"episode", *_IN_A_LOG["episode"]} & set(keys)
+        log = log or bool(episodes and not {"probability", *_OTHER["probability"]} & set(keys))
+        known = LOG_REQUIRED + LOG_OPTIONAL if log else REQUIRED + OPTIONAL + WRITTEN
+        own = {key: name for key, name in _OWN.items() if name in known}
+        names = [own.get(key) or _feature(cell) for key, cell in zip(keys, cells, strict=True)]
+        for name, spellings in (*_OTHER.items(), *(_IN_A_LOG.items() if log else ())):
+            if name in known and name not in names:
                 names = [name if k in spellings else n for k, n in zip(keys, names, strict=True)]
-        return cls(cells, names)
+        return cls(cells, names, log)
 
     @property
     def missing(self) -> list[str]:
         """The required columns that it lacks."""
-        return [name for name in REQUIRED if name not in self.names]
+        return [name for name in (LOG_REQUIRED if self.log else REQUIRED) if name not in self.names]
 
     @property
     def costs(self) -> bool:
@@ -64,7 +103,7 @@ class Header:
         taken = [
             f"{shown(cell)} for {'minus the ' * (_key(cell) in _COSTS)}{name}"
             for cell, name in pairs
-            if name in _OTHER and _key(cell) not in _OWN
+            if name in _OTHER | _IN_A_LOG and _key(cell) not in _OWN
         ]
         return [
             *[f"Took {', '.join(taken)}."] * bool(taken),

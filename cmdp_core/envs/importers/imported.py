@@ -16,6 +16,7 @@ class Imported(Environment):
         self._source = source or self.bound[0]
         self.reward_scale = self._source.reward_scale
         self.reward_offset = self._source.reward_offset
+        self.random_start = self._source.random_start
         super().__init__(**parameters)
 
     @property

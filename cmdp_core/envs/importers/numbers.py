@@ -1,4 +1,4 @@
-"""Numbers as people type them: 0.25, 0,25, 1/4, 25%, 1,000.5 or (3)."""
+"""Numbers as people type them: 0.25, 0,25, 1/4, 25%, 1,000.5, (3) or $3."""
 
 import math
 import re
@@ -13,12 +13,24 @@ _DECIMAL = re.compile(r"[+-]?\d*([.,])\d+\s*%?")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u202f": " ", "\u2009": " ", "⁄": "/"})
 _WIDE = re.compile(r"[\uff01-\uff5e]|^[¼-¾⅐-⅞]$")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?[-. ]+[A-Za-z]{3}.*")
+_MONEY = re.compile(
+    r"\s*((?:[A-Z]{1,2})?\$|[¢-¥\u20a0-\u20c0]|\b(?:USD|EUR|GBP|CHF|JPY|CNY|INR)\b)\s*"
+)
+
+
+def currency(cell: str) -> str:
+    """The sign of money in a cell, if it has one."""
+    found = _MONEY.search(cell)
+    return found[1] if found else ""
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The marks that some cell shows to be a decimal point."""
     marks = set()
     for cell in cells:
+        if "." in marks and "," not in cell and cell.count(".") < 2:
+            continue  # it can show nothing new
+        cell = _MONEY.sub("", cell).strip("()") if currency(cell) else cell
         if _EITHER.fullmatch(cell):
             continue
         if decimal := _DECIMAL.fullmatch(cell):
@@ -33,6 +45,10 @@ def parse_number(cell: str, marks: set[str]) -> float:
 
     Raises ValueError with the end of a sentence that says what is wrong.
     """
+    if _PLAIN.fullmatch(cell) and not _EITHER.fullmatch(cell):
+        return float(cell)
+    if currency(cell):  # the accounting format shows nothing as a dash
+        cell = re.sub(r"^-$", "0", _MONEY.sub("", cell, 1))
     # Full-width digits and ½ become plain ones. A superscript would turn 10² into 102.
     text = _WIDE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), cell).translate(_SIGNS)
     if text.startswith("(") and text.endswith(")"):

@@ -53,13 +53,19 @@ def _looked_up(tables: Mapping[bytes, Floats], vector: Floats) -> Floats:
     return tables[vector.tobytes()]
 
 
-def _both(phi: _Checked, psi: _Checked, vector: Floats) -> tuple[Features, Features]:
-    first = block_features(phi(vector)[None])
-    return first, first if psi is phi else block_features(psi(vector)[None])
+def _both(phi: _Checked, psi: _Checked, drawn: bool, vector: Floats) -> tuple[Features, Features]:
+    def blocks(values: Floats) -> Features:
+        if drawn:  # the state before a random start has a coordinate of its own
+            values = np.pad(values, ((0, 1), (0, 0), (0, 1)))
+            values[-1, :, -1] = 1
+        return block_features(values[None])
+
+    first = blocks(phi(vector))
+    return first, first if psi is phi else blocks(psi(vector))
 
 
 def own_features(
-    phi: Given, psi: Given, vectors: Floats, pairs: tuple[int, ...]
+    phi: Given, psi: Given, vectors: Floats, pairs: tuple[int, ...], random_start: bool = False
 ) -> tuple[dict[str, FeatureMap], list[str]]:
     """The map of the model that they belong to, and notices. ψ is φ if it is not given.
 
@@ -82,7 +88,7 @@ def own_features(
     notices.append(
         f"Your features {'do not ' * (not varying)}vary with the context, so {model} has them."
     )
-    return {model: partial(_both, made[0], made[-1])}, notices
+    return {model: partial(_both, made[0], made[-1], random_start)}, notices
 
 
 def _as_function(

@@ -1,6 +1,5 @@
 """From a file to a table: its rows, its contexts, and what it says about itself."""
 
-import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -11,36 +10,42 @@ from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.envs.contexts import zipf
 from cmdp_core.envs.importers.assembly import assemble
 from cmdp_core.envs.importers.cells import Cells
+from cmdp_core.envs.importers.episodes import with_endings
 from cmdp_core.envs.importers.header import FEATURE
-from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows
+from cmdp_core.envs.importers.log import fit_log
+from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows, check_terminals
 from cmdp_core.envs.importers.sheet import read_sheet
 from cmdp_core.envs.importers.table import Table, check_counts
+from cmdp_core.envs.start import simplest
 
 TRUTH_NAMES = ("", "truth", "true")
 
 
-def read_table(data: bytes) -> Table:
-    """The CMDP in the bytes of a CSV, TSV or xlsx file."""
-    cells = Cells(read_sheet(data))
+def read_table(data: bytes, log: bool = False, strict: bool = True) -> Table:
+    """The CMDP in the bytes of a CSV, TSV or xlsx file: a table's, or one fitted to a log.
+
+    Unless `strict`, a terminal state that looks misspelt gets only a notice.
+    """
+    cells = Cells(read_sheet(data, log))
+    table = fit_log(cells) if cells.sheet.log else _table(cells, strict)
+    axes = [name.removeprefix(FEATURE) for name in cells.features]
+    return replace(table, axes=axes, costs=cells.sheet.costs, file=data)
+
+
+def _table(cells: Cells, strict: bool) -> Table:
     rows = _rows(cells)
     named = [f"context {shown(label)}" for label in rows.contexts]
     chances = _context_probabilities(cells, rows.where[0], named)
     vectors = [cells.per_group(name, rows.where[0], named) for name in cells.features]
-    start, horizon = _start(cells, list(rows.states)), _horizon(cells)
+    start, horizon = _start(cells, rows), _horizon(cells)
     bounds = cells.setting("reward_low"), cells.setting("reward_high")
-    twins = [text for labels in rows.labels for text in _lookalikes(list(labels))]
+    twins, rows = rows.lookalikes(), with_endings(rows, cells.flags("done"), start)
+    notices = [*cells.notices, *twins, *check_terminals(rows, strict)]
     try:
-        table = assemble(rows, chances, start, cells.notices + twins, bounds)
+        table = assemble(rows, chances, start, notices, bounds)
     except InputError as error:
         raise InputError(" ".join([str(error), *twins]), error.field) from None
-    return replace(
-        table,
-        vectors=np.transpose(vectors) if vectors else None,
-        axes=[name.removeprefix(FEATURE) for name in cells.features],
-        horizon=horizon,
-        costs=cells.sheet.costs,
-        file=data,
-    )
+    return replace(table, vectors=np.transpose(vectors) if vectors else None, horizon=horizon)
 
 
 def _rows(cells: Cells) -> Rows:
@@ -71,16 +76,6 @@ def _rows(cells: Cells) -> Rows:
         actions,
         cells.place,
     )
-
-
-def _lookalikes(labels: list[str]) -> list[str]:
-    """A warning about the first two labels that differ only in case, spaces or a full stop."""
-    seen: dict[str, str] = {}
-    for label in labels:
-        plain = "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
-        if seen.setdefault(plain, label) != label:
-            return [f"{shown(seen[plain])} and {shown(label)} count as different labels."]
-    return []
 
 
 def _candidates(cells: Cells) -> tuple[list[str], Ints]:
@@ -125,10 +120,36 @@ def _context_probabilities(cells: Cells, context: Ints, named: list[str]) -> Flo
     return np.asarray(weights / total)
 
 
-def _start(cells: Cells, states: list[str]) -> int:
-    """The state that `start_state` names, or else the first."""
+def _start_chances(cells: Cells, rows: Rows) -> int | Floats:
+    """Each is in some row of its state. A context with none takes those that all others share."""
+    name, n_states = "start_probability", len(rows.states)
+    values = cells.numbers(name, low=0, blanks=True)
+    given = np.flatnonzero(~np.isnan(values))
+    place, chances = (
+        (rows.where[0, given], rows.where[3, given]),
+        np.zeros((rows.shape[0], n_states)),
+    )
+    chances[place] = values[given]
+    for row in given[abs(chances[place] - values[given]) > 1e-9][:1]:
+        raise cells.error(name, row, "differs from that in another row of its state")
+    if len(shared := np.unique(chances[np.unique(place[0])], axis=0)) == 1:
+        chances[:] = shared
+    for context in np.flatnonzero(abs(chances.sum(axis=1) - 1) > SUM_TOLERANCE)[:1]:
+        raise InputError(
+            f"The states' {name} in {rows.place([context])} sum to {chances[context].sum():.6g}; "
+            "they must sum to 1, within 2%.",
+            name,
+        )
+    return simplest(chances)
+
+
+def _start(cells: Cells, rows: Rows) -> int | Floats:
+    """The state that `start_state` names, or the chances given, or else the first state."""
+    states = list(rows.states)
+    if "start_probability" in cells and "start_state" in cells:
+        raise InputError("Give start_state or start_probability, and not both.", "start_state")
     if "start_state" not in cells:
-        return 0
+        return _start_chances(cells, rows) if "start_probability" in cells else 0
     labels, index = cells.labels("start_state", known=[*states, ""], blanks=True)
     given = np.flatnonzero(index != len(states))
     start = int(index[given[0]])

@@ -1,13 +1,14 @@
 """A CMDP as rows of transitions, before it is checked; and finding a misspelt label among them."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher, get_close_matches
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.common.errors import InputError, shown
 
 SUM_TOLERANCE = 0.02 + 1e-12
@@ -29,6 +30,7 @@ class Rows:
     states: Sequence[str]
     actions: Sequence[str]
     origin: Callable[[int], str] | None = None  # where a row stands in its file
+    why_absent: str = "for want of a row or by a prohibitive reward"
 
     @property
     def labels(self) -> tuple[Sequence[str], ...]:
@@ -40,10 +42,36 @@ class Rows:
         """The length of each of the `AXES`."""
         return tuple(len(labels) or 1 for labels in self.labels)
 
+    def edited(self, keep: Flags, where: Ints, next_state: Ints, probability: Floats) -> "Rows":
+        """Only the rows to `keep`, and after them further ones that pay nothing."""
+        origin, kept = self.origin, np.append(np.flatnonzero(keep), np.zeros_like(next_state))
+        return replace(
+            self,
+            where=np.hstack([self.where[:, keep], where]),
+            next_state=np.append(self.next_state[keep], next_state),
+            probability=np.append(self.probability[keep], probability),
+            reward=np.append(self.reward[keep], np.zeros(len(next_state))),
+            origin=origin and (lambda row: origin(int(kept[row]))),
+        )
+
     def place(self, index: Sequence[int]) -> str:
         """An index along the first of the `AXES`, in words."""
         parts = zip(AXES, self.labels, index, strict=False)
         return ", ".join(f"{name} {shown(labels[at])}" for name, labels, at in parts if labels)
+
+    def lookalikes(self) -> list[str]:
+        """Warnings about labels that differ only in case, spaces or a full stop."""
+        found = []
+        for labels in self.labels:
+            seen: dict[str, str] = {}
+            for label in labels:
+                plain = "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+                if seen.setdefault(plain, label) != label:
+                    found.append(
+                        f"{shown(seen[plain])} and {shown(label)} count as different labels."
+                    )
+                    break
+        return found
 
     def first_row(self, index: Sequence[int]) -> str:
         """'Row n: ' for the first row whose place starts with `index`, if there is one."""
@@ -77,6 +105,27 @@ def check_spelling(rows: Rows, sums: Floats) -> None:
                         "that is less like that one.",
                         AXES[axis],
                     )
+
+
+def check_terminals(rows: Rows, strict: bool) -> list[str]:
+    """A state at which no row starts may be another one, misspelt. In one row that is refused."""
+    states, notices = rows.states, []
+    left = np.bincount(rows.where[3], minlength=len(states)) > 0
+    folded = {states[at].casefold(): states[at] for at in np.flatnonzero(left).tolist()}
+    for state in np.flatnonzero(~left)[:_SUSPECTS].tolist():
+        label, (first, *others) = states[state], np.flatnonzero(rows.next_state == state).tolist()
+        close = get_close_matches(label.casefold(), folded, cutoff=0.5)
+        for near in [one for one in close if _slip(label.casefold(), one)][:1]:
+            assert rows.origin
+            words = (
+                f"{rows.origin(first)}: no row starts at the next_state {shown(label)}. Did you "
+                f"mean {shown(folded[near])}? If it is a terminal state, confirm that with true in "
+                "a column done, or with a row that stays there and pays 0."
+            )
+            if strict and not others:
+                raise InputError(words, "next_state")
+            notices.append(words)
+    return notices
 
 
 def _slip(label: str, other: str) -> bool:

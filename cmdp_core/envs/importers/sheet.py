@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from array import array
 from bisect import bisect_right
@@ -11,13 +12,21 @@ from itertools import islice
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.common.text import check_size, decode
-from cmdp_core.envs.importers.header import REQUIRED, Header
+from cmdp_core.common.text import check_size, decoded
+from cmdp_core.envs.importers.header import LOG_REQUIRED, REQUIRED, Header
 from cmdp_core.envs.importers.table import check_counts
 from cmdp_core.envs.importers.workbook import UNCALCULATED, Row, worksheets
 
 HEADER_WITHIN = 50  # rows
 ONLY_CONTEXT = "all"
+LEGACY = (
+    "The file is not Unicode, and was read as Western European (Windows-1252). If its labels look "
+    "wrong, save it as UTF-8."
+)
+_TOTAL = re.compile(
+    r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|mean|count)\b", re.IGNORECASE
+)
+_UNIT = re.compile(r"[(\[].*[)\]]|[-–—]?")  # or nothing
 _CHUNK = 500  # rows; small enough that they are gone before the garbage collector looks
 
 
@@ -44,6 +53,7 @@ class Sheet:
     parts: list[tuple[int, str]] = field(default_factory=list)  # each worksheet's first, and name
     notices: list[str] = field(default_factory=list)
     costs: bool = False
+    log: bool = False
     continental: bool = False  # semicolon-separated, where a dot may group thousands
 
     def place(self, row: int) -> str:
@@ -57,12 +67,15 @@ class Sheet:
         """Take the rows below a header, but for contexts that an earlier worksheet had."""
         if self.parts and header.costs != self.costs:
             raise InputError(f"Sheet {shown(name)} must have costs or rewards as the first has.")
-        self.costs, left_out = header.costs, dict[str, None]()
+        if self.parts and header.log != self.log:
+            raise InputError(f"Sheet {shown(name)} must be a table or a log, as the first is.")
+        self.costs, self.log, left_out = header.costs, header.log, dict[str, None]()
         self.notices += [notice for notice in header.notices() if notice not in self.notices]
         self.parts.append((len(self.rows), name))
         earlier = set(map(tidy, self.columns.setdefault("context", Column()).cells))
         at = header.names.index("context") if "context" in header.names else None
-        filled = _filled(header, rows, f"In sheet {shown(name)}: " if earlier else "")
+        where = f"In sheet {shown(name)}: " if earlier else ""
+        filled = _filled(header, rows, where, self.notices)
         while chunk := list(islice(filled, _CHUNK)):
             if earlier:
                 labels = [context if at is None else tidy(cells[at]) for _, cells in chunk]
@@ -82,7 +95,7 @@ class Sheet:
             if name not in self.columns:
                 self.columns.setdefault(name, Column()).extend([""] * len(self.rows))
         self.rows.fromlist([number for number, _ in chunk])
-        _check_rows(len(self.rows))
+        _check_rows(len(self.rows), self.log)
         for name, column in self.columns.items():
             column.extend(found.get(name, [""] * len(chunk)))
             if UNCALCULATED in column.cells:
@@ -97,24 +110,32 @@ class Sheet:
                 check_counts(**{f"{name}s": len(column.cells) // 3})
 
 
-def read_sheet(data: bytes) -> Sheet:
-    """Find the header, and collect the cells below it."""
-    check_size(len(data))
+def read_sheet(data: bytes, log: bool = False) -> Sheet:
+    """Find the header, which may have to be that of a `log`, and collect the cells below it."""
+    check_size(len(data), limits.LOG_BYTES if log else limits.FILE_BYTES)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("This is an old or protected Excel file. Save it as xlsx or CSV.", "file")
     sheet, seen = Sheet(), list[Header]()
     if data.startswith(b"PK\x03\x04"):
-        _add_worksheets(sheet, data, seen)
+        _add_worksheets(sheet, data, seen, log)
     else:
-        for separator, rows in _delimited(decode(data)):
-            if header := _header(rows, seen):
+        text, legacy = decoded(data)
+        sheet.notices += [LEGACY] if legacy else []
+        for separator, rows in _delimited(text):
+            if header := _header(rows, seen, log):
+                if max(text.count("\n"), text.count("\r")) > limits.TABLE_ROWS:
+                    lines = sum(1 for line in text.splitlines() if line.strip(",; \t"))
+                    _check_rows(lines - HEADER_WITHIN, header.log)  # before they are read
                 sheet.add(header, rows, "", ONLY_CONTEXT)
                 sheet.continental = separator == ";"
                 break
     if not sheet.parts:
         missing = min(filter(None, (header.missing for header in seen)), key=len, default=REQUIRED)
         if len(missing) >= len(REQUIRED) - 1:
-            raise InputError(f"No header found. The table needs: {', '.join(REQUIRED)}.", "file")
+            table = "" if log else f" A table needs: {', '.join(REQUIRED)}."
+            raise InputError(
+                f"No header found.{table} A log needs: {', '.join(LOG_REQUIRED)}.", "file"
+            )
         raise InputError(f"The header lacks the column {', '.join(map(repr, missing))}.", "file")
     if not sheet.rows:
         raise InputError("The table has a header but no rows.", "file")
@@ -128,19 +149,19 @@ def tidy(cell: str) -> str:
     return unicodedata.normalize("NFC", cell.strip("\u200b\ufeff").strip()).replace("\xa0", " ")
 
 
-def _header(rows: Iterator[Row], seen: list[Header]) -> Header | None:
+def _header(rows: Iterator[Row], seen: list[Header], log: bool) -> Header | None:
     """The first row that names every required column. Those before it go into `seen`."""
     for number, cells in islice(rows, HEADER_WITHIN):
-        seen.append(header := Header.of(cells))
+        seen.append(header := Header.of(cells, log))
         if not header.missing:
             header.check(f"Row {number}")
             return header
     return None
 
 
-def _add_worksheets(sheet: Sheet, data: bytes, seen: list[Header]) -> None:
+def _add_worksheets(sheet: Sheet, data: bytes, seen: list[Header], log: bool) -> None:
     """Every visible one that has a table. Without a context column, its name is its context."""
-    headed = [(one, _header(one.rows, seen)) for one in worksheets(data)]
+    headed = [(one, _header(one.rows, seen, log)) for one in worksheets(data)]
     tables = [(one, header) for one, header in headed if header]
     read = [(one, header) for one, header in tables if not one.hidden]
     if not read and not any(0 < len(header.missing) <= 2 for header in seen):
@@ -160,12 +181,20 @@ def _add_worksheets(sheet: Sheet, data: bytes, seen: list[Header]) -> None:
         )
 
 
-def _filled(header: Header, rows: Iterator[Row], where: str) -> Iterator[Row]:
+def _filled(header: Header, rows: Iterator[Row], where: str, notices: list[str]) -> Iterator[Row]:
     """The rows that hold data, each at least as wide as the header."""
-    width = len(header.cells)
+    width, first = len(header.cells), True
+    action, arrival = header.names.index("action"), header.names.index("next_state")
     for number, cells in rows:
         if not "".join(cells).strip() or cells == header.cells:
             continue
+        cells = cells if len(cells) >= width else [*cells, *[""] * (width - len(cells))]
+        if (first or not (cells[action] and cells[arrival])) and (
+            what := _not_data(header, cells, first)
+        ):
+            notices.append(f"{where}Skipped row {number}, which holds {what}.")
+            continue
+        first = False
         if len(cells) > width and "".join(cells[width:]).strip():
             raise InputError(
                 f"{where}Row {number} has more cells than the header, such as "
@@ -173,11 +202,24 @@ def _filled(header: Header, rows: Iterator[Row], where: str) -> Iterator[Row]:
                 "such as a decimal comma.",
                 "file",
             )
-        yield number, cells if len(cells) >= width else [*cells, *[""] * (width - len(cells))]
+        yield number, cells
 
 
-def _check_rows(count: int) -> None:
-    if count > limits.TABLE_ROWS:
+def _not_data(header: Header, cells: Sequence[str], first: bool) -> str:
+    """What a row holds in place of a move: totals, or units under the header."""
+    named = {name: tidy(cell) for name, cell in zip(header.names, cells, strict=False) if name}
+    labels = [named[name] for name in ("state", "action", "next_state")]
+    if sum(map(bool, labels)) < 2 and _TOTAL.match(next(filter(None, map(tidy, cells)), "")):
+        return "totals"
+    numbers = [named.get(name, "") for name in ("reward", "probability")]
+    worded = any(cell and not re.search(r"\d|inf", cell.lower()) for cell in numbers)
+    return "units" if first and worded and all(map(_UNIT.fullmatch, labels)) else ""
+
+
+def _check_rows(count: int, log: bool) -> None:
+    if log and count > limits.LOG_ROWS:
+        raise InputError(f"The log has more than {limits.LOG_ROWS:,} rows. Leave some out.", "file")
+    if not log and count > limits.TABLE_ROWS:
         raise InputError(
             f"The table has more than {limits.TABLE_ROWS:,} rows. Leave out rows of probability "
             "0, or reduce its contexts, candidates or steps.",
@@ -187,8 +229,6 @@ def _check_rows(count: int) -> None:
 
 def _delimited(text: str) -> Iterator[tuple[str, Iterator[Row]]]:
     """The rows under each separator in turn. Only the right one yields the header."""
-    if max(text.count("\n"), text.count("\r")) > limits.TABLE_ROWS:
-        _check_rows(sum(1 for line in text.splitlines() if line.strip(",; \t")) - HEADER_WITHIN)
     for separator in ",;\t|":
         yield separator, _csv_rows(text, separator)
 

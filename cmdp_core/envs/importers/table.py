@@ -72,6 +72,8 @@ class Table:
     reward_offset: float
     notices: Sequence[str]
     unavailable: Flags  # [context, step, state, action]
+    random_start: bool = False  # whether its first step draws the first state
+    visits: Ints | None = None  # of a log: [context, state, action], without any added state
     vectors: Floats | None = None  # [context, d]
     axes: Sequence[str] = ()
     horizon: int | None = None

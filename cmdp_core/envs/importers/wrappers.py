@@ -1,6 +1,8 @@
 """What a Gymnasium environment's wrappers and options do to its table, or why we cannot tell."""
 
+import copy
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from cmdp_core.common.errors import InputError, shown
@@ -10,6 +12,7 @@ _HARMLESS = {
     *("OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"),
     *("RenderCollection", "HumanRendering", "FlattenObservation", "TimeAwareObservation"),
 }
+_RESETS = 100
 _OF_REWARDS = {"TransformReward", "ClipReward"}
 # The options of the toy-text environments that show in their tables.
 _IN_THE_TABLE = {
@@ -23,7 +26,7 @@ class Unwrapped(NamedTuple):
 
     moves: Any  # its table P
     core: Any
-    starts: Any  # the chance of each, if it says
+    starts: Callable[[], Any]  # the chance of each state, if it says
     limit: int | None  # of an episode's steps
     pay: Callable[[float], float]
 
@@ -56,7 +59,7 @@ def unwrap(env: Any, which: str) -> Unwrapped:
 
     limits = [_limit(layer) for layer in layers if _builtin(layer) == "TimeLimit"]
     laws = (_own(layer, "initial_state_distrib") for layer in layers)
-    starts = next((law for law in laws if law is not None), None)
+    starts = partial(_starts, layers[-1], next((x for x in laws if x is not None), None), which)
     return Unwrapped(owner.P, layers[-1], starts, min(limits, default=None), pay)
 
 
@@ -82,9 +85,28 @@ def _limit(wrapper: Any) -> int:
     return int(vars(wrapper)["_max_episode_steps"])  # `spec` has it only if `make` was used
 
 
+def _toy_text(core: Any) -> list[type]:
+    return [kind for kind in type(core).__mro__ if ".toy_text." in kind.__module__]
+
+
+def _starts(core: Any, declared: Any, which: str) -> Any:
+    """A subclass with a `reset` of its own is tried out: does it keep to the `declared`?"""
+    bases = _toy_text(core)
+    if not bases or type(core).reset is vars(bases[0]).get("reset"):
+        return declared
+    trial = copy.deepcopy(core)
+    for seed in range(_RESETS):
+        if bases[0].reset(trial, seed=seed)[0] != trial.reset(seed=seed)[0]:  # type: ignore[attr-defined]
+            raise InputError(
+                f"{which} has {type(core).__name__}.reset, which starts elsewhere than its "
+                "initial_state_distrib says. Give start_state: a state, or a chance for each.",
+                "start_state",
+            )
+    return declared
+
+
 def _check_options(core: Any, which: str) -> None:
-    bases = [kind for kind in type(core).__mro__ if ".toy_text." in kind.__module__]
-    if not bases:
+    if not (bases := _toy_text(core)):
         return  # a user's own environment, whose table is all that we have
     if type(core).step is not vars(bases[0])["step"]:
         raise _refusal(which, f"{type(core).__name__}.step")

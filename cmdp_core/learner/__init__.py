@@ -1,0 +1,1 @@
+"""An agent in the user's own loop, in a world that we are not told."""

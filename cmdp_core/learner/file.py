@@ -1,0 +1,65 @@
+"""A learner's file: its settings and its episodes, as JSON. Loading it feeds those again."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from cmdp_core.common.errors import InputError
+from cmdp_core.common.text import decode, read_bytes
+from cmdp_core.experiments.folder import write_atomically
+from cmdp_core.experiments.formats import read_format
+
+_MOST_BYTES = 2**31
+_MARK = "CMDP Lab learner"
+
+
+class Observed(BaseModel):
+    """One episode, as the user gave it."""
+
+    context: int | list[float]
+    states: list[int]
+    actions: list[int]
+    rewards: list[float]
+    drawing_action: int | None = None  # that in the added step of a random start
+
+
+class Saved(BaseModel):
+    """`settings` spells out all of the agent's, so that a new default changes nothing."""
+
+    format: int
+    kind: Literal["CMDP Lab learner"] = "CMDP Lab learner"
+    agent: str
+    own_code: list[Literal["agent", "oracle"]]
+    arguments: dict[str, Any]
+    settings: dict[str, Any]
+    fingerprint: float  # of the policy that it had come to
+    episodes: list[Observed]
+
+    def write(self, path: str | Path) -> None:
+        """Whole, or not at all."""
+        text = json.dumps(self.model_dump(), default=lambda value: np.asarray(value).tolist())
+        write_atomically(Path(path), text, sync=True)
+
+    @classmethod
+    def read(cls, path: str | Path) -> "Saved":
+        """Nothing in it is run."""
+        data = read_bytes(path, _MOST_BYTES)
+        try:
+            raw = json.loads(decode(data))
+        except (ValueError, RecursionError):
+            raw = None
+        if not isinstance(raw, dict) or raw.get("kind") != _MARK:
+            ours = _MARK.encode() in data[:100]
+            fault = "is cut short or damaged" if ours else "is not a file that Learner.save wrote"
+            raise InputError(f"{str(path)!r} {fault}.", "file")
+        read_format(raw.get("format"), "learner's file")
+        try:
+            return cls.model_validate(raw)
+        except ValidationError as error:
+            place = ".".join(map(str, (first := error.errors()[0])["loc"]))
+            raise InputError(
+                f"{str(path)!r} is damaged at {place}: {first['msg']}.", "file"
+            ) from None
