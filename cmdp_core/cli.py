@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -26,6 +26,9 @@ cli = typer.Typer(
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", help="A Python file with your own agents, oracles or worlds."),
+]
+Lessons = Annotated[
+    list[Path] | None, typer.Option("--lesson", help="A TOML file with a lesson of your own.")
 ]
 
 
@@ -48,11 +51,17 @@ def app(
         int, typer.Option(min=600, help="The megabytes that the server and its workers may take.")
     ] = 1500,
     plugin: Plugins = None,
+    lesson: Lessons = None,
 ) -> None:
     """Serve the app."""
     root = Path(__file__).resolve().parents[1]
     installed = root / "cmdp_ui" / "site" / "app.py"
     os.environ["CMDP_LAB_PLUGINS"] = os.pathsep.join(_load(plugin))
+    if lesson:
+        from cmdp_core.lessons.reader import own_lessons
+
+        own_lessons(lesson)  # so that a mistake shows here, and not on a page
+        os.environ["CMDP_LAB_LESSONS"] = os.pathsep.join(str(file.resolve()) for file in lesson)
     os.environ["CMDP_LAB_MEMORY"] = str(memory)
     options = {
         "server.address": host,
@@ -128,33 +137,55 @@ def export(
     lessons: Annotated[
         bool, typer.Option("--lessons", help="Write all lessons as a site.")
     ] = False,
+    lesson: Lessons = None,
 ) -> None:
-    """Save a run as one HTML file that plays offline, or the lessons as a static site."""
+    """Save a run as one HTML file that plays offline, or lessons as a static site."""
     from rich.progress import Progress
 
     from cmdp_core.experiments.folder import write_atomically
     from cmdp_core.export.offline import run_html
-    from cmdp_core.export.site import write_site
 
-    _load(plugin)
+    plugins = _load(plugin)
+    if lessons or lesson:
+        if link or table:
+            raise InputError("A site of lessons takes neither a link nor a table.", "lessons")
+        return _export_site(out or Path("lessons"), lessons, lesson or [], plugins)
+    runs, options, view = _exported(link, table)
     with Progress(transient=True) as bar:
         task = bar.add_task("Simulating", total=1)
-        if lessons:
-            if link or table:
-                raise InputError("--lessons takes neither a link nor a table.", "lessons")
-            out = out or Path("lessons")
-            for file in write_site(out, lambda share: bar.update(task, completed=share)):
-                print(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).", flush=True)
-            return
-        runs, options = _exported(link, table)
-        text = run_html(runs, *options, lambda share: bar.update(task, completed=share))
+        text = run_html(runs, *options, lambda share: bar.update(task, completed=share), view=view)
     out = out or Path("run.html")
     write_atomically(out, text)
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
 
 
-def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int, bool, str]]:
-    """The runs of a link, with its context, `hide_truth` and look."""
+def _export_site(out: Path, ours: bool, files: list[Path], plugins: list[str]) -> None:
+    from rich.progress import track
+
+    from cmdp_core.export.site import write_site
+    from cmdp_core.lessons.reader import lessons, own_lessons
+
+    chosen = [*own_lessons(files), *(lessons() if ours else ())]
+    written = write_site(out, chosen, plugins)
+    for file, failures in track(written, "Simulating", 1 + len(chosen), transient=True):
+        print(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).", flush=True)
+        for failure in failures:
+            print(f"Warning: {failure}", file=sys.stderr, flush=True)
+
+
+@cli.command()
+def homework(
+    folder: Annotated[Path, typer.Argument(help="It is made if it is not there.")],
+) -> None:
+    """Write a handout, a file of stubs and their tests. Nothing is overwritten."""
+    from cmdp_core.homework.writer import write_homework
+
+    for file in write_homework(folder):
+        print(f"Wrote {file}.")
+
+
+def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int, bool, str], str]:
+    """The runs of a link; its context, `hide_truth` and look; and its view."""
     from cmdp_core.common.params import Spec
     from cmdp_core.common.text import read_bytes
     from cmdp_core.envs.importers.reader import read_table
@@ -171,13 +202,15 @@ def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int
     context = reader.value(Spec(name="context", default=-1, annotation=int, low=-1, high=last))
     hide_truth = reader.value(Spec(name="hide_truth", default=False, annotation=bool))
     look = reader.raw("look", "")
-    for key in ("episode", "view", "embed"):  # these concern only the page
+    views = Literal["full", "present", "embed"]
+    view = reader.value(Spec(name="view", default="full", annotation=views))
+    for key in ("episode", "embed"):  # these concern only the page
         reader.raw(key, "")
     if problems := reader.finish():
         raise InputError(problems[0])
     for notice in reader.notices:
         print(notice)
-    return runs, (context, hide_truth, look)
+    return runs, (context, hide_truth, look), view
 
 
 def main() -> None:

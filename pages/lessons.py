@@ -6,15 +6,20 @@ from typing import Literal
 import streamlit as st
 
 from cmdp_core.common import limits
-from cmdp_core.lessons.reader import lessons, path
+from cmdp_core.lessons.lesson import path
+from cmdp_core.lessons.reader import lessons
+from cmdp_core.links.reader import Reader
 from cmdp_core.player.reel import OWN
 from cmdp_ui.controls.state import Link, option
+from cmdp_ui.server import startup
+from cmdp_ui.text import markdown
 from cmdp_ui.views import lesson_views, shell
 
 shell.guard(__file__)
 
 STAGES = {"predict": "Predict", "watch": "Watch", "explain": "Explain"}
-NUMBER = option("lesson", 1, low=0, high=len(lessons()) - 1)
+BY_NUMBER = {one.number: one for one in (*startup.own_lessons(), *lessons())}
+NUMBER = option("lesson", 1, low=0, high=max(BY_NUMBER))
 OPTIONS = (
     option("stage", "predict", Literal["predict", "watch", "explain"]),
     option("view", "full", Literal["full", "present"]),
@@ -22,15 +27,20 @@ OPTIONS = (
     option("look", ""),
     *(option(key, -1, low=-1) for key in lesson_views.CONTROL_KEYS),
 )
-link = Link(
-    "lessons",
-    lambda reader: int(reader.value(NUMBER)),
-    lambda number: {"lesson": str(number)},
-    OPTIONS,
-    {"lesson": "0"},
-)
+
+
+def read_number(reader: Reader) -> int:
+    """Between our lessons and a lecturer's own, some numbers have none."""
+    number = int(reader.value(NUMBER))
+    if number not in BY_NUMBER:
+        reader.problems.append(f"There is no lesson = {number}.")
+    return number if number in BY_NUMBER else NUMBER.default
+
+
+start = {"lesson": str(next(iter(BY_NUMBER)))}
+link = Link("lessons", read_number, lambda number: {"lesson": str(number)}, OPTIONS, start)
 number, stage, present = link.value, link.options["stage"], link.options["view"] == "present"
-lesson, ordered = lessons()[number], path(lessons())
+lesson, ordered = BY_NUMBER[number], path(BY_NUMBER.values())
 
 
 def open_lesson(new: int) -> None:
@@ -42,12 +52,12 @@ if present:
     shell.bare(larger=True, above=235)
 else:
     for part, group in groupby(ordered, lambda one: one.part):
-        titles = {one.number: one.heading for one in group}
+        titles = {one.number: markdown(one.heading) for one in group}
         chosen = number if number in titles else None
         st.sidebar.radio(f"**{part}**", **link.choice(part, chosen, titles, open_lesson))
 
 with st.container(horizontal=True, vertical_alignment="center", key="heading"):
-    st.subheader(lesson.heading, width="stretch")
+    st.subheader(markdown(lesson.heading), width="stretch")
     st.segmented_control(
         "Stage",
         required=True,

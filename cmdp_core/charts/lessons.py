@@ -11,7 +11,7 @@ from cmdp_core.common.arrays import Floats
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.results import Results
-from cmdp_core.lessons.reader import Lesson
+from cmdp_core.lessons.lesson import Lesson
 from cmdp_core.runs.simulation import simulate
 from cmdp_core.runs.specs import RunSpec
 

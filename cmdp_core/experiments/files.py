@@ -23,7 +23,7 @@ from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.order import RANDOM, check_order
 from cmdp_core.runs.specs import EPISODES, SEED, SPLIT, check_gap
 
-_KEYS = (
+CONFIG_KEYS = (
     *("format", "episodes", "seeds", "tuning_seeds", "order", "gap", "split"),
     *("env", "envs", "agents", "sweep"),
 )
@@ -43,8 +43,8 @@ def parse_toml(data: bytes, folder: Path) -> Experiment:
 def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment:
     """The experiment that a dictionary in the form of the TOML file describes."""
     for key in config:
-        if key not in (*_KEYS, *_WRITTEN):
-            raise unknown("key", key, _KEYS)
+        if key not in (*CONFIG_KEYS, *_WRITTEN):
+            raise unknown("key", key, CONFIG_KEYS)
     if "envs" not in config:
         return _noting_changes(_on_one_world(config, folder, shared=False), config)
     names, configs = zip(*by_world(config), strict=True)

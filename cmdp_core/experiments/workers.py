@@ -1,5 +1,6 @@
 """Running tasks: here, in local processes, or on a Dask cluster. The records are the same."""
 
+import itertools
 import logging
 import os
 import pickle
@@ -7,9 +8,17 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Future,
+    as_completed,
+    wait,
+)
 from contextlib import contextmanager, suppress
 from functools import partial
+from typing import Any
 
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.experiments.config import Task
@@ -98,6 +107,25 @@ def run_locally(tasks: Sequence[Task], jobs: int | None) -> Iterator[Outcome]:
         yield from _here_while_quick(queue)
     if not queue:
         return
+    with _processes(jobs) as (submit, count):
+        yield from _fed(queue, partial(submit, run_packed), lambda: 2 * count)
+
+
+def call_each(
+    function: Callable[..., Any], calls: Sequence[Any], jobs: int | None
+) -> Iterator[Any]:
+    """Its results for some tuples of arguments, as they finish."""
+    if jobs == 1 or len(calls) == 1:
+        yield from itertools.starmap(function, calls)
+        return
+    with _processes(jobs) as (submit, _):
+        for future in as_completed([submit(function, *arguments) for arguments in calls]):
+            yield future.result()
+
+
+@contextmanager
+def _processes(jobs: int | None) -> Iterator[tuple[Callable[..., "Future[Any]"], int]]:
+    """How to hand a call to a local worker, and how many there are. An error ends them."""
     from joblib import cpu_count
     from joblib.externals.loky import get_reusable_executor
 
@@ -105,13 +133,13 @@ def run_locally(tasks: Sequence[Task], jobs: int | None) -> Iterator[Outcome]:
     start = {"initializer": end_with, "initargs": (os.getpid(),), "env": ONE_THREAD}
     executor = get_reusable_executor(count, timeout=60, **start)
 
-    def submit(batch: bytes) -> "Future[list[Timed]]":
+    def submit(*call: Any) -> "Future[Any]":
         with _deaf_to_interrupts():
-            future: Future[list[Timed]] = executor.submit(run_packed, batch)
+            future: Future[Any] = executor.submit(*call)
         return future
 
     try:
-        yield from _fed(queue, submit, lambda: 2 * count)
+        yield submit, count
         finished = True
     except BrokenExecutor:
         raise InputError(DIED, "jobs") from None

@@ -74,6 +74,7 @@ def run_html(
     look: str = "",
     progress: Progress = lambda _: None,
     seconds: float = math.inf,
+    view: str = "full",
 ) -> str:
     """The player with a run and any rival, in `context` and a few others.
 
@@ -99,7 +100,7 @@ def run_html(
 
     variants = Variants([slider for slider, _ in knobs], runs_at)
     data = player_data(variants, [context], lambda share: progress(0.2 + 0.8 * share), start)
-    data |= {"hide": hide_truth, "look": look}
+    data |= {"hide": hide_truth, "look": look, "view": view}
     title = f"{run.env.title}: {' against '.join(one.agent.title for one in runs)}"
     return fitted_page(title, '<div id="player"></div>', data)
 

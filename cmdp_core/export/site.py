@@ -1,46 +1,55 @@
-"""The lessons as a static site, which opens from a disk or any web host."""
+"""Lessons as a static site, which opens from a disk or under any path of a web host."""
 
 import html
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.pace import Progress, part_of
+from cmdp_core.experiments import workers
 from cmdp_core.experiments.folder import write_atomically
+from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.export import pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Slider, Variants
-from cmdp_core.lessons.reader import Control, Lesson, lessons, path
+from cmdp_core.lessons.lesson import Control, Lesson, path
 from cmdp_core.player.reel import OWN
 from cmdp_core.player.survey import voyage
 
 MOST_SEEDS = 4  # of a control for the seed, each of which costs a run of every other setting
-_markdown = MarkdownIt().render
 
 
-def write_site(out: Path, progress: Progress) -> Iterator[Path]:
-    """Write an index and a page for each lesson into a folder, and yield each file."""
+class Written(NamedTuple):
+    """A page of the site, and any claims on it that the runs do not bear out."""
+
+    file: Path
+    failures: Sequence[str] = ()
+
+
+def write_site(
+    out: Path, lessons: Sequence[Lesson], plugins: Sequence[str] = (), jobs: int | None = None
+) -> Iterator[Written]:
+    """Write an index and a page for each lesson into a folder, on every core.
+
+    `plugins` are the files that define what the lessons name.
+    """
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot use the folder {str(out)!r}: {error.strerror}.", "out") from None
-    every = lessons()
-    links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in path(every))
+    ordered = path(lessons)
+    links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in ordered)
     index = f'<ul class="cl-text cl-index">{links}</ul>'
     write_atomically(out / "index.html", pages.page("CMDP Lab: lessons", index))
-    yield out / "index.html"
-    for done, lesson in enumerate(every):
-        write_atomically(
-            out / _file(lesson), lesson_html(lesson, part_of(progress, done, len(every)))
-        )
-        yield out / _file(lesson)
+    yield Written(out / "index.html")
+    calls = [(out, one, ordered[at + 1 : at + 2], plugins) for at, one in enumerate(ordered)]
+    yield from workers.call_each(_write_lesson, calls, jobs)
 
 
 def _file(lesson: Lesson) -> str:
@@ -53,39 +62,53 @@ def _link(lesson: Lesson, words: str) -> str:
 
 def _slider(control: Control) -> Slider:
     seeds = all(list(change) == ["seed"] for change in control.options.values())
-    return Slider(
-        control.label, list(control.options)[: MOST_SEEDS if seeds else None], control.start
-    )
+    most = max(MOST_SEEDS, control.start + 1) if seeds else None
+    return Slider(control.label, list(control.options)[:most], control.start)
 
 
-def lesson_html(lesson: Lesson, progress: Progress = lambda _: None) -> str:
-    """One lesson, with its runs played and its claims measured."""
+def _text(lesson: Lesson, words: str) -> str:
+    if lesson.own:
+        return "".join(f"<p>{html.escape(part)}</p>" for part in words.split("\n\n"))
+    return str(MarkdownIt().render(words))
+
+
+def _write_lesson(
+    out: Path, lesson: Lesson, following: Sequence[Lesson], plugins: Sequence[str]
+) -> Written:
+    """With its runs played and its claims measured."""
+    for plugin in plugins:
+        load_plugin(plugin)
     variants = Variants(list(map(_slider, lesson.controls)), lambda at: [lesson.run(at)])
-    data = player_data(variants, [OWN], progress) | {"look": lesson.look, "hide": False}
+    data: dict[str, Any] = player_data(variants, [OWN], lambda _: None) | {"look": lesson.look}
     if lesson.helm:
         data["helm"] = voyage(lesson.run().env.build(), lesson.run().seed)
+    for key, variant in data["variants"].items() if lesson.factors else ():
+        run = lesson.run([int(at) for at in key.split(",") if at])
+        variant["charts"] = list(map(asdict, factor_charts(run)))
     charts: list[Chart] = []
-    findings = ""
-    if lesson.factors:
-        runs = (lesson.run([at]) for at in range(len(lesson.controls[0].options)))
-        charts += itertools.chain(*zip(*map(factor_charts, runs), strict=True))
+    findings, failures = "", []
     for evidence in lesson.evidence:
         experiment = evidence.experiment()
-        results = run_experiment(experiment)
-        findings += f"\n\n**{evidence.title or 'Measured'}.** {evidence.findings(results)}"
+        results = run_experiment(experiment, jobs=1)
+        title, found = evidence.title or "Measured", evidence.findings(results)
+        findings += f"<p><b>{html.escape(title)}.</b> {html.escape(found)}</p>"
+        failures += evidence.failures(results)
         charts += evidence_charts(lesson, experiment, results)
     data |= {"charts": list(map(asdict, charts)), "columns": [1, 1][: len(charts)]}
     choices = "".join(
         f'<label><input type="radio" name="guess"> {html.escape(choice)}</label>'
         for choice in lesson.choices
     )
-    answer = f"The answer: **{lesson.choices[lesson.answer]}**.\n\n{lesson.explanation}{findings}"
-    onward = [_link(one, "Next lesson") for one in lessons()[lesson.number + 1 :][:1]]
-    body = f"""<div class="cl-text">{_markdown(lesson.question)}</div>
+    answer = f"<p>The answer: <b>{html.escape(lesson.choices[lesson.answer])}</b>.</p>"
+    answer += _text(lesson, lesson.explanation) + findings
+    answer += "".join(f"<p><b>{html.escape(failure)}</b></p>" for failure in failures)
+    onward = "".join(_link(one, "Next lesson") for one in following)
+    body = f"""<div class="cl-text">{_text(lesson, lesson.question)}</div>
 <div id="helm"></div><div class="cl-text">{choices}</div>
 <details><summary><h2>Watch</h2></summary>
-<div class="cl-text">{_markdown(lesson.watch)}</div><div id="player"></div></details>
+<div class="cl-text">{_text(lesson, lesson.watch)}</div><div id="player"></div></details>
 <details><summary><h2>Explain</h2></summary>
-<div class="cl-text">{_markdown(answer)}</div><div id="charts"></div></details>
-<nav><a href="index.html">All lessons</a>{"".join(onward)}</nav>"""
-    return fitted_page(lesson.heading, body, data)
+<div class="cl-text">{answer}</div><div id="charts"></div></details>
+<nav><a href="index.html">All lessons</a>{onward}</nav>"""
+    write_atomically(out / _file(lesson), fitted_page(lesson.heading, body, data))
+    return Written(out / _file(lesson), failures)

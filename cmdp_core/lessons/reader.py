@@ -1,140 +1,146 @@
-"""The lessons: the data files beside this one, whose claims are measured over many seeds."""
+"""Lessons from their files: ours, which lie beside this one, and a lecturer's own."""
 
+import itertools
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
-from itertools import zip_longest
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ValidationError
 
-from cmdp_core.common.words import number
-from cmdp_core.experiments import statistics
+from cmdp_core.common.errors import InputError, not_known, shown
+from cmdp_core.common.text import load_toml, read_bytes
+from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.experiments.config import Experiment
-from cmdp_core.experiments.files import from_mapping
-from cmdp_core.experiments.results import Results
-from cmdp_core.links.queries import text
-from cmdp_core.links.reader import Reader
-from cmdp_core.runs.specs import RunSpec
+from cmdp_core.experiments.files import CONFIG_KEYS
+from cmdp_core.experiments.formats import FORMAT
+from cmdp_core.lessons.lesson import FIRST_OWN, Claim, Control, Evidence, Lesson, Quantity
+from cmdp_core.runs.full_run import recorded_episodes
 
 FOLDER = Path(__file__).parent
-_SUMMARIES: dict[str, Any] = {"mean": np.mean, "median": np.median, "worst": np.max}
-
-
-class _Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Quantity(_Strict):
-    """A figure over seeds, of one agent (by its label) at one point of the sweep."""
-
-    agent: str
-    point: list[Any] = []
-    measure: Literal["regret", "gap", "unlearned", "exploring"] = "regret"
-    over: Literal["mean", "median", "worst"] = "mean"
-    episode: int | None = None  # the last, if not given
-
-    def of(self, results: Results) -> float:
-        """Its value."""
-        records = statistics.groups(results)[tuple(self.point)][self.agent]
-        at = records[0].at.index(self.episode) if self.episode else -1
-        values = [getattr(record, self.measure)[at] for record in records]
-        return float(_SUMMARIES[self.over](values))
-
-
-class Claim(_Strict):
-    """`top` divided by `bottom` lies from `at_least` to `at_most`. `text` has a {ratio}."""
-
-    text: str
-    top: Quantity
-    bottom: Quantity
-    at_least: float = 0
-    at_most: float = float("inf")
-
-    def ratio(self, results: Results) -> float:
-        """What was measured."""
-        return self.top.of(results) / self.bottom.of(results)
-
-
-class Evidence(BaseModel):
-    """Claims with the experiment that measures them, whose config is all the other keys."""
-
-    model_config = ConfigDict(extra="allow", frozen=True)
-
-    title: str = ""
-    claims: list[Claim]
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """As a config file has it."""
-        return dict(self.model_extra or {})
-
-    def experiment(self) -> Experiment:
-        """The many-seed experiment."""
-        return from_mapping({"split": True} | self.config)
-
-    def findings(self, results: Results) -> str:
-        """The claims, with what was measured."""
-        return " ".join(c.text.format(ratio=number(c.ratio(results))) for c in self.claims)
-
-
-class Control(_Strict):
-    """Each option is a change to the lesson's link."""
-
-    label: str
-    options: dict[str, dict[str, Any]]
-    start: int = 0
-
-
-class Lesson(_Strict):
-    """Ask, predict, watch, explain."""
-
-    number: int  # from the name of its file
-    part: Literal["Exploring", "The knobs", "The models", "The theory"]
-    title: str
-    question: str
-    choices: list[str]
-    answer: int  # among the choices, from 0
-    helm: bool = False  # whether the student steers before predicting
-    factors: bool = False  # whether φ and μ are drawn
-    watch: str
-    explanation: str
-    link: dict[str, Any]
-    look: str = ""  # of the player
-    controls: list[Control]
-    evidence: list[Evidence]
-    x_axes: list[Literal["episodes", "trajectories", "steps"]] = ["episodes"]
-
-    @property
-    def heading(self) -> str:
-        """Its name wherever it appears."""
-        return f"{self.number} · {self.title}"
-
-    def run(self, positions: Sequence[int] = ()) -> RunSpec:
-        """The run to watch, given each control's position. One left out is at its start."""
-        query = dict(self.link)
-        for control, at in zip_longest(self.controls, positions):
-            query |= list(control.options.values())[control.start if at is None else at]
-        reader = Reader({key: text(value) for key, value in query.items()})
-        run = reader.run()
-        if problems := reader.finish():
-            raise ValueError(f"The lesson {self.title!r} has a bad link: {problems[0]}")
-        return run
-
-
-def path(every: Sequence[Lesson]) -> list[Lesson]:
-    """In the order in which to take them. Their numbers are in links, and so never change."""
-    parts = get_args(Lesson.model_fields["part"].annotation)
-    return sorted(every, key=lambda lesson: parts.index(lesson.part))
+MOST_SETTINGS = 200  # of a lesson's controls together
+_SECTIONS: dict[str, type[BaseModel]] = {
+    "controls": Control,
+    "evidence": Evidence,
+    "claims": Claim,
+    "top": Quantity,
+    "bottom": Quantity,
+}
 
 
 @cache
 def lessons() -> list[Lesson]:
-    """By their numbers, which count from 0."""
+    """Ours, by their numbers, which count from 0 and begin their files' names."""
     found = (
-        Lesson(number=int(file.name.split("-")[0]), **tomllib.loads(file.read_text("utf-8")))
+        Lesson(**tomllib.loads(file.read_text("utf-8"))).numbered(
+            int(file.name.split("-")[0]), None
+        )
         for file in FOLDER.glob("*.toml")
     )
     return sorted(found, key=lambda lesson: lesson.number)
+
+
+def own_lessons(files: Iterable[str | Path]) -> list[Lesson]:
+    """With every mistake refused that can be found without running them."""
+    found = []
+    for number, file in enumerate(map(Path, files), FIRST_OWN):
+        with _at(f"In the lesson {file.name!r}"):
+            found.append(_read(file, number))
+    return found
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        joint = "," if str(error).startswith("at ") else ":"
+        raise InputError(f"{place}{joint} {error}", error.field) from None
+
+
+def _read(file: Path, number: int) -> Lesson:
+    try:
+        lesson = Lesson.model_validate(load_toml(read_bytes(file), "file"))
+    except ValidationError as error:
+        raise InputError(_mistake(error), "lesson") from None
+    with _at("at table"):
+        table = read_table(read_bytes(file.parent / lesson.table)) if lesson.table else None
+    lesson.link.setdefault("v", FORMAT)
+    lesson.link.update({"env": "table"} if table and "env" not in lesson.link else {})
+    lesson.numbered(number, table)
+    _check_place("answer", lesson.answer, lesson.choices)
+    _check_controls(lesson)
+    for at, evidence in enumerate(lesson.evidence, 1):
+        assert evidence.model_extra is not None
+        evidence.model_extra.setdefault("format", FORMAT)
+        evidence.beside(file)
+        with _at(f"at evidence {at}"):
+            for key in evidence.config.keys() - set(CONFIG_KEYS):
+                raise InputError(not_known("key", key, [*CONFIG_KEYS, *Evidence.model_fields]))
+            _check_evidence(evidence, evidence.experiment())
+    return lesson
+
+
+def _mistake(error: ValidationError) -> str:
+    """An unknown key comes first, since it is often why another is missing."""
+    first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
+    *above, key = first["loc"]
+    if first["type"] == "extra_forbidden":
+        section = next((_SECTIONS[p] for p in reversed(above) if p in _SECTIONS), Lesson)
+        words = not_known("key", key, section.model_fields)
+        if above and section is not Lesson and key in Lesson.model_fields:
+            words = f"{key} must stand above the first [[section]]."
+    elif first["type"] == "missing":
+        words = f"The key {key!r} is missing."
+    else:
+        above, words = [*above, key], f"{shown(first['input'])} is not allowed. {first['msg']}."
+    place = " ".join(str(p + 1) if isinstance(p, int) else p for p in above)
+    return f"at {place}: {words}" if place else words
+
+
+def _check_place(name: str, value: int, among: Sequence[Any]) -> None:
+    if value not in range(len(among)):
+        raise InputError(f"{name} = {value} is not allowed: give 0 to {len(among) - 1}.", name)
+
+
+def _check_controls(lesson: Lesson) -> None:
+    names = [list(control.options) for control in lesson.controls]
+    for control, options in zip(lesson.controls, names, strict=True):
+        with _at(f"at the control {shown(control.label)}"):
+            _check_place("start", control.start, options)
+    with _at("at link"):
+        lesson.run()
+    every = itertools.product(*(range(len(options)) for options in names))
+    for count, positions in enumerate(every, 1):
+        if count > MOST_SETTINGS:
+            raise InputError(f"Its controls have more than {MOST_SETTINGS} settings together.")
+        chosen = " and ".join(shown(one[at]) for one, at in zip(names, positions, strict=True))
+        with _at(f"at the option {chosen}"):
+            run = lesson.run(positions)
+            if lesson.helm and (run.env.name != "sailing" or run.env.params.mixing):
+                raise InputError("helm = true needs env = 'sailing', without mixing.")
+            linear = run.env.name == "riverswim" and run.agent.kind.linear_model
+            if lesson.factors and not linear:
+                raise InputError("factors = true needs env = 'riverswim', and a linear model.")
+
+
+def _check_evidence(evidence: Evidence, experiment: Experiment) -> None:
+    if experiment.more or len(experiment.sweep) > 2:
+        raise InputError("Give each world its own [[evidence]], and sweep at most two keys.")
+    points = [list(point.values()) for point in experiment.points()]
+    for side in (side for claim in evidence.claims for side in (claim.top, claim.bottom)):
+        if side.agent not in experiment.agents:
+            raise InputError(not_known("agent", side.agent, experiment.agents))
+        if side.point not in points:
+            raise InputError(f"point = {side.point} is not of the sweep, as {points[0]} is.")
+        run = experiment.run_at(dict(zip(experiment.sweep, side.point, strict=True)), side.agent, 0)
+        kept = recorded_episodes(run.episodes)
+        if side.episode is not None and side.episode not in kept:
+            nearest = kept[abs(kept - side.episode).argmin()]
+            raise InputError(f"episode = {side.episode} is not recorded. The nearest is {nearest}.")
+        measured = {"regret": True, "gap": experiment.gap}
+        if not measured.get(side.measure, experiment.split and run.agent.oracle):
+            needs = "gap = true" if side.measure == "gap" else "an agent with an oracle, and split"
+            raise InputError(f"measure = {side.measure!r} needs {needs}.")

@@ -4,7 +4,9 @@ import gc
 import os
 import threading
 import time
+from functools import cache
 from importlib import import_module
+from typing import Any
 
 _LOADING_SECONDS = 3  # for which loading the kernels from their cache lasts at most
 _FIRST_PAGE_SECONDS = 6
@@ -17,6 +19,13 @@ def load_plugins() -> None:
     """Those that `cmdp-lab app` was given."""
     for path in filter(None, os.environ.get("CMDP_LAB_PLUGINS", "").split(os.pathsep)):
         import_module("cmdp_core.experiments.plugins").load_plugin(path)
+
+
+@cache
+def own_lessons() -> Any:
+    """Those that `cmdp-lab app` was given."""
+    files = filter(None, os.environ.get("CMDP_LAB_LESSONS", "").split(os.pathsep))
+    return import_module("cmdp_core.lessons.reader").own_lessons(files)
 
 
 def prepare() -> None:

@@ -50,6 +50,7 @@ function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   player.ask = (ask) => data.opening || setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", pattern);
   player.advise = () => setTriggerValue("clicked", player.buffers[0].verdict.advice);
+  player.makeGif = (frames) => setTriggerValue("clicked", frames);
   const resumed = data.id === player.id;
   clearTimeout(player.retry);
   player.outdated = "waiting" in data && !resumed;
@@ -113,6 +114,7 @@ function mount(given) {
   };
   parentElement.onClick = data.clickable ? click : null;
   if ("poll" in data) poll(component);
+  else if (data.film) window.cmdpPlayers[data.film].film.deliver?.(data);
   else if (data.slot) mountPlayer(component);
   else if (data.helm) viewIn(parentElement, () => new Helm(data.helm));
   else if (data.survey) viewIn(parentElement, (onClick) => new Survey(onClick)).show(data.survey);

@@ -12,7 +12,9 @@ from cachetools import LRUCache
 from pydantic import ValidationError
 
 from cmdp_core.charts.style import Json
+from cmdp_core.common.errors import InputError
 from cmdp_core.links.queries import Query
+from cmdp_core.player import gif
 from cmdp_core.player.reel import OWN, Track, reel_id
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
@@ -75,6 +77,8 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         if viewing.advise and isinstance(clicked, dict):
             viewing.advise(clicked)
             st.rerun()
+        if isinstance(clicked, list):
+            component.mount(f"{key}-film", {"film": slot} | _gif(clicked))
         if viewing.note and ask.id not in (None, stale):
             viewing.note("context", ask.context)
             viewing.note("look", ask.look)
@@ -86,9 +90,17 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
                 st.caption("Pause to look inside an episode here.")
 
 
+def _gif(frames: list[Any]) -> Json:
+    try:
+        return {"gif": Work(gif.make, frames, needs=gif.BYTES_A_FRAME * len(frames)).finish()}
+    except InputError as error:
+        return {"problem": str(error)}
+
+
 def _options(runs: Sequence[RunSpec], viewing: Viewing) -> Json:
     return {
         "mode": viewing.mode,
+        "fills": viewing.mode == "embed",
         "hideTruth": viewing.hide_truth,
         "upload": runs[0].env.table is not None,
         "painting": viewing.paint is not None,

@@ -1,6 +1,7 @@
-"""Taking a run away from Live: as a file that plays offline, or as code."""
+"""Taking a run away from Live: as a file that plays offline, as code, or as a lesson."""
 
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -10,6 +11,7 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.pace import Progress, TooLong
 from cmdp_core.export.code import run_code
 from cmdp_core.export.offline import MOST_BYTES, run_html
+from cmdp_core.lessons.starter import starter
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls.state import upload
@@ -25,6 +27,16 @@ def buttons(runs: Sequence[RunSpec], viewing: Viewing) -> None:
         _file(runs, viewing)
     if st.button("Show the code", width="stretch"):
         _code(runs[0])
+    table = upload() if runs[0].env.table else None
+    beside = f" Keep {text.markdown(table.name)} beside it." if table else ""
+    st.download_button(
+        "Start a lesson from this run",
+        partial(starter, runs[0], viewing.look, table.name if table else ""),
+        "lesson.toml",
+        help=f"A file to edit, for `cmdp-lab app --lesson lesson.toml`.{beside}",
+        on_click="ignore",
+        width="stretch",
+    )
     st.caption("To embed a run in a course page, add `&embed=true` to its link.")
 
 

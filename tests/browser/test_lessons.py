@@ -44,13 +44,12 @@ def test_lessons_with_three_controls_with_heatmaps_and_with_factors(server, visi
     viewer.sees("Model I: μ, to be learned")
 
 
-def test_the_lessons_as_a_site(visit, tmp_path, monkeypatch):
+def test_the_lessons_as_a_site(visit, tmp_path):
     short = [lesson.model_copy(deep=True) for lesson in (lessons()[0], lessons()[10])]
     for lesson in short:
         lesson.link["episodes"] = 12
     short[0].evidence.clear()
-    monkeypatch.setattr(site, "lessons", lambda: short)
-    index, *_ = site.write_site(tmp_path, lambda share: None)
+    (index, _), *_ = site.write_site(tmp_path / "course" / "week 1", short, jobs=1)
     viewer = visit(index.as_uri(), offline=True)
     viewer.go_to(short[0].heading)
     viewer.click("↑ north")
@@ -62,6 +61,10 @@ def test_the_lessons_as_a_site(visit, tmp_path, monkeypatch):
     expect(viewer.player).not_to_have_attribute("data-run", shown)
     viewer.go_to("All lessons")
     viewer.go_to(short[1].heading)
+    viewer.page.get_by_text("Watch", exact=True).click()
+    viewer.sees("Model I: μ, to be learned")
+    viewer.page.get_by_label("Learner", exact=True).fill("1")
+    viewer.sees("Model II: μ, to be learned")
     viewer.page.get_by_text("Explain", exact=True).click()
     viewer.sees("Both learn it: greedy loses")
-    viewer.charts(8)
+    viewer.charts(7)

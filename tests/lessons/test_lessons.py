@@ -32,8 +32,7 @@ def test_claims(name):
     results = run_experiment(
         evidence.config | {"sweep": claimed, "agents": agents, "split": split}, jobs=1
     )
-    for claim in evidence.claims:
-        assert claim.at_least <= claim.ratio(results) <= claim.at_most, evidence.findings(results)
+    assert evidence.claims and evidence.failures(results) == []
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.title)

@@ -32,7 +32,7 @@ export class Controls {
     this.speed = picker("Speed", (speed) => player.set({ speed }));
     this.speed.title = "Keys: − and +";
     setOptions(this.speed, SPEEDS.map((speed) => [speed, speed === WALK ? "Slow" : `${speed}×`]), 1);
-    this.link = element("button", { onclick: () => this.copyLink() }, "Copy link");
+    this.link = element("button", { className: "cl-extra", onclick: () => this.copyLink() }, "Copy link");
     this.root = element(
       "div",
       { className: "cl-bar cl-transport" },
@@ -44,6 +44,7 @@ export class Controls {
       element("label", {}, "Episode", this.number, this.total),
       this.speed,
       ...pickers,
+      element("button", { className: "cl-extra", title: "Save a video or GIF for slides", onclick: () => player.film.open() }, "Film"),
       this.link,
     );
 

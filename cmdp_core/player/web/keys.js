@@ -1,6 +1,6 @@
 // The player's keys.
 
-const TYPED_INTO = "textarea, [role=dialog], [role=combobox], input:not([type=range], [type=radio], [type=checkbox])";
+const TYPED_INTO = "textarea, dialog, [role=dialog], [role=combobox], input:not([type=range], [type=radio], [type=checkbox])";
 
 /**
  * Calls `actions[key]` while `active()`. A control keeps the keys that it has a use for, unless a
@@ -28,4 +28,28 @@ export function listenToKeys(actions, active) {
   addEventListener("keydown", onKey, true);
   // Some controls act when a key comes up.
   addEventListener("keyup", (event) => event.key === taken && (take(event), (taken = null)), true);
+}
+
+let leaving = false;
+
+/** In a frame, such as a slide's, the keys go back to the page around it after each use of the pointer. */
+export function leaveKeysToParent() {
+  if (leaving || parent === window) return;
+  leaving = true;
+  let pointing = false; // whoever came with Tab keeps the player's keys
+  const giveBack = ({ type, target }) => {
+    const inUse = type !== "change" && target.closest("select, input[type=number]");
+    if (pointing && !inUse && !document.querySelector("dialog[open]")) parent.focus();
+  };
+  addEventListener("pointerdown", () => (pointing = true), true);
+  for (const name of ["pointerup", "click", "change"]) addEventListener(name, (event) => setTimeout(giveBack, 0, event), true);
+  const turn = (event) => {
+    if (event.key === "Tab") pointing = false;
+    if (event.key !== "PageDown" && event.key !== "PageUp") return;
+    event.preventDefault();
+    parent.focus();
+    // This press is already ours. Reveal.js, which Quarto uses too, takes it as a message.
+    parent.postMessage(JSON.stringify({ method: event.key === "PageDown" ? "next" : "prev" }), "*");
+  };
+  addEventListener("keydown", turn, true);
 }

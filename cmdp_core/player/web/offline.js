@@ -23,23 +23,28 @@ function slider({ label, options, start }, onInput) {
   return { input, root: element("label", {}, label, input, shown) };
 }
 
-function startPlayer({ variants, sliders, context, look, hide = false }) {
-  const player = new Player();
+function startPlayer({ variants, sliders, context, look, hide = false, view }) {
+  const [player, grid, home] = [new Player(), new ChartGrid(), document.getElementById("player")];
+  const fills = home.parentNode === document.body && (parent !== window || view === "embed");
+  document.body.classList.toggle("cl-filled", fills);
   const hidden = element("input", { type: "checkbox", checked: hide });
   const credit = element("p", { className: "cl-credit" });
   const update = () => {
-    const { runs, replies } = variants[inputs.map(({ input }) => input.value).join()];
+    const { runs, replies, charts } = variants[inputs.map(({ input }) => input.value).join()];
     player.load(runs);
-    player.configure({ mode: "offline", start: { token: 1, episode: null, context, look }, hideTruth: hidden.checked });
+    player.configure({ mode: view === "present" ? view : "offline", fills, start: { token: 1, episode: null, context, look }, hideTruth: hidden.checked });
     for (const track of replies) track.forEach((reply, side) => player.buffers[side].add(reply));
     credit.textContent = runs.map((run) => run.credit).join(". Against ");
     player.set({});
+    if (charts) grid.show(charts, [1, 1, 1]);
+    grid.root.hidden = !charts;
+    player.root.style.height = charts ? "880px" : "";
   };
   const inputs = sliders.map((one) => slider(one, update));
   hidden.onchange = update;
   const settings = [...inputs.map(({ root }) => root), element("label", {}, hidden, "Hide the truth")];
-  player.root.prepend(element("div", { className: "cl-bar cl-settings" }, ...settings));
-  document.getElementById("player").append(player.root, credit);
+  player.root.prepend(element("div", { className: "cl-bar cl-settings" }, ...settings), grid.root);
+  home.append(player.root, credit);
   // A lesson keeps its player folded away until the prediction is made.
   player.root.closest("details")?.addEventListener("toggle", () => player.restart());
   update();

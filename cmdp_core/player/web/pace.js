@@ -3,6 +3,7 @@
 export const WALK = 0; // the speed at which the token walks every episode
 export const SPEEDS = [WALK, 0.25, 0.5, 1, 2, 4];
 export const WALK_TIME = 1200; // milliseconds
+export const QUICKEST_WALK = 700;
 
 /** Milliseconds for frame `index` of `count`. A `gentle` start shows the first episodes slowly. */
 export function dwell(index, count, speed, gentle) {

@@ -31,6 +31,7 @@ export class Panel extends ChartCard {
   }
 
   showKeys(keys) {
+    this.keys = keys;
     if (this.legend.children.length !== keys.length) {
       this.legend.replaceChildren(...keys.map(() => element("span", {}, element("i"), element("span"))));
     }

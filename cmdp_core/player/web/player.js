@@ -3,26 +3,29 @@
 import { sameEpisode, countBelow, RunBuffer } from "./buffer.js";
 import { Controls } from "./controls.js";
 import { calm, element, setText } from "./dom.js";
+import { Film } from "./film.js";
+import { leaveKeysToParent } from "./keys.js";
 import { readLook, writeLook } from "./look.js";
-import { dwell, WALK, WALK_TIME } from "./pace.js";
+import { dwell, QUICKEST_WALK, WALK, WALK_TIME } from "./pace.js";
 import { Stage } from "./stage.js";
 import { integer } from "./words.js";
 
 const LOOKAHEAD = 90; // frames asked for at a time
 const PATIENCE = 4000; // milliseconds before a request is made again
 const REST = 400; // milliseconds
-const QUICKEST_WALK = 700; // milliseconds
 
 export class Player {
   constructor() {
     Object.assign(this, { episode: 1, playing: true, scrubbing: false, speed: calm() ? WALK : 1, gentle: true });
     Object.assign(this, { context: -1, look: readLook(), options: {}, runs: [], buffers: [] });
-    Object.assign(this, { due: 0, clock: 0, requests: Date.now(), pictures: 0, waiting: [] });
+    Object.assign(this, { due: 0, clock: 0, requests: Date.now(), pictures: 0, waiting: [], wanted: [] });
+    this.film = new Film(this);
     this.stage = new Stage(this);
     this.controls = new Controls(this, this.stage.panelPickers);
     const { heatBar, root, words, verdict } = this.stage;
     this.notice = element("div", { className: "cl-notice", role: "status", hidden: true });
-    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, this.notice, words, verdict.root, heatBar, root);
+    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, this.notice, words, verdict.root, heatBar, root, this.film.root);
+    addEventListener("resize", () => this.small !== this.root.classList.contains("cl-small") && this.set({}));
     setInterval(() => {
       if (!this.visible) return;
       this.stage.restyle();
@@ -39,8 +42,17 @@ export class Player {
     return this.runs.map((run) => run.id).join("+");
   }
 
+  /** Whether it fills a frame that has room for two panels only. */
+  get small() {
+    return Boolean(this.options.fills) && (innerHeight < 560 || innerWidth < 900);
+  }
+
+  get presenting() {
+    return this.options.mode === "present" || this.small;
+  }
+
   get track() {
-    const heat = this.look.heat === 1 && this.options.mode !== "present";
+    const heat = this.look.heat === 1 && !this.presenting;
     return { context: heat ? Math.max(0, this.context) : this.context, heat };
   }
 
@@ -82,6 +94,8 @@ export class Player {
     if (options.hideTruth !== this.options.hideTruth || options.mode !== this.options.mode) this.shown = null;
     this.options = options;
     this.root.dataset.mode = options.mode ?? "";
+    this.root.classList.toggle("cl-fills", Boolean(options.fills));
+    if (options.fills) leaveKeysToParent();
   }
 
   receive({ asked: id, replies, previous, luck }) {
@@ -208,7 +222,10 @@ export class Player {
     const frames = sameEpisode(this.buffers, track, episode);
     const [frame] = frames;
     const first = !this.shown;
-    if (first) this.stage.arrange();
+    if (first) {
+      this.root.classList.toggle("cl-small", this.small);
+      this.stage.arrange();
+    }
     if (frame && (frame !== this.shown || this.stale)) {
       const walk = playing ? Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * this.dwell())) : this.walking ? WALK_TIME : 0;
       this.stage.show(frames, now, { walk, passing: playing && !first && this.dwell() < QUICKEST_WALK });
@@ -243,6 +260,7 @@ export class Player {
     const { track, context, episode, id } = this;
     const [missing, speed] = [(wanted) => this.missing(wanted), Math.ceil(this.speed) || 1];
     const episodes = missing(episode) ? [episode] : [];
+    episodes.push(...this.wanted.filter(missing).slice(0, LOOKAHEAD)); // for a film
     if (this.playing) {
       const ahead = schedule.slice(countBelow(schedule, episode + 1));
       if (ahead.slice(0, lead * speed).some(missing)) episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));

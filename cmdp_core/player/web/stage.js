@@ -20,6 +20,7 @@ const PRESENTED = [
   ["world", "World"], ["contexts", "Contexts"], ["regret", "Regret"], ["decay", "Bonus"], ["why", "Why"], ["", "nothing"],
   ["rival-world", "Rival's World"], ["rival-contexts", "Rival's Contexts"],
 ];
+export const presentable = (runs) => PRESENTED.slice(0, runs.length > 1 ? undefined : 6);
 const SETTLE = 400; // milliseconds without a new frame, after which Plotly redraws in full
 
 export class Stage {
@@ -74,10 +75,8 @@ export class Stage {
 
   /** Shows the panels that the look asks for, and fills the pickers. */
   arrange() {
-    const { runs, look, options, track, buffers } = this.player;
-    const [run] = runs;
-    const presenting = options.mode === "present";
-    const choices = PRESENTED.slice(0, runs.length > 1 ? undefined : 6);
+    const { runs, look, options, track, buffers, presenting } = this.player;
+    const [[run], choices] = [runs, presentable(runs)];
     const layout = presenting ? "present" : track.heat ? "heat" : runs.length > 1 ? "race" : "pictures";
     const ids = LAYOUTS[layout] ?? [...new Set([look.left, look.right].map((at) => choices[at]?.[0]).filter(Boolean))];
     for (const [id, card] of Object.entries(this.cards)) {

@@ -1,0 +1,177 @@
+// A range of episodes as a moving picture: MP4 from the browser's encoder, or a GIF from the server.
+
+import { fromBase64 } from "./buffer.js";
+import { PRINT_THEME } from "./card.js";
+import { download, element, picker, setOptions, setText } from "./dom.js";
+import { paintMarks } from "./marks.js";
+import { QUICKEST_WALK, WALK_TIME } from "./pace.js";
+import { SLIDE, slideMarks } from "./slide.js";
+import { presentable, Stage } from "./stage.js";
+import { integer } from "./words.js";
+
+const VIDEO = { mimeType: "video/mp4;codecs=avc1.4d001f", videoBitsPerSecond: 2_500_000 }; // H.264, which slide programs play
+const [VIDEO_RATE, GIF_RATE, GIF_SCALE] = [30, 10, 0.75]; // `player/gif.py` has the last two as well
+const EPISODES_A_SECOND = 10;
+const HOLD = 1000; // milliseconds for which the last episode stays
+
+const pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
+
+/** At most `most` episodes from `first` to `last`: those of the playback, or any if they are too few. */
+export function filmedEpisodes(held, first, last, most, any) {
+  let pool = held.filter((episode) => first < episode && episode < last);
+  if (any && pool.length < most / 2) pool = Array.from({ length: most }, (_, at) => Math.round(first + ((last - first) * at) / most));
+  pool = [...new Set([first, ...pool, last])].filter((episode) => any || held.includes(episode));
+  const count = Math.min(most, pool.length);
+  return Array.from({ length: count }, (_, at) => pool[Math.round((at * (pool.length - 1)) / Math.max(1, count - 1))]);
+}
+
+/** Paints the film at any time after the last. It has a stage of its own, which is never on the page. */
+class Projector {
+  constructor({ runs, buffers, look, options, luck }, track, episodes, panels, length) {
+    this.stage = new Stage({ runs, buffers, look, options, luck, track, playing: true });
+    this.stage.load(runs);
+    this.stage.waiting = null;
+    Object.assign(this, { runs, buffers, track, episodes, panels, time: 0, at: -1, dwell: (length - HOLD) / episodes.length });
+  }
+
+  paint(canvas, time) {
+    const { stage, runs, episodes, dwell } = this;
+    const due = Math.min(Math.floor(time / dwell), episodes.length - 1);
+    while (this.at < due) {
+      const episode = episodes[++this.at];
+      const passing = this.at > 0 && episode !== episodes.at(-1) && dwell < QUICKEST_WALK;
+      const walk = Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * dwell));
+      stage.show(this.buffers.map((buffer) => buffer.frame(this.track, episode)), time, { walk, passing });
+    }
+    stage.animate(time, time - this.time);
+    this.time = time;
+    const heading = `${runs.map(({ title }) => title).join(" against ")}, episode ${integer(episodes[due])}`;
+    const [pen, scale] = [canvas.getContext("2d"), canvas.width / SLIDE.width];
+    pen.setTransform(scale, 0, 0, scale, 0, 0);
+    paintMarks(pen, slideMarks(heading, this.panels.map((id) => stage.cards[id]), stage.charts[0].credit), PRINT_THEME);
+  }
+}
+
+export class Film {
+  constructor(player) {
+    const number = (label) => element("input", { type: "number", min: 1, required: true, "aria-label": label });
+    const row = (...parts) => element("div", { className: "cl-bar" }, ...parts);
+    Object.assign(this, { player, first: number("First episode"), last: number("Last episode"), seconds: number("Seconds") });
+    Object.assign(this.seconds, { value: 10, min: 2, max: 30 });
+    this.pickers = ["First panel", "Second panel"].map((label) => picker(label, () => {}));
+    this.buttons = ["video", "GIF"].map((kind) => element("button", { onclick: () => this.make(kind) }, `Save ${kind}`));
+    this.progress = element("progress", { hidden: true });
+    this.words = element("span", { role: "status" });
+    this.root = element(
+      "dialog",
+      { className: "cl-film", "aria-label": "Film", onclose: () => (this.job = null) },
+      element("b", {}, "A moving picture for your slides"),
+      row("Panels", ...this.pickers),
+      row("Episodes", this.first, "to", this.last, "in", this.seconds, "seconds"),
+      row(...this.buttons, element("button", { onclick: () => this.root.close() }, "Close")),
+      row(this.progress, this.words),
+    );
+  }
+
+  open() {
+    const { runs, look, ask } = this.player;
+    this.player.seek(this.player.episode);
+    this.choices = presentable(runs);
+    const names = this.choices.map(([, name], at) => [at, name]);
+    setOptions(this.pickers[0], names.filter(([at]) => this.choices[at][0]), this.choices[look.left]?.[0] ? look.left : 0);
+    setOptions(this.pickers[1], names, this.choices[look.right] ? look.right : 1);
+    this.first.max = this.last.max = this.last.value = runs[0].episodes;
+    this.first.value = 1;
+    this.buttons[0].hidden = !window.MediaRecorder?.isTypeSupported(VIDEO.mimeType);
+    this.buttons[1].hidden = !ask;
+    this.report(this.buttons[0].hidden ? "This browser cannot make MP4 video. Chrome, Edge and Safari can." : "");
+    this.root.showModal();
+  }
+
+  /** With a `share`, work is under way. */
+  report(words, share) {
+    setText(this.words, words);
+    this.progress.hidden = share === undefined;
+    this.progress.value = share ?? 0;
+    this.buttons.forEach((button) => (button.disabled = share !== undefined));
+  }
+
+  async make(kind) {
+    this.last.min = Number(this.first.value) + 1;
+    if (![this.first, this.last, this.seconds].every((input) => input.reportValidity())) return;
+    const job = (this.job = {});
+    const advance = async (words, share, time = 0) => {
+      if (this.job !== job) throw new Error("");
+      this.report(words, share);
+      await pause(time);
+    };
+    try {
+      const length = 1000 * this.seconds.value;
+      const projector = await this.prepare(length, advance);
+      const content = await (kind === "GIF" ? this.gif(projector, length, advance) : this.video(projector, length, advance));
+      if (this.job !== job) return;
+      download(`${this.player.runs[0].title} film`, kind === "GIF" ? "gif" : "mp4", content);
+      this.report(`Saved, ${(content.size / 1e6).toFixed(1)} MB.`);
+    } catch (error) {
+      if (this.job === job) this.report(error.message);
+    } finally {
+      this.player.wanted = [];
+    }
+  }
+
+  /** Waits until the player has all that is to be shown. */
+  async prepare(length, advance) {
+    const { player } = this;
+    if (player.track.heat) player.set({ look: { ...player.look, heat: 0 } });
+    const { runs, track, ask } = player;
+    const held = runs[0].schedule.filter((episode) => ask || !player.missing(episode));
+    const episodes = filmedEpisodes(held, Number(this.first.value), Number(this.last.value), (EPISODES_A_SECOND * length) / 1000, Boolean(ask));
+    if (!episodes.length) throw new Error("This file holds none of those episodes. Give a wider range.");
+    player.wanted = episodes;
+    for (let left = episodes; left.length || player.pending; left = episodes.filter((episode) => player.missing(episode))) {
+      player.sync();
+      await advance("Playing the run…", 1 - left.length / episodes.length, 50);
+    }
+    const panels = [...new Set(this.pickers.map(({ value }) => this.choices[value][0]).filter(Boolean))];
+    return new Projector(player, track, episodes, panels, length);
+  }
+
+  /** The encoder records by the clock, so this takes as long as the film. */
+  async video(projector, length, advance) {
+    const [canvas, parts] = [element("canvas", SLIDE), []];
+    projector.paint(canvas, 0);
+    const recorder = new MediaRecorder(canvas.captureStream(VIDEO_RATE), VIDEO);
+    recorder.ondataavailable = ({ data }) => parts.push(data);
+    const stopped = new Promise((resolve) => (recorder.onstop = resolve));
+    recorder.start();
+    try {
+      for (let [began, time] = [performance.now(), 0]; time < length; ) {
+        time = performance.now() - began;
+        projector.paint(canvas, time);
+        if (document.hidden) throw new Error("Keep this tab in view while it records.");
+        await advance("Recording…", time / length, 1000 / VIDEO_RATE - (performance.now() - began - time));
+      }
+    } finally {
+      recorder.stop();
+    }
+    await stopped;
+    if (!parts.some(({ size }) => size)) throw new Error("The browser's encoder gave no video.");
+    return new Blob(parts, { type: "video/mp4" });
+  }
+
+  async gif(projector, length, advance) {
+    const [canvas, frames] = [element("canvas", { width: GIF_SCALE * SLIDE.width, height: GIF_SCALE * SLIDE.height }), []];
+    for (let time = 0; time < length; time += 1000 / GIF_RATE) {
+      projector.paint(canvas, time);
+      frames.push(canvas.toDataURL().split(",")[1]);
+      await advance("Drawing…", (0.8 * time) / length);
+    }
+    await advance("Making the GIF…", 0.8);
+    const { gif, problem } = await new Promise((resolve) => {
+      this.deliver = resolve;
+      this.player.makeGif(frames);
+    });
+    if (problem) throw new Error(problem);
+    return new Blob([fromBase64(gif)], { type: "image/gif" });
+  }
+}

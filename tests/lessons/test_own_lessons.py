@@ -1,0 +1,111 @@
+"""A lecturer's own lesson: its mistakes, its claims, and one that starts from a run."""
+
+import shutil
+
+import pytest
+from typer.testing import CliRunner
+
+from cmdp_core import InputError, run_experiment
+from cmdp_core.cli import cli
+from cmdp_core.envs.importers.reader import read_table
+from cmdp_core.lessons.reader import own_lessons
+from cmdp_core.lessons.starter import starter
+from cmdp_core.links.queries import query_of
+from cmdp_core.links.reader import Reader
+from tests.conftest import ROOT
+
+EXAMPLE = (ROOT / "examples/my_lesson.toml").read_text("utf-8")
+
+
+@pytest.fixture
+def write(tmp_path):
+    shutil.copy(ROOT / "examples/machine.csv", tmp_path)
+
+    def write(text):
+        (tmp_path / "mine.toml").write_text(text, "utf-8")
+        return tmp_path / "mine.toml"
+
+    return write
+
+
+def test_the_examples_claim_holds():
+    ((evidence,),) = (one.evidence for one in own_lessons([ROOT / "examples/my_lesson.toml"]))
+    assert evidence.failures(run_experiment(evidence.experiment(), jobs=1)) == []
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "words"),
+    [
+        ("question =", "questoin =", "Unknown key 'questoin'. Did you mean 'question'?"),
+        ("label =", "lable =", "at controls 1: Unknown key 'lable'. Did you mean 'label'?"),
+        (
+            "at_least",
+            "atleast",
+            "at evidence 1 claims 1: Unknown key 'atleast'. Did you mean 'at_least'?",
+        ),
+        ("evidence.claims]]", "evidence.claim]]", "'claim'. Did you mean 'claims'?"),
+        ("seeds =", "sedes =", "at evidence 1: Unknown key 'sedes'. Did you mean 'seeds'?"),
+        (
+            "{ episodes = 300 }",
+            "{ episods = 300 }",
+            "at link: Unknown link parameter 'episods'. Did you mean 'episodes'?",
+        ),
+        (
+            '= { agent = "uc3rl" } }',
+            '= { agent = "uc3lr" } }',
+            "at the option 'UC³RL': Unknown agent 'uc3lr'. Did",
+        ),
+        ('top = { agent = "greedy" }', 'top = { agent = "gredy" }', "Did you mean 'greedy'?"),
+        (
+            'top = { agent = "greedy"',
+            'top = { measure = "gap", agent = "greedy"',
+            "needs gap = true",
+        ),
+        ('top = { agent = "greedy"', 'top = { episode = 301, agent = "greedy"', "nearest is 300"),
+        ('top = { agent = "greedy"', 'top = { point = [3], agent = "greedy"', "point = [3]"),
+        ("answer = 1", "answer = 2", "answer = 2 is not allowed: give 0 to 1"),
+        ("answer = 1", 'answer = "b"', "at answer: 'b' is not allowed"),
+        ("answer = 1", "", "The key 'answer' is missing"),
+        ("answer = 1", "answer = 1\nhelm = true", "helm = true needs env = 'sailing'"),
+        ('table = "machine', 'table = "mashine', "at table: Cannot read the file"),
+    ],
+)
+def test_a_mistake_names_its_key(write, right, wrong, words):
+    assert EXAMPLE.count(right) == 1
+    with pytest.raises(InputError, match=r"In the lesson 'mine\.toml'") as error:
+        own_lessons([write(EXAMPLE.replace(right, wrong))])
+    assert words in str(error.value)
+
+
+def test_its_site_has_its_text_as_text_and_a_false_claim_is_reported(write, tmp_path):
+    text = EXAMPLE.replace("300", "20").replace("at_least = 3", "at_least = 900")
+    text = text.replace("A bonus for", "<b>*A*</b> ![](x) {bonus} for").replace("UC³RL.", "{x}<i>.")
+    done = CliRunner().invoke(
+        cli, ["export", "--lesson", str(write(text)), "--out", str(tmp_path / "site")]
+    )
+    assert (
+        done.exit_code == 0 and "the ratio is " in done.stderr and "at_least = 900" in done.stderr
+    )
+    index, page = (file.read_text("utf-8") for file in sorted((tmp_path / "site").iterdir()))
+    assert index.count("<li>") == 1
+    assert "&lt;b&gt;*A*&lt;/b&gt; ![](x) {bonus}" in page and "{x}&lt;i&gt;." in page
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "env=sailing&size=3&seed=2&order=drift",
+        "env=lock&agent=linear-i&oracle=linear&ridge=0.5&env_seed=4&order=1,2",
+        "env=riverswim&agent=uniform",
+        "env=table&agent=lsvi-ucb&horizon=4",
+    ],
+)
+def test_a_lesson_started_from_a_run_works_as_it_is(write, link):
+    table = read_table((ROOT / "examples/machine.csv").read_bytes())
+    run = Reader(query_of(f"v=3&episodes=12&{link}"), table).run()
+    (lesson,) = own_lessons([write(starter(run, "map1", "machine.csv"))])
+    assert lesson.run().key == run.key
+    (evidence,) = lesson.evidence
+    first = evidence.experiment().run_at({}, "this run", run.seed)
+    assert first.key == run.key
+    assert "times as much" in evidence.findings(run_experiment(evidence.experiment(), jobs=1))
