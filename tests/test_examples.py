@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from cmdp_core import UC3RL, Bonus, InputError, Simulation, make_env, plan, run, show
+from cmdp_core.experiments.files import read_config
+from cmdp_core.lessons.reader import own_lessons
 from tests.conftest import ROOT
 
 EXAMPLES = ROOT / "examples"
@@ -67,3 +69,16 @@ def test_digits_are_learned():
     for given in example["AGENTS"][:2]:
         values = {key: value for key, value in given.items() if key != "name"}
         assert run(example["digits"], given["name"], 600, **values).regret[-100:].mean() < 0.45
+
+
+def test_ucrl_vtr_follows_its_authors_curve():
+    example = runpy.run_path(EXAMPLES / "authors_river.py")
+    values = [example["river"](states).mdp(0).solve().value for states in (3, 4, 5)]
+    assert values == pytest.approx([5.724564, 5.660391, 5.601349])
+    lost = run(example["river"](), "ucrl-vtr", 10_000, bonus=1).regret.sum()
+    assert lost == pytest.approx(example["PUBLISHED"][10_000], rel=0.25)
+
+
+@pytest.mark.parametrize("config", sorted(EXAMPLES.rglob("*.toml")), ids=lambda path: path.name)
+def test_each_config_reads(config):
+    assert own_lessons([config]) if "lesson" in config.name else read_config(config).count

@@ -37,7 +37,7 @@ def test_the_examples_claim_holds():
     ("right", "wrong", "words"),
     [
         ("question =", "questoin =", "Unknown key 'questoin'. Did you mean 'question'?"),
-        ("label =", "lable =", "at controls 1: Unknown key 'lable'. Did you mean 'label'?"),
+        ('label = "L', 'lable = "L', "at controls 1: Unknown key 'lable'. Did you mean 'label'?"),
         (
             "at_least",
             "atleast",
@@ -46,14 +46,14 @@ def test_the_examples_claim_holds():
         ("evidence.claims]]", "evidence.claim]]", "'claim'. Did you mean 'claims'?"),
         ("seeds =", "sedes =", "at evidence 1: Unknown key 'sedes'. Did you mean 'seeds'?"),
         (
-            "{ episodes = 300 }",
-            "{ episods = 300 }",
+            "{ episodes = 1000 }",
+            "{ episods = 1000 }",
             "at link: Unknown link parameter 'episods'. Did you mean 'episodes'?",
         ),
         (
             '= { agent = "uc3rl" } }',
             '= { agent = "uc3lr" } }',
-            "at the option 'UC³RL': Unknown agent 'uc3lr'. Did",
+            "at the option 'UC³RL' and '0': Unknown agent 'uc3lr'. Did",
         ),
         ('top = { agent = "greedy" }', 'top = { agent = "gredy" }', "Did you mean 'greedy'?"),
         (
@@ -61,7 +61,7 @@ def test_the_examples_claim_holds():
             'top = { measure = "gap", agent = "greedy"',
             "needs gap = true",
         ),
-        ('top = { agent = "greedy"', 'top = { episode = 301, agent = "greedy"', "nearest is 300"),
+        ('top = { agent = "greedy"', 'top = { episode = 999, agent = "greedy"', "nearest is 1000"),
         ('top = { agent = "greedy"', 'top = { point = [3], agent = "greedy"', "point = [3]"),
         ("answer = 1", "answer = 2", "answer = 2 is not allowed: give 0 to 1"),
         ("answer = 1", 'answer = "b"', "at answer: 'b' is not allowed"),
@@ -78,7 +78,7 @@ def test_a_mistake_names_its_key(write, right, wrong, words):
 
 
 def test_its_site_has_its_text_as_text_and_a_false_claim_is_reported(write, tmp_path):
-    text = EXAMPLE.replace("300", "20").replace("at_least = 3", "at_least = 900")
+    text = EXAMPLE.replace("1000", "20").replace("at_least = 3", "at_least = 900")
     text = text.replace("A bonus for", "<b>*A*</b> ![](x) {bonus} for").replace("UC³RL.", "{x}<i>.")
     done = CliRunner().invoke(
         cli, ["export", "--lesson", str(write(text)), "--out", str(tmp_path / "site")]

@@ -92,3 +92,12 @@ def test_a_simulation_goes_on_after_pickling(order):
     sim = Simulation(RIVER, "uc3rl", 10, order=order)
     sim.step()
     assert pickle.loads(pickle.dumps(sim)).step().regret == sim.step().regret
+
+
+def test_a_hostile_order_lets_counterfactual_counts_grow_where_the_boat_has_never_been():
+    sim = Simulation(make_env("sailing"), "uc3rl", 1000, 100, order="hostile")
+    episodes = [sim.step() for _ in range(150)]
+    last, visited = episodes[-1], {s for one in episodes for s in one.samples.states}
+    truth = sim.env.mdp(last.context)
+    island = (truth.occupancy(truth.solve().policy) * truth.rewards).sum(axis=(0, 2)).argmax()
+    assert island not in visited and last.explanation.counts[:, island].sum() > 50
