@@ -63,7 +63,7 @@ class Scene:
     def chances(self, occupancy: Floats) -> Floats:
         """[…, outcomes], from occupancies […, H, S, A]."""
         if not self.env.drawing.outcomes:
-            return occupancy[..., 0, self.env.start_state, :]
+            return np.asarray(occupancy[..., int(self.env.random_start), :, :].sum(axis=-2))
         flat = occupancy.reshape(*occupancy.shape[:-2], -1)
         if self._at_end.all():
             return np.asarray(flat[..., -1, :] @ self._masks)
@@ -80,6 +80,13 @@ class Scene:
         aim = wanted.argmax(axis=1)
         return [aim, chances[np.arange(len(aim)), aim], chances.argmax(axis=1)]
 
+    def _first_choice(self) -> int:
+        """The start or, if that is random, its likeliest state in the first context."""
+        env = self.env
+        if not env.random_start:
+            return env.start_state
+        return int(env.mdp(env.contexts[0]).rows(0, np.array([env.start_state]))[0, 0].argmax())
+
     def total(self, table: Floats) -> Floats:
         """[H, S] summed by place."""
         return np.bincount(self.place.ravel(), table.ravel(), len(self.spots)).astype(float)
@@ -95,6 +102,7 @@ class Scene:
             "spots": spots.tolist(),
             "names": self.names,
             "start": int(self.place[0, self.env.start_state]),
+            "firstChoice": int(self.place[0, self._first_choice()]),
             "cell": drawing.cell,
             "radius": drawing.radius,
             "graph": graph,

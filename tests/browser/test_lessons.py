@@ -1,11 +1,14 @@
 """The lessons, in the app and as a site."""
 
 import re
+import shutil
 
 from playwright.sync_api import expect
 
 from cmdp_core.export import site
 from cmdp_core.lessons.reader import lessons
+from tests.browser.driver import serve
+from tests.conftest import ROOT
 
 
 def test_a_lesson_from_the_helm_to_its_evidence(server, visit):
@@ -68,3 +71,26 @@ def test_the_lessons_as_a_site(visit, tmp_path):
     viewer.page.get_by_text("Explain", exact=True).click()
     viewer.sees("Both learn it: greedy loses")
     viewer.charts(7)
+
+
+def test_a_lecturers_own_lesson_keeps_its_text_and_reports_a_false_claim(visit, tmp_path):
+    strange = "*A* <b>b</b> $1 and $2 :red[c]"
+    text = (ROOT / "examples/my_lesson.toml").read_text("utf-8").replace("1000", "20")
+    text = text.replace("at_least = 3", "at_least = 900").replace("A bonus for", strange)
+    (tmp_path / "mine.toml").write_text(text.replace("Does the machine", strange), "utf-8")
+    shutil.copy(ROOT / "examples/machine.csv", tmp_path)
+    with serve("--lesson", tmp_path / "mine.toml") as (url, _):
+        viewer = visit(f"{url}lessons")
+        expect(viewer.page.get_by_role("heading", name=strange)).to_be_visible()
+        viewer.click("Run it")
+        viewer.reaches(1)
+        viewer.click("Explain it")
+        viewer.sees(f"{strange} what is untried")
+        viewer.sees("and at_least = 900")
+        viewer.leave()
+
+
+def test_on_a_phone_the_sea_and_the_wheel_are_in_view_together(server, visit):
+    viewer = visit(f"{server}lessons", viewport={"width": 390, "height": 780})
+    for part in (viewer.card("world"), viewer.page.get_by_role("button", name="↓ south")):
+        expect(part).to_be_in_viewport(ratio=1)

@@ -2,6 +2,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
+import { filmedEpisodes } from "../../cmdp_core/player/web/film.js";
+import { ticksOf } from "../../cmdp_core/player/web/slide.js";
 import { arrangeMaps, cellAt, paintingOf, pointOf } from "../../cmdp_core/player/web/map.js";
 import { svgOf } from "../../cmdp_core/player/web/marks.js";
 import { placeAt, walkSoFar } from "../../cmdp_core/player/web/scene.js";
@@ -58,4 +60,12 @@ test("a move fails by its draw, and an island pays for the rest of the day", () 
   assert.deepEqual([voyage.failed, voyage.left], [true, 3]);
   voyage.steer(0);
   assert.deepEqual([voyage.walk.places, voyage.scores, voyage.known], [[0, 0, 1, 1, 1], [1], [0, 0.5]]);
+});
+
+test("a film takes the playback's episodes, or any where those are too few", () => {
+  const held = [1, 2, 3, 5, 8, 13, 21, 34];
+  assert.deepEqual(filmedEpisodes(held, 1, 34, 3, true), [1, 8, 34]);
+  assert.deepEqual(filmedEpisodes(held, 22, 25, 20, true), [22, 23, 24, 25]);
+  assert.deepEqual(filmedEpisodes(held, 4, 25, 20, false), [5, 8, 13, 21]);
+  assert.deepEqual(ticksOf({ range: [-8, 400] }), [0, 100, 200, 300, 400]);
 });

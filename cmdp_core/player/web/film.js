@@ -28,9 +28,10 @@ export function filmedEpisodes(held, first, last, most, any) {
 /** Paints the film at any time after the last. It has a stage of its own, which is never on the page. */
 class Projector {
   constructor({ runs, buffers, look, options, luck }, track, episodes, panels, length) {
-    this.stage = new Stage({ runs, buffers, look, options, luck, track, playing: true });
+    this.stage = new Stage({ runs, buffers, look, options, luck, track, playing: true, set() {} });
     this.stage.load(runs);
     this.stage.waiting = null;
+    for (const chart of this.stage.charts) chart.root.hidden = !panels.includes(chart.root.dataset.chart);
     Object.assign(this, { runs, buffers, track, episodes, panels, time: 0, at: -1, dwell: (length - HOLD) / episodes.length });
   }
 

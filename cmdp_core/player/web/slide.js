@@ -18,9 +18,9 @@ export function ticksOf({ range: [low, high], type }) {
 export function curveMarks({ data, layout: { xaxis, yaxis } }, keys, box, type) {
   const small = 0.85 * type;
   const legend = keys.flatMap(({ text, border }, at) => {
-    const [width, , ...colour] = border.split(" ");
+    const [width, style, ...colour] = border.split(" ");
     const [x, y] = [box.x + ((at % 2) * box.width) / 2, box.y + 1.3 * small * ((at >> 1) + 0.5)];
-    const swatch = { points: [[x + 6, y], [x + small, y]], stroke: colour.join(" "), width: width.endsWith("em") ? 14 : 5 };
+    const swatch = { points: [[x + 6, y], [x + small, y]], stroke: colour.join(" "), width: width.endsWith("em") ? 14 : 4, dash: { dotted: [1, 7], dashed: [4, 8] }[style] };
     return [swatch, { text, x: x + 1.6 * small, y, size: small, anchor: "start" }];
   });
   const [left, right, top, bottom] = [box.x + 4.2 * type, box.x + box.width - type, box.y + 4.4 * small, box.y + box.height - 2.6 * type];
@@ -30,6 +30,8 @@ export function curveMarks({ data, layout: { xaxis, yaxis } }, keys, box, type) 
   const grid = { stroke: "#8A8F98", alpha: 0.35 };
   const lines = data.filter(({ x }) => x.length).map(({ x, y, fill, fillcolor, line, opacity }) => {
     const points = x.map((one, at) => [across(along(xaxis, one)), up(along(yaxis, y[at] ?? NaN))]).filter(([, height]) => height >= 0);
+    const leaves = points.findIndex(([, height]) => height <= top); // a curve that runs off the top ends there
+    if (fill !== "toself" && leaves >= 0 && yaxis.type !== "log") points.length = leaves + 1;
     const dash = { dot: [2, 10], dash: [14, 12] }[line?.dash];
     return fill === "toself" ? { points, fill: fillcolor } : { points, stroke: line.color, width: 2 * (line.width ?? 2), dash, alpha: opacity };
   });

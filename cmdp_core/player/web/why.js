@@ -40,7 +40,7 @@ export class Why extends PictureCard {
   }
 
   show(run, frame, chosen) {
-    const place = chosen ?? run.scene.start;
+    const place = chosen ?? run.scene.firstChoice;
     if (frame === this.shown && place === this.place) return;
     const [values, [, places, actions]] = [unpack(frame.why), frame.why.shape];
     const { scale, offset, horizon } = run.scene.units;
