@@ -24,8 +24,9 @@ def test_the_notebook_runs(tmp_path):
     world, player, *_, figure, table = (output.data for output in outputs if "data" in output)
     assert 'id="survey"' in html.unescape(world["text/html"])
     assert "River swim: RootBonus" in player["text/html"]
-    assert len(figure["application/vnd.plotly.v1+json"]["data"]) == 2 * 3 * 3
-    assert "RootBonus" in table["text/plain"] and "toprule" in outputs[-1].text
+    assert len(figure["application/vnd.plotly.v1+json"]["data"]) == 2 * 4 * 3
+    assert "Root bonus" in table["text/plain"] and "toprule" in outputs[-1].text
+    assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_show_says_what_it_takes():

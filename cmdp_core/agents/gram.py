@@ -63,16 +63,20 @@ def solve(
     out: Floats,
 ) -> None:
     """Features have a first axis of contexts, and `out` is [norm or fit, context, step, S, A]."""
-    steps, _, size = moment.shape
-    inverse, estimate = np.empty((size, size)), np.empty(size)
+    steps, blocks, size = moment.shape
+    kept = block.shape[2] if blocks > 1 else 1  # an action's block may come back in each state
+    inverses, estimates = np.empty((kept, size, size)), np.empty((kept, size))
+    inverted = np.empty(kept, np.int64)
     for h in range(steps):
-        step, inverted = unsigned(shared(h, values.shape[1])), -1
+        step, inverted[:] = unsigned(shared(h, values.shape[1])), -1
         for s in range(block.shape[1]):
             for a in range(block.shape[2]):
                 for c in range(len(block)):
                     b, first = block[c, s, a], offset[c, s, a]
-                    if b != inverted:
-                        inverted = b
+                    at = unsigned(a if a < kept else 0)
+                    inverse, estimate = inverses[at], estimates[at]
+                    if b != inverted[at]:
+                        inverted[at] = b
                         for i in range(size):
                             for j in range(size):
                                 inverse[i, j] = outer[h, b, i, j] + (regulariser if i == j else 0.0)

@@ -211,7 +211,7 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
 
 
 def shape_words(results: Results) -> str:
-    """Why one learner's curve over one number has its shape, from the causes at its two ends."""
+    """Why one learner's curve over one number has its shape, from the causes at its ends and peak."""
     points = statistics.groups(results)
     values = (
         [value for value, *_ in points] if len(results.sweep) == len(results.labels) == 1 else []
@@ -222,7 +222,7 @@ def shape_words(results: Results) -> str:
     split = causes.means([points[value,][label] for value in values])
     totals, said = split.sum(axis=0), []
     best = int(totals.argmin())
-    for end in (0, len(values) - 1):
+    for end in sorted({0, int(totals.argmax()), len(values) - 1}):
         if totals[end] > 1.2 * totals[best]:
             unlearned, exploring = split[:, end] - split[:, best]
             cause = "its model stays wrong" if unlearned > exploring else "it goes on exploring"

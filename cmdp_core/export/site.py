@@ -22,7 +22,7 @@ from cmdp_core.lessons.lesson import Control, Lesson, path
 from cmdp_core.player.reel import OWN
 from cmdp_core.player.survey import voyage
 
-MOST_SEEDS = 4  # of a control for the seed, each of which costs a run of every other setting
+MOST_SEEDS = 3  # of a control for the seed, each of which costs a run of every other setting
 
 
 class Written(NamedTuple):
@@ -78,7 +78,9 @@ def _write_lesson(
     """With its runs played and its claims measured."""
     for plugin in plugins:
         load_plugin(plugin)
-    variants = Variants(list(map(_slider, lesson.controls)), lambda at: [lesson.run(at)])
+    variants = Variants(
+        list(map(_slider, lesson.controls)), lambda at: [lesson.run(at)], "heat1" in lesson.look
+    )
     data: dict[str, Any] = player_data(variants, [OWN], lambda _: None) | {"look": lesson.look}
     if lesson.helm:
         data["helm"] = voyage(lesson.run().env.build(), lesson.run().seed)

@@ -28,6 +28,7 @@ class Variants:
 
     sliders: Sequence[Slider]
     runs_at: Callable[[Sequence[int]], Sequence[RunSpec]]
+    heat: bool = True  # whether heatmaps, which are large, get as many frames as pictures
 
     def play(self, contexts: Sequence[int], progress: Progress, start: Json | None = None) -> Json:
         """By the sliders' positions. The `start`, which may be made already, has all `contexts`."""
@@ -37,15 +38,19 @@ class Variants:
         for done, position in enumerate(positions):
             runs, part = self.runs_at(position), part_of(progress, done, len(positions))
             if position == first:
-                variant = start or play_variant(runs, contexts, FRAMES, part)
+                variant = start or play_variant(runs, contexts, FRAMES, part, self.heat)
             else:
-                variant = play_variant(runs, contexts[:1], frames, part)
+                variant = play_variant(runs, contexts[:1], frames, part, self.heat)
             found[",".join(map(str, position))] = variant
         return found
 
 
 def play_variant(
-    runs: Sequence[RunSpec], contexts: Sequence[int], frames: int, progress: Progress
+    runs: Sequence[RunSpec],
+    contexts: Sequence[int],
+    frames: int,
+    progress: Progress,
+    heat: bool = True,
 ) -> Json:
     """A run and any rival, as pictures and heatmaps. The first context has the most frames."""
     reels = [Reel(run, frames, deep=True) for run in runs]
@@ -53,10 +58,10 @@ def play_variant(
     tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
     tracks, schedule = list(dict.fromkeys(tracks)), reels[0].schedule
     replies = [[_empty(reel, track) for reel in reels] for track in tracks]
-    main = {Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)}
+    main = {Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0) if heat else OWN, heat)}
     for at, episode in enumerate(schedule):  # every track in turn, so that nothing is replayed
         for track, pair in zip(tracks, replies, strict=True):
-            if track in main or at % 3 == 0 or episode == schedule[-1]:
+            if track in main or at % (3 if heat else 6) == 0 or episode == schedule[-1]:
                 for reel, reply in zip(reels, pair, strict=True):
                     reply["frames"] += reel.frames(track, [episode])
         progress(episode / schedule[-1])

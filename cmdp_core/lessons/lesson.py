@@ -84,7 +84,9 @@ class Evidence(BaseModel):
 
     def experiment(self) -> Experiment:
         """The many-seed experiment."""
-        return from_mapping({"split": True} | self.config, self._folder)
+        measures = {side.measure for claim in self.claims for side in (claim.top, claim.bottom)}
+        split = "sweep" in self.config or bool(measures - {"regret", "gap"})  # a sweep draws it
+        return from_mapping({"split": split} | self.config, self._folder)
 
     def findings(self, results: Results) -> str:
         """The claims, with what was measured."""

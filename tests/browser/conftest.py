@@ -1,9 +1,13 @@
 import os
+import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import Viewer, chromium, launch, new_profile, serve
+from tests.conftest import ROOT
+
+MARKUP = "*A* <b>b</b> $1 and $2 :red[c]"
 
 
 @pytest.fixture(scope="session")
@@ -17,8 +21,14 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def served(browser):
-    with serve() as started:
+def served(browser, tmp_path_factory):
+    """With a lecturer's lesson, whose text looks like markup and whose claim is false."""
+    text = (ROOT / "examples/my_lesson.toml").read_text("utf-8").replace("1000", "20")
+    text = text.replace("at_least = 3", "at_least = 900").replace("A bonus for", MARKUP)
+    lesson = tmp_path_factory.mktemp("course") / "mine.toml"
+    lesson.write_text(text.replace("Does the machine", MARKUP), "utf-8")
+    shutil.copy(ROOT / "examples/machine.csv", lesson.parent)
+    with serve("--lesson", lesson) as started:
         yield started
 
 

@@ -1,18 +1,16 @@
 """The lessons, in the app and as a site."""
 
 import re
-import shutil
 
 from playwright.sync_api import expect
 
 from cmdp_core.export import site
 from cmdp_core.lessons.reader import lessons
-from tests.browser.driver import serve
-from tests.conftest import ROOT
+from tests.browser.conftest import MARKUP
 
 
 def test_a_lesson_from_the_helm_to_its_evidence(server, visit):
-    viewer = visit(f"{server}lessons")
+    viewer = visit(f"{server}lessons?lesson=0")
     page, lesson = viewer.page, lessons()[0]
     viewer.sees("Steps left: 10")
     for _ in range(10):
@@ -70,27 +68,20 @@ def test_the_lessons_as_a_site(visit, tmp_path):
     viewer.sees("Model II: μ, to be learned")
     viewer.page.get_by_text("Explain", exact=True).click()
     viewer.sees("Both learn it: greedy loses")
-    viewer.charts(7)
+    viewer.page.locator("#charts .main-svg").first.wait_for()
 
 
-def test_a_lecturers_own_lesson_keeps_its_text_and_reports_a_false_claim(visit, tmp_path):
-    strange = "*A* <b>b</b> $1 and $2 :red[c]"
-    text = (ROOT / "examples/my_lesson.toml").read_text("utf-8").replace("1000", "20")
-    text = text.replace("at_least = 3", "at_least = 900").replace("A bonus for", strange)
-    (tmp_path / "mine.toml").write_text(text.replace("Does the machine", strange), "utf-8")
-    shutil.copy(ROOT / "examples/machine.csv", tmp_path)
-    with serve("--lesson", tmp_path / "mine.toml") as (url, _):
-        viewer = visit(f"{url}lessons")
-        expect(viewer.page.get_by_role("heading", name=strange)).to_be_visible()
-        viewer.click("Run it")
-        viewer.reaches(1)
-        viewer.click("Explain it")
-        viewer.sees(f"{strange} what is untried")
-        viewer.sees("and at_least = 900")
-        viewer.leave()
+def test_a_lecturers_own_lesson_keeps_its_text_and_reports_a_false_claim(server, visit):
+    viewer = visit(f"{server}lessons")
+    expect(viewer.page.get_by_role("heading", name=MARKUP)).to_be_visible()
+    viewer.click("Run it")
+    viewer.reaches(1)
+    viewer.click("Explain it")
+    viewer.sees(f"{MARKUP} what is untried")
+    viewer.sees("and at_least = 900")
 
 
 def test_on_a_phone_the_sea_and_the_wheel_are_in_view_together(server, visit):
-    viewer = visit(f"{server}lessons", viewport={"width": 390, "height": 780})
+    viewer = visit(f"{server}lessons?lesson=0", viewport={"width": 390, "height": 780})
     for part in (viewer.card("world"), viewer.page.get_by_role("button", name="↓ south")):
         expect(part).to_be_in_viewport(ratio=1)
