@@ -18,9 +18,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from joblib.externals.loky import get_reusable_executor
 
-from cmdp_core import InputError, Simulation, from_arrays, make_env, run, run_experiment
+from cmdp_core import InputError, Simulation, from_arrays, from_log, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.links.queries import query_of
@@ -70,6 +71,31 @@ def throughput(peer: str | None = None) -> None:
     for name, ours in rates.items():
         ratio = f", {np.median(np.divide(ours, theirs)[1:]):.1f}× the peer" if peer else ""
         print(f"{name}: {np.median(ours[1:]):,.0f}{ratio}")
+
+
+def rivals() -> None:
+    """1,000 episodes on the sea: each rival's time ÷ UC³RL's, at the median of five rounds."""
+    sea, names = (
+        make_env("sailing"),
+        ("uc3rl", "lsvi-ucb", "ucrl-vtr", "glm-rlsvi", "log-barrier", "q-learning"),
+    )
+    rounds = np.array([[seconds(run, sea, name) for name in names] for _ in range(6)])[1:]
+    for name, ratio in zip(names, np.median(rounds / rounds[:, :1], axis=0), strict=True):
+        print(f"{name}: {ratio:.1f}×")
+
+
+def logs() -> None:
+    """Fitting a world to a shuffled CSV log, in which no two rewards are equal."""
+    for rows in (1000, 50_000, 500_000):
+        rng, count = np.random.default_rng(0), rows // 10
+        paths = rng.integers(50, size=(count, 11))
+        log = pd.DataFrame({"state": paths[:, :-1].ravel(), "next_state": paths[:, 1:].ravel()})
+        log["episode"], log["step"] = np.divmod(np.arange(rows), 10)
+        log["context"], log["action"] = log.episode % 20, rng.integers(4, size=rows)
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "log.csv")
+            log.assign(reward=rng.normal(size=rows)).sample(frac=1).to_csv(file, index=False)
+            print(f"{rows:,} rows: {seconds(from_log, file):.2f} s")
 
 
 def causes() -> None:
@@ -230,6 +256,8 @@ def main() -> None:
         million,
         refusals,
         causes,
+        rivals,
+        logs,
         many,
     )
     parser = argparse.ArgumentParser(description=__doc__)

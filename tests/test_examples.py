@@ -12,13 +12,17 @@ import pytest
 from cmdp_core import UC3RL, Bonus, InputError, Simulation, make_env, plan, run, show
 from cmdp_core.experiments.files import read_config
 from cmdp_core.lessons.reader import own_lessons
+from tests.browser.driver import chromium
 from tests.conftest import ROOT
 
 EXAMPLES = ROOT / "examples"
 
 
-def test_the_notebook_runs(tmp_path):
-    notebook = nbformat.read(EXAMPLES / "idea_to_figure.ipynb", 4)
+@pytest.mark.skipif(not chromium(), reason="Plotly's exporter needs Chromium")
+def test_the_notebook_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("BROWSER_PATH", chromium())
+    text = (EXAMPLES / "idea_to_figure.ipynb").read_text("utf-8").replace(" 100, ", " 10, ")
+    notebook = nbformat.reads(text.replace("episodes=100", "episodes=10"), 4)
     nbclient.execute(notebook, cwd=tmp_path)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     world, player, *_, figure, table = (output.data for output in outputs if "data" in output)

@@ -211,7 +211,7 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
 
 
 def shape_words(results: Results) -> str:
-    """Why one learner's curve over one number has its shape, from the causes at its ends and peak."""
+    """Why one learner's curve over a number has its shape: the causes at its ends and peak."""
     points = statistics.groups(results)
     values = (
         [value for value, *_ in points] if len(results.sweep) == len(results.labels) == 1 else []

@@ -1,6 +1,6 @@
 """The worlds need exploration, and the algorithms provide it, at their default parameters.
 
-The default instance gets the docs' 20 seeds and the others 5. benchmarks/regrets.py runs them all.
+The default instance gets the docs' 20 seeds and the others 5.
 """
 
 import pytest
@@ -50,7 +50,7 @@ NO_BONUS = {"reward_bonus": 0, "dynamics_bonus": 0}
 
 @pytest.mark.parametrize("agent", ALGORITHMS)
 def test_on_the_sea_each_algorithm_needs_its_bonus(agent):
-    """benchmarks/fitted.py has all 20 seeds."""
+    """examples/results/everyone.toml has all 20 seeds."""
     env = make_env("sailing")
     assert mean_regret(env, agent, 6) <= min(330, mean_regret(env, agent, 2, **NO_BONUS) / 4)
 

@@ -90,7 +90,11 @@ class Cells:
             try:
                 value = np.nan if blanks and not text else sign * parse_number(text, marks) + 0.0
             except ValueError as problem:
-                units = ". If that row holds units, delete it" if not row and text else ""
+                units = (
+                    ". If that row holds units, delete it"
+                    if not row and text.isalpha() and text.lower() != "nan"
+                    else ""
+                )
                 raise self.error(name, row, f"{problem}{units}") from None
             if value >= 1e100 or (value <= -1e100 and name != "reward"):
                 raise self.error(name, row, "is not a finite number of a usable size")

@@ -152,13 +152,14 @@ def _episodes(cells: Cells, context: Ints, state: Ints, action: Ints, arrival: I
 
     jump = np.diff(steps.step, prepend=0)
     refuse(follows & (jump == 0), "step", "is also in {} of episode {}")
-    goes_on = steps.step > 0 if stepped else np.diff(steps.row, prepend=-2) == 1
-    split = ~follows & goes_on & (np.diff(label[steps.row], prepend=-1) == 0)
-    refuse(
-        split & (np.roll(steps.arrival, 1) == steps.state),
-        "context",
-        "differs from that in {} of episode {}",
-    )
+    labelled = label[steps.row]
+    if stepped:  # a part that lacks its first step, of an episode that is in several contexts
+        split = (steps.step > 0) & (np.bincount(labelled[~follows])[labelled] > 1)
+        refuse(~follows & split, "context", "differs from that of the first step of episode {1}")
+    else:
+        goes_on = (np.diff(steps.row, prepend=-2) == 1) & (np.diff(labelled, prepend=-1) == 0)
+        split = goes_on & (np.roll(steps.arrival, 1) == steps.state)
+        refuse(~follows & split, "context", "differs from that in {} of episode {}")
     ended: Ints = np.cumsum(steps.done) - steps.done
     over: Flags = ended > ended[begins]
     broken = follows & (jump == 1) & (np.roll(steps.arrival, 1) != steps.state)
