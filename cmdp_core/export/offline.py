@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.agents.options import BONUSES, rounded
 from cmdp_core.charts.style import Json
 from cmdp_core.common.pace import Progress, part_of, within
+from cmdp_core.experiments.knobs import bonus_stops
 from cmdp_core.export import pages
 from cmdp_core.export.variants import Slider, Variants, play_variant, thin
+from cmdp_core.links.queries import text
 from cmdp_core.player.reel import FRAMES, OWN, Reel, Track
 from cmdp_core.runs.specs import RunSpec
 
@@ -27,43 +28,31 @@ def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
     """The sliders, each with what its positions do to a run."""
     run, knobs = runs[0], []
 
-    def knob(
-        label: str,
-        now: Any,
-        values: set[Any],
-        change: Callable[[RunSpec, Any], RunSpec],
-        words: Callable[[Any], str],
-    ) -> None:
-        stops = sorted({now, *values})
-
+    def knob(label: str, now: Any, stops: dict[str, Any], change: Callable[..., RunSpec]) -> None:
         def moved(value: Any) -> Change:
-            return lambda one: one if value == now else change(one, value)
+            return lambda one: one if value is now else change(one, value)
 
-        changes = list(map(moved, stops))
-        knobs.append((Slider(label, list(map(words, stops)), stops.index(now)), changes))
+        start = [value is now for value in stops.values()].index(True)
+        knobs.append((Slider(label, list(stops), start), list(map(moved, stops.values()))))
+
+    def numbers(now: float, *others: float) -> dict[str, Any]:
+        return {text(value): value for value in sorted({now, *others})}
 
     if run.agent.has_bonuses:
-        now, tuned = (getattr(a.params, BONUSES[1]) for a in (run.agent, run.agent.tuned(run.env)))
+        stops = bonus_stops(run, run.agent.preset("Paper", run.env), few=True)
         knob(
-            "Bonus, times the paper's",
-            now,
-            {0.0, rounded(tuned / 4), tuned, rounded(tuned * 4), 1.0},
-            lambda one, m: (
-                one.changed({}, dict.fromkeys(BONUSES, m)) if one.agent is run.agent else one
-            ),
-            lambda m: f"{m:g}".replace("e-0", "e-"),
+            "Bonus for an untried action",
+            run.agent,
+            {label: run.agent if one.key == run.key else one.agent for label, one in stops},
+            lambda one, agent: replace(one, agent=agent) if one.agent is run.agent else one,
         )
     spec = next((run.env.specs()[name] for name in run.env.kind.sliders), None)
     if spec and spec.kind is float and spec.low is not None:
-        knob(
-            spec.title,
-            getattr(run.env.params, spec.name),
-            {float(spec.low), (spec.low + spec.default) / 2, spec.default},
-            lambda one, value: one.changed({spec.name: value}, {}),
-            "{:g}".format,
-        )
+        now = getattr(run.env.params, spec.name)
+        values = numbers(now, float(spec.low), (spec.low + spec.default) / 2, spec.default)
+        knob(spec.title, now, values, lambda one, value: one.changed({spec.name: value}, {}))
     else:
-        knob("Seed", run.seed, {0, 1, 2}, lambda one, seed: replace(one, seed=seed), str)
+        knob("Seed", run.seed, numbers(run.seed, 0, 1, 2), lambda one, s: replace(one, seed=s))
     return knobs
 
 
@@ -119,8 +108,8 @@ def player_data(
 
 def fitted_page(title: str, body: str, data: Json) -> str:
     """A page with a player, with as many frames as fit its limit."""
-    while len((text := pages.page(title, body, data)).encode()) > MOST_BYTES and thin(
+    while len((page := pages.page(title, body, data)).encode()) > MOST_BYTES and thin(
         data["variants"]
     ):
         pass
-    return text
+    return page

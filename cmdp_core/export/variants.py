@@ -67,7 +67,7 @@ def play_variant(
         progress(episode / schedule[-1])
     for reply, reel in zip(replies[0], reels, strict=True):
         rest = reel.reply(Track(OWN), [], Held(deep=True), math.inf)
-        reply |= {"curves": rest["curves"], "maps": rest["maps"]}
+        reply |= {key: rest[key] for key in ("curves", "maps", "verdict")}
     return {"runs": [reel.description for reel in reels], "replies": replies}
 
 

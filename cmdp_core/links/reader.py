@@ -14,6 +14,7 @@ from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Table
+from cmdp_core.envs.options import WorldParams
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names, together
 from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
@@ -30,7 +31,7 @@ from cmdp_core.links.queries import (
     point_key,
     race_key,
 )
-from cmdp_core.runs.agent_spec import AgentSpec, applicable
+from cmdp_core.runs.agent_spec import AgentSpec, applicable, has_parameter
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.order import RANDOM, Order, check_order
 from cmdp_core.runs.specs import EPISODES, GAP, SEED, RunSpec
@@ -127,6 +128,10 @@ class Reader:
         specs = base.kind.Params.specs()
         if self.query.get("v") == "1" and base.kind in BUILT_IN_ENVIRONMENTS:
             self._agents_own = _SINCE_FORMAT_2
+        if self.version < 3 and specs.get("mixing") == WorldParams.specs()["mixing"]:
+            with suppress(InputError):  # before format 3 no world had it, but a plug-in might
+                agent, oracle = self.query.get("agent", DEFAULT_AGENT), self.query.get("oracle")
+                self._agents_own += ("mixing",) if has_parameter("mixing", agent, oracle) else ()
         values = self.values({k: v for k, v in specs.items() if k not in self._agents_own}, env_key)
         env = self.attempt(
             lambda: _buildable(EnvSpec.of(base.table or base.kind, values)), lambda: base

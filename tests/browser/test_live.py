@@ -202,13 +202,13 @@ def test_taking_it_away(server, visit, tmp_path):
     offline.page.get_by_label("Scrubber").fill("41")
     offline.stands_at(41)
     assert offline.plot("regret", "p.data.at(-1).y") == pytest.approx(learner(viewer)[:41])
-    offline.page.get_by_label("Bonus, times the paper's").fill("0")
+    offline.page.get_by_label("Bonus for an untried action").fill("0")
     offline.sees("Its bonus is 0")
     episode = offline.episode
     expected = run(make_env("lock"), "greedy", 60).cumulative_regret[episode - 1]
     assert learner(offline)[-1] == pytest.approx(expected, rel=1e-5)
     offline.page.get_by_label("Panels").select_option(label="Pictures")
-    offline.page.get_by_label("Bonus, times the paper's").blur()  # a slider keeps its arrows
+    offline.page.get_by_label("Bonus for an untried action").blur()  # a slider keeps its arrows
     offline.page.keyboard.press("ArrowRight")
     offline.stands_at(episode + 1)
 

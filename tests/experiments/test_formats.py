@@ -2,7 +2,8 @@
 
 import pytest
 
-from cmdp_core import run_experiment
+from cmdp_core import Agent, Params, param, run_experiment
+from cmdp_core.agents.registry import AGENTS
 from cmdp_core.envs.builtin.riverswim import RiverSwim
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments.files import from_mapping
@@ -87,3 +88,13 @@ class Mine(Agent):
     config = {"episodes": 5, "seeds": 1, "env": {"name": "lock"}, "agents": agents}
     mine, uniform = run_experiment(config, tmp_path / "out").summary.total_regret
     assert mine == uniform
+
+
+def test_an_earlier_links_mixing_stays_a_plug_ins_own(registries):
+    class Settings(Params):
+        mixing: float = param(0.5)
+
+    AGENTS["mixer"] = type("Mixer", (Agent,), {"name": "mixer", "Params": Settings})
+    for version, expected in (("2", (0.2, 0)), ("3", (0.5, 0.2))):
+        run = Reader({"v": version, "agent": "mixer", "mixing": "0.2"}).run()
+        assert (run.agent.params.mixing, run.env.params.mixing) == expected
