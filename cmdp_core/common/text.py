@@ -10,7 +10,7 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from cmdp_core.common import limits
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import InputError, shown
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -56,7 +56,9 @@ def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
             data = file.read(limit + 1)
     except InputError:
         raise
-    except (OSError, ValueError, TypeError) as error:
+    except TypeError:
+        raise InputError(f"{shown(path)} is not the path of a file.", "file") from None
+    except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read the file {str(path)!r}: {reason}.", "file") from None
     check_size(len(data), limit)

@@ -5,6 +5,7 @@ every policy keeps its value and its regret.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -18,9 +19,9 @@ NOTICE = (
 )
 
 
-def check_start(start: object, n_states: int, n_contexts: int = 1) -> int | Floats:
+def check_start(start: Any, n_states: int, n_contexts: int = 1) -> int | Floats:
     """An index or, if several states have a chance, those chances: [context, state]."""
-    if not isinstance(start, Sequence | np.ndarray) or isinstance(start, str):
+    if not hasattr(start, "__len__") or isinstance(start, str):
         return tables.check_start(start, n_states)
     chances = tables.as_numbers("start_state", start)
     fits = chances.shape in ((n_states,), (n_contexts, n_states)) and chances.min() >= 0

@@ -34,7 +34,7 @@ def upgraded(
 ) -> dict[str, Any]:
     """An agent's values as format 2 has them."""
     listed = version == 1 and issubclass(agent_class(agent), OracleAgent) and env.size.candidates
-    return ({"oracle": "finite"} if listed else {}) | dict(values)
+    return ({"oracle": "finite"} if listed and not env.fitted_to_log else {}) | dict(values)
 
 
 def oracle_notice(env: EnvSpec, implied: Iterable[AgentSpec], how: str) -> list[str]:

@@ -165,7 +165,7 @@ class Learner:
         taken = _indices("actions", actions, horizon, len(outline.actions))
         paid = _sequence("rewards", rewards, horizon)
         low, high = as_numbers("reward_range", self._arguments["reward_range"])
-        slack = 1e-9 * (high - low)
+        slack = 1e-6 * max(abs(low), abs(high))  # so that numbers of 32 bits pass
         _refuse(
             "rewards",
             paid,

@@ -68,7 +68,15 @@ def _read(file: Path, number: int) -> Lesson:
     with _at("at table"):
         table = read_table(read_bytes(file.parent / lesson.table)) if lesson.table else None
     lesson.link.setdefault("v", FORMAT)
-    lesson.link.update({"env": "table"} if table and "env" not in lesson.link else {})
+    if table and lesson.link.setdefault("env", "table") != "table":
+        raise InputError("It has a table, so leave env out of its link.")
+    if "race" in lesson.link:
+        raise InputError("A lesson shows one run. For a race, make the learner a control.")
+    if not any(
+        "env" in one
+        for one in (lesson.link, *(o for c in lesson.controls for o in c.options.values()))
+    ):
+        raise InputError('It names no world. Give a table, or link = { env = "sailing" }.')
     lesson.numbered(number, table)
     _check_place("answer", lesson.answer, lesson.choices)
     _check_controls(lesson)
@@ -96,6 +104,8 @@ def _mistake(error: ValidationError) -> str:
         words = f"The key {key!r} is missing."
     else:
         above, words = [*above, key], f"{shown(first['input'])} is not allowed. {first['msg']}."
+    if key == "options" and first["type"] == "too_short":
+        words = 'Give at least two. A name such as "0.5" needs its quotes.'
     place = " ".join(str(p + 1) if isinstance(p, int) else p for p in above)
     return f"at {place}: {words}" if place else words
 
@@ -110,7 +120,8 @@ def _check_controls(lesson: Lesson) -> None:
     for control, options in zip(lesson.controls, names, strict=True):
         with _at(f"at the control {shown(control.label)}"):
             _check_place("start", control.start, options)
-    with _at("at link"):
+    first = [shown(list(one.options)[one.start]) for one in lesson.controls]
+    with _at("at link" + (f", with the option {' and '.join(first)}" if first else "")):
         lesson.run()
     every = itertools.product(*(range(len(options)) for options in names))
     for count, positions in enumerate(every, 1):

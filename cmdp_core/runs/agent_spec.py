@@ -271,5 +271,7 @@ def applicable(agent: object, env: EnvSpec, given: Mapping[str, Any]) -> dict[st
 def has_parameter(name: str, agent: object, oracle: object) -> bool:
     """Whether a plug-in has taken a name, which it then keeps."""
     kinds: list[Any] = [agent_class(agent)]
-    kinds += [oracle_class(oracle)] if oracle and issubclass(kinds[0], OracleAgent) else []
+    kinds += (
+        [oracle_class(oracle)] if oracle is not None and issubclass(kinds[0], OracleAgent) else []
+    )
     return any(name in kind.Params.specs() for kind in kinds)

@@ -74,7 +74,7 @@ def test_two_currencies_are_refused(read):
 
 
 def test_totals_and_units_are_skipped_with_a_notice(read):
-    env = read(f"{HEADER}\n,,,%,USD\na,x,b,1,3\nb,x,a,1,4\nTotal,,,2,7\n", horizon=2)
+    env = read(f"{HEADER}\n,,,%,USD\na,x,b,1,3\nb,x,a,1,4\nsummer Total,,,2,7\n", horizon=2)
     assert best(env) == pytest.approx(7)
     assert "row 2, which holds units" in env.notices[0] and "row 5" in env.notices[1]
     with pytest.raises(InputError, match=r"Row 2: .* holds units"):
@@ -202,7 +202,8 @@ def test_a_long_log_finds_its_world():
     ("rows", "value", "notice"),
     [
         ("1,0,road,walk,-1,door,0 1,1,door,walk,10,door,1", 9, "Fitted"),
-        ("1,0,a,x,-1,goal,0 2,0,a,y,-2,a,0 2,1,a,y,-2,a,0", -1, "Terminal, because episodes stop"),
+        ("1,0,a,x,-1,goal 2,0,a,y,-2,a 2,1,a,y,-2,a", -1, "Terminal, because episodes stop"),
+        ("1,0,a,x,-1,pit,0 2,0,a,y,-2,a,0 2,1,a,y,-2,a,0", -11, "never leaves"),
         ("1,0,a,x,-1,a,0 1,1,a,y,-2,pit,0", -6, "never leaves"),
         ("1,0,a,x,4,b,1 1,1,b,x,9,b,1", 4, "Left out 1 row"),
     ],
@@ -219,7 +220,7 @@ def test_how_a_logs_episodes_end(read, rows, value, notice):
         (f"{STEPS} 1,0,a,x,1,b 1,0,b,x,1,b", "Row 3: step '0' is also in row 2"),
         (f"{STEPS} 1,0,a,x,1,b 1,1,c,x,1,b", "Row 3: state 'c' is not the next_state of row 2"),
         (f"{STEPS},context 1,0,a,x,1,b,p 1,1,b,x,1,b,q", "Row 3: context 'q' differs"),
-        (f"{STEPS} 1,0.5,a,x,1,b", "not a whole number"),
+        (f"{STEPS} 1,0,a,x,1,a 1,10,b,x,1,a", "Row 3: state 'b' is not the next_state"),
         (f"{STEPS} 1,0,a,x,,b", "Row 2: reward is empty"),
         (f"{STEPS},done 1,0,a,x,1,b,maybe", "neither true nor false"),
         ("state,action,reward,next_state a,x,1,b", "lacks the column 'episode'"),
@@ -228,3 +229,26 @@ def test_how_a_logs_episodes_end(read, rows, value, notice):
 def test_a_bad_log_says_why(read, text, words):
     with pytest.raises(InputError, match=words):
         read("\n".join(text.split()), from_log)
+
+
+@pytest.mark.parametrize("flags", ["terminated,truncated", "done,truncated", "done,terminated"])
+def test_a_truncated_episode_ends_nothing(read, flags):
+    values = {"terminated": 0, "truncated": 1, "done": 1}
+    cut = ",".join(str(values[name]) for name in flags.split(","))
+    rows = f"1,0,a,x,0,a,0,0 1,1,a,y,5,a,{cut} 2,0,a,x,0,a,0,0 2,1,a,x,0,a,{cut}"
+    assert best(read("\n".join([f"{STEPS},{flags}", *rows.split()]), from_log)) == pytest.approx(10)
+
+
+def test_a_step_only_orders_the_rows():
+    frame = pd.read_csv(SAMPLE)
+    for steps in (10 * frame.step, frame.index):
+        other = from_log(frame.assign(step=steps).sample(frac=1, random_state=0))
+        assert (other.horizon, other.table.digest) == (7, from_log(SAMPLE).table.digest)
+
+
+def test_a_config_with_no_format_fits_a_log_as_run_does():
+    env = from_log(SAMPLE)
+    config = {"env": env, "agents": [{"name": "uc3rl"}], "episodes": 20, "seeds": 1}
+    assert run_experiment(config).summary.total_regret[0] == pytest.approx(
+        run(env, "uc3rl", 20).regret.sum()
+    )

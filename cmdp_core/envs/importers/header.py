@@ -13,10 +13,13 @@ OPTIONAL = (
 )
 LOG_REQUIRED = ("episode", "state", "action", "reward", "next_state")
 LOG_OPTIONAL = ("context", "step", "done")
+ENDINGS = ("terminated", "truncated")  # as Gymnasium tells them apart
 WRITTEN = ("reward_low", "reward_high", "row_order")  # what a download adds, to come back the same
 FEATURE = "feature_"
 
-_OWN = {name.replace("_", ""): name for name in (*REQUIRED, *OPTIONAL, *WRITTEN, "episode")}
+_OWN = {
+    name.replace("_", ""): name for name in (*REQUIRED, *OPTIONAL, *WRITTEN, "episode", *ENDINGS)
+}
 _COSTS = ("cost", "costs")
 _OTHER = {
     "state": ("idstatefrom", "statefrom", "fromstate", "from", "source", "currentstate", "s"),
@@ -49,6 +52,7 @@ _IN_A_LOG = {
     "step": ("t", "timestep", "h", "steps"),
     "state": ("observation", "observations", "obs"),
     "action": ("actions",),
+    "truncated": ("truncations", "timeout", "timeouts"),
     "next_state": ("nextobservation", "nextobservations", "nextobs"),
 }
 
@@ -70,12 +74,15 @@ class Header:
         keys = [_key(cell) for cell in cells]
         episodes = {"episode", *_IN_A_LOG["episode"]} & set(keys)
         log = log or bool(episodes and not {"probability", *_OTHER["probability"]} & set(keys))
-        known = LOG_REQUIRED + LOG_OPTIONAL if log else REQUIRED + OPTIONAL + WRITTEN
+        known = LOG_REQUIRED + LOG_OPTIONAL + ENDINGS if log else REQUIRED + OPTIONAL + WRITTEN
         own = {key: name for key, name in _OWN.items() if name in known}
         names = [own.get(key) or _feature(cell) for key, cell in zip(keys, cells, strict=True)]
         for name, spellings in (*_OTHER.items(), *(_IN_A_LOG.items() if log else ())):
             if name in known and name not in names:
-                names = [name if k in spellings else n for k, n in zip(keys, names, strict=True)]
+                names = [
+                    n or (name if k in spellings else None)
+                    for k, n in zip(keys, names, strict=True)
+                ]
         return cls(cells, names, log)
 
     @property
@@ -103,7 +110,7 @@ class Header:
         taken = [
             f"{shown(cell)} for {'minus the ' * (_key(cell) in _COSTS)}{name}"
             for cell, name in pairs
-            if name in _OTHER | _IN_A_LOG and _key(cell) not in _OWN
+            if name in _OTHER | _IN_A_LOG and _OWN.get(_key(cell)) != name
         ]
         return [
             *[f"Took {', '.join(taken)}."] * bool(taken),

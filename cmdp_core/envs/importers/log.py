@@ -65,15 +65,12 @@ def fit_log(cells: Cells) -> Table:
     limits.require("The log's table", int(np.prod(shape)), limits.STORED, "its contexts or states")
     steps = _episodes(cells, context, both[0], action, both[1])
     horizon = int(steps.step.max()) + 1
-    steps = _with_true_endings(steps, shape, horizon, states, cells.notices)
+    steps = _with_true_endings(steps, cells, shape, horizon, states)
 
     first = steps.some(~steps.follows)
     episodes = np.bincount(first.context, minlength=len(contexts))
     starts = np.zeros(shape[:2])
-    np.add.at(starts, (first.context, first.state), first.step == 0)
-    if late := int((first.step > 0).sum()):
-        cells.notices.append(f"{counted(late, 'episode')} of the log lack their first step.")
-        starts[~starts.any(axis=1)] = starts.sum(axis=0)
+    np.add.at(starts, (first.context, first.state), 1)
     start = simplest(starts)
 
     rows, done, visits = _moves(steps, contexts, states, actions)
@@ -125,44 +122,40 @@ def _contexts(cells: Cells) -> tuple[list[str], Ints, Floats | None]:
 
 
 def _episodes(cells: Cells, context: Ints, state: Ints, action: Ints, arrival: Ints) -> Steps:
-    """Each context may number its episodes anew. A step must begin where the last one led."""
+    """`step` only orders an episode's rows, each of which must begin where the last one led."""
     names, label = cells.labels("episode")
-    episode, rewards, stepped = (
-        label * (context.max() + 1) + context,
-        cells.numbers("reward"),
-        "step" in cells,
-    )
+    rewards, stepped, place = cells.numbers("reward"), "step" in cells, np.arange(len(cells))
     for row in np.flatnonzero(np.isinf(rewards))[:1]:
         raise cells.error("reward", row, "is not a finite number of a usable size")
-    given = cells.numbers("step", low=0) if stepped else np.arange(len(cells))
-    for row in np.flatnonzero((given % 1 != 0) | (given > limits.SEED))[:1]:
-        raise cells.error("step", row, "is not a whole number of a usable size")
-    step, flags = (given - given.min()).astype(np.int64), cells.flags("done")
-    columns = np.arange(len(cells)), episode, step, context, state, action, arrival, rewards, flags
-    steps = Steps(*columns).some(np.lexsort((step, episode)))
-    follows, place = steps.follows, np.arange(len(cells))
-    begins = np.maximum.accumulate(np.where(follows, 0, place))
-    if not stepped:
-        steps = steps._replace(step=place - begins)
+    given = cells.numbers("step") if stepped else place
+    done = cells.flags("done") & ~cells.flags("truncated")
+    done = cells.flags("terminated") if "terminated" in cells else done
+    episode = label * (context.max() + 1) + context  # each context may number its episodes anew
+    every = Steps(place, episode, place, context, state, action, arrival, rewards, done)
 
     def refuse(wrong: Flags, name: str, problem: str) -> None:
         for at in np.flatnonzero(wrong)[:1]:
             row, before = steps.row[at], cells.place(steps.row[at - 1]).lower()
             raise cells.error(name, row, problem.format(before, shown(names[label[row]])))
 
-    jump = np.diff(steps.step, prepend=0)
-    refuse(follows & (jump == 0), "step", "is also in {} of episode {}")
-    labelled = label[steps.row]
-    if stepped:  # a part that lacks its first step, of an episode that is in several contexts
-        split = (steps.step > 0) & (np.bincount(labelled[~follows])[labelled] > 1)
-        refuse(~follows & split, "context", "differs from that of the first step of episode {1}")
-    else:
-        goes_on = (np.diff(steps.row, prepend=-2) == 1) & (np.diff(labelled, prepend=-1) == 0)
-        split = goes_on & (np.roll(steps.arrival, 1) == steps.state)
-        refuse(~follows & split, "context", "differs from that in {} of episode {}")
+    steps = every.some(np.lexsort((given, label)))
+    same, jump = np.diff(label[steps.row], prepend=-1) == 0, np.diff(given[steps.row], prepend=0)
+    reused = np.isin(label[steps.row], label[steps.row[same & (jump == 0)]])
+    goes_on = same & ~reused & (jump == 1) & (np.roll(steps.arrival, 1) == steps.state)
+    refuse(goes_on & ~steps.follows, "context", "differs from that in {} of episode {}")
+
+    steps = every.some(np.lexsort((given, episode)))
+    follows = steps.follows
+    begins = np.maximum.accumulate(np.where(follows, 0, place))
+    steps = steps._replace(step=place - begins)
+    refuse(
+        follows & (np.diff(given[steps.row], prepend=0) == 0), "step", "is also in {} of episode {}"
+    )
+    if stepped and np.ptp(given[steps.row[~follows]]):
+        cells.notices.append("Episodes begin at different steps. Each starts at its first row.")
     ended: Ints = np.cumsum(steps.done) - steps.done
     over: Flags = ended > ended[begins]
-    broken = follows & (jump == 1) & (np.roll(steps.arrival, 1) != steps.state)
+    broken = follows & (np.roll(steps.arrival, 1) != steps.state)
     hint = "" if stepped else ". If the rows are out of order, add a column step"
     refuse(
         broken & ~over, "state", "is not the next_state of {}, the step before in episode {}" + hint
@@ -179,9 +172,13 @@ def _move_codes(steps: Steps, shape: tuple[int, int, int]) -> Ints:
 
 
 def _with_true_endings(
-    steps: Steps, shape: tuple[int, int, int], horizon: int, states: list[str], notices: list[str]
+    steps: Steps, cells: Cells, shape: tuple[int, int, int], horizon: int, states: list[str]
 ) -> Steps:
-    """Running out of time ends nothing. Stopping early, at a state that is never left, does."""
+    """Running out of time ends nothing. In a log that does not say why its episodes stop, stopping
+    early at a state that is never left does."""
+    notices = cells.notices
+    if "terminated" in cells or ("done" in cells and "truncated" in cells):
+        return steps
     moves, final = _move_codes(steps, shape), steps.step == horizon - 1
     timed = steps.done & final & np.isin(moves, moves[~steps.done])
     timed &= ~np.isin(moves, moves[steps.done & ~final])
@@ -190,7 +187,8 @@ def _with_true_endings(
             f"Took done for the time limit in {counted(int(timed.sum()), 'episode')}, at step "
             f"{horizon:,}: elsewhere the same move goes on."
         )
-    stops = np.setdiff1d(steps.arrival[steps.last & ~final & ~steps.done], steps.state)
+    early = steps.last & ~final & ~cells.flags("truncated")[steps.row] & ("done" not in cells)
+    stops = np.setdiff1d(steps.arrival[early], steps.state)
     if len(stops):
         names = ", ".join(shown(states[state]) for state in stops[:5])
         notices.append(

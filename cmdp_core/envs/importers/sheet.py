@@ -23,9 +23,7 @@ LEGACY = (
     "The file is not Unicode, and was read as Western European (Windows-1252). If its labels look "
     "wrong, save it as UTF-8."
 )
-_TOTAL = re.compile(
-    r"(grand |sub-?)?(totals?|sum|summe|gesamt|average|mean|count)\b", re.IGNORECASE
-)
+_TOTAL = re.compile(r"\b(sub)?(totals?|sum|summe|gesamt|average|mean|count)\b", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*[)\]]|[-–—]?")  # or nothing
 _CHUNK = 500  # rows; small enough that they are gone before the garbage collector looks
 
@@ -209,7 +207,7 @@ def _not_data(header: Header, cells: Sequence[str], first: bool) -> str:
     """What a row holds in place of a move: totals, or units under the header."""
     named = {name: tidy(cell) for name, cell in zip(header.names, cells, strict=False) if name}
     labels = [named[name] for name in ("state", "action", "next_state")]
-    if sum(map(bool, labels)) < 2 and _TOTAL.match(next(filter(None, map(tidy, cells)), "")):
+    if sum(map(bool, labels)) < 2 and _TOTAL.search(next(filter(None, map(tidy, cells)), "")):
         return "totals"
     numbers = [named.get(name, "") for name in ("reward", "probability")]
     worded = any(cell and not re.search(r"\d|inf", cell.lower()) for cell in numbers)
