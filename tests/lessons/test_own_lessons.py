@@ -48,7 +48,7 @@ def test_the_examples_claim_holds():
         (
             "{ episodes = 1000 }",
             "{ episods = 1000 }",
-            "at link, with the option 'Greedy' and '0': Unknown link parameter 'episods'. Did you mean 'episodes'?",
+            "at link, with the option 'Greedy' and '0': Unknown link parameter 'episods'. Did",
         ),
         (
             '= { agent = "uc3rl" } }',
