@@ -1,5 +1,6 @@
 """Running tasks: here, in local processes, or on a Dask cluster. The records are the same."""
 
+import gc
 import itertools
 import logging
 import os
@@ -51,6 +52,7 @@ def end_with(parent: int) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    gc.set_threshold(20_000)  # runs make many small objects, and hardly any cycles
 
 
 @contextmanager

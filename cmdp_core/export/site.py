@@ -18,11 +18,12 @@ from cmdp_core.export import pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Slider, Variants
-from cmdp_core.lessons.lesson import Control, Lesson, path
+from cmdp_core.lessons.lesson import Lesson, path
 from cmdp_core.player.reel import OWN
 from cmdp_core.player.survey import voyage
 
 MOST_SEEDS = 3  # of a control for the seed, each of which costs a run of every other setting
+MOST_CELLS = 100_000  # in a plan
 
 
 class Written(NamedTuple):
@@ -60,10 +61,21 @@ def _link(lesson: Lesson, words: str) -> str:
     return f'<a href="{_file(lesson)}">{html.escape(words)}</a>'
 
 
-def _slider(control: Control) -> Slider:
+def _slider(lesson: Lesson, which: int) -> Slider:
+    """Ours lose the last options of a control, if those are further seeds or very large worlds."""
+    control, starts = lesson.controls[which], [one.start for one in lesson.controls[:which]]
+    names = list(control.options)
     seeds = all(list(change) == ["seed"] for change in control.options.values())
-    most = max(MOST_SEEDS, control.start + 1) if seeds else None
-    return Slider(control.label, list(control.options)[:most], control.start)
+    while (
+        not lesson.own
+        and len(names) > max(2, control.start + 1)
+        and (
+            (seeds and len(names) > MOST_SEEDS)
+            or lesson.run([*starts, len(names) - 1]).env.size.cells > MOST_CELLS
+        )
+    ):
+        names.pop()
+    return Slider(control.label, names, control.start)
 
 
 def _text(lesson: Lesson, words: str) -> str:
@@ -78,9 +90,8 @@ def _write_lesson(
     """With its runs played and its claims measured."""
     for plugin in plugins:
         load_plugin(plugin)
-    variants = Variants(
-        list(map(_slider, lesson.controls)), lambda at: [lesson.run(at)], "heat1" in lesson.look
-    )
+    sliders = [_slider(lesson, at) for at in range(len(lesson.controls))]
+    variants = Variants(sliders, lambda at: [lesson.run(at)], brief=True)
     data: dict[str, Any] = player_data(variants, [OWN], lambda _: None) | {"look": lesson.look}
     if lesson.helm:
         data["helm"] = voyage(lesson.run().env.build(), lesson.run().seed)

@@ -12,6 +12,7 @@ from cmdp_core.player.reel import FRAMES, OWN, Held, Reel, Track
 from cmdp_core.runs.specs import RunSpec
 
 _FEW = 8  # variants that fit a file with all their frames
+_BRIEF = 1 / 3  # of the usual frames
 
 
 class Slider(NamedTuple):
@@ -28,19 +29,19 @@ class Variants:
 
     sliders: Sequence[Slider]
     runs_at: Callable[[Sequence[int]], Sequence[RunSpec]]
-    heat: bool = True  # whether heatmaps, which are large, get as many frames as pictures
+    brief: bool = False  # as for a lesson: fewer frames and maps, and few heatmaps, which are large
 
     def play(self, contexts: Sequence[int], progress: Progress, start: Json | None = None) -> Json:
         """By the sliders' positions. The `start`, which may be made already, has all `contexts`."""
         positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
         first, found = tuple(slider.start for slider in self.sliders), {}
-        frames = FRAMES * _FEW // max(len(positions), _FEW)
+        frames = min(FRAMES, FRAMES * _FEW * (2 if self.brief else 1) // len(positions))
         for done, position in enumerate(positions):
             runs, part = self.runs_at(position), part_of(progress, done, len(positions))
             if position == first:
-                variant = start or play_variant(runs, contexts, FRAMES, part, self.heat)
+                variant = start or play_variant(runs, contexts, FRAMES, part, self.brief)
             else:
-                variant = play_variant(runs, contexts[:1], frames, part, self.heat)
+                variant = play_variant(runs, contexts[:1], frames, part, self.brief)
             found[",".join(map(str, position))] = variant
         return found
 
@@ -50,18 +51,18 @@ def play_variant(
     contexts: Sequence[int],
     frames: int,
     progress: Progress,
-    heat: bool = True,
+    brief: bool = False,
 ) -> Json:
     """A run and any rival, as pictures and heatmaps. The first context has the most frames."""
-    reels = [Reel(run, frames, deep=True) for run in runs]
+    reels = [Reel(run, frames, _BRIEF if brief else 1, deep=True) for run in runs]
     tracks = [Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)]
     tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
     tracks, schedule = list(dict.fromkeys(tracks)), reels[0].schedule
     replies = [[_empty(reel, track) for reel in reels] for track in tracks]
-    main = {Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0) if heat else OWN, heat)}
+    main = {Track(OWN), Track(contexts[0]), *([] if brief else [Track(max(contexts[0], 0), True)])}
     for at, episode in enumerate(schedule):  # every track in turn, so that nothing is replayed
         for track, pair in zip(tracks, replies, strict=True):
-            if track in main or at % (3 if heat else 6) == 0 or episode == schedule[-1]:
+            if track in main or at % 3 == 0 or episode == schedule[-1]:
                 for reel, reply in zip(reels, pair, strict=True):
                     reply["frames"] += reel.frames(track, [episode])
         progress(episode / schedule[-1])
