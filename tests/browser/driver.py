@@ -120,7 +120,12 @@ class Viewer:
 
     def choose(self, label, option):
         """Pick from one of Streamlit's select boxes."""
-        self.page.get_by_role("combobox", name=label, exact=True).click()
+        box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.scroll_into_view_if_needed()  # a scroll closes the list, and is reported a frame late
+        self.page.evaluate(
+            "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
+        )
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
 
     def field(self, label):

@@ -141,6 +141,7 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     page.get_by_test_id("stSidebar").get_by_text("UC³RL", exact=True).first.click()
     expect(page).to_have_url(re.compile("agents=greedy&.*sweep.episodes="))
     expect(viewer.field("Episodes, T")).to_be_disabled()
+    viewer.sees("8 runs finished")
     viewer.choose("Sweep", "Horizon, H")
     viewer.sees("12 runs finished")
     viewer.choose("World", "Traffic")

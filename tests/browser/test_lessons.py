@@ -68,7 +68,7 @@ def test_the_lessons_as_a_site(visit, tmp_path):
     viewer.sees("Model II: μ, to be learned")
     viewer.page.get_by_text("Explain", exact=True).click()
     viewer.sees("Both learn it: greedy loses")
-    viewer.page.locator("#charts .main-svg").first.wait_for()
+    viewer.charts(7)
 
 
 def test_a_lecturers_own_lesson_keeps_its_text_and_reports_a_false_claim(server, visit):
