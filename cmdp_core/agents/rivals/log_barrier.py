@@ -14,20 +14,21 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import uint64 as unsigned
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation
-from cmdp_core.common.arrays import Floats, Ints, kernel
+from cmdp_core.agents.rivals.shared import dot
+from cmdp_core.common.arrays import Flags, Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.common.words import number
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
-from cmdp_core.mdp.tables import packed
 
 NEWTON_STEPS = 200
-SETTLED = 1e-10  # the squared Newton decrement, from which one more step is exact to rounding
+SETTLED = 1e-8  # the squared Newton decrement, from which one more step is enough
 
 
 class BarrierParams(Params):
@@ -62,7 +63,7 @@ def _slacks(places: Ints, slopes: Floats, v: Floats) -> Floats:
 def _derivatives(
     places: Ints, slopes: Floats, q: Floats, curvature: Floats, band: Floats, gradient: Floats
 ) -> None:
-    """Inflow minus outflow, and Σ curvature·∇Δ∇Δᵀ as LAPACK's lower band, transposed."""
+    """Inflow minus outflow, and Σ curvature·∇Δ∇Δᵀ as a band: row j starts at the diagonal."""
     band[:], gradient[:] = 0.0, 0.0
     gradient[0] = 1.0
     for n in range(len(places)):
@@ -75,48 +76,115 @@ def _derivatives(
                         band[places[n, i], places[n, j] - places[n, i]] += weight * slopes[n, j]
 
 
+@kernel
+def _solve_banded(band: Floats, x: Floats) -> bool:
+    """In place, by LDLᵀ. LAPACK takes several times as long on a band this narrow."""
+    count, width = band.shape
+    for j in range(count):
+        row = band[j]
+        if not row[0] > 0:
+            return False
+        scale = 1 / row[0]
+        for i in range(1, min(width, count - j)):
+            if row[i] != 0:
+                factor, below = row[i] * scale, unsigned(j + i)
+                for k in range(unsigned(width - i)):
+                    band[below, k] -= factor * row[k + unsigned(i)]
+                x[j + i] -= factor * x[j]
+    for j in range(count - 1, -1, -1):
+        total = x[j]
+        for i in range(1, min(width, count - j)):
+            total -= band[j, i] * x[j + i]
+        x[j] = total / band[j, 0]
+    return True
+
+
+@kernel
+def _too_long(length: float, change: Floats, gain: float, far: bool) -> bool:
+    """Whether a step leaves Δ > 0 or, `far` from the optimum, fails to lower the dual."""
+    logs = 0.0
+    for one in change:
+        if length * one <= -1:
+            return True
+        logs += math.log1p(length * one) if far else 0.0
+    return far and length * gain >= logs
+
+
+@kernel
+def _descend(
+    places: Ints, slopes: Floats, band: Floats, gamma: float, v: Floats, slack: Floats
+) -> None:
+    """Newton's steps on v, which `slack` follows, both in place."""
+    flow, curvature, predicted = np.empty(len(slack)), np.empty(len(slack)), np.empty(len(slack))
+    gradient, step = np.empty(len(v)), np.empty(len(v))
+    for count in range(NEWTON_STEPS):
+        for n in range(len(slack)):
+            flow[n] = 1 / (gamma * slack[n])
+            predicted[n] = predicted[n] if count else flow[n]
+            curvature[n] = predicted[n] / slack[n]
+        _derivatives(places, slopes, flow, curvature, band, gradient)
+        for i in range(len(v)):
+            step[i] = -gradient[i]
+        if not _solve_banded(band, step):  # chances too small to square; the policy is still valid
+            return
+        change, decrement, length = _slacks(places, slopes, step), -gamma * dot(gradient, step), 1.0
+        for n in range(len(slack)):
+            change[n] /= slack[n]
+        while length > 1e-12 and _too_long(length, change, gamma * step[0], decrement > 1e-3):
+            length /= 2
+        for i in range(len(v)):
+            v[i] += length * step[i]
+        for n in range(len(slack)):
+            predicted[n] = max(flow[n] - predicted[n] * change[n], predicted[n] / 5)
+            slack[n] *= 1 + length * change[n]
+        if decrement < SETTLED:
+            return
+
+
+@kernel
+def _lay_out(
+    moves: Floats, reached: Flags, index: Ints, places: Ints, slopes: Floats
+) -> tuple[int, int]:
+    """Find and number the states reached, and fill a row of `_slacks` for each of their actions.
+
+    Returns how many rows that makes, and the width of the Hessian's band.
+    """
+    (horizon, n_states), n, width, known = reached.shape, 0, 1, 1
+    for h in range(horizon):
+        now, ahead = moves[h % len(moves)], n_states if h + 1 < horizon else 0
+        for t in range(ahead):
+            for s in range(n_states):
+                for a in range(now.shape[1] if reached[h, s] else 0):
+                    reached[h + 1, t] |= now[s, a, t] > 0
+            index[h + 1, t], known = known, known + reached[h + 1, t]
+        for s in range(n_states):
+            for a in range(now.shape[1] if reached[h, s] else 0):
+                places[n, 0], slopes[n, 0], i = index[h, s], 1.0, 1
+                for t in range(ahead):
+                    if now[s, a, t] > 0:
+                        places[n, i], slopes[n, i], i = index[h + 1, t], -now[s, a, t], i + 1
+                        width = max(width, index[h + 1, t] - index[h, s] + 1)
+                n += 1
+    return n, width
+
+
 def solve(model: MDP, gamma: float) -> Solved:
     """By Newton's method on the dual."""
-    from scipy.linalg.lapack import dpbsv
-
     horizon, n_states, n_actions = model.shape
     weights, _, emission = model.dynamics
     steady = weights.shape[1] == emission.shape[1] == 1 and np.ptp(model.pick) == 0
     moves = np.array([model.rows(h, np.arange(n_states)) for h in range(1 if steady else horizon)])
-    reached, follows = np.zeros((horizon + 1, n_states), bool), np.asarray(moves.any(axis=2))
+    reached, index = np.zeros((horizon, n_states), bool), np.zeros((horizon, n_states), np.int64)
     reached[0, model.start_state] = True
-    for step in range(horizon - 1):
-        reached[step + 1] = follows[step % len(moves), reached[step]].any(axis=0)
-    index = np.maximum(np.cumsum(reached) - 1, 0).reshape(reached.shape)
-    h, s, a = np.nonzero(reached[:, :, None] & np.ones(n_actions, bool))
-    targets = packed(moves > 0)[0].astype(np.int64)
-    chances = np.take_along_axis(moves, targets, axis=-1)[h % len(moves), s, a]
-    slopes = np.column_stack([np.ones(len(h)), -chances * (h + 1 < horizon)[:, None]])
-    places = np.column_stack([index[h, s], index[h[:, None] + 1, targets[h % len(moves), s, a]]])
-    rewards, margin = model.rewards[h, s, a], horizon * n_states * n_actions / gamma
-    v = model.plan(model.rewards + margin)[0].max(axis=2)[reached[:-1]]
+    shape = horizon * n_states * n_actions, 1 + int(np.count_nonzero(moves, axis=3).max())
+    places, slopes = np.zeros(shape, np.int64), np.zeros(shape)
+    count, width = _lay_out(moves, reached, index, places, slopes)
+    places, slopes, rewards = places[:count], slopes[:count], model.rewards[reached].ravel()
+    v = model.plan(model.rewards + shape[0] / gamma)[0][reached].max(axis=1)
     slack = _slacks(places, slopes, v) - rewards
-    band = np.empty((len(v), 1 + ((places - places[:, :1]) * (slopes != 0)).max()))
-    gradient, predicted = np.empty(len(v)), 1 / (gamma * slack)
-    for _ in range(NEWTON_STEPS):
-        flow = 1 / (gamma * slack)
-        _derivatives(places, slopes, flow, predicted / slack, band, gradient)
-        _, step, failed = dpbsv(band.T, -gradient, lower=1, overwrite_ab=1)
-        if failed:  # chances too small to square; the policy is still a valid one
-            break
-        change, length = _slacks(places, slopes, step) / slack, 1.0
-        decrement = -gamma * (gradient @ step)
-        while length > 1e-12 and (
-            length * change.min() <= -1
-            or (decrement > 1e-3 and gamma * length * step[0] >= np.log1p(length * change).sum())
-        ):
-            length /= 2
-        predicted = np.maximum(flow - predicted * change, predicted / 5)
-        v, slack = v + length * step, slack * (1 + length * change)
-        if decrement < SETTLED:
-            break
+    _descend(places, slopes, np.empty((len(v), width)), gamma, v, slack)
     q = np.zeros(model.shape)
-    q[h, s, a] = 1 / (gamma * slack)
+    q[reached] = 1 / (gamma * slack.reshape(-1, n_actions))
     return Solved(q, float(v[0]))
 
 
