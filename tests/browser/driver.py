@@ -121,7 +121,7 @@ class Viewer:
     def choose(self, label, option):
         """Pick from one of Streamlit's select boxes."""
         box = self.page.get_by_role("combobox", name=label, exact=True)
-        box.scroll_into_view_if_needed()  # a scroll closes the list, and is reported a frame late
+        box.hover()  # it may scroll, which is reported a frame late and would close the list
         self.page.evaluate(
             "new Promise(r => requestAnimationFrame(() => requestAnimationFrame(r)))"
         )

@@ -111,8 +111,8 @@ def test_theory(server, visit):
     viewer.charts(10)
     expect(viewer.page.locator(".katex-error")).to_have_count(0)
     for tab, words in (
-        ("Bounds", "Vacuous until"),
-        ("Calculator", "Each figure solves"),
+        ("Bounds", "with this run's ridge"),
+        ("Calculator", "Measured here"),
         ("Slips in the papers", "Our reading"),
     ):
         viewer.page.get_by_text(tab, exact=True).click()

@@ -98,6 +98,19 @@ def test_a_race_in_painted_waters(server, visit):
         assert totals[title] == pytest.approx(run(env, agent, 50).regret.sum(), rel=1e-5)
 
 
+def test_painting_starts_from_the_pattern_that_is_shown(server, visit):
+    viewer = visit(server + "?v=3&env=fishing&episodes=5&episode=5")
+    bits = "cmdpPlayers.live.stage.cards.contexts.bits"
+    viewer.click("Paint the fish")
+    viewer.page.mouse.click(*viewer.point_at("contexts", 0.2, 0.14))
+    expect(viewer.page).to_have_url(re.compile("pattern=[0-9a-f]{64}"))
+    expect(viewer.field("Where the fish are")).to_have_value("your own")
+    viewer.choose("Where the fish are", "xor")
+    xor = make_env("fishing", pattern="xor")
+    fish = [bool(xor.mdp(c).rewards[0, 2, 1] > 0.5) for c in range(256)]
+    viewer.page.wait_for_function(f"fish => String({bits}) === String(fish)", arg=fish)
+
+
 def test_on_a_phone_a_swipe_over_a_chart_scrolls(server, visit):
     viewer = visit(server + "?env=lock&episode=9", **PHONE)
     viewer.charts(2)

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 
+import { Player } from "../../cmdp_core/player/web/player.js";
 import { sameEpisode, countBelow, RunBuffer, unpack } from "../../cmdp_core/player/web/buffer.js";
 import { csvOf, figureRows } from "../../cmdp_core/player/web/csv.js";
 import { readLook, writeLook } from "../../cmdp_core/player/web/look.js";
@@ -86,4 +87,14 @@ test("numbers get the digits that tell them apart", () => {
   assert.deepEqual(apart([2, 2]), ["2.00", "2.00"]);
   assert.deepEqual([1234.5, 0.12345, 0.00002].map(shortNumber), ["1,235", "0.123", "2.0e-5"]);
   assert.deepEqual(wrapped("one two three", 8), ["one two", "three"]);
+});
+
+test("what a viewer chose while the server was starting holds when the run arrives", () => {
+  const player = { runs: [{ episodes: 9 }], root: { dataset: {}, classList: { toggle() {} } }, context: 4, playing: false, episode: 7 };
+  const start = { episode: null, context: -1, look: "" };
+  player.options = { start: { ...start, token: "opening" } };
+  Player.prototype.configure.call(player, { start: { ...start, token: "first" } }, true);
+  assert.deepEqual([player.context, player.playing, player.episode], [4, false, 7]);
+  Player.prototype.configure.call(player, { start: { ...start, token: "a new link" } }, false);
+  assert.deepEqual([player.context, player.playing, player.episode], [-1, true, 1]);
 });
