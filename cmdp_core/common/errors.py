@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 
 class InputError(ValueError):
@@ -33,6 +34,13 @@ def unknown(what: str, name: object, known: Iterable[str], field: str | None = N
     names = list(known)
     allowed = f"Allowed: {', '.join(names)}." if names else "There are none to set."
     return InputError(f"{not_known(what, name, names)} {allowed}", field or what)
+
+
+def damaged(what: str, error: Any) -> InputError:
+    """For a file of ours that does not pass its Pydantic model."""
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return InputError(f"{what} is damaged at {place}: {first['msg']}.", "file")
 
 
 def describe(error: Exception, file: str | None = None) -> str:

@@ -17,10 +17,14 @@ from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import Dynamics
 
 
+def mixes(params: Any) -> bool:
+    """Whether a world's `mixing` is ours. A plug-in's own of that name is its own business."""
+    return bool(params.specs().get("mixing") == WorldParams.specs()["mixing"])
+
+
 def mixing_of(params: Any) -> float:
-    """ρ. A plug-in's own parameter of that name is its own business."""
-    ours = params.specs().get("mixing") == WorldParams.specs()["mixing"]
-    return float(params.mixing) if ours else 0.0
+    """ρ."""
+    return float(params.mixing) if mixes(params) else 0.0
 
 
 def mixed_size(size: Size) -> Size:

@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import InputError, damaged
 from cmdp_core.common.text import decode, guard
 from cmdp_core.common.words import assignments, counted
 from cmdp_core.experiments import tuning
@@ -302,11 +302,7 @@ def parse_results(data: bytes) -> Results:
     try:
         file = _File.model_validate(raw)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise InputError(
-            f"The results file is damaged at {place}: {first['msg']}.", "file"
-        ) from None
+        raise damaged("The results file", error) from None
     results = Results(
         raw["config"] | file.config.model_dump(include={"episodes", "gap", "sweep"}),
         file.runs,

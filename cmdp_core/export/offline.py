@@ -30,9 +30,9 @@ def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
 
     def knob(label: str, now: Any, stops: dict[str, Any], change: Callable[..., RunSpec]) -> None:
         def moved(value: Any) -> Change:
-            return lambda one: one if value is now else change(one, value)
+            return lambda one: one if value == now else change(one, value)
 
-        start = [value is now for value in stops.values()].index(True)
+        start = list(stops.values()).index(now)
         knobs.append((Slider(label, list(stops), start), list(map(moved, stops.values()))))
 
     def numbers(now: float, *others: float) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import InputError, damaged
 from cmdp_core.common.text import decode, read_bytes
 from cmdp_core.experiments.folder import write_atomically
 from cmdp_core.experiments.formats import read_format
@@ -59,7 +59,4 @@ class Saved(BaseModel):
         try:
             return cls.model_validate(raw)
         except ValidationError as error:
-            place = ".".join(map(str, (first := error.errors()[0])["loc"]))
-            raise InputError(
-                f"{str(path)!r} is damaged at {place}: {first['msg']}.", "file"
-            ) from None
+            raise damaged(repr(str(path)), error) from None

@@ -14,7 +14,7 @@ from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.envs.options import WorldParams
+from cmdp_core.envs.mixing import mixes
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names, together
 from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
@@ -128,7 +128,7 @@ class Reader:
         specs = base.kind.Params.specs()
         if self.query.get("v") == "1" and base.kind in BUILT_IN_ENVIRONMENTS:
             self._agents_own = _SINCE_FORMAT_2
-        if self.version < 3 and specs.get("mixing") == WorldParams.specs()["mixing"]:
+        if self.version < 3 and mixes(base.params):
             with suppress(InputError):  # before format 3 no world had it, but a plug-in might
                 agent, oracle = self.query.get("agent", DEFAULT_AGENT), self.query.get("oracle")
                 self._agents_own += ("mixing",) if has_parameter("mixing", agent, oracle) else ()

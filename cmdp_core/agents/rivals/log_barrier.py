@@ -78,7 +78,7 @@ def _derivatives(
 
 @kernel
 def _solve_banded(band: Floats, x: Floats) -> bool:
-    """In place, by LDLᵀ. LAPACK takes several times as long on a band this narrow."""
+    """In place, by LDLᵀ. LAPACK takes about twice as long on a band this narrow."""
     count, width = band.shape
     for j in range(count):
         row = band[j]
@@ -101,7 +101,7 @@ def _solve_banded(band: Floats, x: Floats) -> bool:
 
 @kernel
 def _too_long(length: float, change: Floats, gain: float, far: bool) -> bool:
-    """Whether a step leaves Δ > 0 or, `far` from the optimum, fails to lower the dual."""
+    """Whether a step takes some Δ to 0 or, `far` from the optimum, fails to lower the dual."""
     logs = 0.0
     for one in change:
         if length * one <= -1:

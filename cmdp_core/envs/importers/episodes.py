@@ -15,12 +15,12 @@ def with_endings(rows: Rows, done: Flags, start: int | Floats) -> Rows:
     A state that episodes only ever end in becomes such a one. If they can also pass through it,
     the ending leads to an added state.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order
-
     (n_contexts, *_, n_states, _), done = rows.shape, done & (rows.probability > 0)
     if not done.any():
         return rows
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order
+
     count, offset = n_contexts * n_states, rows.where[0] * n_states
     source, target, on = offset + rows.where[3], offset + rows.next_state, rows.probability > 0
     on &= ~done

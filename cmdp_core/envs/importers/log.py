@@ -68,7 +68,6 @@ def fit_log(cells: Cells) -> Table:
     steps = _with_true_endings(steps, cells, shape, horizon, states)
 
     first = steps.some(~steps.follows)
-    episodes = np.bincount(first.context, minlength=len(contexts))
     starts = np.zeros(shape[:2])
     np.add.at(starts, (first.context, first.state), 1)
     start = simplest(starts)
@@ -83,7 +82,7 @@ def fit_log(cells: Cells) -> Table:
         f"{(tried < THIN).sum():,} have fewer than {THIN}. {FITTED}"
     )
     notices = [summary, *cells.notices, *rows.lookalikes()]
-    table = assemble(rows, episodes / episodes.sum(), start, notices)
+    table = assemble(rows, starts.sum(axis=1) / starts.sum(), start, notices)
     return replace(table, vectors=vectors, horizon=min(horizon, limits.HORIZON), visits=visits)
 
 

@@ -4,7 +4,7 @@ import { fromBase64 } from "./buffer.js";
 import { PRINT_THEME } from "./card.js";
 import { download, element, picker, setOptions, setText } from "./dom.js";
 import { paintMarks } from "./marks.js";
-import { QUICKEST_WALK, WALK_TIME } from "./pace.js";
+import { QUICKEST_WALK, walkTime } from "./pace.js";
 import { SLIDE, slideMarks } from "./slide.js";
 import { presentable, Stage } from "./stage.js";
 import { integer } from "./words.js";
@@ -41,8 +41,7 @@ class Projector {
     while (this.at < due) {
       const episode = episodes[++this.at];
       const passing = this.at > 0 && episode !== episodes.at(-1) && dwell < QUICKEST_WALK;
-      const walk = Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * dwell));
-      stage.show(this.buffers.map((buffer) => buffer.frame(this.track, episode)), time, { walk, passing });
+      stage.show(this.buffers.map((buffer) => buffer.frame(this.track, episode)), time, { walk: walkTime(dwell), passing });
     }
     stage.animate(time, time - this.time);
     this.time = time;

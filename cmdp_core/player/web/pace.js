@@ -11,3 +11,8 @@ export function dwell(index, count, speed, gentle) {
   const steady = Math.min(330, Math.max(1000 / 30, 14_000 / count));
   return Math.max(steady, gentle ? 1.15 * WALK_TIME * 0.79 ** index : 0) / speed;
 }
+
+/** Milliseconds for the token's walk, while each frame stays for `stay`. */
+export function walkTime(stay) {
+  return Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * stay));
+}

@@ -6,7 +6,7 @@ import { calm, element, setText } from "./dom.js";
 import { Film } from "./film.js";
 import { leaveKeysToParent } from "./keys.js";
 import { readLook, writeLook } from "./look.js";
-import { dwell, QUICKEST_WALK, WALK, WALK_TIME } from "./pace.js";
+import { dwell, QUICKEST_WALK, WALK, WALK_TIME, walkTime } from "./pace.js";
 import { Stage } from "./stage.js";
 import { integer } from "./words.js";
 
@@ -227,7 +227,7 @@ export class Player {
       this.stage.arrange();
     }
     if (frame && (frame !== this.shown || this.stale)) {
-      const walk = playing ? Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * this.dwell())) : this.walking ? WALK_TIME : 0;
+      const walk = playing ? walkTime(this.dwell()) : this.walking ? WALK_TIME : 0;
       this.stage.show(frames, now, { walk, passing: playing && !first && this.dwell() < QUICKEST_WALK });
       Object.assign(this, { shown: frame, stale: false });
       Object.assign(this.root.dataset, { episode: frame.episode, run: this.id, context: track.context });
