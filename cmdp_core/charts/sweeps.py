@@ -165,8 +165,9 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
         *edges, curve = banded(label, x, band, style.GREY if split else colour, dash, log=True)
         if split:  # the areas would hide a band, so the intervals are bars
             edges = causes.stacked(x, list(runs.values()), list(runs), bars=not scale.numeric)
-            if band.high is not None:
-                curve["error_y"] = {"array": style.plain(band.high - mean), "thickness": 1.2}
+            if band.high is not None and band.low is not None:
+                up, down = style.plain(band.high - mean), style.plain(mean - band.low)
+                curve["error_y"] = {"array": up, "arrayminus": down, "thickness": 1.2}
         else:
             edges = [edge | {"meta": {"columns": []}} for edge in edges]
         details = zip(runs.items(), bands, strict=True)

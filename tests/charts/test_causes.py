@@ -23,6 +23,9 @@ def test_a_sweep_stacks_its_causes_up_to_the_total(sweep):
     np.testing.assert_allclose(traces["not yet learned"]["y"], means.regret_unlearned)
     top = means.regret_exploring if traces["exploring"]["type"] == "bar" else means.total_regret
     np.testing.assert_allclose(traces["exploring"]["y"], top)
+    (curve,) = (trace for trace in traces.values() if "error_y" in trace)
+    lows = np.subtract(curve["y"], curve["error_y"]["arrayminus"])
+    np.testing.assert_allclose(lows, results.table().low, atol=1e-4)  # cut off at 0
     if "agent.resolution" in sweep:
         coarse, fine = traces["with unlimited data"]["y"]
         assert coarse > 10 * fine
