@@ -252,3 +252,10 @@ def test_a_config_with_no_format_fits_a_log_as_run_does():
     assert run_experiment(config).summary.total_regret[0] == pytest.approx(
         run(env, "uc3rl", 20).regret.sum()
     )
+
+
+def test_an_environment_with_one_state_need_not_say_where_it_starts():
+    class Bandit(gymnasium.Env):
+        P = {0: {0: [(1.0, 0, 0.2, False)], 1: [(1.0, 0, 0.7, False)]}}
+
+    assert best(from_gymnasium([Bandit()], horizon=2)) == pytest.approx(1.4)

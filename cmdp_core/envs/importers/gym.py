@@ -120,7 +120,7 @@ def _check_moves(at: int, moves: Any, n_states: int, n_actions: int) -> None:
 def _start(cores: Sequence[Unwrapped], n_states: int, given: ArrayLike | None) -> int | Floats:
     if given is not None:
         return check_start(given, n_states, len(cores))
-    laws = [core.starts() for core in cores]
+    laws = [core.starts() if n_states > 1 else [1] for core in cores]
     if any(law is None for law in laws):
         raise InputError(
             f"The envs do not say where episodes start. Give start_state: a state from 0 to "
