@@ -9,6 +9,8 @@ from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.mdp.model import MDP
 
+_INFINITY = np.float64(np.inf).view(np.uint64)
+
 
 def checked_bonus(given: Any, shape: tuple[int, ...], owner: str, least: float = -np.inf) -> Bonus:
     """Two tables of this shape. A lone number or array is a reward bonus."""
@@ -27,6 +29,8 @@ def checked_bonus(given: Any, shape: tuple[int, ...], owner: str, least: float =
                 f"{owner} has shape {array.shape[-3:]}; it must fit [H, S, A] = {shape[-3:]}.",
                 "bonus",
             ) from None
+        if array.view(np.uint64).max() < _INFINITY:  # one pass: doubles ≥ 0 sort like their bits
+            return spread
         low, high = array.min(), array.max()
         if not -np.inf < low <= high < np.inf:
             raise InputError(f"{owner} contains NaN or infinity.", "bonus")

@@ -66,6 +66,7 @@ def plan(
     chances, targets = weights.ravel(), columns.ravel()
     paid_steps = horizon if len(rewards) == len(q) else 1
     value, ahead = np.zeros(n_states), np.zeros(rows + n_states)
+    policy.fill(0.0)
     for place in range(len(pick) - 1, -1, -1):
         c, h = divmod(place, horizon)
         for s in range(n_states):
@@ -76,10 +77,10 @@ def plan(
         step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
         here, moves = unsigned(place * pairs), unsigned(step * pairs * width)
         paid, cap = unsigned((c * paid_steps + shared(h, paid_steps)) * pairs), caps[h]
-        for pair in range(unsigned(pairs)):
-            q[here + pair], policy[here + pair] = rewards[paid + pair], 0.0
+        for pair in range(unsigned(0 if len(reward_bonus) else pairs)):
+            q[here + pair] = rewards[paid + pair]
         for at in range(here, here + unsigned(pairs if len(reward_bonus) else 0)):
-            q[at] = q[at] + reward_bonus[at] + dynamics_bonus[at]
+            q[at] = rewards[paid + at - here] + reward_bonus[at] + dynamics_bonus[at]
         for low in range(0, pairs, _PAIRS_AT_ONCE):
             for i in range(unsigned(width)):
                 for pair in range(unsigned(low), unsigned(min(low + _PAIRS_AT_ONCE, pairs))):
@@ -127,23 +128,24 @@ def add_occupancy(
     pairs, rows = n_states * n_actions, emission.shape[2]
     chances, targets = weights.ravel(), columns.ravel()
     there, flow = np.zeros(n_states), np.zeros(rows + n_states)
+    taken, masses = np.empty(pairs, np.uint64), np.empty(pairs)
     for place in range(len(pick)):
-        h = place % horizon
+        h, count = place % horizon, unsigned(0)
         if h == 0:
             for s in range(n_states):
                 there[s] = times if s == start else 0.0
         step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
         here, moves = unsigned(place * pairs), unsigned(step * pairs * width)
         for s in range(n_states):
-            if there[s] > 0:
-                for a in range(unsigned(n_actions)):
-                    pair = unsigned(s * n_actions) + a
-                    mass = there[s] * policy[here + pair]
-                    if mass > 0:
-                        out[here + pair] += mass
-                        for i in range(unsigned(width)):
-                            entry = pair * unsigned(width) + i
-                            flow[targets[entry]] += mass * chances[moves + entry]
+            for a in range(unsigned(n_actions if there[s] > 0 else 0)):
+                taken[count] = pair = unsigned(s * n_actions) + a
+                masses[count] = mass = there[s] * policy[here + pair]
+                count += unsigned(mass > 0)  # a branch would be mispredicted
+        for n in range(count):
+            pair, mass = taken[n], masses[n]
+            out[here + pair] += mass
+            for entry in range(pair * unsigned(width), (pair + unsigned(1)) * unsigned(width)):
+                flow[targets[entry]] += mass * chances[moves + entry]
         for s in range(n_states):
             there[s], flow[unsigned(rows + s)] = flow[unsigned(rows + s)], 0.0
         if rows:

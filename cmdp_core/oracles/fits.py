@@ -115,6 +115,8 @@ def median_reward(pairs: Ints, counts: Floats, rewards: Floats) -> float:
     """The median, over the pairs tried, of their mean reward. With no sample it is 0."""
     if not len(pairs):
         return 0.0
-    _, first, group = groups(pairs)
-    excess = np.bincount(group, counts * (rewards - rewards[first][group]))
-    return float(statistics.median((rewards[first] + excess / np.bincount(group, counts)).tolist()))
+    weight = np.bincount(pairs, counts)
+    first, tried = np.empty(len(weight)), weight > 0
+    first[pairs[::-1]] = rewards[::-1]  # from which equal rewards stay exactly what they were
+    excess = np.bincount(pairs, counts * (rewards - first.take(pairs)))
+    return float(statistics.median((first[tried] + excess[tried] / weight[tried]).tolist()))

@@ -57,8 +57,8 @@ class History(Unchanging):
 
     def pairs(self, prior: Prior) -> Ints:
         """Each row's (step, state, action) as one index. A stationary world has only step 0."""
-        steps = self.steps % prior.size.steps
-        return (steps * prior.n_states + self.states) * prior.n_actions + self.actions
+        states = self.states if prior.stationary else self.steps * prior.n_states + self.states
+        return states * prior.n_actions + self.actions
 
     def merged(self, prior: Prior) -> "History":
         """With one row for the samples that differ only in reward, which becomes their mean.

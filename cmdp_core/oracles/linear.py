@@ -73,7 +73,7 @@ class Linear(Oracle):
         rows, weights, entries, coefficients = _design(
             row_of.take(functions) * (steps * n_places * n_actions),
             weights,
-            pairs + (history.steps % steps * (n_places * n_actions))[:, None],
+            pairs if steps == 1 else pairs + (history.steps * (n_places * n_actions))[:, None],
             shares,
             *self._outcomes(history, pairs),
             width,
@@ -92,7 +92,7 @@ class Linear(Oracle):
         return self.latest
 
     def _pseudo(self, rows: int) -> Floats:
-        return np.tile(self._one, (rows, self.prior.size.steps, 1, 1, 1))
+        return np.full((rows, self.prior.size.steps, *self._one.shape), self._one)
 
     def _basis_rows(self, history: History) -> tuple[Ints, Floats]:
         """(b, w_b) of each sample, from a table of all contexts' if that is small."""

@@ -206,11 +206,11 @@ class Simulation:
         contexts = self.contexts_between(self.episode, self.episode + count)
         samples = Samples.empty((count, prior.horizon))
         order = np.argsort(contexts.astype(np.uint16), kind="stable")  # a radix sort
-        in_order, width = contexts[order], len(prior.batches[0])
+        in_order, width = contexts.take(order), len(prior.batches[0])
         ends = np.searchsorted(in_order, np.arange(len(prior.batches) + 1) * width).tolist()
         for batch, (low, high) in zip(prior.batches, pairwise(ends), strict=True):
             if low < high:
-                places = in_order[low:high] % width
+                places = in_order[low:high] - batch.contexts[0]
                 self._play(batch, self.plan(batch), places, order[low:high], rows, samples)
         self.agent.update_many(contexts, samples)
         self.episode += count
