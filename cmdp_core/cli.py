@@ -117,10 +117,10 @@ def run(
             print(f"Stopped. {kept}. Repeat the command to resume.", file=sys.stderr)
             raise typer.Exit(130) from None
     for world, part in results.by_env().items() if not results.sweep else ():
-        for row in statistics.standings(statistics.groups(part)[()], None):
-            name = (f"{world}, " if experiment.more else "") + row.label
+        for label, records in statistics.groups(part)[()].items():
+            name = f"{world}, {label}" if experiment.more else label
             units = " in your units" if part.rescaled else ""
-            print(f"{name}: mean total regret {number(float(row.total.mean))}{units}")
+            print(f"{name}: mean total regret {number(statistics.totals(records).mean())}{units}")
     print(f"Wrote {out / 'summary.csv'} and {out / 'report.html'}.")
 
 

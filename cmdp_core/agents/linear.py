@@ -15,11 +15,11 @@ from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Spectrum, Step
 from cmdp_core.agents.gram import Gram
-from cmdp_core.agents.options import BONUSES
+from cmdp_core.agents.options import BONUSES, rounded
 from cmdp_core.common.arrays import Floats, uncompiled
 from cmdp_core.common.words import number
 from cmdp_core.envs.contexts import Context, Contexts
-from cmdp_core.envs.size import Size
+from cmdp_core.envs.size import ClassSize, Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 
@@ -27,6 +27,16 @@ from cmdp_core.mdp.sampling import Samples
 def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delta: float) -> float:
     """λ_t or ξ_t: γ·d·log(2tH/δ)."""
     return ridge * dimension * math.log(2 * episode * horizon / delta)
+
+
+def zeta(size: ClassSize, horizon: int, episode: float, episodes: float, delta: float) -> float:
+    """ζ_t = log(2tH|Ψ|/δ), in a run of so many `episodes`."""
+    return size.dynamics_log(2 * episode * horizon / delta, episodes)
+
+
+def ridge_for(first: float, dimension: int, horizon: int) -> float:
+    """The γ at which λ₁ is `first`, with the default δ."""
+    return rounded(first / regulariser(1, dimension, horizon, 1, 0.05))
 
 
 def reward_ridge(params: Any) -> float:
@@ -86,12 +96,11 @@ class LinearAgent(OracleAgent):
     @classmethod
     def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[int], float]:
         """For a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
-        dimension = math.prod(size.blocks[cls.linear_model])
-        ridges = np.array(regularisers(params, dimension, size.horizon, 1))[:, None]
+        ridges = np.array(regularisers(params, size.dimension(cls.linear_model), size.horizon, 1))
         beta, alpha = cls.coefficients_in(size, params, episodes, 1)
 
         def after(tries: int) -> float:
-            norms, both = 1 / (ridges + tries), np.empty((2, 1))
+            norms, both = 1 / (ridges[:, None] + tries), np.empty((2, 1))
             uncompiled(cls.formula(params))(*norms, beta, alpha, size.horizon, both)
             return float(both.sum())
 

@@ -7,7 +7,7 @@ import math
 from typing import Any, Literal
 
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.linear import LinearAgent, regulariser, regularisers
+from cmdp_core.agents.linear import LinearAgent, regularisers, ridge_for, zeta
 from cmdp_core.agents.options import (
     bonus_param,
     delta_param,
@@ -41,19 +41,19 @@ class LinearIParams(Params):
 
 
 def paper_coefficients(
-    horizon: int, lambda_d: float, xi_d: float, zeta: float
+    horizon: int, lambda_d: float, xi_d: float, zeta_t: float
 ) -> tuple[float, float]:
-    """β of Lemma 5 and α of Lemma 4, from λ·d, ξ·d and ζ = log(2tH|Ψ₁|/δ)."""
-    return math.sqrt(xi_d), 5 * horizon * math.sqrt(2 * lambda_d + 4 * zeta)
+    """β of Lemma 5 and α of Lemma 4, from λ·d, ξ·d and ζ."""
+    return math.sqrt(xi_d), 5 * horizon * math.sqrt(2 * lambda_d + 4 * zeta_t)
 
 
 def scaled_coefficients(
     size: Size, dimension: int, params: Any, episodes: int, episode: int
 ) -> tuple[float, float]:
     """Those of an episode, times the multipliers."""
-    zeta = size.class_size.dynamics_log(2 * episode * size.horizon / params.delta, episodes)
+    zeta_t = zeta(size.class_size, size.horizon, episode, episodes, params.delta)
     lambda_t, xi_t = regularisers(params, dimension, size.horizon, episode)
-    beta, alpha = paper_coefficients(size.horizon, lambda_t * dimension, xi_t * dimension, zeta)
+    beta, alpha = paper_coefficients(size.horizon, lambda_t * dimension, xi_t * dimension, zeta_t)
     return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
 
@@ -96,8 +96,7 @@ class LinearI(LinearAgent):
     def coefficients_in(
         size: Size, params: Any, episodes: int, episode: int
     ) -> tuple[float, float]:
-        dimension = math.prod(size.blocks["linear-i"])
-        return scaled_coefficients(size, dimension, params, episodes, episode)
+        return scaled_coefficients(size, size.dimension("linear-i"), params, episodes, episode)
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         model = model_of(self.estimate, context)  # Eq. 5
@@ -119,10 +118,9 @@ class LinearI(LinearAgent):
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:
-        dimension = math.prod(size.blocks[cls.linear_model])
-        ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
-        zeta = size.class_size.dynamics_log(40 * size.horizon, 1000)
-        first = FIRST_RIDGE * dimension
-        coefficients = paper_coefficients(size.horizon, first, first, zeta)
+        dimension, horizon = size.dimension(cls.linear_model), size.horizon
+        ridge, first = ridge_for(FIRST_RIDGE, dimension, horizon), FIRST_RIDGE * dimension
+        zeta_1 = zeta(size.class_size, horizon, 1, 1000, 0.05)
+        coefficients = paper_coefficients(horizon, first, first, zeta_1)
         multiplier = rounded(FIRST_BONUS * math.sqrt(FIRST_RIDGE) / sum(coefficients))
         return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}

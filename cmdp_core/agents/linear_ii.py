@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from cmdp_core.agents import linear_i
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.linear import LinearAgent, regulariser
+from cmdp_core.agents.linear import LinearAgent, ridge_for
 from cmdp_core.agents.options import (
     BONUSES,
     bonus_param,
@@ -111,7 +111,7 @@ class LinearII(LinearAgent):
     def coefficients_in(
         size: Size, params: Any, episodes: int, episode: int
     ) -> tuple[float, float]:
-        dimension = math.prod(size.blocks["linear-ii"])
+        dimension = size.dimension("linear-ii")
         if _plain(params):
             return linear_i.scaled_coefficients(size, dimension, params, episodes, episode)
         beta = paper_coefficient(params.coverage, dimension, episodes, size.actions)
@@ -142,8 +142,8 @@ class LinearII(LinearAgent):
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:
-        dimension = math.prod(size.blocks[cls.linear_model])
-        ridge = rounded(FIRST_RIDGE / regulariser(1, dimension, size.horizon, 1, 0.05))
+        dimension = size.dimension(cls.linear_model)
+        ridge = ridge_for(FIRST_RIDGE, dimension, size.horizon)
         both = (1 + size.horizon) * paper_coefficient(1, dimension, 1000, size.actions)
         first = min(2, FIRST_BONUS * (1000 / size.cells) ** 0.2)  # larger worlds need less
         multiplier = rounded(first * FIRST_RIDGE / both)

@@ -9,6 +9,7 @@ from cmdp_core.charts.comparison import Runs, measured_in, wrapped
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.words import counted
+from cmdp_core.experiments import statistics
 from cmdp_core.experiments.results import Record
 
 Groups = Sequence[Sequence[Record]]
@@ -52,8 +53,7 @@ def stacked(x: Sequence[float], groups: Groups, values: Sequence[object], bars: 
 
 
 def _bar(name: str, colour: str, x: Sequence[float] | Floats, y: Sequence[float] | Floats) -> Json:
-    look = {"marker": {"color": style.faint(colour, 0.55)}, "hoverinfo": "skip"}
-    return {"type": "bar", "name": name, "x": style.plain(x), "y": style.plain(y)} | look
+    return style.bars(name, x, y, style.faint(colour, 0.55), hoverinfo="skip")
 
 
 def causes_chart(runs: Runs) -> list[Chart]:
@@ -83,7 +83,7 @@ def knob_chart(
     """Total regret at the stops that have `runs`. A point's `customdata` is its stop's place."""
     x = [at for at, label in enumerate(labels) if label in runs]
     shown, groups = [labels[at] for at in x], [runs[labels[at]] for at in x]
-    totals = [float(np.mean([record.regret[-1] for record in group])) for group in groups]
+    totals = [float(statistics.totals(group).mean()) for group in groups]
     split = has_causes(groups)
     curve = style.line("total", x, totals, style.GREY) | {
         "mode": "lines+markers",
@@ -101,8 +101,7 @@ def knob_chart(
     figure["layout"] |= {"hovermode": "x", "hoverdistance": -1}
     figure["layout"]["legend"]["y"] = 1.12
     if now is not None:
-        upright = {"type": "line", "x0": now, "x1": now, "yref": "paper", "y0": 0, "y1": 1}
-        figure["layout"]["shapes"] = [upright | {"line": {"color": style.GREY, "dash": "dash"}}]
+        figure["layout"]["shapes"] = [style.upright(now, style.GREY)]
         figure["layout"]["annotations"] = [style.remark("now", now, 1, xref="x", yanchor="bottom")]
     fewest, most = min(map(len, groups)), max(map(len, groups))
     seeds = counted(most, "seed") if fewest == most else f"{fewest} to {most} seeds"

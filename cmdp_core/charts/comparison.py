@@ -130,19 +130,13 @@ def seeds_chart(runs: Runs, log: bool = False) -> Chart:
     traces = []
     styles = looks({k: v[0].agent for k, v in runs.items()})
     for row, (label, (colour, _, symbol)) in enumerate(styles.items()):
-        records = runs[label]
+        pairs = [[record.seed, record.regret[-1]] for record in runs[label]]
+        across = [max(total, floor) for _, total in pairs]
+        down = [row + 0.5 * (seed * 0.618 % 1 - 0.5) for seed, _ in pairs]
         traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": style.literal(label),
-                "x": [max(record.regret[-1], floor) for record in records],
-                "y": [row + 0.5 * (record.seed * 0.618 % 1 - 0.5) for record in records],
-                "customdata": [[record.seed, record.regret[-1]] for record in records],
-                "meta": {"columns": ["seed", "total_regret"]},
-                "hovertemplate": "seed %{customdata[0]}: %{customdata[1]:.4g}<extra></extra>",
-                "marker": {"color": style.faint(colour, 0.65), "size": 8, "symbol": symbol},
-            }
+            style.dots(label, across, down, color=style.faint(colour, 0.65), size=8, symbol=symbol)
+            | {"customdata": pairs, "meta": {"columns": ["seed", "total_regret"]}}
+            | {"hovertemplate": "seed %{customdata[0]}: %{customdata[1]:.4g}<extra></extra>"}
         )
     x = style.axis(measured_in("Total regret", runs), rangemode="tozero")
     if log:
@@ -160,19 +154,21 @@ def seeds_chart(runs: Runs, log: bool = False) -> Chart:
 def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
     """The comparison's table, as text."""
     rows, tuned = [], any(records[0].tuned for records in runs.values())
-    for row in statistics.standings(runs, baseline):
-        beats = "–" if row.beats_baseline is None else f"{row.beats_baseline:.0%}"
+    for label, records in runs.items():
+        rival = runs.get(baseline, ()) if baseline and baseline != label else ()
+        totals, beats = statistics.totals(records), statistics.chance_to_beat(records, rival)
+        less, exponent = statistics.difference(records, rival), statistics.late_exponent(records)
         rows.append(
             {
-                "Agent": style.agent_title(row.label),
-                **({"Tuned to": setting_words(runs[row.label][0]) or "–"} if tuned else {}),
-                "Seeds": str(row.seeds),
-                measured_in("Mean regret", runs): _with_interval(row.total),
-                "Median": number(row.median),
-                "Less the baseline": _with_interval(row.difference) if row.difference else "–",
-                "Beats it": beats,
-                "Exponent": "–" if row.exponent is None else f"{abs(row.exponent):.2f}",
-                "Time per run": f"{number(1000 * row.seconds)} ms",
+                "Agent": style.agent_title(label),
+                **({"Tuned to": setting_words(records[0]) or "–"} if tuned else {}),
+                "Seeds": str(len(records)),
+                measured_in("Mean regret", runs): _with_interval(statistics.estimate(totals)),
+                "Median": number(float(np.median(totals))),
+                "Less the baseline": _with_interval(less) if less else "–",
+                "Beats it": "–" if beats is None else f"{beats:.0%}",
+                "Exponent": "–" if exponent is None else f"{abs(exponent):.2f}",
+                "Time per run": f"{number(1000 * float(np.mean([r.seconds for r in records])))} ms",
             }
         )
     return rows
@@ -202,19 +198,14 @@ def worlds_table(results: Results) -> list[dict[str, Any]]:
     wanted = results.planned_seeds
     for world, part in results.by_env().items():
         runs = statistics.groups(part)[()]
-        totals = {k: statistics.estimate([r.regret[-1] for r in v]) for k, v in runs.items()}
+        totals = {k: statistics.estimate(statistics.totals(v)) for k, v in runs.items()}
         least = min(float(total.mean) for total in totals.values())
         for label, row in rows.items():
             cell = "…"
             if total := totals.get(label):
-                margin = (
-                    "" if total.high is None else f" ± {number(float(total.high - total.mean))}"
-                )
-                cell = (
-                    number(float(total.mean))
-                    + margin
-                    + (" ★" if float(total.mean) == least else "")
-                )
+                cell = number(float(total.mean))
+                cell += "" if total.high is None else f" ± {number(float(total.high - total.mean))}"
+                cell += " ★" if float(total.mean) == least else ""
                 notes = [setting_words(runs[label][0])]
                 notes += [counted(len(runs[label]), "seed")] if len(runs[label]) < wanted else []
                 cell += f" ({', '.join(filter(None, notes))})" if any(notes) else ""

@@ -6,10 +6,10 @@ import numpy as np
 
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Json
-from cmdp_core.common.arrays import Array, Flags, Floats
+from cmdp_core.common.arrays import Array, Flags, Floats, uncompiled
 from cmdp_core.common.bins import state_bins, step_bins
 from cmdp_core.envs.environment import Environment
-from cmdp_core.mdp.kernels import TIE
+from cmdp_core.mdp.kernels import tolerance
 from cmdp_core.mdp.model import MDP
 
 ANY_ACTION = -1
@@ -17,7 +17,7 @@ ANY_ACTION = -1
 
 def _best(q: Floats) -> Flags:
     top = q.max(axis=-1, keepdims=True)
-    return np.asarray(q >= top - TIE * np.maximum(1, abs(top)))
+    return np.asarray(q >= top - uncompiled(tolerance)(top))
 
 
 def tied(q: Floats) -> Floats:
@@ -92,20 +92,12 @@ class Grid:
     def heatmap(self, name: str, value: str = "%{z:.3g}", **trace: Any) -> Json:
         """A figure without its `z`."""
         gap = int(len(self.states) <= 20 and len(self.steps) <= 20)
-        data = {
-            "type": "heatmap",
-            "name": name,
-            "x": (self.steps.middle + 1).tolist(),
-            "y": [style.literal(state) for state in self.state_names],
-            "xgap": gap,
-            "ygap": gap,
-            "hoverongaps": False,
-            "hovertemplate": f"%{{y}}, step %{{x}}: {value}<extra></extra>",
-            "colorbar": style.colour_bar(),
-        }
+        rows = [style.literal(state) for state in self.state_names]
+        hover = f"%{{y}}, step %{{x}}: {value}<extra></extra>"
+        data = style.heatmap(name, self.steps.middle + 1, rows, gap, hovertemplate=hover, **trace)
         ticks: Json = {"dtick": 1} if self.env.horizon <= 6 else {}
         steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
-        return style.figure([data | trace], steps, self.state_axis())
+        return style.figure([data], steps, self.state_axis())
 
     def state_axis(self) -> Json:
         """The rows. A bin is ticked with its first state, the last with its last, to save room."""

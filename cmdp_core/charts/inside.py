@@ -8,7 +8,7 @@ from cmdp_core.charts import style
 from cmdp_core.charts.grids import Grid, filled, tied
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats, Ints
-from cmdp_core.common.bins import state_bins
+from cmdp_core.common.bins import state_bins, thinned
 from cmdp_core.common.words import apart, counted
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.sampling import Samples
@@ -17,6 +17,7 @@ from cmdp_core.runs.simulation import Episode
 
 MOST_WALKS = 40
 MOST_EIGENVALUES = 400
+_SAMPLE = ("step", "state", "action", "reward", "next_state")
 
 
 def q_parts(episode: Episode, step: int, state: int) -> dict[str, Floats]:
@@ -28,7 +29,7 @@ def q_parts(episode: Episode, step: int, state: int) -> dict[str, Floats]:
         "estimated reward": plan.model.rewards[step, state],
         "reward bonus": plan.bonus.reward[step, state],
         "dynamics bonus": plan.bonus.dynamics[step, state],
-        "future value": plan.model.rows(step, np.array([state]))[0] @ ahead,
+        "future value": plan.model.ahead(step, ahead)[state],
     }
 
 
@@ -41,16 +42,10 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
         for name, p in zip(env.actions, policy, strict=True)
     ]
     colours = (style.GREEN, style.REWARD_BONUS, style.DYNAMICS_BONUS, style.faint(style.GREY, 0.6))
+    rows = list(map(style.literal, names))
     bars = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": name,
-            "x": style.plain(values),
-            "y": [style.literal(action) for action in names],
-            "marker": {"color": colour},
-            "hovertemplate": f"{name}: %{{x:.4g}}<extra></extra>",
-        }
+        style.bars(name, values, rows, colour, orientation="h")
+        | {"hovertemplate": f"{name}: %{{x:.4g}}<extra></extra>"}
         for (name, values), colour in zip(parts.items(), colours, strict=True)
     ]
     totals = np.sum(list(parts.values()), axis=0)
@@ -58,26 +53,11 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
         {"x": total, "y": at, "text": f" Q = {value}", "xanchor": "left", "showarrow": False}
         for at, (total, value) in enumerate(zip(totals.tolist(), apart(*q), strict=True))
     ][:12]
-    caption, shapes = (
-        "▶ marks its choice, the longest bar. Future value includes later bonuses.",
-        [],
-    )
-    caps = episode.explanation.q_caps
+    caption = "▶ marks its choice, the longest bar. Future value includes later bonuses."
+    caps, shapes = episode.explanation.q_caps, []
     if caps is not None and totals.max() > caps[step]:
-        cap = float(caps[step])
-        dashed = {"color": style.RED, "dash": "dash", "width": 2}
-        shapes = [
-            {
-                "type": "line",
-                "x0": cap,
-                "x1": cap,
-                "yref": "paper",
-                "y0": 0,
-                "y1": 1,
-                "line": dashed,
-            }
-        ]
-        caption = f"Q is cut off at the dashed cap, {cap:g}."
+        shapes = [style.upright(float(caps[step]), style.RED)]
+        caption = f"Q is cut off at the dashed cap, {caps[step]:g}."
     if env.n_actions > 1 and np.ptp(policy) == 0:
         caption = "This episode plays every action with equal probability, whatever Q says."
     elif tied(plan.q[step : step + 1, state : state + 1]).item() > 1:
@@ -98,40 +78,29 @@ def walk_chart(env: Environment, episode: Episode, colour: str) -> Chart:
     bins, walks = state_bins(env.n_states), episode.trajectories
     node, probing = bins.index, len(walks) > 1 or episode.samples is not walks[0]
     names, stored = bins.labels(env.states), node[episode.samples.states]
+    # So that roll-ins do not hide each other.
+    lifts = 0.5 * (np.arange(env.horizon) / len(walks) - 0.5) if probing else np.zeros(1)
     traces = []
-    for at, walk in list(enumerate(walks))[:: -(-len(walks) // MOST_WALKS)]:
-        lift = (
-            0.5 * (at / len(walks) - 0.5) if probing else 0
-        )  # so that roll-ins do not hide each other
-        path = node[np.append(walk.states, walk.next_states[-1])] + lift
+    for at, walk in list(enumerate(walks))[thinned(len(walks), MOST_WALKS)]:
+        path = node[np.append(walk.states, walk.next_states[-1])] + lifts[at]
         name = f"roll-in {at + 1}" if probing else "walk"
         shade = style.faint(colour, 0.45 if probing else 1)
         trace = style.line(
             name, np.arange(1, len(path) + 1), path, shade, width=1.5 if probing else 2.5
         )
-        traces.append(trace | {"showlegend": False, "hoverinfo": "skip"} | _samples_data(env, walk))
-    samples = episode.samples
-    lifts = 0.5 * (np.arange(env.horizon) / len(walks) - 0.5) if probing else 0
+        trace |= {"showlegend": False, "hoverinfo": "skip"}
+        traces.append(trace | style.saved_as(_SAMPLE, _rows(env, walk)))
+    notes = [
+        style.literal(f"{state}: {action}, reward {reward:.3g}, to {arrival}")
+        for _, state, action, reward, arrival in _rows(env, episode.samples)
+    ]
+    marker = {"color": colour, "size": 10, "symbol": "diamond" if probing else "circle"}
     traces.append(
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": "stored sample",
-            "x": list(range(1, env.horizon + 1)),
-            "y": style.plain(stored + lifts),
-            "marker": {"color": colour, "size": 10, "symbol": "diamond" if probing else "circle"},
-            "hovertext": [
-                style.literal(
-                    f"{env.states[s]}: {env.actions[a]}, reward {env.original_value(r, 1):.3g}, "
-                    f"to {env.states[to]}"
-                )
-                for s, a, r, to in zip(*samples, strict=True)
-            ],
-            "hovertemplate": "Step %{x}, %{hovertext}<extra></extra>",
-        }
-        | _samples_data(env, samples)
+        style.dots("stored sample", np.arange(1, env.horizon + 1), stored + lifts, **marker)
+        | {"hovertext": notes, "hovertemplate": "Step %{x}, %{hovertext}<extra></extra>"}
+        | style.saved_as(_SAMPLE, _rows(env, episode.samples))
     )
-    places = list(range(len(names)))[:: -(-len(names) // 12)]
+    places = list(range(len(names)))[thinned(len(names), 12)]
     states = style.axis(
         "State",
         tickvals=places,
@@ -146,12 +115,11 @@ def walk_chart(env: Environment, episode: Episode, colour: str) -> Chart:
     return Chart("Step by step", style.figure(traces, steps, states, showlegend=False), caption)
 
 
-def _samples_data(env: Environment, samples: Samples) -> Json:
-    rows = [
+def _rows(env: Environment, samples: Samples) -> list[list[Any]]:
+    return [
         [step, env.states[s], env.actions[a], float(env.original_value(r, 1)), env.states[to]]
         for step, (s, a, r, to) in enumerate(zip(*samples, strict=True), 1)
     ]
-    return style.saved_as(["step", "state", "action", "reward", "next_state"], rows)
 
 
 def oracle_charts(env: Environment, episode: Episode, step: int, show_truth: bool) -> list[Chart]:
@@ -174,8 +142,7 @@ def _oracle_chart(ranking: Ranking, step: int, origin: Ints | None) -> Chart:
     def marks(name: str, where: Any, **marker: Any) -> Json:
         rows = [[int(j), float(losses[j]), int(misses[j])] for j in numbers[where]]
         data = style.saved_as(["candidate", loss.lower(), "samples ruled out"], rows)
-        at = {"x": style.plain(numbers[where]), "y": style.plain(heights[where])}
-        return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | at | data
+        return style.dots(name, numbers[where], heights[where], **marker) | data
 
     traces = [marks("candidate", ~out, color=style.GREY, size=7)]
     if out.any():
@@ -197,16 +164,9 @@ def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str
     """UC³RL's counterfactual counts beside the real visits, binned, in the episode's context."""
     grid = Grid(env, 12)
     assert episode.explanation.counts is not None
-    counts, real = (
-        grid.shares(grid.total(episode.explanation.counts))[0],
-        grid.shares(visits)[0],
-    )
-    met = round(real[:, 0].sum())
-    scale: Json = {
-        "colorscale": style.ramp(colour),
-        "zmin": 0,
-        "zmax": max(1.0, float(counts.max())),
-    }
+    counts, real = grid.shares(grid.total(episode.explanation.counts))[0], grid.shares(visits)[0]
+    met, top = round(real[:, 0].sum()), max(1.0, float(counts.max()))
+    scale: Json = {"colorscale": style.ramp(colour), "zmin": 0, "zmax": top}
     return [
         Chart(
             "Counterfactual counts",
@@ -227,7 +187,7 @@ def spectrum_chart(episode: Episode, step: int, colour: str) -> Chart:
     outer, ridge = episode.explanation.spectrum
     seen = np.linalg.eigvalsh(outer[step % len(outer)]).ravel().clip(0)
     values = ridge + np.sort(seen)[::-1]
-    ranks = np.arange(1, len(values) + 1)[:: -(-len(values) // MOST_EIGENVALUES)]
+    ranks = np.arange(1, len(values) + 1)[thinned(len(values), MOST_EIGENVALUES)]
     traces = [
         style.line("eigenvalue", ranks, values[ranks - 1], colour, width=1)
         | {"mode": "lines+markers"},

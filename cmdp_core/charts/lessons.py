@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cmdp_core.agents.linear import LinearAgent
+from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.charts import comparison, style, sweeps
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats
@@ -32,15 +32,15 @@ def evidence_charts(lesson: Lesson, experiment: Experiment, results: Results) ->
 def factors(run: RunSpec) -> tuple[Floats, Floats, Floats]:
     """φ, the true μ and the run's last estimate of it, each [context, entry], for one stroke."""
     sim, (state, action, _) = simulate(run), _STROKE
-    env, agent = sim.env, sim.agent
-    assert isinstance(agent, LinearAgent)
+    env, agent, kind = sim.env, sim.agent, sim.agent.linear_model
+    assert kind and isinstance(agent, OracleAgent)
     for _ in range(run.episodes):
         sim.step()
-    phi = np.array([env.prior.features(agent.name, c)[0][0, state, action] for c in env.contexts])
+    phi = np.array([env.prior.features(kind, c)[0][0, state, action] for c in env.contexts])
     phi = phi[:, phi.any(axis=0)]
 
     def weights(chances: list[float]) -> Floats:
-        if agent.name == "linear-ii":
+        if kind == "linear-ii":
             return np.asarray(np.array(chances)[:, None] / phi)
         return np.broadcast_to(np.linalg.lstsq(phi, chances)[0], phi.shape)
 
@@ -54,7 +54,8 @@ def factors(run: RunSpec) -> tuple[Floats, Floats, Floats]:
 def factor_charts(run: RunSpec) -> list[Chart]:
     """φ, μ and their product against the context, on the river."""
     phi, true, fitted = factors(run)
-    flood, first = 100 * run.env.build().space.vectors[:, 1], run.agent.name == "linear-i"
+    flood = 100 * run.env.build().space.vectors[:, 1]
+    first = run.agent.kind.linear_model == "linear-i"
     names = ["calm", "flood"] if first else ["this stroke"]
 
     def lines(table: Floats, labels: list[str], learned: bool = False) -> list[Json]:

@@ -26,6 +26,7 @@ LEARNER, REWARD_BONUS, DYNAMICS_BONUS = BLUE, "#C9A0F0", VIOLET
 CAUSES = {"not yet learned": BLUE, "exploring": VIOLET}
 BROWN = "#9C6B43"
 OUTCOMES = (ORANGE, GREEN, PINK, BROWN, OLIVE, "#17A5A5", "#B5487F", "#5F7A8A")
+NOT_SAVED: Json = {"meta": {"columns": []}}  # for a trace that its chart's CSV leaves out
 UNLIMITED = "with unlimited data"
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 _OTHER_COLOURS = ("#17A5A5", "#B5487F", "#7C9A1E", "#B9774A")
@@ -125,14 +126,35 @@ def named_axis(title: str, names: Sequence[str], most: int = 8, texts: Sequence[
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **style: Any) -> Json:
     """A line. `style` holds its width, dash or shape."""
-    return {
-        "type": "scatter",
-        "mode": "lines" if np.size(x) != 1 else "markers",
-        "name": literal(name),
-        "x": plain(x),
-        "y": plain(y),
-        "line": {"color": colour, "width": 2.5} | style,
-    }
+    mode, look = "lines" if np.size(x) != 1 else "markers", {"color": colour, "width": 2.5} | style
+    return trace("scatter", name, x, y, mode=mode, line=look)
+
+
+def trace(kind: str, name: str, x: ArrayLike, y: ArrayLike, **more: Any) -> Json:
+    """Of any of Plotly's types. Text on an axis must be `literal` already."""
+    return {"type": kind, "name": literal(name), "x": plain(x), "y": plain(y)} | more
+
+
+def dots(name: str, x: ArrayLike, y: ArrayLike, **marker: Any) -> Json:
+    """Points with no line."""
+    return trace("scatter", name, x, y, mode="markers", marker=marker)
+
+
+def bars(name: str, x: ArrayLike, y: ArrayLike, colour: str | list[str], **more: Any) -> Json:
+    """In one colour, or one for each."""
+    return trace("bar", name, x, y, marker={"color": colour}, **more)
+
+
+def heatmap(name: str, x: ArrayLike, y: ArrayLike, gap: int = 0, **more: Any) -> Json:
+    """With so many pixels between its cells. Blank ones say nothing when pointed at."""
+    look = {"xgap": gap, "ygap": gap, "hoverongaps": False, "colorbar": colour_bar()}
+    return trace("heatmap", name, x, y, **look | more)
+
+
+def upright(x: float, colour: str) -> Json:
+    """A dashed line through the plot, as a shape."""
+    ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
+    return {"type": "line", **ends, "line": {"color": colour, "dash": "dash"}}
 
 
 def area(name: str, x: ArrayLike, y: ArrayLike, colour: str, fill: str = "toself") -> Json:

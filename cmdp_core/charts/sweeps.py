@@ -13,6 +13,7 @@ from cmdp_core.agents.registry import AGENTS
 from cmdp_core.charts import causes, style
 from cmdp_core.charts.comparison import band_caption, banded, looks, side_legend
 from cmdp_core.charts.style import Chart, Json
+from cmdp_core.common.bins import thinned
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.words import number
 from cmdp_core.experiments import statistics
@@ -24,6 +25,8 @@ from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.order import ORDER
 from cmdp_core.runs.specs import EPISODES
 from cmdp_core.theory.bounds import EXPONENTS
+
+_SYMBOLS = {"default": "circle-open", "paper's value": "diamond-open"}
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class _Scale:
 
     def axis(self, title: str) -> Json:
         """An axis labelled with the values."""
-        shown = self.values[:: -(-len(self.values) // 12)]
+        shown = self.values[thinned(len(self.values), 12)]
         labels = [number(v) if self.numeric else style.short(str(v)) for v in shown]
         ticks: Json = {
             "tickvals": [self.place(v) for v in shown],
@@ -135,10 +138,9 @@ def sweep_charts(results: Results, marks: Landmarks) -> list[Chart]:
     return [_heatmap(results, marks, label) for label in results.labels if label in present]
 
 
-def _mark(name: str, symbol: str, colour: str, x: Sequence[Any], y: Sequence[Any]) -> Json:
-    marker = {"symbol": symbol, "size": 19, "color": colour, "line": {"width": 2.5}}
-    at = {"x": list(x), "y": list(y), "hoverinfo": "skip"}
-    return {"type": "scatter", "mode": "markers", "name": name, "marker": marker} | at
+def _mark(name: str, colour: str, x: Sequence[Any], y: Sequence[Any]) -> Json:
+    dots = style.dots(name, x, y, symbol=_SYMBOLS[name], size=19, color=colour, line={"width": 2.5})
+    return dots | {"hoverinfo": "skip"} | style.NOT_SAVED
 
 
 def _curve(results: Results, marks: Landmarks) -> Chart:
@@ -146,7 +148,7 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
     scale, points = _Scale(values), statistics.groups(results)
     traces: list[Json] = []
     seeds, means = [], []
-    marked: dict[str, list[tuple[float, float]]] = {"default": [], "paper's value": []}
+    marked: dict[str, list[tuple[float, float]]] = {name: [] for name in _SYMBOLS}
     agents = {agent["label"]: agent["name"] for agent in results.config["agents"]}
     alone = len({record.label for record in results.records}) == 1
     split = alone and causes.has_causes([results.records])
@@ -154,7 +156,7 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
         runs = {v: points[v,][label] for v in scale.values if label in points.get((v,), {})}
         if not runs:
             continue
-        bands = [statistics.estimate([r.regret[-1] for r in records]) for records in runs.values()]
+        bands = [statistics.estimate(statistics.totals(records)) for records in runs.values()]
         x, mean = [scale.place(v) or 0.0 for v in runs], np.array([band.mean for band in bands])
         band = statistics.Estimate(mean, None, None)
         if any(b.low is not None for b in bands):
@@ -166,10 +168,10 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
         if split:  # the areas would hide a band, so the intervals are bars
             edges = causes.stacked(x, list(runs.values()), list(runs), bars=not scale.numeric)
             if band.high is not None and band.low is not None:
-                up, down = style.plain(band.high - mean), style.plain(mean - band.low)
-                curve["error_y"] = {"array": up, "arrayminus": down, "thickness": 1.2}
+                above, below = style.plain(band.high - mean), style.plain(mean - band.low)
+                curve["error_y"] = {"array": above, "arrayminus": below, "thickness": 1.2}
         else:
-            edges = [edge | {"meta": {"columns": []}} for edge in edges]
+            edges = [edge | style.NOT_SAVED for edge in edges]
         details = zip(runs.items(), bands, strict=True)
         curve |= {
             "mode": "lines+markers" if scale.numeric else "markers",
@@ -190,17 +192,10 @@ def _curve(results: Results, marks: Landmarks) -> Chart:
                 logs = np.log(np.maximum(mean, 1e-300))
                 height = np.interp(place, x, mean) if split else np.exp(np.interp(place, x, logs))
                 marked[name].append((place, float(height)))
-    for (name, places), symbol in zip(marked.items(), ("circle-open", "diamond-open"), strict=True):
-        if places:
-            trace = _mark(name, symbol, style.GREY, *zip(*places, strict=True))
-            traces.append(trace | {"meta": {"columns": []}})
+    traces += [_mark(name, style.GREY, *zip(*at, strict=True)) for name, at in marked.items() if at]
     log = not split and min(means) > 0 and max(means) > 20 * min(means)
-    title = marks.titles.get(key, key)
-    y = (
-        style.log_axis(style.in_units("Total regret", results.rescaled), means)
-        if log
-        else style.axis(style.in_units("Total regret", results.rescaled), rangemode="tozero")
-    )
+    title, up = marks.titles.get(key, key), style.in_units("Total regret", results.rescaled)
+    y = style.log_axis(up, means) if log else style.axis(up, rangemode="tozero")
     legend, height = side_legend([*agents, *marked])
     figure = style.figure(traces, scale.axis(title), y, barmode="stack", **legend)
     return Chart(
@@ -238,9 +233,7 @@ def _floats(band: statistics.Estimate) -> list[float]:
 def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
     keys, points = list(results.sweep), statistics.groups(results)
     across, up = (_Scale(results.sweep[key], even=True) for key in keys)
-    totals = [
-        np.mean([r.regret[-1] for r in runs]) for at in points.values() for runs in at.values()
-    ]
+    totals = [statistics.totals(runs).mean() for at in points.values() for runs in at.values()]
     floor = min((total for total in totals if total > 0), default=1.0)
     low, high = math.log10(floor), math.log10(max(*totals, 1.01 * floor))
     z, cells, seeds = np.full((len(up.values), len(across.values)), np.nan), [], []
@@ -248,40 +241,30 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
         cells.append([[None] * 4 for _ in across.values])
         for column, x in enumerate(across.values):
             if records := points.get((x, y), {}).get(label):
-                mean = float(np.mean([record.regret[-1] for record in records]))
+                mean = float(statistics.totals(records).mean())
                 z[row, column] = math.log10(max(mean, floor))
                 cell: Any = [records[0].index, style.literal(str(x)), style.literal(str(y)), mean]
                 cells[row][column] = cell
                 seeds.append(len(records))
     powers = np.linspace(low, high, 5).tolist()
-    heat: Json = {
-        "type": "heatmap",
-        "name": style.literal(label),
-        "x": list(range(len(across.values))),
-        "y": list(range(len(up.values))),
+    heat = style.heatmap(label, range(len(across.values)), range(len(up.values)), 1) | {
         "z": style.plain(z),
         "customdata": cells,
         "meta": {"columns": [None, *keys, "mean"]},
         "zmin": low,
         "zmax": high,
-        "xgap": 1,
-        "ygap": 1,
-        "hoverongaps": False,
         "colorscale": "Viridis",
         "reversescale": True,
         "colorbar": style.colour_bar(tickvals=powers, ticktext=[number(10.0**p) for p in powers]),
         "hovertemplate": "%{customdata[1]}, %{customdata[2]}: %{customdata[3]:.4g}<extra></extra>",
     }
     traces = [heat]
-    for name, symbol, table in (
-        ("default", "circle-open", marks.defaults),
-        ("paper's value", "diamond-open", marks.paper),
-    ):
+    for name, table in zip(_SYMBOLS, (marks.defaults, marks.paper), strict=True):
         # A key on which the paper is silent keeps its default.
         values = [table.get((key, label), marks.defaults.get((key, label))) for key in keys]
         x, y = across.place(values[0]), up.place(values[1])
         if x is not None and y is not None and any((key, label) in table for key in keys):
-            traces.append(_mark(name, symbol, style.RED, [x], [y]) | {"meta": {"columns": []}})
+            traces.append(_mark(name, style.RED, [x], [y]))
     axes = (
         scale.axis(marks.titles.get(key, key))
         | {"showgrid": False, "range": [-0.5, len(scale.values) - 0.5]}
@@ -316,13 +299,10 @@ def exponents_table(results: Results) -> list[dict[str, Any]]:
             )
             for label, records in runs.items():
                 if type(point[at]) is int:
-                    mean = float(np.mean([record.regret[-1] for record in records]))
+                    mean = float(statistics.totals(records).mean())
                     lines.setdefault((label, rest), []).append((point[at], mean))
         for (label, rest), pairs in lines.items():
-            fitted, theorem = (
-                statistics.exponent(*np.array(pairs).T),
-                EXPONENTS.get(names[label], {}),
-            )
+            fitted, theorem = statistics.exponent(*np.array(pairs).T), EXPONENTS.get(names[label])
             rows.append(
                 {
                     "Agent": style.agent_title(label) + (f", {rest}" if rest else ""),

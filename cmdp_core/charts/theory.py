@@ -4,6 +4,7 @@ import numpy as np
 
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart
+from cmdp_core.common.bins import evenly
 from cmdp_core.common.words import number
 from cmdp_core.theory.bounds import BOUNDS, episodes_needed
 from cmdp_core.theory.checks import Audit, Check
@@ -28,8 +29,6 @@ def sides_chart(statement: Statement, check: Check) -> Chart:
         traces[1] |= {
             "y": style.plain(np.maximum(left, floor)),
             "customdata": left[:, None].tolist(),
-        }
-        traces[1] |= {
             "hovertemplate": "%{x}: %{customdata[0]:.3g}",
             "meta": {"values": left.tolist()},
         }
@@ -42,7 +41,7 @@ def sides_chart(statement: Statement, check: Check) -> Chart:
 def optimism_chart(audit: Audit) -> Chart:
     """UC³RL's V̂ − V*, per context and on average."""
     assert audit.optimism is not None and audit.weights is not None
-    shown = range(0, len(audit.contexts), -(-len(audit.contexts) // MOST_CONTEXTS))
+    shown = evenly(len(audit.contexts), MOST_CONTEXTS)
     faint = style.faint(style.GREY, 0.5)
     traces = [
         style.line(audit.contexts[at], audit.episodes, audit.optimism[:, at], faint, width=1)

@@ -5,7 +5,9 @@ import numpy as np
 from cmdp_core.charts import style
 from cmdp_core.charts.grids import Grid, filled, indifferent, prompt_policy, reachable
 from cmdp_core.charts.style import Chart
+from cmdp_core.common.bins import evenly
 from cmdp_core.envs.environment import Environment
+from cmdp_core.mdp.model import MDP
 
 MOST_CONTEXTS, MOST_CANDIDATES = 32, 256  # beyond these a chart shows some of them
 
@@ -25,17 +27,12 @@ def policy_chart(env: Environment, context: int) -> Chart:
 def values_chart(env: Environment, context: int) -> Chart:
     """V* in each context."""
     count = len(env.contexts)
-    shown = sorted({*np.linspace(0, count - 1, min(count, MOST_CONTEXTS)).astype(int), context})
+    shown = sorted({*evenly(count, MOST_CONTEXTS), context})
     names = [env.context_labels[at] for at in shown]
-    bars = {
-        "type": "bar",
-        "name": "optimal value",
-        "x": [style.literal(name) for name in names],
-        "y": [env.original_value(env.truth(env.contexts[at]).value) for at in shown],
-        "customdata": [float(env.context_probabilities[at]) for at in shown],
-        "marker": {
-            "color": [style.faint(style.GREEN, 1 if at == context else 0.4) for at in shown]
-        },
+    values = [env.original_value(env.truth(env.contexts[at]).value) for at in shown]
+    colours = [style.faint(style.GREEN, 1 if at == context else 0.4) for at in shown]
+    bars = style.bars("optimal value", list(map(style.literal, names)), values, colours) | {
+        "customdata": env.context_probabilities[shown].tolist(),
         "hovertemplate": "%{x}: V* = %{y:.4g}, probability %{customdata:.3g}<extra></extra>",
     }
     some = f" {len(shown)} of {count:,} are shown." if len(shown) < count else ""
@@ -54,17 +51,12 @@ def visits_chart(env: Environment, context: int) -> Chart:
     """The data behind each state and action of a world that was fitted to a log."""
     visits = env.source.visits[context].T
     states = env.states[: visits.shape[1]]
-    cells = {
-        "type": "heatmap",
-        "name": "visits",
-        "x": list(map(style.literal, states)),
-        "y": list(map(style.literal, env.actions)),
+    x, y = (list(map(style.literal, names)) for names in (states, env.actions))
+    cells = style.heatmap("visits", x, y) | {
         "z": style.plain(np.where(visits > 0, visits, np.nan)),
         "zmin": 0,
         "colorscale": style.ramp(style.SKY),
-        "colorbar": style.colour_bar(),
         "texttemplate": "%{z}" if visits.size <= 100 else "",
-        "hoverongaps": False,
         "hovertemplate": "%{y} in %{x}: %{z} visits<extra></extra>",
     }
     axes = style.named_axis("State", states), style.named_axis("Action", env.actions)
@@ -92,32 +84,19 @@ def class_charts(env: Environment, context: int) -> list[Chart]:
     errors = [abs(m.means[:, states] - truth.means[:, states]).max(axis=(0, 2)) for m in models]
     names = [style.literal(name) for name in grid.state_names]
     bars = [
-        {"type": "bar", "name": name, "x": names, "y": style.plain(y), "marker": {"color": colour}}
-        for name, y, colour in (
-            ("transitions (total variation)", moves, style.DYNAMICS_BONUS),
-            ("rewards", np.mean(errors, axis=0), style.REWARD_BONUS),
-        )
+        style.bars("transitions (total variation)", names, moves, style.DYNAMICS_BONUS),
+        style.bars("rewards", names, np.mean(errors, axis=0), style.REWARD_BONUS),
     ]
-    disagreement = style.figure(
-        bars,
-        grid.state_axis(),
-        style.axis("Mean error", range=[0, 1]),
-    )
-
-    solutions = [model.solve() for model in models]
-    best = env.original_value(env.truth(vector).value)
-    points = {
-        "type": "scatter",
-        "mode": "markers",
-        "name": "candidates",
-        "x": [env.original_value(solution.value) for solution in solutions],
-        "y": [env.original_value(truth.evaluate(solution.policy)) for solution in solutions],
-        "marker": {"color": style.faint(style.BLUE, 0.55), "size": 10},
-    }
-    star = {"symbol": "star", "size": 16, "color": style.GREEN}
-    real = {"type": "scatter", "mode": "markers", "name": "truth", "x": [best], "y": [best]}
+    disagreement = style.figure(bars, grid.state_axis(), style.axis("Mean error", range=[0, 1]))
+    values = np.array([(one.value, truth.evaluate(one.policy)) for one in map(MDP.solve, models)])
+    (promised, earned), best = env.original_value(values.T), env.original_value(truth.solve().value)
     promises = style.figure(
-        [points, real | {"marker": star}],
+        [
+            style.dots(
+                "candidates", promised, earned, color=style.faint(style.BLUE, 0.55), size=10
+            ),
+            style.dots("truth", [best], [best], symbol="star", size=16, color=style.GREEN),
+        ],
         style.axis("Value that the candidate promises", rangemode="tozero"),
         style.axis("True value of its policy", rangemode="tozero"),
     )

@@ -1,5 +1,6 @@
 """Grouping neighbouring states or steps, so that a long axis fits a chart."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,6 +39,16 @@ def state_bins(n_states: int) -> Bins:
 def step_bins(horizon: int) -> Bins:
     """The columns of a heatmap."""
     return Bins(horizon, 32)
+
+
+def evenly(count: int, most: int) -> Ints:
+    """At most so many of `count` places, with the first and the last."""
+    return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.int64))
+
+
+def thinned(count: int, most: int) -> slice:
+    """Every n-th of `count` items, so that at most `most` are left."""
+    return slice(None, None, math.ceil(count / most) or 1)
 
 
 def spread(episodes: int, count: int) -> Ints:

@@ -23,6 +23,11 @@ def shown(value: object) -> str:
     return text if len(text) <= 60 else text[:57] + "…"
 
 
+def not_allowed(name: str, value: object, why: str) -> InputError:
+    """The error for a setting's value. `why` says what is allowed."""
+    return InputError(f"{name} = {shown(value)} is not allowed: {why}.", name)
+
+
 def not_known(what: str, name: object, known: Iterable[str]) -> str:
     """Says that a name is not among `known`, and suggests the nearest one."""
     nearest = get_close_matches(shown(name).strip("'").lower(), list(known), n=1, cutoff=0.5)

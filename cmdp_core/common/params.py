@@ -17,7 +17,7 @@ from pydantic import (
     field_validator,
 )
 
-from cmdp_core.common.errors import InputError, shown, unknown
+from cmdp_core.common.errors import InputError, not_allowed, shown, unknown
 
 
 @dataclass(frozen=True)
@@ -90,9 +90,7 @@ class Spec:
         except (ValueError, OverflowError):
             valid = False
         if not valid:
-            raise InputError(
-                f"{self.name} = {shown(value)} is not allowed: give {self.allowed}.", self.name
-            )
+            raise not_allowed(self.name, value, f"give {self.allowed}")
         return result
 
 

@@ -18,7 +18,7 @@ def exactly(value: object) -> str:
 
 def counted(count: int, noun: str) -> str:
     """A count with its noun: "1 episode", "2,000 episodes"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -57,7 +57,7 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
         verdict = "not checked" if holds is None else "✓\u00a0holds" if holds else "✗\u00a0fails"
         return {"Assumption": name, "Here": verdict, "Details": detail}
 
-    fitted = env.multilinear or env.size.kind == "labels" or None
+    fitted = env.in_linear_class or None
 
     def linear(model: str) -> tuple[bool | None, str]:
         own = env.source is not None

@@ -48,7 +48,7 @@ class Basis(NamedTuple):
         """(b, w_b), each [N, active], for contexts given by index and as `Prior.scaled` vectors."""
         count = len(scaled)
         if self.form in ("constant", "one-hot"):
-            return ids[:, None] * (self.form == "one-hot"), np.ones((count, 1))
+            return np.where(self.form == "one-hot", ids[:, None], 0), np.ones((count, 1))
         if self.form == "weights":
             return np.tile(np.arange(self.functions), (count, 1)), (scaled + 1) / 2
         free = self.active // 2 if self.form == "average" else self.active.bit_length() - 1

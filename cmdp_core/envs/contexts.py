@@ -9,7 +9,7 @@ import numpy as np
 
 from cmdp_core.common.arrays import Floats, frozen
 from cmdp_core.common.cache import Unchanging
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.envs.size import SAMPLE, ContextKind
 
 Context: TypeAlias = int | Floats  # an index, or a vector of a continuous space
@@ -97,8 +97,8 @@ class ContextSpace:
         """`context` as an index, or as a vector of a continuous space."""
         count, length = self.vectors.shape
         if not self.continuous:
-            whole = isinstance(context, int | np.integer) and not isinstance(context, bool)
-            if whole and 0 <= context < count:
+            integer = isinstance(context, int | np.integer) and not isinstance(context, bool)
+            if integer and 0 <= context < count:
                 return int(context)
             allowed = f"a whole number from 0 to {count - 1}"
         else:
@@ -114,7 +114,7 @@ class ContextSpace:
                 valid, allowed = valid and abs(vector).max() <= 1, "2 numbers from −1 to 1"
             if valid and np.isfinite(vector).all():
                 return vector
-        raise InputError(f"context = {shown(context)} is not allowed: give {allowed}.", "context")
+        raise not_allowed("context", context, f"give {allowed}")
 
 
 def _dirichlet(concentration: Floats, rng: np.random.Generator, count: int) -> Floats:

@@ -35,15 +35,10 @@ class Truth(NamedTuple):
     def arrays(self) -> tuple[Any, ...]:
         """The dynamics, picks, rewards and values of a stack, and its start."""
         mdp, value = self
-        if mdp.pick.ndim == 1:
-            return (
-                *mdp.dynamics,
-                mdp.pick[None],
-                mdp.means[None],
-                np.array([value]),
-                mdp.start_state,
-            )
-        return *mdp.dynamics, mdp.pick, mdp.means, value, mdp.start_state
+        pick, means = mdp.pick, mdp.means
+        if pick.ndim == 1:
+            pick, means, value = pick[None], means[None], np.array([value])
+        return *mdp.dynamics, pick, means, value, mdp.start_state
 
 
 class Environment(Unchanging):
@@ -61,6 +56,7 @@ class Environment(Unchanging):
     tuned_fitted: ClassVar[Mapping[str, Mapping[str, float]]] = {}
     sliders: ClassVar[Sequence[str]] = ()  # the parameters that Live keeps in view
     painting: ClassVar[str] = ""  # the parameter that can be painted on the map of contexts
+    lesson_parts: ClassVar[Sequence[str]] = ()  # of "helm" and "factors", those that it can show
     multilinear: ClassVar[bool] = False  # whether the truth is in the class `linear`
     Params: ClassVar[type[WorldParams]] = EnvParams
 
@@ -95,11 +91,8 @@ class Environment(Unchanging):
         # Where each candidate of the prior stood in the blueprint; 0 is the truth.
         self.dynamics_origin = self.reward_origin = np.zeros(0, np.int64)
         models = blueprint.models
-        if (
-            count := len(models)
-            if isinstance(models, Family)
-            else getattr(blueprint.deferred, "count", 0)
-        ):
+        listed = len(models) if isinstance(models, Family) else 0
+        if count := listed or (blueprint.deferred.count if blueprint.deferred else 0):
             members = self._members(count)
             self.dynamics_origin = order_rng.permutation(members)
             self.reward_origin = order_rng.permutation(members)
@@ -200,6 +193,11 @@ class Environment(Unchanging):
         return self.usual_oracle(self.params, self.size) == "finite"
 
     @property
+    def in_linear_class(self) -> bool:
+        """Whether the truth is known to lie in the class `linear`."""
+        return self.multilinear or self.size.kind == "labels"
+
+    @property
     def units(self) -> str:
         """What the source's values are in, or nothing if they are the learners' own."""
         return "your units" if (self.reward_scale, self.reward_offset) != (1, 0) else ""
@@ -215,10 +213,7 @@ class Environment(Unchanging):
 
     def measure_built(self, blueprint: Blueprint) -> Size:
         """The size of what `build` made."""
-        space, family = blueprint.contexts, blueprint.models
-        dynamics, rewards = self._true_model(space.contexts[0])
-        arrays = dynamics.weights, dynamics.emission, rewards
-        parts = family.parts if isinstance(family, Family) else ()
+        space = blueprint.contexts
         phis = {model: maps(space.vectors[0])[0] for model, maps in blueprint.features.items()}
         size = Size(
             self.horizon,
@@ -226,23 +221,31 @@ class Environment(Unchanging):
             self.n_actions,
             contexts=None if space.continuous else len(space.vectors),
             candidates=len(self.reward_origin),
-            width=dynamics.columns.shape[2] + dynamics.emission.shape[2] // self.n_actions,
-            stored=sum(part.bases.size for part in parts)
-            or sum(array.size for array in arrays)
-            * (1 if space.continuous else len(space.vectors)),
             blocks={model: (phi.blocks, phi.size) for model, phi in phis.items()},
-            stationary=all(array.shape[1] == 1 for array in arrays),
             kind=space.kind,
             coordinates=space.vectors.shape[1],
             sample=len(space.vectors),
             basis_features=blueprint.basis_features,
             anchors=len(blueprint.anchors.landing) if blueprint.anchors else 0,
             moves=blueprint.successors.counts if blueprint.successors else None,
+            **self.measure_truth(blueprint),
         )
         if size.basis_features:
             first = basis_blocks(size.states * size.actions, Basis.of(size, size.resolution))
             return replace(size, blocks={"linear-i": first, **size.blocks})
         return size
+
+    def measure_truth(self, blueprint: Blueprint) -> dict[str, Any]:
+        """The part of `measure_built` that looks at a true model."""
+        space, family = blueprint.contexts, blueprint.models
+        (weights, columns, emission), rewards = self._true_model(space.contexts[0])
+        arrays, copies = (weights, emission, rewards), 1 if space.continuous else len(space.vectors)
+        parts = family.parts if isinstance(family, Family) else ()
+        return {
+            "width": columns.shape[2] + emission.shape[2] // self.n_actions,
+            "stored": sum(p.bases.size for p in parts) or copies * sum(a.size for a in arrays),
+            "stationary": all(array.shape[1] == 1 for array in arrays),
+        }
 
     def _members(self, count: int) -> Ints:
         """The blueprint's candidates that make up the list."""

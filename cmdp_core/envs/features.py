@@ -111,15 +111,10 @@ def pair_maps(n_states: int, n_actions: int) -> dict[str, FeatureMap]:
 
 def mixture_maps(n_states: int, n_actions: int) -> dict[str, FeatureMap]:
     """A mixture of tables is Model I with φ = ψ = e_{s,a} ⊗ w, and Model II with e_{s,a}."""
-    return {
-        "linear-i": partial(_mixture, n_states, n_actions),
-        "linear-ii": partial(_one_hot, n_states, n_actions),
-    }
+    return {"linear-i": partial(_mixture, n_states, n_actions)} | pair_maps(n_states, n_actions)
 
 
 def table_maps(n_states: int, n_actions: int, n_contexts: int) -> dict[str, FeatureMap]:
     """A table per context is Model I with φ = ψ = e_{c,s,a}, and Model II with e_{s,a}."""
-    return {
-        "linear-i": partial(_one_hot_with_context, n_states, n_actions, n_contexts),
-        "linear-ii": partial(_one_hot, n_states, n_actions),
-    }
+    first = partial(_one_hot_with_context, n_states, n_actions, n_contexts)
+    return {"linear-i": first} | pair_maps(n_states, n_actions)

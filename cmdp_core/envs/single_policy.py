@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cmdp_core.common.arrays import Floats
+from cmdp_core.common.bins import evenly
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.model import MDP
@@ -36,41 +37,29 @@ def best_single_policy(env: Environment) -> SinglePolicy:
     """
     if not affordable(env):
         raise InputError("This world is too large to search for a single policy.", "size")
-    truths, weights = [env.truth(context) for context in env.contexts], env.context_probabilities
-    mdps = [truth.mdp for truth in truths]
+    (every, best), weights = env.truth(env.prior.every_context), env.context_probabilities
 
     def value(policy: Floats) -> float:
-        return float(weights @ (_occupancies(mdps, policy) * rewards).sum(axis=(1, 2, 3)))
+        return float(weights @ (_occupancies(every, policy) * every.rewards).sum(axis=(1, 2, 3)))
 
-    rewards = np.array([mdp.rewards for mdp in mdps])
-    some = np.unique(np.linspace(0, len(mdps) - 1, 12).round().astype(int))
-    starts = sorted((mdps[at].solve().policy for at in some), key=value, reverse=True)
-    best = max((_improved(mdps, weights, rewards, start) for start in starts[:STARTS]), key=value)
-    found, optimal = value(best), float(weights @ [truth.value for truth in truths])
-    return SinglePolicy(best, found, max(optimal - found, 0.0))
+    optimal = (every.of_context(at).solve().policy for at in evenly(len(weights), 12))
+    starts = sorted(optimal, key=value, reverse=True)[:STARTS]
+    policy = max((_improved(every, weights, start) for start in starts), key=value)
+    return SinglePolicy(policy, value(policy), max(float(weights @ best) - value(policy), 0.0))
 
 
-def _occupancies(mdps: list[MDP], policy: Floats) -> Floats:
-    return np.array([mdp.add_occupancy(policy) for mdp in mdps])
+def _occupancies(every: MDP, policy: Floats) -> Floats:
+    return every.add_occupancy(np.full(every.shape, policy))
 
 
-def _improved(mdps: list[MDP], weights: Floats, rewards: Floats, policy: Floats) -> Floats:
+def _improved(every: MDP, weights: Floats, policy: Floats) -> Floats:
     """Backwards, each step takes the action that is best over the contexts that bring it there."""
-    moves = np.array([mdp.dynamics.weights[0] for mdp in mdps])
-    landing = np.array([mdp.dynamics.emission[0] for mdp in mdps])
-    columns = np.array([mdp.dynamics.columns for mdp in mdps])
     horizon, n_states, n_actions = policy.shape
     for _ in range(PASSES):
-        there = weights[:, None, None] * (_occupancies(mdps, policy).sum(axis=3) + 1e-9)
-        better, value = np.empty(policy.shape), np.zeros((len(mdps), n_states))
+        there = weights[:, None, None] * (_occupancies(every, policy).sum(axis=3) + 1e-9)
+        better, value = np.empty(policy.shape), np.zeros((len(weights), n_states))
         for h in reversed(range(horizon)):
-            if landing.size:
-                through = np.einsum("cis,cs->ci", landing[:, h % landing.shape[1]], value)
-                value = np.hstack([through, value])
-            ahead = np.take_along_axis(value, columns.reshape(len(mdps), -1), axis=1)
-            q = rewards[:, h] + np.einsum(
-                "csak,csak->csa", moves[:, h % moves.shape[1]], ahead.reshape(columns.shape)
-            )
+            q = every.rewards[:, h] + every.ahead(h, value)
             chosen = np.einsum("cs,csa->sa", there[:, h], q).argmax(axis=1)
             better[h], value = np.eye(n_actions)[chosen], q[:, np.arange(n_states), chosen]
         if np.array_equal(better, policy):

@@ -88,6 +88,14 @@ class Size:
         """The fitted class that suits its contexts."""
         return "tabular" if self.kind == "labels" else "linear"
 
+    def dimension(self, model: str) -> int:
+        """d of a linear model's features."""
+        return math.prod(self.blocks[model])
+
+    def fitted_numbers(self, tables: int) -> int:
+        """In an estimate that has so many tables of chances and rewards."""
+        return tables * self.steps * self.pairs * (self.successors[1] + 1)
+
     def check(self) -> Self:
         """Refuse an instance past the limits."""
         limits.require(

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.common.arrays import Flags, Floats
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.mdp import tables
 
 NOTICE = (
@@ -26,11 +26,8 @@ def check_start(start: Any, n_states: int, n_contexts: int = 1) -> int | Floats:
     chances = tables.as_numbers("start_state", start)
     fits = chances.shape in ((n_states,), (n_contexts, n_states)) and chances.min() >= 0
     if not (fits and (abs(chances.sum(axis=-1) - 1) < tables.TOLERANCE).all()):
-        raise InputError(
-            f"start_state = {shown(start)} is not allowed: give a state from 0 to {n_states - 1}, "
-            f"or {n_states} chances that sum to 1.",
-            "start_state",
-        )
+        allowed = f"a state from 0 to {n_states - 1}, or {n_states} chances that sum to 1"
+        raise not_allowed("start_state", start, f"give {allowed}")
     return simplest(np.broadcast_to(chances, (n_contexts, n_states)))
 
 

@@ -30,6 +30,11 @@ class Successors(NamedTuple):
         return cls(columns.astype(np.uint32, order="C"), allowed & ~repeated)
 
     @property
+    def uniform(self) -> Floats:
+        """Equal chances for the possible ones."""
+        return np.asarray(self.possible / self.possible.sum(axis=-1, keepdims=True))
+
+    @property
     def counts(self) -> tuple[int, int]:
         """The possible (s, a, s′), and the columns of a pair."""
         return int(self.possible.sum()), self.columns.shape[2]

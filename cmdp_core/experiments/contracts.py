@@ -196,10 +196,8 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
                 _require(closest < 1e-12, f"The true {name} are not in the class.")
         for model in world.prior.linear_models:
             # Features from a basis are a class to fit, which need not hold the truth.
-            exact = world.multilinear or world.size.kind == "labels"
-            if model == "linear-i" and world.size.basis_features and not exact:
-                continue
-            _check_linear(world, model, list(contexts), moves, rewards)
+            if model != "linear-i" or not world.size.basis_features or world.in_linear_class:
+                _check_linear(world, model, list(contexts), moves, rewards)
 
 
 def _check_linear(

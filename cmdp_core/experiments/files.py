@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.common.errors import InputError, shown, unknown
+from cmdp_core.common.errors import InputError, not_allowed, shown, unknown
 from cmdp_core.common.text import load_toml, read_bytes
 from cmdp_core.common.words import listed
 from cmdp_core.envs.environment import Environment
@@ -140,7 +140,7 @@ def _env(section: Any, folder: Path, strict: bool) -> EnvSpec:
     if isinstance(file, Table):
         return EnvSpec.of(file, values)
     if not isinstance(file, str | Path):
-        raise InputError(f"file = {shown(file)} is not allowed: give a path.", "file")
+        raise not_allowed("file", file, "give a path")
     return EnvSpec.of(read_table(read_bytes(folder / file), strict=strict), values)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.agents.registry import BUILT_IN_AGENTS
-from cmdp_core.common.errors import InputError, shown, unknown
+from cmdp_core.common.errors import InputError, not_allowed, unknown
 from cmdp_core.common.params import Spec
 from cmdp_core.runs.agent_spec import AgentSpec
 
@@ -39,9 +39,7 @@ def checked_grid(given: Any, agent: AgentSpec) -> Grid:
     if given is None or isinstance(given, bool):
         return True if given and main_setting(agent) else None
     if not isinstance(given, Mapping) or not given:
-        raise InputError(
-            f"tune = {shown(given)} is not allowed: give true, or lists of values by name.", "tune"
-        )
+        raise not_allowed("tune", given, "give true, or lists of values by name")
     specs, grid = tunable(agent), {}
     for name, values in given.items():
         if name not in specs:

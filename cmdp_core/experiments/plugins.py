@@ -68,7 +68,7 @@ def load_plugin(path: str | Path) -> list[str]:
             theirs and not vars(taken).get("digest", "").startswith(digest)
         ):
             raise InputError(f"The plug-in's name {kind.name!r} is taken.", "plugin")
-        data = vars(kind).get("digest", "") * issubclass(kind, Imported)  # it may be in a file
+        data = vars(kind).get("digest", "") if issubclass(kind, Imported) else ""  # of its table
         kind.digest, kind.module = digest + data, Path(path).stem
         kind.variable = vars(kind).get("variable", variable)
         if not vars(kind).get("title"):

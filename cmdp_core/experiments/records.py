@@ -1,5 +1,6 @@
 """What is kept of one run."""
 
+from collections.abc import Hashable
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -30,6 +31,11 @@ class Record(BaseModel):
     unlearned: list[Amount] | None = None  # the part of `regret` that exploring did not cause
     unlimited: Amount | None = None  # in a sweep: what its class would lose in an episode at best
     tuned: dict[str, bool | int | float | str] = {}  # the setting that tuning tried or chose
+
+    @property
+    def contest(self) -> tuple[Hashable, ...]:
+        """Equal for the runs of one agent, in one world and at one point."""
+        return self.env, self.label, *self.point.values()
 
     @property
     def exploring(self) -> list[float] | None:

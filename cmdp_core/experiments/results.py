@@ -73,10 +73,8 @@ class Results:
     @property
     def warnings(self) -> list[str]:
         """Where its tuning may have fallen short."""
-        reported = {(r.env, r.label, *r.point.values()) for r in self.records}
-        return tuning.doubts(
-            r for r in self.trials if (r.env, r.label, *r.point.values()) in reported
-        )
+        reported = {r.contest for r in self.records}
+        return tuning.doubts(r for r in self.trials if r.contest in reported)
 
     @property
     def labels(self) -> list[str]:
@@ -105,7 +103,7 @@ class Results:
     @property
     def shortfall(self) -> str:
         """If some runs are missing: how many each figure rests on."""
-        counts = Counter((r.env, r.label, *r.point.values()) for r in self.records).values()
+        counts = Counter(r.contest for r in self.records).values()
         figures = len(self.config.get("envs", [None])) * len(self.labels)
         figures *= math.prod(map(len, self.sweep.values()))
         fewest, most = min(counts) if len(counts) == figures else 0, max(counts, default=0)

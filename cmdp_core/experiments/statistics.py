@@ -1,7 +1,6 @@
 """Statistics over paired seeds."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +43,11 @@ def exponent(x: ArrayLike, y: ArrayLike) -> float | None:
     return float(log_x @ (log_y - log_y.mean()) / (log_x @ log_x))
 
 
+def totals(runs: Sequence[Record]) -> Floats:
+    """The total regret of each."""
+    return np.array([record.regret[-1] for record in runs])
+
+
 def _paired(runs: Sequence[Record], baseline: Sequence[Record]) -> Floats:
     theirs = {record.seed: record.regret[-1] for record in baseline}
     return np.array([(r.regret[-1], theirs[r.seed]) for r in runs if r.seed in theirs])
@@ -71,44 +75,13 @@ def groups(results: Results) -> dict[tuple[Any, ...], dict[str, list[Record]]]:
     """
     found: dict[tuple[Any, ...], dict[str, list[Record]]] = {}
     for record in map(Record.in_original_units, results.records):
-        found.setdefault(tuple(record.point.values()), {}).setdefault(record.label, []).append(
-            record
-        )
+        by_label = found.setdefault(tuple(record.point.values()), {})
+        by_label.setdefault(record.label, []).append(record)
     labels = results.labels
     return {at: {k: runs[k] for k in labels if k in runs} for at, runs in found.items()}
 
 
-@dataclass(frozen=True)
-class Standing:
-    """One agent's row in a comparison."""
-
-    label: str
-    seeds: int
-    total: Estimate
-    median: float
-    beats_baseline: float | None
-    exponent: float | None  # of mean cumulative regret, over the last nine tenths of the run
-    seconds: float
-    difference: Estimate | None = None  # from the baseline
-
-
-def standings(runs: Mapping[str, Sequence[Record]], baseline: str | None) -> list[Standing]:
-    """A row per agent, for the runs of one point."""
-    rows = []
-    for label, records in runs.items():
-        curves, at = np.array([r.regret for r in records]), np.array(records[0].at)
-        late = at >= at[-1] / 10
-        rival = runs.get(baseline, ()) if baseline and baseline != label else ()
-        rows.append(
-            Standing(
-                label,
-                len(records),
-                estimate(curves[:, -1]),
-                float(np.median(curves[:, -1])),
-                chance_to_beat(records, rival),
-                exponent(at[late], curves.mean(axis=0)[late]),
-                float(np.mean([r.seconds for r in records])),
-                difference(records, rival),
-            )
-        )
-    return rows
+def late_exponent(runs: Sequence[Record]) -> float | None:
+    """That of mean cumulative regret, over the last nine tenths of the runs."""
+    at, mean = np.array(runs[0].at), np.mean([record.regret for record in runs], axis=0)
+    return exponent(at[at >= at[-1] / 10], mean[at >= at[-1] / 10])

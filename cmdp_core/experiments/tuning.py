@@ -19,15 +19,11 @@ class Trial(NamedTuple):
     chosen: bool
 
 
-def _contest(record: Record) -> tuple[Hashable, ...]:
-    return record.env, record.label, *record.point.values()
-
-
 def contests(records: Iterable[Record]) -> dict[tuple[Hashable, ...], list[Trial]]:
     """The trials that compete with each other. Of equal ones, that nearest the middle wins."""
     groups: dict[tuple[Hashable, ...], dict[tuple[Any, ...], list[Record]]] = {}
     for record in sorted(records, key=lambda one: one.index):
-        rivals = groups.setdefault(_contest(record), {})
+        rivals = groups.setdefault(record.contest, {})
         rivals.setdefault(tuple(record.tuned.values()), []).append(record)
     found = {}
     for contest, by_setting in groups.items():

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 
@@ -53,10 +53,7 @@ class GymEnv(gymnasium.Env[Observation, Any]):
         if self._step == world.horizon:
             raise gymnasium.error.ResetNeeded("No episode is under way: call reset().")
         if not self.action_space.contains(action):
-            raise InputError(
-                f"action = {shown(action)} is not allowed: give 0 to {world.n_actions - 1}.",
-                "action",
-            )
+            raise not_allowed("action", action, f"give 0 to {world.n_actions - 1}")
         mdp = world.truth(self._context).mdp
         reward = float(mdp.rewards[self._step, self._state, action])
         if world.prior.noisy:

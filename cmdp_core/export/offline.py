@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from cmdp_core.charts.style import Json
+from cmdp_core.common.bins import evenly
 from cmdp_core.common.pace import Progress, part_of, within
 from cmdp_core.experiments.knobs import bonus_stops
 from cmdp_core.export import pages
@@ -70,7 +69,7 @@ def run_html(
     It gets the sliders that there is time for. A run that alone takes over `seconds` is refused.
     """
     knobs, run, count = _knobs(runs), runs[0], runs[0].env.size.shown_contexts
-    spaced = np.linspace(0, count - 1, min(count, MOST_CONTEXTS)).round().astype(int).tolist()
+    spaced = evenly(count, MOST_CONTEXTS).tolist()
     watch = within(
         seconds, "This file", "Reduce the episodes, or run this:", part_of(progress, 0, 5)
     )

@@ -100,7 +100,7 @@ class Results(stored.Results):
         for world, part in self.by_env().items():
             for point, runs in statistics.groups(part).items():
                 for label, records in runs.items():
-                    totals = [record.regret[-1] for record in records]
+                    totals = statistics.totals(records)
                     row: dict[str, Any] = {"env": world} if "envs" in self.config else {}
                     row |= {"agent": label, **dict(zip(self.sweep, point, strict=True))}
                     row |= _named(("mean", "low", "high"), statistics.estimate(totals))

@@ -1,7 +1,7 @@
 """A world of which only the sizes and the contexts are known, and a run in it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -9,17 +9,16 @@ import numpy as np
 
 from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import InputError, not_allowed
 from cmdp_core.common.params import Spec
-from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.blueprint import Blueprint, check_support, context_space, names_of
 from cmdp_core.envs.contexts import Context, ContextSpace, zipf
-from cmdp_core.envs.features import FeatureMap, basis_blocks
+from cmdp_core.envs.features import FeatureMap
 from cmdp_core.envs.importers.function import blueprint_of, reward_units
 from cmdp_core.envs.importers.imported import Imported
 from cmdp_core.envs.options import WorldParams
 from cmdp_core.envs.prior import Models
-from cmdp_core.envs.size import SAMPLE, Size
+from cmdp_core.envs.size import SAMPLE
 from cmdp_core.envs.start import check_start
 from cmdp_core.mdp.tables import as_numbers
 from cmdp_core.runs.simulation import Simulation
@@ -84,18 +83,10 @@ def _space(given: Mapping[str, Any]) -> ContextSpace:
         raise InputError("Give contexts or bounds, and not both.", "bounds")
     ends = as_numbers("bounds", bounds)
     ends = ends[:, None] if ends.ndim == 1 else ends
-    if (
-        ends.ndim != 2
-        or len(ends) != 2
-        or not ends.size
-        or not np.isfinite(ends).all()
-        or (ends[0] > ends[1]).any()
-    ):
-        raise InputError(
-            f"bounds = {shown(bounds)} is not allowed: give (low, high), with a finite number for "
-            "each coordinate in both.",
-            "bounds",
-        )
+    usable = ends.ndim == 2 and len(ends) == 2 and ends.size and np.isfinite(ends).all()
+    if not usable or (ends[0] > ends[1]).any():
+        why = "give (low, high), with a finite number for each coordinate in both"
+        raise not_allowed("bounds", bounds, why)
     low, high = ends
     draw, labels = partial(_uniform, low, high), names_of("context", None, SAMPLE)
     sample = draw(np.random.default_rng(0), SAMPLE)
@@ -117,28 +108,9 @@ class UnknownWorld(Imported):
     def build(self, params: WorldParams, rng: np.random.Generator) -> Blueprint:
         return blueprint_of(_no_truth, self.source.space, self.source)
 
-    def measure_built(self, blueprint: Blueprint) -> Size:
-        space, known, pairs = (
-            blueprint.contexts,
-            blueprint.successors,
-            self.n_states * self.n_actions,
-        )
-        size = Size(
-            self.horizon,
-            self.n_states,
-            self.n_actions,
-            contexts=None if space.continuous else len(space.vectors),
-            candidates=0,
-            width=known.counts[1] if known else self.n_states,
-            stored=0,
-            blocks={},
-            kind=space.kind,
-            coordinates=space.vectors.shape[1],
-            basis_features=True,
-            moves=known.counts if known else None,
-        )
-        first = basis_blocks(pairs, Basis.of(size, size.resolution))
-        return replace(size, blocks={"linear-i": first, "linear-ii": (pairs, 1)})
+    def measure_truth(self, blueprint: Blueprint) -> dict[str, Any]:
+        known = blueprint.successors
+        return {"width": known.counts[1] if known else self.n_states, "stored": 0}
 
 
 class OutsideRun(Simulation):

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from cmdp_core.common.errors import InputError, not_known, shown
+from cmdp_core.common.errors import InputError, not_allowed, not_known, shown
 from cmdp_core.common.text import load_toml, read_bytes
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.experiments.config import Experiment
@@ -112,7 +112,7 @@ def _mistake(error: ValidationError) -> str:
 
 def _check_place(name: str, value: int, among: Sequence[Any]) -> None:
     if value not in range(len(among)):
-        raise InputError(f"{name} = {value} is not allowed: give 0 to {len(among) - 1}.", name)
+        raise not_allowed(name, value, f"give 0 to {len(among) - 1}")
 
 
 def _check_controls(lesson: Lesson) -> None:
@@ -130,9 +130,13 @@ def _check_controls(lesson: Lesson) -> None:
         chosen = " and ".join(shown(one[at]) for one, at in zip(names, positions, strict=True))
         with _at(f"at the option {chosen}"):
             run = lesson.run(positions)
-            if lesson.helm and (run.env.name != "sailing" or run.env.params.mixing):
+            if lesson.helm and ("helm" not in run.env.kind.lesson_parts or run.env.params.mixing):
                 raise InputError("helm = true needs env = 'sailing', without mixing.")
-            linear = run.env.name == "riverswim" and run.agent.kind.linear_model
+            linear = (
+                "factors" in run.env.kind.lesson_parts
+                and run.agent.kind.linear_model
+                and run.agent.oracle
+            )
             if lesson.factors and not linear:
                 raise InputError("factors = true needs env = 'riverswim', and a linear model.")
 

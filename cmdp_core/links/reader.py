@@ -195,16 +195,16 @@ class Reader:
         # The app's own limit is lower, and has its own message.
         episodes = self.value(replace(EPISODES, high=None) if check is check_live else EPISODES)
         run = RunSpec(env, agent, episodes, self.value(SEED), self.order(env, agent))
+        try:
+            check(run)
+            return run
+        except InputError as error:
+            self.problems.append(str(error))
+        with suppress(InputError):
+            check(shorter := replace(run, episodes=EPISODES.default))
+            return shorter
         default = EnvSpec.of(DEFAULT_ENV)
-        last = RunSpec(default, AgentSpec.of(DEFAULT_AGENT, default), EPISODES.default, run.seed)
-        for at, option in enumerate((run, replace(run, episodes=EPISODES.default))):
-            try:
-                check(option)
-            except InputError as error:
-                self.problems += [str(error)] * (at == 0)
-            else:
-                return option
-        return last
+        return RunSpec(default, AgentSpec.of(DEFAULT_AGENT, default), EPISODES.default, run.seed)
 
     def race(self, check: Callable[[RunSpec], None] = check_live) -> list[RunSpec]:
         """The run and, if the link names one, a rival with the same seed."""

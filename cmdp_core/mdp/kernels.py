@@ -15,14 +15,21 @@ Column n + s stands for the state s itself, so in a plain table the columns are 
 [C, H, S, A] flattened. Indices are unsigned, which saves a test for negative ones.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import uint64 as unsigned
 
-from cmdp_core.common.arrays import Columns, Floats, Ints, kernel, reordering_kernel
+from cmdp_core.common.arrays import Columns, Floats, Ints, inlined_kernel, kernel, reordering_kernel
 from cmdp_core.mdp.draws import uniform
 
-TIE = 1e-12  # values tie within TIE · max(1, |value|)
 _PAIRS_AT_ONCE = 128  # long loops are quick, as long as their rows stay in the processor's cache
+
+
+@inlined_kernel
+def tolerance(value: Any) -> Any:
+    """Within which other values tie with a number, or with each in an array."""
+    return 1e-12 * np.maximum(1.0, np.abs(value))
 
 
 @kernel
@@ -95,7 +102,7 @@ def plan(
                 second = max(second, min(best, q[first + a]))
                 chosen = first + a if q[first + a] > best else chosen
                 best = max(best, q[first + a])
-            value[s], floor = best, best - TIE * max(1.0, abs(best))
+            value[s], floor = best, best - tolerance(best)
             if second >= floor:
                 tied = 0
                 for a in range(unsigned(n_actions)):
@@ -159,21 +166,22 @@ def add_occupancy(
 
 @kernel
 def back_up(
-    weights: Floats, columns: Columns, emission: Floats, pick: Ints, values: Floats, out: Floats
-) -> None:
-    """Add P_h·values[h + 1] to `out[h]`, for every step but the last."""
-    horizon, n_states, n_actions = out.shape
-    ahead = np.empty(emission.shape[2] + n_states)
-    for h in range(horizon - 1):
-        layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
-        _expect(layer, values[h + 1], ahead)
+    weights: Floats, columns: Columns, emission: Floats, pick: Ints, h: int, values: Floats
+) -> Floats:
+    """P_h·V, [C, S, A], from the model that each context picks at step h and its V [C, S]."""
+    n_states, n_actions, width = columns.shape
+    out, ahead = np.zeros((len(pick), n_states, n_actions)), np.empty(emission.shape[2] + n_states)
+    for c in range(len(pick)):
+        layer = emission[shared(pick[c], len(emission)), shared(h, emission.shape[1])]
+        _expect(layer, values[c], ahead)
         for s in range(n_states):
-            ahead[len(layer) + s] = values[h + 1, s]
-        j, step = shared(pick[h], len(weights)), shared(h, weights.shape[1])
+            ahead[len(layer) + s] = values[c, s]
+        j, step = shared(pick[c], len(weights)), shared(h, weights.shape[1])
         for s in range(n_states):
             for a in range(n_actions):
-                for i in range(columns.shape[2]):
-                    out[h, s, a] += weights[j, step, s, a, i] * ahead[columns[s, a, i]]
+                for i in range(width):
+                    out[c, s, a] += weights[j, step, s, a, i] * ahead[columns[s, a, i]]
+    return out
 
 
 @reordering_kernel

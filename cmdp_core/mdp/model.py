@@ -163,14 +163,16 @@ class MDP:
         )  # fmt: skip
         return to
 
+    def ahead(self, step: int, values: Floats) -> Floats:
+        """[S, A]: the expected `values` [S] of the state that each action leads to at one step."""
+        pick, each = self.pick[..., step].flatten(), np.array(values, float, order="C", ndmin=2)
+        return kernels.back_up(*self.dynamics, pick, step, each).reshape(*values.shape, -1)
+
     def future(self, values: Floats) -> Floats:
-        """[H, S, A]: the expected `values[h + 1]` of the state that each action leads to."""
+        """[H, S, A]: `ahead` of `values[h + 1]` at each step, and 0 at the last."""
         out = np.zeros(self.shape)
-        tables, values = out.reshape(-1, *out.shape[-3:]), values.reshape(-1, *values.shape[-2:])
-        for pick, ahead, table in zip(
-            self.pick.reshape(len(tables), -1), values, tables, strict=True
-        ):
-            kernels.back_up(*self.dynamics, pick, np.array(ahead), table)
+        for h in range(self.horizon - 1):
+            out[..., h, :, :] = self.ahead(h, values[..., h + 1, :])
         return out
 
     def solve(self) -> Solution:

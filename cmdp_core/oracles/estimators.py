@@ -15,7 +15,7 @@ import numpy as np
 
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.cache import Unchanging
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import InputError, not_allowed
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.size import Size
@@ -110,10 +110,8 @@ class Estimators(Oracle):
     regressor: ClassVar[Any] = None
 
     def setup(self) -> None:
-        possible = np.concatenate([self.prior.successors.possible] * self.prior.size.steps)
-        self._pseudo = (possible / possible.sum(axis=-1, keepdims=True)).reshape(
-            -1, possible.shape[-1]
-        )
+        one = self.prior.successors.uniform
+        self._pseudo = np.concatenate([one] * self.prior.size.steps).reshape(-1, one.shape[-1])
         self._samples: Any = np.zeros(len(self._pseudo))  # of each pair, at its latest fit
         self._move_fits: dict[int, _Fit] = {}
         self._reward_fits: dict[int, _Fit] = {}
@@ -227,7 +225,7 @@ class Estimators(Oracle):
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:
-        return size.shown_contexts * size.steps * size.pairs * (size.successors[1] + 1)
+        return size.fitted_numbers(size.shown_contexts)
 
 
 def from_sklearn(
@@ -242,24 +240,17 @@ def from_sklearn(
 
     if dynamics is None and rewards is None:
         raise InputError("from_sklearn needs a classifier as dynamics, or a regressor as rewards.")
-    for field, model, method in (
-        ("dynamics", dynamics, "predict_proba"),
-        ("rewards", rewards, "predict"),
-    ):
-        usable = (
-            not isinstance(model, type) and hasattr(model, "get_params") and hasattr(model, method)
-        )
-        if model is not None and not (usable and (field == "dynamics" or not is_classifier(model))):
-            wanted = {
-                "dynamics": "a classifier with predict_proba, such as LogisticRegression()",
-                "rewards": "a regressor, such as Ridge()",
-            }
-            raise InputError(
-                f"{field} = {shown(model)} is not allowed: give {wanted[field]}.", field
-            )
-    classifier, regressor = (
-        None if model is None else clone(model) for model in (dynamics, rewards)
-    )
+
+    def usable(model: Any, method: str) -> bool:
+        fitting = hasattr(model, "get_params") and hasattr(model, method)
+        return fitting and not isinstance(model, type)
+
+    if dynamics is not None and not usable(dynamics, "predict_proba"):
+        wanted = "give a classifier with predict_proba, such as LogisticRegression()"
+        raise not_allowed("dynamics", dynamics, wanted)
+    if rewards is not None and (not usable(rewards, "predict") or is_classifier(rewards)):
+        raise not_allowed("rewards", rewards, "give a regressor, such as Ridge()")
+    classifier, regressor = (None if one is None else clone(one) for one in (dynamics, rewards))
     attributes = {"name": name, "title": name, "classifier": classifier, "regressor": regressor}
     attributes["summary"] = "It fits your scikit-learn estimators to each state and action."
     settings = [model.__repr__(10**6) for model in (classifier, regressor) if model is not None]

@@ -47,8 +47,7 @@ class Linear(Oracle):
     def setup(self) -> None:
         prior = self.prior
         self.w = self.basis(prior.size, self.params)
-        possible = prior.successors.possible
-        self._one = possible / possible.sum(axis=-1, keepdims=True)  # pseudo-sample
+        self._one = prior.successors.uniform  # pseudo-sample
         # The latest fit, and the samples that each entry of its θ explains.
         self.mass = self._pseudo(1)
         untouched = np.zeros(self.w.functions, np.int64)
@@ -122,9 +121,7 @@ class Linear(Oracle):
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:
-        return (
-            cls.basis(size, params).functions * size.steps * size.pairs * (size.successors[1] + 1)
-        )
+        return size.fitted_numbers(cls.basis(size, params).functions)
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
 from cmdp_core.envs.prior import Models, Prior
-from cmdp_core.mdp.kernels import TIE, shared
+from cmdp_core.mdp.kernels import shared, tolerance
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Ranking
 
@@ -21,7 +21,7 @@ def _best(losses: Floats, misses: Ints, order: Ints, best: Ints) -> None:
             if misses[row, j] < fewest or (misses[row, j] == fewest and losses[row, j] < least):
                 fewest, least = misses[row, j], losses[row, j]
         for j in order:
-            if misses[row, j] == fewest and losses[row, j] <= least + TIE * max(1.0, abs(least)):
+            if misses[row, j] == fewest and losses[row, j] <= least + tolerance(least):
                 best[row] = j
                 break
     for h in range(len(losses), len(best)):
@@ -125,7 +125,7 @@ class Losses:
     def tied(self) -> Ints:
         """The whole candidates that fit as well as the best, in their order."""
         losses, misses, best = self.losses[0], self.misses[0], self.best[0]
-        level = (misses == misses[best]) & (losses - losses[best] <= TIE * max(1.0, losses[best]))
+        level = (misses == misses[best]) & (losses - losses[best] <= tolerance(losses[best]))
         return np.asarray(self.order[level[self.order]])
 
     def ranking(self, kind: Literal["dynamics", "reward"]) -> Ranking:

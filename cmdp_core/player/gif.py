@@ -12,7 +12,7 @@ BYTES_A_SECOND = 480_000
 BYTES_A_FRAME = 3 * SIZE[0] * SIZE[1]  # of memory
 
 
-def make(frames: Sequence[str], _progress: object = None) -> str:
+def make(frames: Sequence[str]) -> str:
     """From PNG files, both in base 64. It takes fewer colours, then fewer frames, to stay small."""
     from PIL import Image
 

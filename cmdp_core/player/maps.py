@@ -1,7 +1,6 @@
 """The Contexts panel: what the learner would do in every context, those never met too."""
 
 import time
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -16,7 +15,7 @@ from cmdp_core.oracles.epochs import next_epoch
 from cmdp_core.player.packing import pack
 from cmdp_core.player.plane import Plane, spread_over
 from cmdp_core.player.scene import Scene
-from cmdp_core.runs.model_error import ModelError, split_mean
+from cmdp_core.runs.model_error import ModelError
 from cmdp_core.runs.order import HOSTILE
 from cmdp_core.runs.simulation import Simulation
 from cmdp_core.runs.tape import Tape
@@ -44,16 +43,15 @@ class Maps:
         self.deep: list[Json] = self.made if deep else []  # as far as somebody has asked
         self.rare = False  # whether one has been left out for its cost
         self._next, self._meter = 1, ModelError(env)
-        self._first_met = np.full(len(env.contexts), np.inf)
         self._seconds: list[float] = []  # of each map
         self.plane = Plane(env, self.ids)
 
     def watch(self, sim: Simulation, seconds: float) -> None:
-        """Before each episode in turn: note its context, and make a map if one is due.
+        """Before each episode in turn: make a map if one is due.
 
         The run has taken so many `seconds` so far.
         """
-        episode, context = sim.episode + 1, sim.context_of(sim.episode + 1)
+        episode = sim.episode + 1
         if episode in (self._next, sim.episodes):
             slow = min(self._seconds[-2:], default=0) > SLOW_SECONDS and len(self._seconds) > 1
             if slow and 3 * sum(self._seconds) > seconds and episode < sim.episodes:
@@ -63,8 +61,6 @@ class Maps:
                 self.made.append(self.make(sim, deep=self.deep is self.made))
                 self._seconds.append(time.thread_time() - start)
             self._next = next_epoch(episode, self._growth)
-        if isinstance(context, int) and episode < self._first_met[context]:
-            self._first_met[context] = episode
 
     def deepen(self, tape: Tape, deadline: float) -> list[Json]:
         """Bring `deep` up to the maps made, as far as there is time."""
@@ -85,21 +81,15 @@ class Maps:
             model = plan.model if deep else None
             cells.append(self._cells(occupancy, regrets, model))
             errors += [self._meter.of(batch, model)] if deep else []
-        error = self._error(sim, np.concatenate(errors)) if deep else [None, None]
+        error = [None, None]
+        if deep:
+            means = self._meter.means(sim, np.concatenate(errors), self.ids, SAMPLE // 4)
+            error = plain(self.env.reward_scale * np.array(means))
         made = {"episode": sim.episode + 1, "cells": pack(np.hstack(cells)), "error": error}
         # A hostile order's contexts are not known beforehand.
         return made | (
             {"dots": self.plane.dots(sim, sim.episode)} if sim.spec.order == HOSTILE else {}
         )
-
-    def _error(self, sim: Simulation, errors: Floats) -> Any:
-        weights = self.env.context_probabilities[self.ids]
-        met = self._first_met[self.ids] <= sim.episode
-        if self.env.space.continuous:  # the latest contexts stand for those met
-            latest = self._meter.of_latest(sim, SAMPLE // 4)
-            errors, weights = np.append(errors, latest), np.append(weights, np.ones(len(latest)))
-            met = np.arange(len(errors)) >= len(met)
-        return plain(split_mean(self.env.reward_scale * errors, weights, met))
 
     def _cells(self, occupancy: Floats, regrets: Floats, model: MDP | None) -> Floats:
         probe = self.env.drawing.probe

@@ -6,6 +6,7 @@ import numpy as np
 
 from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.bins import thinned
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.player.packing import pack
 from cmdp_core.player.scene import Scene
@@ -54,9 +55,7 @@ def pictures(scene: Scene, shots: Snapshots) -> list[Json]:
             "why": pack(why[i]),
             "steps": steps[i].tolist(),
             "valued": model is not None or shots.q is not None,
-            "walks": [
-                _walk(scene, w) for w in shot.walks[:: -(-len(shot.walks) // MOST_WALKS) or 1]
-            ],
+            "walks": [_walk(scene, w) for w in shot.walks[thinned(len(shot.walks), MOST_WALKS)]],
             "outcome": int(aims[0][i]) if aims[1][i] >= CLEAR else None,
             "sentence": sentence,
         }

@@ -6,6 +6,7 @@ import numpy as np
 
 from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Floats, Ints
+from cmdp_core.common.bins import evenly
 from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
 from cmdp_core.runs.order import HOSTILE
@@ -17,7 +18,7 @@ MOST_DOTS, SEARCHED = 250, 5_000  # continuous contexts that get a dot; episodes
 def _axes(env: Environment) -> list[int]:
     """The coordinates along which contexts are laid out, or none if they become tiles."""
     kind, varying = env.space.kind, np.flatnonzero(np.ptp(env.space.vectors, axis=0)).tolist()
-    axes: list[int] = varying[kind == "weights" :]
+    axes: list[int] = varying[1:] if kind == "weights" else varying
     return axes if len(axes) <= {"labels": 0, "weights": 1, "numbers": 2}[kind] else []
 
 
@@ -25,7 +26,7 @@ def spread_over(env: Environment, most: int) -> Ints:
     """At most so many contexts, which cover them all: on a plane, a coarser grid."""
     count, axes = len(env.contexts), _axes(env)
     if count <= most or len(axes) < 2 or most < 4:
-        return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.int64))
+        return evenly(count, most)
     points, ticks = (
         env.space.scaled(env.space.vectors)[:, axes],
         np.linspace(-1, 1, math.isqrt(most)),

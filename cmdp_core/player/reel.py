@@ -173,8 +173,8 @@ class Reel:
     def rest_of_curves(self, points: int, seconds: float) -> Json:
         """For a browser that has moved on, and still draws this run as the previous one."""
         with (tape := self.tape).lock:
-            whole = tape.extend(tape.spec.episodes, time.thread_time() + seconds)
-            return {"id": self.id, "curves": self.curves.since(points), "more": not whole}
+            finished = tape.extend(tape.spec.episodes, time.thread_time() + seconds)
+            return {"id": self.id, "curves": self.curves.since(points), "more": not finished}
 
     def frames(self, track: Track, episodes: Sequence[int], deadline: float = np.inf) -> list[Json]:
         """The frames of `episodes`, up to where the clock passes `deadline`."""

@@ -40,12 +40,11 @@ class Scene:
             bins = Bins(n_states, most if n_states <= most else MOST_BEADS)
             spots = spots[..., bins.middle, :].reshape(-1, 2)
         self.drawing, self.spots = drawing, spots
-        self.place: Ints = bins.index + len(bins) * self.per_step * np.arange(horizon)[:, None]
+        stride = len(bins) if self.per_step else 0
+        self.place: Ints = bins.index + stride * np.arange(horizon)[:, None]
         self.states: Ints = np.tile(bins.middle, len(spots) // len(bins))  # one for each place
-        self.states[self.place[0, [env.start_state, *drawing.prizes]]] = [
-            env.start_state,
-            *drawing.prizes,
-        ]
+        special = [env.start_state, *drawing.prizes]
+        self.states[self.place[0, special]] = special
         self.names = bins.labels(env.states) * (len(spots) // len(bins))
         self.outcomes = list(env.drawing.outcomes) or [
             Outcome(f"“{name}” first", OUTCOMES[at % len(OUTCOMES)], [env.start_state], at)
@@ -53,9 +52,8 @@ class Scene:
         ]
         masks = np.zeros((len(self.outcomes), *env.prior.shape[1:]))
         for mask, outcome in zip(masks, env.drawing.outcomes, strict=False):
-            mask[
-                list(outcome.states), slice(None) if outcome.action is None else outcome.action
-            ] = 1
+            actions = slice(None) if outcome.action is None else outcome.action
+            mask[list(outcome.states), actions] = 1
         self._masks = masks.reshape(len(self.outcomes), -1).T
         self._mishaps = np.array([outcome.mishap for outcome in self.outcomes])
         self._at_end = np.array([outcome.action is None for outcome in self.outcomes])

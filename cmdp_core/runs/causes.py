@@ -15,9 +15,8 @@ from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.contexts import Context, context_key
 from cmdp_core.envs.environment import Truth
-from cmdp_core.mdp.kernels import expectation
 from cmdp_core.mdp.model import MDP
-from cmdp_core.runs.scoring import regret
+from cmdp_core.runs.scoring import regret_of
 from cmdp_core.runs.simulation import Simulation
 
 CAUSES = ("regret_unlearned", "regret_exploring")
@@ -25,8 +24,7 @@ CAUSES = ("regret_unlearned", "regret_exploring")
 
 def trusting_regret(model: MDP, truth: Truth) -> float:
     """g in one context."""
-    occupancy = truth.mdp.add_occupancy(model.plan(model.means, share_ties=True)[1])
-    return regret(truth.value, expectation(occupancy.ravel(), truth.mdp.means.ravel()))
+    return regret_of(model.plan(model.means, share_ties=True)[1], truth)
 
 
 def split(regrets: Floats, trusting: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ from cmdp_core.envs.size import SAMPLE
 from cmdp_core.runs import causes, compiled_loop
 from cmdp_core.runs.agent_spec import has_parameter
 from cmdp_core.runs.causes import Trust
-from cmdp_core.runs.model_error import ModelError, split_mean
+from cmdp_core.runs.model_error import ModelError
 from cmdp_core.runs.order import Listed, contexts_of
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
@@ -78,25 +78,13 @@ def _play(sim: Simulation, played: Played, scored: Sequence[Context]) -> Iterato
         if len(gaps):
             gaps[done] = sim.gap(scored)
         if done in marks:
-            errors[done] = _model_errors(sim, meter)
+            each = meter.of_all(sim, sim.env.prior.batches)
+            errors[done] = meter.means(sim, each, np.arange(len(each)), SAMPLE)
         if len(trusting):
             count = sim.coming_together(len(room))
             trusting[done : done + count] = trust.of_next(sim, count)
         sim.advance_many(room)
         yield
-
-
-def _model_errors(sim: Simulation, meter: ModelError) -> list[float]:
-    """Of a continuous space, the latest contexts stand for those met, and its sample for others."""
-    errors, weights = meter.of_all(sim, sim.env.prior.batches), sim.env.context_probabilities
-    met = np.zeros(len(errors), bool)
-    if sim.episode and not sim.env.space.continuous:
-        met[sim.contexts_between(0, sim.episode)] = True
-    if sim.env.space.continuous:
-        latest = meter.of_latest(sim, SAMPLE)
-        errors, weights = np.append(errors, latest), np.append(weights, np.ones(len(latest)))
-        met = np.arange(len(errors)) >= len(met)
-    return split_mean(errors, weights, met)
 
 
 def run(

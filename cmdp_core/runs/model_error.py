@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.cache import ByteCache
 from cmdp_core.envs.contexts import Batch
 from cmdp_core.envs.environment import Environment
@@ -41,13 +41,18 @@ class ModelError:
         """Of the agent's present model."""
         return np.concatenate([[], *(self.of(batch, sim.plan(batch).model) for batch in batches)])
 
-    def of_latest(self, sim: Simulation, count: int) -> Floats:
-        """The same in the contexts of the latest episodes."""
-        episodes = range(max(1, sim.episode + 1 - count), sim.episode + 1)
-        return self.of_all(sim, self.env.prior.in_batches(list(map(sim.context_of, episodes))))
+    def means(self, sim: Simulation, errors: Floats, places: Ints, latest: int) -> list[float]:
+        """Of the errors in some of `env.contexts`: over those met, and the others. NaN for none.
 
-
-def split_mean(errors: Floats, weights: Floats, met: Sequence[bool] | np.ndarray) -> list[float]:
-    """The weighted means over the contexts met and those not met; NaN where there are none."""
-    groups = (weights * np.asarray(met), weights * ~np.asarray(met))
-    return [float(group @ errors / group.sum()) if group.any() else np.nan for group in groups]
+        Continuous contexts are never met twice, so the `latest` few stand for those met.
+        """
+        env, weights = self.env, self.env.context_probabilities[places]
+        if env.space.continuous:
+            recent = range(max(1, sim.episode + 1 - latest), sim.episode + 1)
+            more = self.of_all(sim, env.prior.in_batches(list(map(sim.context_of, recent))))
+            errors, weights = np.append(errors, more), np.append(weights, np.ones(len(more)))
+            met = np.arange(len(errors)) >= len(places)
+        else:
+            met = np.isin(places, sim.contexts_between(0, sim.episode) if sim.episode else [])
+        groups = weights * met, weights * ~met
+        return [float(group @ errors / group.sum()) if group.any() else np.nan for group in groups]

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from cmdp_core.common.arrays import Floats
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.contexts import Context, ContextSpace
 from cmdp_core.envs.size import Size
@@ -48,11 +48,8 @@ def check_listed(value: Any, size: Size, name: str) -> Listed:
         pass
     words = "true, false" if name == "gap" else ", ".join(map(repr, ORDER.words))
     vectors = f" or {size.coordinates} numbers" if continuous else ""
-    raise InputError(
-        f"{name} = {shown(value)} is not allowed: give {words}, or a list of contexts, each a "
-        f"whole number from 0 to {last}{vectors}.",
-        name,
-    )
+    each = f"a whole number from 0 to {last}{vectors}"
+    raise not_allowed(name, value, f"give {words}, or a list of contexts, each {each}")
 
 
 def check_order(value: Any, size: Size) -> Order:

@@ -1,4 +1,4 @@
-"""Plans on their way from an agent to a user: checked if foreign, completed, and frozen."""
+"""Plans on their way from an agent to a user: checked if a plug-in's, completed, and frozen."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -47,7 +47,7 @@ def checked(plan: Any, prior: Prior, owner: str) -> Plan:
 def finished(plan: Plan, details: Any) -> Plan:
     """Read-only, with every step spelled out, and zeros for what the agent left out."""
 
-    def whole(table: Floats | float) -> Floats:
+    def full(table: Floats | float) -> Floats:
         return np.broadcast_to(table, plan.policy.shape)
 
     def notes(given: Any) -> Mapping[str, Any]:
@@ -55,8 +55,8 @@ def finished(plan: Plan, details: Any) -> Plan:
 
     return Plan(
         frozen(plan.policy),
-        whole(0.0 if plan.q is None else plan.q),
-        Bonus(*map(whole, plan.bonus or (0.0, 0.0))),
+        full(0.0 if plan.q is None else plan.q),
+        Bonus(*map(full, plan.bonus or (0.0, 0.0))),
         plan.model and plan.model.detached(),
         {**notes(plan.details), **notes(details)},
     )

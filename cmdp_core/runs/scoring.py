@@ -7,7 +7,7 @@ import numpy as np
 from cmdp_core.agents.base import Plan
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
 from cmdp_core.envs.environment import Truth
-from cmdp_core.mdp.kernels import TIE, add_occupancy, expectation, largest
+from cmdp_core.mdp.kernels import add_occupancy, expectation, largest, tolerance
 from cmdp_core.mdp.sampling import walk
 
 COLUMNS = (
@@ -31,7 +31,7 @@ class Scored(NamedTuple):
 @kernel
 def regret(best: float, value: float) -> float:
     """V* − V^π, or 0 where they tie."""
-    return best - value if best - value > TIE * max(1.0, best) else 0.0
+    return best - value if best - value > tolerance(best) else 0.0
 
 
 @kernel
@@ -78,6 +78,12 @@ def play(
                 weights, columns, emission, pick, means[c], policy, start, draws[1], draws[0],
                 first + row, probe, states[row], actions[row], rewards[row], arrivals[row],
             )  # fmt: skip
+
+
+def regret_of(policy: Floats, truth: Truth) -> float:
+    """In one context."""
+    occupancy = truth.mdp.add_occupancy(policy)
+    return regret(truth.value, expectation(occupancy.ravel(), truth.mdp.means.ravel()))
 
 
 def score_batch(truth: Truth, plan: Plan) -> Scored:

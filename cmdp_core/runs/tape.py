@@ -26,7 +26,7 @@ from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.causes import Trust, split
 from cmdp_core.runs.diagnosis import Diagnosis, diagnosis_of
 from cmdp_core.runs.order import HOSTILE
-from cmdp_core.runs.scoring import COLUMNS, regret
+from cmdp_core.runs.scoring import COLUMNS, regret_of
 from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
 
@@ -210,8 +210,7 @@ class Tape:
         """In a hostile order, a fixed policy always meets its own worst context."""
 
         def lost(context: Context) -> float:
-            mdp, best = self.env.truth(context)
-            return regret(best, float((mdp.add_occupancy(policy) * mdp.means).sum()))
+            return regret_of(policy, self.env.truth(context))
 
         key = -1 if self.spec.order == HOSTILE else context
         if not isinstance(key, int):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cmdp_core.agents.count_bonus import confidence_logs
-from cmdp_core.agents.linear import regulariser
+from cmdp_core.agents.linear import regulariser, zeta
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.size import ClassSize
 
@@ -51,7 +51,7 @@ class Problem:
 
     def zeta(self, episodes: float) -> float:
         """log(2HT|Ψ|/δ)."""
-        return math.log(2 * self.horizon * episodes * self.candidates / self.delta)
+        return zeta(ClassSize(self.candidates), self.horizon, episodes, episodes, self.delta)
 
 
 def uc3rl_bound(p: Problem, episodes: float) -> float:

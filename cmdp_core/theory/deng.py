@@ -68,7 +68,8 @@ def _model_ii(
 
 def check(sim: Simulation, agent: LinearAgent, rounds: Iterable[int], result: Audit) -> None:
     """Play the run, and add its statements to `result`."""
-    env, name, params, first = sim.env, agent.name, agent.params, agent.name == "linear-i"
+    env, name, params = sim.env, agent.linear_model, agent.params
+    first = name == "linear-i"
     prior, marks, large = env.prior, set(result.episodes.tolist()), too_large(sim)
     layout = prior.feature_layout(name, agent.basis)[0]
     cover = Coverage(1.0, 1.0) if first else coverage(env)
@@ -109,11 +110,9 @@ def check(sim: Simulation, agent: LinearAgent, rounds: Iterable[int], result: Au
     noise = "the rewards are noisy, and Deng's are deterministic" if prior.noisy else ""
     needs = [rescaled(sim), outside(sim, agent), cover.obstacle]
     if first:
-        exact = env.multilinear or env.size.kind == "labels"
+        basis = agent.basis
         linear = (
-            agent.basis is None
-            or agent.basis.form == "one-hot"
-            or (exact and agent.basis.functions > 1)
+            not basis or basis.form == "one-hot" or (env.in_linear_class and basis.functions > 1)
         )
         own = [
             "" if params.reward_bonus == 1 else "the reward bonus is rescaled",

@@ -62,9 +62,9 @@ def total_variation(first: MDP, second: MDP) -> Floats:
 
 def capped_value(model: MDP, policy: Floats, bonus: Floats) -> float:
     """Deng's V̄: a policy's value for a bonus as its reward, with each Q capped at H."""
-    states, value = np.arange(model.shape[1]), np.zeros(model.shape[1])
+    value = np.zeros(model.shape[1])
     for h in reversed(range(model.horizon)):
-        q = np.minimum(bonus[h] + model.rows(h, states) @ value, model.horizon)
+        q = np.minimum(bonus[h] + model.ahead(h, value), model.horizon)
         value = (policy[h] * q).sum(axis=1)
     return float(value[model.start_state])
 

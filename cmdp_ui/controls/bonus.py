@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
+from cmdp_core.agents.count_bonus import CountBonusAgent
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.words import number
 from cmdp_core.experiments import knobs
 from cmdp_core.experiments.config import BOTH_BONUSES
@@ -70,5 +70,5 @@ def two_sliders(link: Race, explained: widgets.Around) -> None:
     alike = " Below their caps both have one shape, so only their sum matters."
     st.caption(
         "One covers its doubt about rewards, the other its doubt about where moves lead."
-        + (alike if run.agent.kind is UC3RL else "")
+        + (alike if getattr(run.agent.kind, "bonus", None) is CountBonusAgent.bonus else "")
     )

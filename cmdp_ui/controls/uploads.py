@@ -85,11 +85,11 @@ def _template(env: EnvSpec, with_class: bool) -> str:
     return str(Work(_csv, env, with_class, needs=world_bytes(env)).finish())
 
 
-def _csv(env: EnvSpec, with_class: bool, _progress: object = None) -> str:
+def _csv(env: EnvSpec, with_class: bool) -> str:
     return "\ufeff" + writer.to_csv(env.build(), with_class)  # the mark tells Excel it is UTF-8
 
 
-def _table(data: bytes, _progress: object = None) -> Table:
+def _table(data: bytes) -> Table:
     table = read_table(data)
     EnvSpec.of(table).build()
     return table

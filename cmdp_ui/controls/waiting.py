@@ -31,10 +31,6 @@ def of_world(env: EnvSpec, function: Callable[..., Any], *arguments: Any) -> Any
     """`function(env, *arguments)`, which a worker does if the world is large."""
     if small_world(env):
         return function(env, *arguments)
-    work = Work(_without_progress, function, env, *arguments, needs=world_bytes(env))
+    work = Work(function, env, *arguments, needs=world_bytes(env))
     key = function.__qualname__, env.key, repr(arguments)
     return result_of(shared.get(key, lambda: work), "This world is large, so it takes a moment.")
-
-
-def _without_progress(function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(*arguments[:-1])

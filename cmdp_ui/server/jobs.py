@@ -11,7 +11,7 @@ from functools import cache
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, describe
-from cmdp_core.common.pace import Progress, within
+from cmdp_core.common.pace import within
 from cmdp_core.common.words import duration
 from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.results import Record, Results
@@ -26,6 +26,7 @@ from cmdp_ui.server.work import run_bytes, small_run
 
 _REDUCE = f"Reduce seeds, episodes or sizes. {OFFLINE}"
 _HERE_SAMPLES = 20_000  # episodes × horizon of a run that is quick enough for the server
+_WARMED = ("linear-i", "linear-ii", "uc3rl")  # last the one that the server itself compiles
 _SURE_SECONDS = 5  # of a job's work, after which its pace says how long all of it will take
 
 
@@ -38,22 +39,18 @@ def check_size(experiment: Experiment) -> None:
         )
 
 
-def _run_batch(tasks: Sequence[Task], _progress: Progress | None = None) -> list[Timed]:
+def _run_batch(tasks: Sequence[Task]) -> list[Timed]:
     return [attempt(task, within(limits.PAGE_RUN_SECONDS, "It", _REDUCE)) for task in tasks]
-
-
-def _warm_up(worlds: Sequence[str], _progress: Progress) -> None:
-    warm_up(worlds, ["linear-i", "linear-ii", "uc3rl"])
 
 
 @cache
 def warm_workers() -> None:
     """Start the workers ahead of the first job, one after the other so that one compiles."""
-    first = pool.submit(Call((_warm_up, ["sailing"]), lambda: True, 0))
+    first = pool.submit(Call((warm_up, ["sailing"], _WARMED), lambda: True, 0))
 
     def the_others(_: object) -> None:
         for worlds in [["sailing"]] * (CORES - 1) + [["sailing", "riverswim"]]:
-            pool.submit(Call((_warm_up, worlds), lambda: True, 0))
+            pool.submit(Call((warm_up, worlds, _WARMED), lambda: True, 0))
 
     first.add_done_callback(the_others)
 

@@ -36,7 +36,7 @@ class Unwanted(Exception):
 
 
 class Call(Future[Any]):
-    """`function(*arguments, progress)` in a worker, for as long as it is `wanted`.
+    """`function(*arguments)` in a worker, for as long as it is `wanted`.
 
     Calls with the same `keeps` go to the same worker, which holds their run in between.
     """

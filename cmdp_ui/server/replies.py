@@ -1,7 +1,6 @@
 """What the player is answered with. This runs in the server or in a worker, wherever the run is."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from pydantic import BaseModel, Field, NonNegativeInt
 
@@ -32,7 +31,7 @@ class Ask(BaseModel):
     previous: tuple[str, NonNegativeInt] | None = None  # a run that it has only so many points of
 
 
-def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int, _progress: Any = None) -> Json:
+def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
     """The `replies` of the runs' reels and, to open them, their descriptions as `runs`."""
     reels, episodes = [shared.reel_of(run) for run in runs], ask.episodes
     under_way = ask.held[0][0] >= MOST_UNASKED
@@ -56,9 +55,7 @@ def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int, _progress: Any = None
     return found
 
 
-def look_inside(
-    run: RunSpec, ask: Ask, step: int, state: int, show_truth: bool, _progress: Any = None
-) -> Inside:
+def look_inside(run: RunSpec, ask: Ask, step: int, state: int, show_truth: bool) -> Inside:
     """What happened inside the paused episode, in the context on the screen."""
     assert ask.paused
     return inside(shared.reel_of(run).tape, ask.paused, step, state, show_truth, ask.track.context)

@@ -54,7 +54,7 @@ def run_bytes(run: RunSpec, copies: int = 1) -> int:
 
 
 class Work:
-    """`function(*arguments, progress)` in a worker. It stops with nobody watching, and restarts."""
+    """`function(*arguments)` in a worker. It stops with nobody watching, and restarts."""
 
     def __init__(
         self, function: Callable[..., Any], *arguments: Any, needs: int, keeps: Hashable = None

@@ -5,6 +5,7 @@ import pickle
 import time
 from collections.abc import Hashable
 from contextlib import suppress
+from inspect import signature
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -20,7 +21,7 @@ _REPORT_SECONDS = 0.2
 
 
 def _serve(pipe: Connection, parent: int) -> None:
-    """A call is a function and its arguments, and gets a `Progress` after them."""
+    """A call is a function and its arguments, and gets a `progress` if it takes one."""
     end_with(parent)
     if hasattr(os, "nice"):
         os.nice(10)
@@ -38,7 +39,10 @@ def _serve(pipe: Connection, parent: int) -> None:
         while message := pipe.recv_bytes():
             try:
                 function, *arguments = pickle.loads(message)
-                pipe.send(("result", function(*arguments, progress)))
+                more = (
+                    {"progress": progress} if "progress" in signature(function).parameters else {}
+                )
+                pipe.send(("result", function(*arguments, **more)))
             except InputError as error:
                 pipe.send(("error", error))
             except Exception as error:

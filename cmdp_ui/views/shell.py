@@ -54,7 +54,7 @@ def bare(larger: bool, above: int = 76) -> None:
     padding = '[data-testid="stMainBlockContainer"] { padding: 0.7rem 1rem !important; }'
     type_size = "html { font-size: 18px !important; } .cl-root.cl-grid { font-size: 17px; }"
     room = f":root {{ --cl-above: {above}px; }}"
-    st.html(f"<style>{hidden}{padding}{room}{type_size * larger}</style>")
+    st.html(f"<style>{hidden}{padding}{room}{type_size if larger else ''}</style>")
 
 
 def _start(home: bool) -> None:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.pace import Progress, TooLong
+from cmdp_core.common.pace import TooLong
 from cmdp_core.export.code import run_code
 from cmdp_core.export.offline import MOST_BYTES, run_html
 from cmdp_core.lessons.starter import starter
@@ -49,7 +49,8 @@ def _code(run: RunSpec) -> None:
 @st.dialog("One file that plays offline", width="medium", on_dismiss="rerun")
 def _file(runs: Sequence[RunSpec], viewing: Viewing) -> None:
     settings = viewing.context, viewing.hide_truth, viewing.look
-    work = Work(_html_in_time, runs, *settings, needs=sum(run_bytes(run, 4) for run in runs))
+    in_time = partial(run_html, seconds=limits.EXPORT_SECONDS)
+    work = Work(in_time, runs, *settings, needs=sum(run_bytes(run, 4) for run in runs))
     work.bytes = MOST_BYTES
     work = shared.get(("export", *(run.key for run in runs), *settings), lambda: work)
     try:
@@ -67,9 +68,3 @@ def _file(runs: Sequence[RunSpec], viewing: Viewing) -> None:
     else:
         label = f"Download ({len(html) / 1e6:.1f} MB)"
         st.download_button(label, html, "run.html", type="primary", on_click="ignore")
-
-
-def _html_in_time(
-    runs: Sequence[RunSpec], context: int, hide_truth: bool, look: str, progress: Progress
-) -> str:
-    return run_html(runs, context, hide_truth, look, progress, limits.EXPORT_SECONDS)

@@ -9,15 +9,15 @@ import pytest
 from cmdp_ui.server.pool import Call, Unwanted, pool
 
 
-def forever(_progress):
+def forever():
     time.sleep(600)
 
 
-def die(_progress):
+def die():
     os._exit(1)
 
 
-def own_id(_progress):
+def own_id():
     return os.getpid()
 
 

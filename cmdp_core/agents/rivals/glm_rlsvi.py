@@ -90,10 +90,9 @@ class GLMRLSVI(FeatureAgent):
 
     def setup(self) -> None:
         super().setup()
-        self.columns, self.possible = successors(self.prior)
+        self.columns, self.possible = known = successors(self.prior)
         shape, width = (self.groups, self.prior.size.steps, *self.prior.shape[1:]), self.width
-        uniform = self.possible / self.possible.sum(axis=-1, keepdims=True)
-        self.chances = np.zeros((*shape, width, 1)) + uniform[:, :, None]  # Wᵀ
+        self.chances = np.zeros((*shape, width, 1)) + known.uniform[:, :, None]  # Wᵀ
         self.z, self.z_inverse, self.reward_inverse = (identities(shape, width) for _ in range(3))
         self.eta = np.zeros((*shape, width))
         self.visits, self.log_det = np.zeros(shape), np.zeros(shape)

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import field_validator, model_validator
 
 from cmdp_core.common.arrays import Flags, Floats
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
@@ -69,11 +69,8 @@ class FishingParams(WorldParams):
     @classmethod
     def _known(cls, pattern: str) -> str:
         if pattern not in PATTERNS and not re.fullmatch("[0-9a-fA-F]{64}", pattern):
-            raise InputError(
-                f"pattern = {shown(pattern)} is not allowed: give 'line', 'circle', 'xor', or a "
-                "painting of 64 hex digits.",
-                "pattern",
-            )
+            allowed = "'line', 'circle', 'xor', or a painting of 64 hex digits"
+            raise not_allowed("pattern", pattern, f"give {allowed}")
         return pattern
 
 

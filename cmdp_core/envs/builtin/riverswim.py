@@ -66,6 +66,7 @@ class RiverSwim(Environment):
         "missing, which only a swim upstream can refute."
     )
     sliders = ("current", "prize")
+    lesson_parts = ("factors",)
     multilinear = True
     Params = RiverParams
 

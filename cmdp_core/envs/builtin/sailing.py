@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import field_validator, model_validator
 
 from cmdp_core.common.arrays import Columns, Floats
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
@@ -64,10 +64,7 @@ class SailingParams(WorldParams):
     @classmethod
     def _odd(cls, size: int) -> int:
         if size % 2 == 0:
-            raise InputError(
-                f"size = {size} is not allowed: give an odd number, for the harbour is the middle.",
-                "size",
-            )
+            raise not_allowed("size", size, "give an odd number, for the harbour is the middle")
         return size
 
 
@@ -106,6 +103,7 @@ class Sailing(Environment):
         "a move can lead, but no chance and no prize."
     )
     sliders = ("wind", "size", "north_west", "north_east", "south_west", "south_east")
+    lesson_parts = ("helm",)
     multilinear = True
     tuned = {"ucrl-vtr": {"bonus": 0.002}}
     Params = SailingParams

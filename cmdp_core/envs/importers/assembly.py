@@ -164,7 +164,9 @@ def _range(
         low = wanted_low
     if wanted_high is not None and wanted_high >= max(most, 0) - slack and wanted_high > low:
         high = wanted_high
-    return low - PENALTY * (high - low) * (penalties and least <= low + slack), high
+    if penalties and least <= low + slack:
+        low -= PENALTY * (high - low)
+    return low, high
 
 
 def _stand_ins(moves: Moves, absent: Flags, reward: float) -> Moves:

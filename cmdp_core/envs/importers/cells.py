@@ -15,7 +15,7 @@ from cmdp_core.envs.importers.sheet import ONLY_CONTEXT, Sheet, tidy
 _CHANCES = ("probability", "context_probability", "start_probability")
 _YES = {"true", "1", "yes", "y", "t", "x", "wahr", "vrai", "verdadero", "waar", "vero"}
 _NO = {"false", "0", "no", "n", "f", "", "falsch", "faux", "falso", "onwaar"}
-_WHOLE = re.compile(r"(-?\d+)[.,]0+")  # 1.0, as a column that once held a NaN is written
+_INTEGER = re.compile(r"(-?\d+)[.,]0+")  # 1.0, as a column that once held a NaN is written
 
 
 class Cells:
@@ -54,9 +54,8 @@ class Cells:
     def error(self, name: str, row: int, problem: str) -> InputError:
         """About one cell."""
         text = self._texts[name][self._codes[name][row]]
-        return InputError(
-            f"{self.place(row)}: {name}{f' {shown(text)}' * bool(text)} {problem}.", name
-        )
+        cell = f"{name} {shown(text)}" if text else name
+        return InputError(f"{self.place(row)}: {cell} {problem}.", name)
 
     def labels(
         self, name: str, known: Iterable[str] = (), blanks: bool = False
@@ -70,12 +69,12 @@ class Cells:
             if not label and not blanks:
                 raise self.error(name, row, "is empty")
             at = index[code] = order.setdefault(_same(label), len(labels))
-            labels += [label] * (at == len(labels))
-            if labels[at] != label:
+            if at == len(labels):
+                labels.append(label)
+            elif labels[at] != label:
                 respelt.append(f"Took the {name} {shown(label)} for {shown(labels[at])}")
-        self.notices += [
-            text + (", and likewise others" if respelt[1:] else "") + "." for text in respelt[:1]
-        ]
+        if respelt:
+            self.notices.append(respelt[0] + (", and likewise others." if respelt[1:] else "."))
         return labels, index[self._codes[name]]
 
     def numbers(self, name: str, low: float = -np.inf, blanks: bool = False) -> Floats:
@@ -90,12 +89,9 @@ class Cells:
             try:
                 value = np.nan if blanks and not text else sign * parse_number(text, marks) + 0.0
             except ValueError as problem:
-                units = (
-                    ". If that row holds units, delete it"
-                    if not row and text.isalpha() and text.lower() != "nan"
-                    else ""
-                )
-                raise self.error(name, row, f"{problem}{units}") from None
+                units = not row and text.isalpha() and text.lower() != "nan"
+                hint = ". If that row holds units, delete it" if units else ""
+                raise self.error(name, row, f"{problem}{hint}") from None
             if value >= 1e100 or (value <= -1e100 and name != "reward"):
                 raise self.error(name, row, "is not a finite number of a usable size")
             if value < low:
@@ -159,5 +155,4 @@ class Cells:
 
 
 def _same(label: str) -> str:
-    whole = _WHOLE.fullmatch(label)
-    return whole[1] if whole else label
+    return found[1] if (found := _INTEGER.fullmatch(label)) else label

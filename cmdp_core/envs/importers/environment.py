@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cmdp_core.common import limits
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.common.params import param
 from cmdp_core.common.text import read_bytes
 from cmdp_core.envs import contexts
@@ -89,15 +89,9 @@ class TableEnv(Imported):
         table: Table = source or cls.bound[0]
         n_contexts, given, steps, n_states, n_actions = table.shape
         if table.steps and params.horizon > table.steps:
-            raise InputError(
-                f"horizon = {params.horizon} is not allowed: the table has {table.steps} steps.",
-                "horizon",
-            )
+            raise not_allowed("horizon", params.horizon, f"the table has {table.steps} steps")
         if table.has_class and params.candidates > given:
-            raise InputError(
-                f"candidates = {params.candidates} is not allowed: the table has {given}.",
-                "candidates",
-            )
+            raise not_allowed("candidates", params.candidates, f"the table has {given}")
         horizon = params.horizon + table.random_start
         pairs, steps, vectors = n_states * n_actions, min(steps, horizon), table.vectors
         stored = n_contexts * steps * pairs * (table.width + 1)
@@ -174,7 +168,7 @@ class TableEnv(Imported):
 
 def _too_large(size: Size) -> bool:
     """Whether only the list fits into memory."""
-    numbers = Basis.of(size, 2).functions * size.steps * size.pairs * (size.successors[1] + 1)
+    numbers = size.fitted_numbers(Basis.of(size, 2).functions)
     return bool(size.candidates) and numbers > limits.FITTED
 
 

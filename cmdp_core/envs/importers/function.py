@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cmdp_core.common.arrays import Floats
-from cmdp_core.common.errors import InputError, describe, shown
+from cmdp_core.common.errors import InputError, describe, not_allowed, shown
 from cmdp_core.envs.blueprint import Blueprint, check_support, known_successors, names_of
 from cmdp_core.envs.contexts import Context, ContextSpace, zipf
 from cmdp_core.envs.environment import Environment
@@ -150,16 +150,15 @@ def reward_units(reward_range: Any, random_start: bool) -> tuple[float, float]:
     """The scale and offset of a user's range. A random start's step pays 0, so that joins it."""
     bounds = tables.as_numbers("reward_range", reward_range)
     if bounds.shape != (2,) or not -np.inf < bounds[0] < bounds[1] < np.inf:
-        raise InputError(
-            f"reward_range = {shown(reward_range)} is not allowed: give (low, high).",
-            "reward_range",
-        )
+        raise not_allowed("reward_range", reward_range, "give (low, high)")
     bounds = np.append(bounds, 0) if random_start else bounds
     return float(np.ptp(bounds)), float(bounds.min())
 
 
 def _words(vector: Floats) -> str:
-    return f"({', '.join(f'{value:.3g}' for value in vector[:4])}{', …' * (len(vector) > 4)})"
+    return (
+        f"({', '.join(f'{value:.3g}' for value in vector[:4])}{', …' if len(vector) > 4 else ''})"
+    )
 
 
 def from_function(

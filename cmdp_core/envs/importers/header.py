@@ -108,14 +108,12 @@ class Header:
         pairs = [(cell.strip(), name) for cell, name in zip(self.cells, self.names, strict=True)]
         ignored = [shown(cell) for cell, name in pairs if cell and not name]
         taken = [
-            f"{shown(cell)} for {'minus the ' * (_key(cell) in _COSTS)}{name}"
+            f"{shown(cell)} for {'minus the ' if _key(cell) in _COSTS else ''}{name}"
             for cell, name in pairs
             if name in _OTHER | _IN_A_LOG and _OWN.get(_key(cell)) != name
         ]
-        return [
-            *[f"Took {', '.join(taken)}."] * bool(taken),
-            *[f"Ignored the column(s) {', '.join(ignored[:10])}."] * bool(ignored),
-        ]
+        lists = {"Took": taken, "Ignored the column(s)": ignored[:10]}
+        return [f"{start} {', '.join(items)}." for start, items in lists.items() if items]
 
 
 def _key(cell: str) -> str:

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.errors import not_allowed
 from cmdp_core.envs.environment import Environment
 
 
@@ -31,7 +31,7 @@ class Imported(Environment):
         """Itself, with the name by which `--plugin` finds it."""
         if name is not None:
             if not isinstance(name, str):
-                raise InputError(f"name = {shown(name)} is not allowed: give text.", "name")
+                raise not_allowed("name", name, "give text")
             vars(self).update(name=name, title=name)
         return self
 

@@ -85,9 +85,8 @@ def own_features(
         made.append(_Checked(name, function, sample[0].shape, max(longest, 1)))
         varying |= varies
     model = "linear-i" if varying else "linear-ii"
-    notices.append(
-        f"Your features {'do not ' * (not varying)}vary with the context, so {model} has them."
-    )
+    vary = "vary" if varying else "do not vary"
+    notices.append(f"Your features {vary} with the context, so {model} has them.")
     return {model: partial(_both, made[0], made[-1], random_start)}, notices
 
 

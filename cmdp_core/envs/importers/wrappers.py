@@ -71,7 +71,7 @@ def _own(layer: Any, name: str) -> Any:
 
 def _builtin(layer: Any) -> str:
     """The name of its class, if that is Gymnasium's."""
-    return type(layer).__name__ * type(layer).__module__.startswith("gymnasium.")
+    return type(layer).__name__ if type(layer).__module__.startswith("gymnasium.") else ""
 
 
 def _acts(wrapper: Any) -> bool:

@@ -37,31 +37,33 @@ def to_csv(env: Environment, with_class: bool = False) -> str:
             "size",
         )
     space, stepped = env.space, not env.prior.stationary
-    axes = range(space.kind == "weights", space.vectors.shape[1] * (space.kind != "labels"))
+    first = {"numbers": 0, "weights": 1, "labels": space.vectors.shape[1]}[space.kind]
+    axes = range(first, space.vectors.shape[1])
     features = [FEATURE + (space.axes[at] if space.axes else str(at + 1)) for at in axes]
-    whole: dict[str, object] = {
+    settings: dict[str, object] = {
         "horizon": env.horizon,
         "start_state": guard(env.states[env.start_state]),
     }
     if env.units:
-        whole |= {"reward_low": env.reward_offset, "reward_high": env.original_value(1, 1)}
-    own = ["step"] * stepped + ["candidate"] * with_class
+        settings |= {"reward_low": env.reward_offset, "reward_high": env.original_value(1, 1)}
+    own = [name for name, has in (("step", stepped), ("candidate", with_class)) if has]
     out = io.StringIO()
     writer, order = csv.writer(out, lineterminator="\n"), itertools.count(1)
     writer.writerow(
-        ["context", *REQUIRED, "context_probability", *own, *features, *whole, "row_order"]
+        ["context", *REQUIRED, "context_probability", *own, *features, *settings, "row_order"]
     )
     members = zip(np.argsort(env.dynamics_origin), np.argsort(env.reward_origin), strict=True)
     decoys = list(members)[int(0 in env.dynamics_origin) :] if with_class else []
     for number, decoy in enumerate([None, *decoys]):
-        name = [f"decoy {number}" if number else "truth"] * with_class
+        name = f"decoy {number}" if number else "truth"
         for at, context in enumerate(env.contexts):
             mdp = env.mdp(context) if decoy is None else env.prior.mdp(context, *decoy)
             label, described = guard(env.context_labels[at]), space.vectors[at, axes].tolist()
             for step in range(env.size.steps):
-                tail = [float(space.probabilities[at]), *[step + 1] * stepped, *name, *described]
+                cells = {"step": step + 1, "candidate": name}
+                tail = [float(space.probabilities[at]), *map(cells.get, own), *described]
                 writer.writerows(
-                    [label, *move, *tail, *whole.values(), next(order)]
+                    [label, *move, *tail, *settings.values(), next(order)]
                     for move in _moves(env, mdp, at, step)
                 )
     return out.getvalue()
