@@ -6,8 +6,10 @@ import pytest
 from typer.testing import CliRunner
 
 from cmdp_core import InputError, run_experiment
+from cmdp_core.charts.lessons import factor_charts
 from cmdp_core.cli import cli
 from cmdp_core.envs.importers.reader import read_table
+from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.lessons.reader import own_lessons
 from cmdp_core.lessons.starter import starter
 from cmdp_core.links.queries import query_of
@@ -109,3 +111,28 @@ def test_a_lesson_started_from_a_run_works_as_it_is(write, link):
     first = evidence.experiment().run_at({}, "this run", run.seed)
     assert first.key == run.key
     assert "times as much" in evidence.findings(run_experiment(evidence.experiment(), jobs=1))
+
+
+SUBCLASSES = """
+from cmdp_core.agents.linear_ii import LinearII
+from cmdp_core.envs.builtin.riverswim import RiverSwim
+
+class Brook(RiverSwim):
+    name = "brook"
+
+class Mine(LinearII):
+    name = "mine"
+"""
+
+
+def test_subclasses_show_their_factors_as_their_parents_do(write, tmp_path, registries):
+    (tmp_path / "own.py").write_text(SUBCLASSES)
+    load_plugin(tmp_path / "own.py")
+
+    def drawn(env, agent):
+        link = f'{{ env = "{env}", agent = "{agent}", episodes = 20 }}'
+        texts = "".join(f'{key} = "."\n' for key in ("title", "question", "explanation"))
+        file = write(f'{texts}choices = ["a"]\nanswer = 0\nfactors = true\nlink = {link}')
+        return [chart.figure for chart in factor_charts(own_lessons([file])[0].run())]
+
+    assert drawn("brook", "mine") == drawn("riverswim", "linear-ii")

@@ -8,6 +8,7 @@ from quantecon.markov import DiscreteDP, backward_induction
 from scipy import stats
 
 from cmdp_core import InputError, Simulation, make_env
+from cmdp_core.envs.contexts import Batch
 from cmdp_core.mdp.draws import choose, uniform
 from tests import transcriptions
 from tests.helpers import env_from
@@ -88,3 +89,14 @@ def test_dense_views_are_refused_past_the_limit():
         _ = env.mdp(0).transitions
     with pytest.raises(InputError, match="Reduce states"):
         env.prior.dynamics(0)
+
+
+@pytest.mark.parametrize("name", ["sailing", "lock", "continuum", "random"])
+def test_a_backward_step_is_the_dense_product_alone_and_in_a_stack(name):
+    env, contexts = make_env(name, horizon=4, mixing=0.1), [0, 5, 2]
+    values = np.random.default_rng(0).random((3, env.horizon, env.n_states))
+    dense = np.array([env.mdp(c).transitions for c in contexts])
+    expected = np.zeros(dense.shape[:-1])
+    expected[:, :-1] = np.einsum("chsat,cht->chsa", dense[:, :-1], values[:, 1:])
+    np.testing.assert_allclose(env.truth(Batch(contexts)).mdp.future(values), expected)
+    np.testing.assert_allclose(env.mdp(5).ahead(2, values[1, 3]), expected[1, 2])
