@@ -29,7 +29,7 @@ _PAIRS_AT_ONCE = 128  # long loops are quick, as long as their rows stay in the 
 @inlined_kernel
 def tolerance(value: Any) -> Any:
     """Within which other values tie with a number, or with each in an array."""
-    return 1e-12 * np.maximum(1.0, np.abs(value))
+    return 1e-12 * np.fmax(1.0, abs(value))
 
 
 @kernel
@@ -84,10 +84,13 @@ def plan(
         step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
         here, moves = unsigned(place * pairs), unsigned(step * pairs * width)
         paid, cap = unsigned((c * paid_steps + shared(h, paid_steps)) * pairs), caps[h]
-        for pair in range(unsigned(0 if len(reward_bonus) else pairs)):
-            q[here + pair] = rewards[paid + pair]
-        for at in range(here, here + unsigned(pairs if len(reward_bonus) else 0)):
-            q[at] = rewards[paid + at - here] + reward_bonus[at] + dynamics_bonus[at]
+        if len(reward_bonus):
+            for pair in range(unsigned(pairs)):
+                at = here + pair
+                q[at] = rewards[paid + pair] + reward_bonus[at] + dynamics_bonus[at]
+        else:
+            for pair in range(unsigned(pairs)):
+                q[here + pair] = rewards[paid + pair]
         for low in range(0, pairs, _PAIRS_AT_ONCE):
             for i in range(unsigned(width)):
                 for pair in range(unsigned(low), unsigned(min(low + _PAIRS_AT_ONCE, pairs))):

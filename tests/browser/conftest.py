@@ -17,7 +17,7 @@ def browser():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     with sync_playwright() as playwright:
         # Pages live for seconds: they share parsed scripts, which it does not pay to optimise.
-        yield launch(playwright, "--process-per-site", "--js-flags=--no-maglev --no-turbofan")
+        yield launch(playwright, "--process-per-site", "--js-flags=--no-turbofan")
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,8 @@ FLOWING = make_env("riverswim", horizon=6, states=4, contexts="continuous", cand
 @pytest.mark.parametrize("env", [SEA, RIVER, FLOWING], ids=["sea", "river", "continuous"])
 @pytest.mark.parametrize("agent", ["uc3rl", "linear-ii", "posterior-sampling", "lsvi-ucb"])
 def test_a_hostile_order_serves_the_context_of_greatest_regret(env, agent):
-    sim, regrets = Simulation(env, agent, 210, 3, order="hostile"), []
+    episodes = 210 if env is RIVER else 20  # only there could the compiled loop take a long run
+    sim, regrets = Simulation(env, agent, episodes, 3, order="hostile"), []
     for _ in range(14):
         lost = [
             env.mdp(c).solve().value - env.mdp(c).evaluate(sim.peek(c).policy) for c in env.contexts
@@ -23,7 +24,7 @@ def test_a_hostile_order_serves_the_context_of_greatest_regret(env, agent):
         sim, episode = sim.copy(), sim.copy().step()
         assert episode.regret == pytest.approx(max(lost), abs=1e-9)
         regrets.append(sim.step().regret)
-    whole = run(env, agent, 210, 3, order="hostile", split=True, model_error=env is FLOWING)
+    whole = run(env, agent, episodes, 3, order="hostile", split=True, model_error=env is FLOWING)
     np.testing.assert_allclose(whole.regret[:14], regrets, atol=1e-12)
 
 
