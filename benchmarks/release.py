@@ -54,6 +54,13 @@ ROWS: dict[str, tuple[Callable[[], Any], Any, int, dict[str, Any]]] = {
 }
 
 
+RATIOS = {
+    "sea, a subclass with the bonus in NumPy": "sea, uc3rl",
+    "10,000 contexts": "1,000 contexts",
+    "300 numbers": "30 numbers",
+}
+
+
 def watch(env: Any, agent: str, episodes: int) -> None:
     """All that the server does for one viewer, less Streamlit's own work."""
     reel = Reel(Simulation(env, agent, episodes).spec)
@@ -84,15 +91,23 @@ def timer(checkout: Path) -> Callable[[str], float]:
     return seconds
 
 
+def in_turns(*timers: Callable[[], float]) -> Any:
+    """The best milliseconds of each. Slow ones get fewer rounds."""
+    rounds = [[seconds() for seconds in timers]]  # this one loads the kernels
+    while len(rounds) < 3 or (len(rounds) <= ROUNDS and np.sum(rounds[1:]) < 15):
+        rounds.append([seconds() for seconds in timers])
+    return 1000 * np.min(rounds, axis=0)
+
+
 def compare(other: Path, word: str = "") -> None:
-    """A slow row gets fewer rounds."""
-    timers = timer(Path(__file__).parents[1]), timer(other)
+    """Each row beside the other checkout's, and then beside the row that it is a ratio of."""
+    here, there = timer(Path(__file__).parents[1]), timer(other)
     for name in (name for name in ROWS if word in name):
-        rounds = [[seconds(name) for seconds in timers]]  # this one loads the kernels
-        while len(rounds) < 3 or (len(rounds) <= ROUNDS and np.sum(rounds[1:]) < 8):
-            rounds.append([seconds(name) for seconds in timers])
-        ours, theirs = 1000 * np.min(rounds, axis=0)
+        ours, theirs = in_turns(partial(here, name), partial(there, name))
         print(f"{name}: {ours:,.0f} ms against {theirs:,.0f}, {theirs / ours:.2f}× the speed")
+        if base := RATIOS.get(name):
+            top, bottom = in_turns(partial(here, name), partial(here, base))
+            print(f"  {top / bottom:.2f}× the time of {base}")
 
 
 if __name__ == "__main__":

@@ -97,7 +97,7 @@ def _time_to_tune(results: Results, experiment: Experiment) -> str:
     tries = {key: len(settings(one, checked_grid(True, one))) for key, one in agents.items()}
     seconds = sum(tries[r.env, r.label] * r.seconds for r in results.records)
     seconds *= len(experiment.tuning_seeds) / len(experiment.seeds) / CORES
-    return f" Tuning would take {duration(seconds)} more." if seconds else ""
+    return f" Tuning would add {duration(seconds)}." if seconds else ""
 
 
 def downloads(slot: str, results: Results, experiment: Experiment | None = None) -> None:
