@@ -8,5 +8,6 @@ import lazy_loader
 from cmdp_core.common.version import VERSION as __version__
 
 # Lazily, so that `cmdp-lab app` starts its server without waiting for Numba.
-__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+__getattr__, _, _names = lazy_loader.attach_stub(__name__, __file__)
 __all__ = ["__version__", *_names]
+__dir__ = __all__.copy

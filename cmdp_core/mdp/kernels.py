@@ -86,8 +86,8 @@ def plan(
         paid, cap = unsigned((c * paid_steps + shared(h, paid_steps)) * pairs), caps[h]
         if len(reward_bonus):
             for pair in range(unsigned(pairs)):
-                at = here + pair
-                q[at] = rewards[paid + pair] + reward_bonus[at] + dynamics_bonus[at]
+                cell = here + pair
+                q[cell] = rewards[paid + pair] + reward_bonus[cell] + dynamics_bonus[cell]
         else:
             for pair in range(unsigned(pairs)):
                 q[here + pair] = rewards[paid + pair]
