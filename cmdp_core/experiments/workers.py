@@ -19,6 +19,7 @@ from concurrent.futures import (
 )
 from contextlib import contextmanager, suppress
 from functools import partial
+from queue import Empty
 from typing import Any
 
 from cmdp_core.common.errors import InputError, shown
@@ -147,6 +148,10 @@ def _processes(jobs: int | None) -> Iterator[tuple[Callable[..., "Future[Any]"],
         raise InputError(DIED, "jobs") from None
     finally:
         if not finished:
+            # Killing makes loky forget the calls that wait, but not their ids, on which it fails.
+            with suppress(Empty):
+                while True:
+                    executor._work_ids.get_nowait()  # noqa: SLF001
             executor.shutdown(kill_workers=True)
 
 

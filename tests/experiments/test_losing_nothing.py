@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import psutil
@@ -15,6 +16,7 @@ import pytest
 from cmdp_core import InputError, load_results, run_experiment
 from cmdp_core.agents.registry import AGENTS
 from cmdp_core.experiments.plugins import load_plugin
+from cmdp_core.experiments.workers import call_each
 from tests.conftest import ROOT
 from tests.helpers import CLI
 
@@ -147,6 +149,20 @@ def test_one_failing_run_costs_no_other(tmp_path, monkeypatch):
 def test_a_worker_that_dies_gets_one_line():
     with pytest.raises(InputError, match="A worker process ended"):
         run_experiment(config(typed(line="os._exit(1)")), jobs=2)
+
+
+def test_ctrl_c_is_quiet_while_calls_wait_for_a_worker(monkeypatch):
+    class Interrupted(list):
+        def __iter__(self):
+            yield from super().__iter__()
+            raise KeyboardInterrupt
+
+    tracebacks = []
+    monkeypatch.setattr(threading, "excepthook", tracebacks.append)
+    assert list(call_each(abs, [(-1,), (-1,)], jobs=2)) == [1, 1]  # the workers now stand idle
+    with pytest.raises(KeyboardInterrupt):
+        list(call_each(time.sleep, Interrupted([(60,), (60,)]), jobs=2))
+    assert tracebacks == []
 
 
 @pytest.mark.parametrize("killed", [False, True], ids=["Ctrl-C says how to resume", "kill -9"])
