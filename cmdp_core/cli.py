@@ -142,7 +142,7 @@ def export(
     """Save a run as one HTML file that plays offline, or lessons as a static site."""
     from rich.progress import Progress
 
-    from cmdp_core.experiments.folder import write_atomically
+    from cmdp_core.common.files import write_atomically
     from cmdp_core.export.offline import run_html
 
     plugins = _load(plugin)

@@ -9,7 +9,7 @@ from cmdp_core.common import limits
 from cmdp_core.lessons.lesson import path
 from cmdp_core.lessons.reader import lessons
 from cmdp_core.links.reader import Reader
-from cmdp_core.player.reel import OWN
+from cmdp_core.player.frame_buffer import OWN
 from cmdp_ui.controls.state import Link, option
 from cmdp_ui.server import startup
 from cmdp_ui.text import markdown

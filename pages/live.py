@@ -9,7 +9,7 @@ import streamlit as st
 from cmdp_core.common import limits
 from cmdp_core.links.queries import race_query
 from cmdp_core.links.reader import HOME, Reader
-from cmdp_core.player.reel import OWN
+from cmdp_core.player.frame_buffer import OWN
 from cmdp_core.runs.order import order_words
 from cmdp_ui.controls import run_controls
 from cmdp_ui.controls.neighbours import neighbours

@@ -38,4 +38,4 @@ class HopefulGreedy(OracleAgent):
 
     @classmethod
     def works_with(cls, oracle: type[Oracle]) -> bool:
-        return oracle.listed
+        return oracle.has_candidates

@@ -75,7 +75,7 @@ class PosteriorSampling(OracleAgent):
         return Request(reward_loss="log" if self.prior.noisy else "squared")
 
     def start_epoch(self) -> None:
-        if self.oracle.listed:
+        if self.oracle.has_candidates:
             self.weights = self._weights(self.oracle)
 
     def plan(self, context: Context, episode: int) -> Plan:
@@ -106,14 +106,14 @@ class PosteriorSampling(OracleAgent):
         return estimate.spread(moves / moves.sum(axis=-1, keepdims=True), rewards).of_context(0)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
-        if self.oracle.listed:
+        if self.oracle.has_candidates:
             return Explanation(self.oracle.belief_in(*self._candidates(episode), "was drawn"))
         words = "It draws a model around that fit, from an approximate posterior."
         return Explanation(self.oracle.belief(), (Step("Draw", words),))
 
     @classmethod
     def works_with(cls, oracle: type[Oracle]) -> bool:
-        return oracle.listed or oracle.blends
+        return oracle.has_candidates or oracle.blends
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:

@@ -38,7 +38,7 @@ def apart(*values: float) -> list[str]:
     return texts
 
 
-def listed(items: Sequence[str], last: str = "and") -> str:
+def comma_list(items: Sequence[str], last: str = "and") -> str:
     """As in "a, b and c"."""
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if items[1:] else "".join(items)
 

@@ -80,7 +80,7 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
     planted = row(
         "The truth is in the list", 0 in env.reward_origin, f"{prior.n_candidates:,} candidates"
     )
-    listed = [planted] if env.listed else []
+    listed = [planted] if env.has_candidates else []
     return [
         *listed,
         row(

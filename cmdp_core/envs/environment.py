@@ -188,7 +188,7 @@ class Environment(Unchanging):
         return found
 
     @property
-    def listed(self) -> bool:
+    def has_candidates(self) -> bool:
         """Whether learners pick from its list by default."""
         return self.usual_oracle(self.params, self.size) == "finite"
 

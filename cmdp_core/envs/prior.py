@@ -53,7 +53,6 @@ class Prior(Unchanging):
         self.linear_models = tuple(size.blocks)
         self.anchors, self._successors = anchors, successors
         self.picks = own_picks(size.candidates or 1, self.horizon)  # row j is candidate j
-        self.whole = self.picks  # as a release named it
         self.vectors: Floats = frozen(space.vectors)  # of all contexts, or of a sample
         self._space, self._candidates, self._feature_maps = space, candidates, feature_maps
         recent = RECENT_CONTEXTS + 2 * len(space.vectors) if space.continuous else None

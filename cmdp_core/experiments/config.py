@@ -11,7 +11,7 @@ from cmdp_core.agents.options import BONUSES
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.params import Spec
-from cmdp_core.common.words import listed
+from cmdp_core.common.words import comma_list
 from cmdp_core.experiments import grids
 from cmdp_core.experiments.grids import TUNING_SEEDS, Grid
 from cmdp_core.oracles.registry import oracle_spec
@@ -146,7 +146,7 @@ class Experiment:
         for label, agent in self.agents.items():
             if clash := grids.tuned_names(agent, self.grid_of(label)) & swept_names(self.sweep):
                 raise InputError(
-                    f"{shown(label)} cannot be both tuned and swept in {listed(sorted(clash))}.",
+                    f"{shown(label)} cannot be both tuned and swept in {comma_list(sorted(clash))}.",
                     "tune",
                 )
 

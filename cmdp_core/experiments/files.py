@@ -9,7 +9,7 @@ import numpy as np
 
 from cmdp_core.common.errors import InputError, not_allowed, shown, unknown
 from cmdp_core.common.text import load_toml, read_bytes
-from cmdp_core.common.words import listed
+from cmdp_core.common.words import comma_list
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
@@ -81,7 +81,9 @@ def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Expe
             notices.append(f"{agents[-1].name} has no setting to tune.")
         implied += [] if "oracle" in values else agents[-1:]
         if idle := [key for key in values if key not in usable]:
-            notices.append(f"In {env.name}, the class of {agents[-1].name} has no {listed(idle)}.")
+            notices.append(
+                f"In {env.name}, the class of {agents[-1].name} has no {comma_list(idle)}."
+            )
     sweep = _sweep(_section(config.get("sweep", {}), "[sweep]"))
     notices += oracle_notice(env, implied, 'oracle = "{}" to each [[agents]]')
     specs: list[Any] = [env, *agents]
@@ -120,7 +122,9 @@ def _noting_changes(experiment: Experiment, config: Mapping[str, Any]) -> Experi
     before, now = _section(config.get("written_by", {}), "[written_by]"), digests(experiment)
     stored = _section(before.get("digests", {}), "[written_by.digests]")
     changed = [shown(name) for name, digest in now.items() if stored.get(name, digest) != digest]
-    notice = f"Since this config was stored, {listed(changed)} changed, so the numbers may differ."
+    notice = (
+        f"Since this config was stored, {comma_list(changed)} changed, so the numbers may differ."
+    )
     return replace(experiment, notices=[*experiment.notices, notice]) if changed else experiment
 
 

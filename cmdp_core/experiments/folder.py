@@ -1,9 +1,7 @@
 """An experiment's output folder. A file appears whole or not at all, so a killed run resumes."""
 
-import os
 import time
 import tomllib
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.common.errors import InputError
+from cmdp_core.common.files import write_atomically
 from cmdp_core.common.version import VERSION
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import from_mapping
@@ -23,26 +22,6 @@ from cmdp_core.experiments.tasks import attempt
 CONFIG_FILE = "config.toml"
 OUTPUTS = ("runs", "summary.csv", "curves.csv", "tuning.csv", "report.html", RESULTS_FILE)
 _LEFTOVER_SECONDS = 600
-
-
-def write_atomically(path: Path, content: str | bytes | Iterable[str], sync: bool = False) -> None:
-    """Write beside the target, then rename. A large file comes in pieces.
-
-    With `sync` it is on the disk before the old one is gone, so that a power cut spares one.
-    """
-    if path.is_dir():
-        raise InputError(f"Cannot write {str(path)!r}: it is a folder.", "out")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    pieces: Iterable[str | bytes] = [content] if isinstance(content, str | bytes) else content
-    try:
-        with partial.open("wb") as file:
-            file.writelines(piece.encode() if isinstance(piece, str) else piece for piece in pieces)
-            if sync:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {str(path)!r}: {error.strerror}.", "out") from None
 
 
 class Folder:

@@ -11,10 +11,9 @@ from typing import Any
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.registry import agent_class
 from cmdp_core.common.errors import InputError, shown, unknown
+from cmdp_core.common.version import FORMAT
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
-
-FORMAT = 3
 
 
 def read_format(version: Any, what: str) -> int:

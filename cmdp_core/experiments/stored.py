@@ -12,11 +12,10 @@ import numpy as np
 import tomli_w
 
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.version import VERSION
-from cmdp_core.common.words import listed
+from cmdp_core.common.version import FORMAT, VERSION
+from cmdp_core.common.words import comma_list
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.experiments.config import Experiment, Point, Settings, swept_names
-from cmdp_core.experiments.formats import FORMAT
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.order import RANDOM
 
@@ -89,7 +88,7 @@ def held(part: Experiment, written: Sequence[Collection[str]], why: str) -> Expe
     if not names:
         return part
     notice = (
-        f"This sweep holds {listed(names)} fixed, which other points would set otherwise. {why}"
+        f"This sweep holds {comma_list(names)} fixed, which other points would set otherwise. {why}"
     )
     return replace(part, notices=[*part.notices, notice])
 

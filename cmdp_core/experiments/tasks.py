@@ -100,7 +100,7 @@ def warm_up(
     """Compile the kernels of these runs, or load them from the cache."""
     for env in (EnvSpec.of(name).build() for name in worlds):
         for agent in agents:
-            episodes = compiled_loop.FEWEST_EPISODES if env.listed else 30
+            episodes = compiled_loop.FEWEST_EPISODES if env.has_candidates else 30
             play_out(Simulation(env, agent, episodes), split=True)
 
 

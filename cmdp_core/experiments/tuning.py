@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cmdp_core.common.errors import shown
-from cmdp_core.common.words import assignments, listed
+from cmdp_core.common.words import assignments, comma_list
 from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.records import Record
 
@@ -72,7 +72,7 @@ def doubts(records: Iterable[Record]) -> list[str]:
         where, who = f" ({where})" if where else "", shown(best.label)
         if trials[1:] and len({trial.mean for trial in trials}) == 1:
             start = f"Tuning changed nothing for {who}, which loses the same with every"
-            found.setdefault(start, []).append(listed(list(best.tuned)) + where)
+            found.setdefault(start, []).append(comma_list(list(best.tuned)) + where)
             continue
         for name, value in best.tuned.items():
             tried = {trial.runs[0].tuned[name] for trial in trials}

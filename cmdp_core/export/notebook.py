@@ -8,7 +8,7 @@ from cmdp_core.envs.environment import Environment
 from cmdp_core.export import pages
 from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Variants
-from cmdp_core.player.reel import OWN
+from cmdp_core.player.frame_buffer import OWN
 from cmdp_core.player.survey import survey
 from cmdp_core.runs.full_run import origin_of
 from cmdp_core.runs.simulation import Simulation

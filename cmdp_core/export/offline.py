@@ -13,7 +13,7 @@ from cmdp_core.experiments.knobs import bonus_stops
 from cmdp_core.export import pages
 from cmdp_core.export.variants import Slider, Variants, play_variant, thin
 from cmdp_core.links.queries import text
-from cmdp_core.player.reel import FRAMES, OWN, Reel, Track
+from cmdp_core.player.frame_buffer import FRAMES, OWN, FrameBuffer, FrameKind
 from cmdp_core.runs.specs import RunSpec
 
 MOST_BYTES = 14_500_000
@@ -73,7 +73,7 @@ def run_html(
     watch = within(
         seconds, "This file", "Reduce the episodes, or run this:", part_of(progress, 0, 5)
     )
-    Reel(run).frames(Track(), [min(run.episodes, 2)])  # which compiles, and is not timed
+    FrameBuffer(run).frames(FrameKind(), [min(run.episodes, 2)])  # which compiles, and is not timed
     began = time.thread_time()
     start = play_variant(runs, [context, *spaced], FRAMES, watch)
     each = (time.thread_time() - began) / 2  # the others have fewer contexts

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from cmdp_core.charts import comparison, sweeps
 from cmdp_core.charts.style import Chart, agent_title, literal
 from cmdp_core.common.errors import InputError, unknown
+from cmdp_core.common.files import write_atomically
 from cmdp_core.common.params import Spec
 from cmdp_core.common.text import read_bytes
 from cmdp_core.common.words import number
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments import results as stored
 from cmdp_core.experiments import statistics
-from cmdp_core.experiments.folder import write_atomically
 from cmdp_core.export import paper
 from cmdp_core.links.queries import text
 

@@ -11,15 +11,15 @@ from markdown_it import MarkdownIt
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.errors import InputError
+from cmdp_core.common.files import write_atomically
 from cmdp_core.experiments import workers
-from cmdp_core.experiments.folder import write_atomically
 from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.export import pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Slider, Variants
 from cmdp_core.lessons.lesson import Lesson, path
-from cmdp_core.player.reel import OWN
+from cmdp_core.player.frame_buffer import OWN
 from cmdp_core.player.survey import voyage
 
 MOST_SEEDS = 3  # of a control for the seed, each of which costs a run of every other setting

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from cmdp_core.charts.style import Json
 from cmdp_core.common.pace import Progress, part_of
-from cmdp_core.player.reel import FRAMES, OWN, Held, Reel, Track
+from cmdp_core.player.frame_buffer import FRAMES, OWN, FrameBuffer, FrameKind, Received
 from cmdp_core.runs.specs import RunSpec
 
 _FEW = 8  # variants that fit a file with all their frames
@@ -54,26 +54,30 @@ def play_variant(
     brief: bool = False,
 ) -> Json:
     """A run and any rival, as pictures and heatmaps. The first context has the most frames."""
-    reels = [Reel(run, frames, _BRIEF if brief else 1, deep=True) for run in runs]
-    tracks = [Track(OWN), Track(contexts[0]), Track(max(contexts[0], 0), True)]
-    tracks += [Track(c, heat) for c in contexts if c != OWN for heat in (False, True)]
-    tracks, schedule = list(dict.fromkeys(tracks)), reels[0].schedule
-    replies = [[_empty(reel, track) for reel in reels] for track in tracks]
-    main = {Track(OWN), Track(contexts[0]), *([] if brief else [Track(max(contexts[0], 0), True)])}
+    buffers = [FrameBuffer(run, frames, _BRIEF if brief else 1, deep=True) for run in runs]
+    tracks = [FrameKind(OWN), FrameKind(contexts[0]), FrameKind(max(contexts[0], 0), True)]
+    tracks += [FrameKind(c, heat) for c in contexts if c != OWN for heat in (False, True)]
+    tracks, schedule = list(dict.fromkeys(tracks)), buffers[0].schedule
+    replies = [[_empty(buffer, track) for buffer in buffers] for track in tracks]
+    main = {
+        FrameKind(OWN),
+        FrameKind(contexts[0]),
+        *([] if brief else [FrameKind(max(contexts[0], 0), True)]),
+    }
     for at, episode in enumerate(schedule):  # every track in turn, so that nothing is replayed
         for track, pair in zip(tracks, replies, strict=True):
             if track in main or at % 3 == 0 or episode == schedule[-1]:
-                for reel, reply in zip(reels, pair, strict=True):
-                    reply["frames"] += reel.frames(track, [episode])
+                for buffer, reply in zip(buffers, pair, strict=True):
+                    reply["frames"] += buffer.frames(track, [episode])
         progress(episode / schedule[-1])
-    for reply, reel in zip(replies[0], reels, strict=True):
-        rest = reel.reply(Track(OWN), [], Held(deep=True), math.inf)
+    for reply, buffer in zip(replies[0], buffers, strict=True):
+        rest = buffer.reply(FrameKind(OWN), [], Received(deep=True), math.inf)
         reply |= {key: rest[key] for key in ("curves", "maps", "verdict")}
-    return {"runs": [reel.description for reel in reels], "replies": replies}
+    return {"runs": [buffer.description for buffer in buffers], "replies": replies}
 
 
-def _empty(reel: Reel, track: Track) -> Json:
-    optimal = reel.heatmaps.optimal(track.context) if track.heat else {}
+def _empty(buffer: FrameBuffer, track: FrameKind) -> Json:
+    optimal = buffer.heatmaps.optimal(track.context) if track.heat else {}
     return {"track": track._asdict(), "optimal": optimal, "frames": []}
 
 

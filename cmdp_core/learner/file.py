@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from cmdp_core.common.errors import InputError, damaged
+from cmdp_core.common.files import write_atomically
 from cmdp_core.common.text import decode, read_bytes
-from cmdp_core.experiments.folder import write_atomically
 from cmdp_core.experiments.formats import read_format
 
 _MOST_BYTES = 2**31

@@ -12,8 +12,8 @@ from cmdp_core.agents.base import Agent
 from cmdp_core.agents.registry import BUILT_IN_AGENTS
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.errors import InputError
+from cmdp_core.common.version import FORMAT
 from cmdp_core.envs.contexts import Context
-from cmdp_core.experiments.formats import FORMAT
 from cmdp_core.learner.file import Observed, Saved
 from cmdp_core.learner.unknown import ANYWHERE, Outline, OutsideRun, UnknownWorld
 from cmdp_core.mdp.draws import choose, uniform

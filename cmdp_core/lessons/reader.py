@@ -12,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from cmdp_core.common.errors import InputError, not_allowed, not_known, shown
 from cmdp_core.common.text import load_toml, read_bytes
+from cmdp_core.common.version import FORMAT
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import CONFIG_KEYS
-from cmdp_core.experiments.formats import FORMAT
 from cmdp_core.lessons.lesson import FIRST_OWN, Claim, Control, Evidence, Lesson, Quantity
 from cmdp_core.runs.full_run import recorded_episodes
 

@@ -5,8 +5,8 @@ from typing import Any
 import tomli_w
 
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.experiments.formats import FORMAT
-from cmdp_core.links.queries import FOLLOWS, agent_key, run_query
+from cmdp_core.common.version import FORMAT
+from cmdp_core.links.queries import agent_key, run_query
 from cmdp_core.runs.order import RANDOM
 from cmdp_core.runs.specs import RunSpec
 
@@ -21,7 +21,7 @@ _HEAD = """\
 def starter(run: RunSpec, look: str = "", table_file: str = "") -> str:
     """With every setting spelled out. A table's file is to lie beside it."""
     env, agent, has_bonuses = run.env, run.agent, run.agent.has_bonuses
-    link = {key: value for key, value in run_query(run).items() if key != FOLLOWS}
+    link = run_query(run)
     seeds = dict.fromkeys([run.seed, 0, 1, 2])
     controls: list[Any] = [{"label": "Seed", "options": {str(s): {"seed": s} for s in seeds}}]
     own = {"name": agent.name, "label": "this run"} | agent.values()

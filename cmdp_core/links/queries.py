@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl
 
+from cmdp_core.common.version import FORMAT
 from cmdp_core.experiments.config import Experiment, swept_names
-from cmdp_core.experiments.formats import FORMAT
 from cmdp_core.experiments.labels import labels_of
 from cmdp_core.experiments.stored import spelled
 from cmdp_core.runs.agent_spec import AgentSpec
@@ -39,12 +39,6 @@ def env_key(name: str) -> str:
 def agent_key(name: str, env: EnvSpec) -> str:
     """The key of an agent's parameter in the link of a run."""
     return f"agent_{name}" if name in _TAKEN or name in env.kind.Params.model_fields else name
-
-
-def later_key(name: str, env: EnvSpec, agent: AgentSpec | None = None) -> str:
-    """The key of a setting whose name a plug-in may have had first."""
-    taken = name in env.kind.Params.specs() or (agent and name in agent.specs())
-    return f"run.{name}" if taken else name
 
 
 def order_query(order: Order, key: str) -> Query:
@@ -91,7 +85,7 @@ def agent_query(agent: AgentSpec, key_of: Callable[[str], str]) -> Query:
 def run_query(run: RunSpec) -> Query:
     """The link of a run."""
     own = {"agent": run.agent.name, "episodes": str(run.episodes), "seed": str(run.seed)}
-    own |= order_query(run.order, later_key("order", run.env, run.agent))
+    own |= order_query(run.order, "order")
     return joined(env_query(run.env), own, agent_query(run.agent, partial(agent_key, env=run.env)))
 
 
@@ -127,8 +121,8 @@ def experiment_query(experiment: Experiment) -> Query:
             "gap": text(experiment.gap),
             "agents": ",".join(agent.name for agent in agents),
         },
-        order_query(experiment.order, later_key("order", experiment.env)),
-        {later_key("tune", experiment.env): "true"} if any(experiment.grids) else {},
+        order_query(experiment.order, "order"),
+        {"tune": "true"} if any(experiment.grids) else {},
         {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()},
     ]
     worlds = [list(part.agents.values()) for part in experiment.parts]

@@ -12,12 +12,13 @@ from cmdp_core.agents.registry import agent_class
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.common.params import Spec
+from cmdp_core.common.version import FORMAT
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.mixing import mixes
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names, together
-from cmdp_core.experiments.formats import FORMAT, oracle_notice, read_format, upgraded
+from cmdp_core.experiments.formats import oracle_notice, read_format, upgraded
 from cmdp_core.experiments.grids import checked_grid
 from cmdp_core.experiments.labels import labels_of
 from cmdp_core.experiments.stored import held
@@ -27,7 +28,6 @@ from cmdp_core.links.queries import (
     agent_key,
     env_key,
     experiment_keys,
-    later_key,
     point_key,
     race_key,
 )
@@ -178,7 +178,7 @@ class Reader:
 
     def order(self, env: EnvSpec, agent: AgentSpec | None = None) -> Order:
         """The order of contexts."""
-        written = self.raw(later_key("order", env, agent), RANDOM)
+        written = self.raw("order", RANDOM)
         given: Any = written
         with suppress(ValueError):
             given = [
@@ -237,7 +237,7 @@ class Reader:
             labels = [""] * len(chosen)
         settings = self.value(EPISODES), range(self.value(SEEDS))
         gap, order = self.value(GAP), self.order(env)
-        tune = self.value(replace(GAP, name=later_key("tune", env)))
+        tune = self.value(replace(GAP, name="tune"))
         grids = [checked_grid(True, agent) for agent in chosen] if tune else []
         named = [key for key in self.query if key.startswith("sweep.") and sweeps]
         given = {key.removeprefix("sweep."): self.raw(key, "").split(",") for key in named}

@@ -15,7 +15,6 @@ from cmdp_core.links.queries import (
     agent_query,
     env_query,
     joined,
-    later_key,
     order_query,
     text,
 )
@@ -71,7 +70,7 @@ class Study:
         own = {name: text(getattr(self, name)) for name in names}
         key_of = partial(agent_key, env=self.env)
         own |= {key_of(name): text(value) for name, value in self.switches.items()}
-        own |= order_query(self.order, later_key("order", self.env))
+        own |= order_query(self.order, "order")
         return joined(env_query(self.env), own, agent_query(self.learner, key_of))
 
     @property

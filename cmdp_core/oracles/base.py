@@ -80,7 +80,7 @@ class Oracle:
     merges: ClassVar[bool] = False  # whether `fit` takes `History.merged`
     # What a kind of class can do. Subclasses inherit these, and with them their parent's tuning.
     family: ClassVar[str] = ""  # the name of the built-in class that it starts from
-    listed: ClassVar[bool] = False  # whether it ranks the world's candidates
+    has_candidates: ClassVar[bool] = False  # whether it ranks the world's candidates
     blends: ClassVar[bool] = False  # whether it keeps a `Blend` as `latest`, and its `mass`
     quick: ClassVar[bool] = True  # whether a fit on a small world takes only milliseconds
     # Free parameters of the dynamics, and as many of the rewards. If not given, those of `linear`.

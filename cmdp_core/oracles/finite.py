@@ -42,7 +42,7 @@ class Finite(Oracle):
     title = "list of candidates"
     summary = "It picks the best fit from a list, in which the truth is usually planted."
     default_growth = 1.0
-    family, listed = name, True
+    family, has_candidates = name, True
 
     def setup(self) -> None:
         per_step, loss, _ = self.request

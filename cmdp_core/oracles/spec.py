@@ -39,7 +39,7 @@ class OracleSpec:
     @property
     def fitted(self) -> bool:
         """Whether it is any class but the list."""
-        return not self.kind.listed
+        return not self.kind.has_candidates
 
     @property
     def plugin(self) -> bool:

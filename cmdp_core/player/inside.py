@@ -6,7 +6,7 @@ from cmdp_core.agents.explanation import Step
 from cmdp_core.charts import inside as charts
 from cmdp_core.charts.style import LEARNER, Chart
 from cmdp_core.player.narration import narrate
-from cmdp_core.runs.tape import Tape
+from cmdp_core.runs.run_history import RunHistory
 
 
 class Inside(NamedTuple):
@@ -20,19 +20,19 @@ class Inside(NamedTuple):
 
 
 def inside(
-    tape: Tape, number: int, step: int, state: int, show_truth: bool, place: int = -1
+    history: RunHistory, number: int, step: int, state: int, show_truth: bool, place: int = -1
 ) -> Inside:
     """Rebuild episode `number`, and explain it. A `state` below 0 is where it was at that step.
 
     With a `place` in `env.contexts`, it is the episode that this context would have brought.
     """
-    env = tape.env
-    with tape.lock:
-        moment = tape.before(number)
+    env = history.env
+    with history.lock:
+        moment = history.before(number)
         assert moment is not None
         context = moment.sim.context_of(number) if place < 0 else env.contexts[place]
         episode = moment.sim.preview(context)
-        visits = tape.tally(moment, context)[1].copy()
+        visits = history.tally(moment, context)[1].copy()
     said, colour = episode.explanation, LEARNER
     where = int(episode.samples.states[step]) if state < 0 else state
     shown = [charts.walk_chart(env, episode, colour)]
@@ -44,8 +44,8 @@ def inside(
     if said.spectrum:
         shown.append(charts.spectrum_chart(episode, step, colour))
     return Inside(
-        narrate(env, tape.rolls_in, episode, show_truth),
-        {at: env.states[at] for at in tape.state_bins.middle.tolist()},
+        narrate(env, history.rolls_in, episode, show_truth),
+        {at: env.states[at] for at in history.state_bins.middle.tolist()},
         charts.why_chart(env, episode, step, where) if episode.plan.model else None,
         shown,
         env.space.name(context),

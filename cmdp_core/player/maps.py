@@ -17,8 +17,8 @@ from cmdp_core.player.plane import Plane, spread_over
 from cmdp_core.player.scene import Scene
 from cmdp_core.runs.model_error import ModelError
 from cmdp_core.runs.order import HOSTILE
+from cmdp_core.runs.run_history import RunHistory
 from cmdp_core.runs.simulation import Simulation
-from cmdp_core.runs.tape import Tape
 
 MOST_CONTEXTS, MOST_CELLS = 256, 2_000_000  # in one map: contexts, and cells of all their plans
 GROWTH = 1.1  # of the episodes at which a map is made unasked, which are the default epochs
@@ -62,10 +62,10 @@ class Maps:
                 self._seconds.append(time.thread_time() - start)
             self._next = next_epoch(episode, self._growth)
 
-    def deepen(self, tape: Tape, deadline: float) -> list[Json]:
+    def deepen(self, history: RunHistory, deadline: float) -> list[Json]:
         """Bring `deep` up to the maps made, as far as there is time."""
         for made in self.made[len(self.deep) :]:
-            moment = tape.before(made["episode"], deadline)
+            moment = history.before(made["episode"], deadline)
             if moment is None:
                 break
             self.deep.append(self.make(moment.sim))

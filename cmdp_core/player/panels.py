@@ -16,25 +16,25 @@ from cmdp_core.charts.style import Json
 from cmdp_core.common.words import number
 from cmdp_core.player.curves import POINTS
 from cmdp_core.runs.order import HOSTILE
-from cmdp_core.runs.tape import SINGLE, Tape
+from cmdp_core.runs.run_history import SINGLE, RunHistory
 
 BONUS_DECADES = 3
 _DECAY = "A made-up reward for trying the little known. Solid: on its path. Dotted: the largest."
 
 
-def panels(tape: Tape, has: Mapping[str, bool], largest: float) -> list[Json]:
+def panels(history: RunHistory, has: Mapping[str, bool], largest: float) -> list[Json]:
     """`has` says what its plans hold. The `largest` bonus of episode 1 fixes that scale."""
-    grid, colour = Grid(tape.env), style.LEARNER
-    current = _occupancy_views(tape, grid, colour, "current")
-    current.insert(1, _accumulated(tape, grid, colour, has["counts"]))
-    optimal = _occupancy_views(tape, grid, style.GREY, "optimal")
+    grid, colour = Grid(history.env), style.LEARNER
+    current = _occupancy_views(history, grid, colour, "current")
+    current.insert(1, _accumulated(history, grid, colour, has["counts"]))
+    optimal = _occupancy_views(history, grid, style.GREY, "optimal")
     optimal.insert(1, optimal[0] | {"name": current[1]["name"]})
     return [
-        {"id": "regret", "control": "regret", "views": _regret_views(tape, has["model"])},
+        {"id": "regret", "control": "regret", "views": _regret_views(history, has["model"])},
         {
             "id": "decay",
             "control": "decay",
-            "views": [_decay_view(has["bonus"], largest, tape.env.units)],
+            "views": [_decay_view(has["bonus"], largest, history.env.units)],
         },
         {"id": "current", "control": "show", "views": current},
         {"id": "optimal", "control": "show", "views": optimal, "truth": True},
@@ -42,8 +42,8 @@ def panels(tape: Tape, has: Mapping[str, bool], largest: float) -> list[Json]:
     ]
 
 
-def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
-    agent, colour = tape.spec.agent, style.LEARNER
+def _regret_views(history: RunHistory, has_model: bool) -> list[Json]:
+    agent, colour = history.spec.agent, style.LEARNER
     looks = {
         name: ("Best single policy", style.GREY, "dash")
         if name == SINGLE
@@ -52,7 +52,7 @@ def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
             style.agent_colour(name),
             "dot" if name == "uniform" else "solid",
         )
-        for name in tape.rival_regret
+        for name in history.rival_regret
     }
 
     def view(name: str, measure: str, label: str, caption: str, log: bool = False) -> Json:
@@ -65,7 +65,7 @@ def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
             for title, shade, dash in looks.values()
         ]
         traces.append(style.line(agent.title, [], [], colour, width=1.5 if spiky else 3))
-        axes = style.axis("Episode", log), style.axis(style.in_units(label, tape.env.units), log)
+        axes = style.axis("Episode", log), style.axis(style.in_units(label, history.env.units), log)
         return {
             "name": name,
             "title": "Regret",
@@ -75,14 +75,14 @@ def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
             "follow": f"learner.{measure}",
         }
 
-    pooled = " Late points show the worst of several." if tape.spec.episodes > POINTS else ""
+    pooled = " Late points show the worst of several." if history.spec.episodes > POINTS else ""
     slopes = "Slope 1 is never learning, ½ is √T, and 0 is having finished."
     total = view("Total", "cumulative", "Total regret", "Reward lost so far. Flat means learned.")
     if agent.oracle:
         total["causes"] = [style.area(name, [], [], shade) for name, shade in style.CAUSES.items()]
         total["unlimited"] = style.line(style.UNLIMITED, [], [], colour, width=1.5, dash="dot")
         total["caption"] = "Reward lost so far: to a wrong model, and to trying what seems worse."
-    if tape.spec.order == HOSTILE:
+    if history.spec.order == HOSTILE:
         total["caption"] = "Reward lost so far. Each line meets its own worst contexts."
     views = [
         total,
@@ -90,7 +90,7 @@ def _regret_views(tape: Tape, has_model: bool) -> list[Json]:
         view("Average", "average", "Regret per episode", "A learner's average falls towards 0."),
         view("Log-log", "cumulative", "Total regret", slopes, log=True),
     ]
-    return views + ([_error_view(colour, tape.env.units)] if has_model else [])
+    return views + ([_error_view(colour, history.env.units)] if has_model else [])
 
 
 def _error_view(colour: str, units: str) -> Json:
@@ -140,7 +140,7 @@ def _field(name: str, title: str, caption: str, figure: Json, *source: str, **mo
     return view | {"source": source} | more
 
 
-def _occupancy_views(tape: Tape, grid: Grid, colour: str, who: str) -> list[Json]:
+def _occupancy_views(history: RunHistory, grid: Grid, colour: str, who: str) -> list[Json]:
     title, note = f"{who.capitalize()} policy", f"{who}.note"
     whose = "the learner" if who == "current" else "the best policy"
     top = 0.25 if grid.states.grouped else 1
@@ -176,12 +176,12 @@ def _log_heatmap(grid: Grid, name: str, colour: str, low: int, high: int) -> Jso
     )
 
 
-def _accumulated(tape: Tape, grid: Grid, colour: str, counterfactual: bool) -> Json:
-    high = max(1, math.ceil(math.log10(tape.spec.episodes)))
+def _accumulated(history: RunHistory, grid: Grid, colour: str, counterfactual: bool) -> Json:
+    high = max(1, math.ceil(math.log10(history.spec.episodes)))
     figure = _log_heatmap(grid, "accumulated", colour, -1, high)
     if counterfactual:
         title, caption = "Counterfactual counts", "Where past policies would have gone here."
-    elif tape.env.space.continuous:
+    elif history.env.space.continuous:
         title, caption = "Accumulated", "Occupancy summed over all past episodes."
     else:
         title, caption = "Accumulated", "Occupancy summed over this context's episodes."

@@ -4,10 +4,10 @@ import numpy as np
 
 from cmdp_core.charts.grids import tied
 from cmdp_core.common.arrays import Flags, Floats
-from cmdp_core.common.words import duration, listed
+from cmdp_core.common.words import comma_list, duration
 from cmdp_core.player.snapshots import Snapshots
+from cmdp_core.runs.run_history import RunHistory
 from cmdp_core.runs.simulation import spent
-from cmdp_core.runs.tape import Tape
 
 NOTABLE = 0.25  # share of the policy's steps
 SLOW_SECONDS = 20  # of a run that is slower than its playback
@@ -56,10 +56,10 @@ def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
     return lines
 
 
-def slowness(tape: Tape) -> str:
+def slowness(history: RunHistory) -> str:
     """For a run that is slower than its playback: how far it is, and what would make it faster."""
-    run, done = tape.spec, tape.reached
-    if (left := tape.seconds_left) < SLOW_SECONDS or tape.seconds < _SURE_SECONDS:
+    run, done = history.spec, history.reached
+    if (left := history.seconds_left) < SLOW_SECONDS or history.seconds < _SURE_SECONDS:
         return ""
     specs, values = run.env.specs() | run.agent.specs(), run.env.values() | run.agent.values()
     raised = [
@@ -71,7 +71,7 @@ def slowness(tape: Tape) -> str:
     ]
     return (
         f"A slow run: {done:,} of {run.episodes:,} episodes are simulated, and the rest takes "
-        f"{duration(left)}. To make it faster, lower the {listed([*raised[:3], 'episodes'], 'or')}."
+        f"{duration(left)}. To make it faster, lower the {comma_list([*raised[:3], 'episodes'], 'or')}."
     )
 
 

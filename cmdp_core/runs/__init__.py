@@ -1,1 +1,1 @@
-"""One run: its spec, the simulation, and the tape that replays it."""
+"""One run: its spec, the simulation, and the history that replays it."""

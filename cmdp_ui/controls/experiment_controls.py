@@ -15,7 +15,7 @@ from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names
 from cmdp_core.experiments.grids import TUNING_SEEDS
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
-from cmdp_core.links.queries import experiment_keys, later_key, only_given
+from cmdp_core.links.queries import experiment_keys, only_given
 from cmdp_core.links.reader import MOST_AGENTS
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.specs import EPISODES
@@ -63,7 +63,7 @@ def _main_controls(link: Link[Experiment]) -> None:
             f"Each agent tries seven values of its main setting on seeds {TUNING_SEEDS[0]}–"
             f"{TUNING_SEEDS[-1]}, in each world, and runs with its best."
         )
-        bound = link.bind(later_key("tune", env), bool(experiment.grids))
+        bound = link.bind("tune", bool(experiment.grids))
         st.toggle("Tune each agent first", help=help, **bound)
     owners = [f"{at}. " if agents[1:] else "" for at in range(1, len(agents) + 1)]
     learners = zip(agents, experiment_keys(len(agents))[1:], owners, strict=True)

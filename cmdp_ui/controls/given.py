@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.agents.options import BONUSES
-from cmdp_core.common.words import exactly, listed
+from cmdp_core.common.words import comma_list, exactly
 from cmdp_core.links.queries import env_key, text
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
@@ -37,7 +37,7 @@ def settings(
                 free[_FOLLOWERS[name]] = None
     with st.container(key="given", gap="xxsmall"):
         if free:
-            st.caption(f"The world sets the {listed(list(free))}.")
+            st.caption(f"The world sets the {comma_list(list(free))}.")
         if names:
             st.pills(
                 "You set these. Click one to hand it back.",

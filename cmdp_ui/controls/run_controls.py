@@ -16,7 +16,7 @@ from cmdp_core.runs.specs import EPISODES, SEED
 from cmdp_ui.controls import bonus, given, widgets
 from cmdp_ui.controls.bonus import Race
 from cmdp_ui.server import startup
-from cmdp_ui.server.shared import reel_of
+from cmdp_ui.server.shared import buffer_of
 from cmdp_ui.server.work import small_run
 from cmdp_ui.text import with_symbols
 
@@ -94,7 +94,11 @@ def more_controls(link: Race, explained: widgets.Around) -> None:
     if agent.has_bonuses:
         bonus.two_sliders(link, explained)
     widgets.agent_parameters(link, agent, env, key_of, in_view, explained)
-    if startup.compiled.is_set() and small_run(run) and (coefficients := reel_of(run).coefficients):
+    if (
+        startup.compiled.is_set()
+        and small_run(run)
+        and (coefficients := buffer_of(run).coefficients)
+    ):
         listed = ", ".join(f"{symbol} = {number(value)}" for symbol, value in coefficients.items())
         st.caption(with_symbols(f"In episode 1: {listed}."))
     widgets.env_parameters(link, env, [agent], without=["horizon", *env.kind.sliders])

@@ -11,11 +11,11 @@ from cmdp_core.agents.options import BONUSES
 from cmdp_core.agents.registry import AGENTS, GROUPS, group_of
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
-from cmdp_core.common.words import listed
+from cmdp_core.common.words import comma_list
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.log import FITTED
 from cmdp_core.envs.registry import ENVIRONMENTS
-from cmdp_core.links.queries import env_key, later_key, order_query
+from cmdp_core.links.queries import env_key, order_query
 from cmdp_core.oracles.registry import ORACLES
 from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
@@ -57,7 +57,7 @@ def order_picker(
     link: Link[Any], order: Order, env: EnvSpec, agent: AgentSpec | None = None
 ) -> None:
     """A sequence that a link has brought stays on offer until it is replaced."""
-    key = later_key("order", env, agent)
+    key = "order"
     now = order if isinstance(order, str) else order_query(order, key)[key]
     options = {word: word.capitalize() for word in ORDER.words}
     options.setdefault(now, "Your sequence")
@@ -87,7 +87,7 @@ def env_picker(
         new = EnvSpec.of(table.table if table and name == TableEnv.name else name)
         old, changes = env.params.as_dict(), dict[str, Any](env=name)
         dropped = {*forget, *map(env_key, old)}
-        if link.query.get(key := later_key("order", env), "random") not in ORDER.words:
+        if link.query.get(key := "order", "random") not in ORDER.words:
             dropped.add(key)
             link.remark("The sequence of contexts was for the last world, so the order is random.")
         dropped |= {f"sweep.env.{key}" for key in old if key not in new.params.as_dict()}
@@ -112,7 +112,7 @@ def _moved(link: Link[Any], agent: AgentSpec, old: EnvSpec, new: EnvSpec) -> dic
     tries = applicable(agent.kind, new, given), own
     kept = next((values for values in tries if works(agent.kind, new, values)), {})
     if lost := [name for name in given if name not in kept]:
-        link.remark(f"{agent.title} cannot keep its {listed(lost)} in this world.")
+        link.remark(f"{agent.title} cannot keep its {comma_list(lost)} in this world.")
     return kept
 
 

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from cmdp_core.player.reel import Track
+from cmdp_core.player.frame_buffer import FrameKind
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.server import shared, startup
 from cmdp_ui.server.work import small_run
@@ -23,9 +23,9 @@ def prepare(neighbours: Callable[[], Iterable[RunSpec]]) -> None:
             for one in filter(small_run, neighbours()):
                 if _latest != [timer]:
                     return
-                reel = shared.reel_of(one)
-                with reel.tape.lock:
-                    reel.frames(Track(), reel.description["schedule"][:FIRST_FRAMES])
+                buffer = shared.buffer_of(one)
+                with buffer.history.lock:
+                    buffer.frames(FrameKind(), buffer.description["schedule"][:FIRST_FRAMES])
 
     timer = threading.Timer(_AFTER_SECONDS, work)
     timer.daemon, _latest[:] = True, [timer]

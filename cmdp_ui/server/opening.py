@@ -22,17 +22,17 @@ def stored() -> dict[str, Any]:
 def fresh() -> dict[str, Any]:
     """The same, simulated now."""
     from cmdp_core.links.reader import HOME, Reader
-    from cmdp_core.player.reel import OWN, Held, Reel, Track
+    from cmdp_core.player.frame_buffer import OWN, FrameBuffer, FrameKind, Received
 
-    reel = Reel(Reader(HOME).run())
-    reply = reel.reply(Track(), reel.schedule[:EPISODES], Held(), math.inf)
+    buffer = FrameBuffer(Reader(HOME).run())
+    reply = buffer.reply(FrameKind(), buffer.schedule[:EPISODES], Received(), math.inf)
     reply["slow"] = ""  # a first run may have had to compile
     start = {"token": "opening", "episode": None, "context": OWN, "look": ""}
     return {
         "slot": "live",
-        "id": reel.id,
+        "id": buffer.id,
         "opening": True,
-        "runs": [reel.description],
+        "runs": [buffer.description],
         "asked": None,
         "replies": [reply],
         "options": {"mode": "full", "hideTruth": False, "start": start},

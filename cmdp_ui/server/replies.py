@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel, Field, NonNegativeInt
 
 from cmdp_core.charts.style import Json
+from cmdp_core.player.frame_buffer import FrameKind, Received
 from cmdp_core.player.inside import Inside, inside
-from cmdp_core.player.reel import Held, Track
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.server import ahead, shared
 
@@ -21,7 +21,7 @@ class Ask(BaseModel):
 
     id: int | None = None
     run: str
-    track: Track
+    track: FrameKind
     context: int  # the viewer's choice, which heatmaps may have to replace
     look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
     episodes: list[int]
@@ -32,22 +32,24 @@ class Ask(BaseModel):
 
 
 def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
-    """The `replies` of the runs' reels and, to open them, their descriptions as `runs`."""
-    reels, episodes = [shared.reel_of(run) for run in runs], ask.episodes
+    """The `replies` of the runs' buffers and, to open them, their descriptions as `runs`."""
+    buffers, episodes = [shared.buffer_of(run) for run in runs], ask.episodes
     under_way = ask.held[0][0] >= MOST_UNASKED
     found: Json = {}
     seconds = LATER_SECONDS if under_way else EARLY_SECONDS
     if ask.id is None:
-        found["runs"], seconds = [reel.description for reel in reels], FIRST_SECONDS
+        found["runs"], seconds = [buffer.description for buffer in buffers], FIRST_SECONDS
         count = ahead.FIRST_FRAMES  # a small message is on the screen sooner
         if viewers > FEW_VIEWERS:  # whose next request may have to wait
-            count = max(CROWD_FRAMES, min(reels[0].tape.reached, MOST_UNASKED))
-        episodes = episodes or reels[0].schedule[:count]
+            count = max(CROWD_FRAMES, min(buffers[0].history.reached, MOST_UNASKED))
+        episodes = episodes or buffers[0].schedule[:count]
     # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
     finish = viewers <= FEW_VIEWERS and ask.id is not None
     found["replies"] = [
-        reel.reply(ask.track, episodes, Held(*held), seconds / len(reels), ask.paused, finish)
-        for reel, held in zip(reels, ask.held, strict=True)
+        buffer.reply(
+            ask.track, episodes, Received(*held), seconds / len(buffers), ask.paused, finish
+        )
+        for buffer, held in zip(buffers, ask.held, strict=True)
     ]
     if ask.id is None and not ask.episodes:  # the next request brings the other maps
         for one in found["replies"]:
@@ -58,4 +60,6 @@ def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
 def look_inside(run: RunSpec, ask: Ask, step: int, state: int, show_truth: bool) -> Inside:
     """What happened inside the paused episode, in the context on the screen."""
     assert ask.paused
-    return inside(shared.reel_of(run).tape, ask.paused, step, state, show_truth, ask.track.context)
+    return inside(
+        shared.buffer_of(run).history, ask.paused, step, state, show_truth, ask.track.context
+    )

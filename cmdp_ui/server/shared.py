@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 
 from cachetools import TTLCache
 
-from cmdp_core.player.reel import Reel
+from cmdp_core.player.frame_buffer import FrameBuffer
 from cmdp_core.runs.env_spec import forget_environments
 from cmdp_core.runs.specs import RunSpec
 
@@ -62,19 +62,19 @@ def get(key: Hashable, make: Callable[[], Value]) -> Value:
     return kept
 
 
-def reel_of(run: RunSpec) -> Reel:
+def buffer_of(run: RunSpec) -> FrameBuffer:
     """The run, shared by all who watch it. Among many others it takes less time and memory."""
 
-    def make() -> Reel:
+    def make() -> FrameBuffer:
         with _lock:
             watched = len(set(_viewers.values()) - {None})
-        return Reel(run, budget=min(FEW_RUNS / max(watched, 1), 1))
+        return FrameBuffer(run, budget=min(FEW_RUNS / max(watched, 1), 1))
 
     return get(("run", run.key), make)
 
 
-def has_reel(run: RunSpec) -> bool:
-    """Whether `reel_of` would make nothing new."""
+def has_buffer(run: RunSpec) -> bool:
+    """Whether `buffer_of` would make nothing new."""
     with _lock:
         return ("run", run.key) in _items
 

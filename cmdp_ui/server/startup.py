@@ -46,13 +46,13 @@ def prepare() -> None:
 
 def _compile() -> None:
     from cmdp_core.links.reader import HOME, Reader
-    from cmdp_core.player.reel import Track
+    from cmdp_core.player.frame_buffer import FrameKind
     from cmdp_ui.server import shared
 
     try:
-        reel = shared.reel_of(Reader(HOME).run())
-        with reel.tape.lock:
-            reel.frames(Track(), [1, 2])
+        buffer = shared.buffer_of(Reader(HOME).run())
+        with buffer.history.lock:
+            buffer.frames(FrameKind(), [1, 2])
     finally:
         compiled.set()
 

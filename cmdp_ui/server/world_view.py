@@ -37,7 +37,7 @@ def world_view(spec: EnvSpec, context: int, step: int, action: int | None) -> Wo
     picture["run"]["credit"] = stamp
     charts = [world.policy_chart(env, context), world.values_chart(env, context)]
     charts += [world.visits_chart(env, context)] if spec.fitted_to_log else []
-    candidates = world.class_charts(env, context) if env.listed else []
+    candidates = world.class_charts(env, context) if env.has_candidates else []
     boasts = getattr(env.params, "decoys", "") == "boastful"
     return WorldView(
         spec.title,
@@ -52,6 +52,6 @@ def world_view(spec: EnvSpec, context: int, step: int, action: int | None) -> Wo
         [replace(chart, stamp=stamp) for chart in candidates],
         {
             with_class: writer.table_rows(env, with_class) <= writer.MOST_ROWS
-            for with_class in ((False, True) if env.listed else (False,))
+            for with_class in ((False, True) if env.has_candidates else (False,))
         },
     )

@@ -15,7 +15,7 @@ from cmdp_core.charts.style import Json
 from cmdp_core.common.errors import InputError
 from cmdp_core.links.queries import Query
 from cmdp_core.player import gif
-from cmdp_core.player.reel import OWN, Track, reel_id
+from cmdp_core.player.frame_buffer import OWN, FrameKind, run_id
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import state, waiting
@@ -29,7 +29,7 @@ from cmdp_ui.views import component, inside, luck
 _PATIENCE = 0.4  # seconds for which a request waits for a worker; the page's controls wait as long
 _TOO_LONG = 1.0  # seconds of a reply made here, after which its run moves to a worker
 _WORTH_FINISHING = 10  # seconds of a previous run
-_COPIES = 4  # of a learner that a reel holds: its start, its head, a cursor and a checkpoint
+_COPIES = 4  # of a learner that a buffer holds: its start, its head, a cursor and a checkpoint
 _turns = Turns()
 
 
@@ -54,7 +54,7 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
     """Play one run, or a race of two."""
     state.rerun_if_changed()
     with text.no_traceback():
-        key, name = f"player-{slot}", "+".join(map(reel_id, runs))
+        key, name = f"player-{slot}", "+".join(map(run_id, runs))
         ask = _valid(st.session_state.get(key, {}).get("ask"), name, runs)
         # A request from before a link was opened must not undo that link's choices.
         token, stale = st.session_state.get(f"{key}-opened", ("", None))
@@ -130,7 +130,7 @@ def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
     if work and asked != (ask.run, ask.id is None):
         work = work.leave()
     if not work and _played_here(runs):
-        if ask.id is None and not all(map(shared.has_reel, runs)) and pool.room() < 0:
+        if ask.id is None and not all(map(shared.has_buffer, runs)) and pool.room() < 0:
             raise Pending(FULL)
         start = time.thread_time()
         with nullcontext() if ask.id is None else _turns.take(ask.slack):
@@ -149,14 +149,14 @@ def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
 def _previous(key: str, run: RunSpec, ask: Ask) -> Json | None:
     """More of the run before, if the viewer left it unfinished and it is cheap to finish."""
     seen = st.session_state.setdefault(f"{key}-seen", LRUCache(4))
-    seen[reel_id(run)] = run
+    seen[run_id(run)] = run
     if not ask.previous:
         return None
     name, points = ask.previous
     if name in seen and _played_here([seen[name]]) and shared.viewers() <= replies.FEW_VIEWERS:
-        reel = shared.reel_of(seen[name])
-        if reel.tape.seconds_left < _WORTH_FINISHING:
-            return reel.rest_of_curves(points, replies.EARLY_SECONDS)
+        buffer = shared.buffer_of(seen[name])
+        if buffer.history.seconds_left < _WORTH_FINISHING:
+            return buffer.rest_of_curves(points, replies.EARLY_SECONDS)
     return {"id": name, "curves": None, "more": False}
 
 
@@ -178,7 +178,7 @@ def _opening(name: str, runs: Sequence[RunSpec], viewing: Viewing) -> Ask:
     heat = "heat1" in viewing.look and viewing.mode != "present"
     return Ask(
         run=name,
-        track=Track(max(viewing.context, 0) if heat else viewing.context, heat),
+        track=FrameKind(max(viewing.context, 0) if heat else viewing.context, heat),
         context=viewing.context,
         episodes=[min(viewing.episode, runs[0].episodes)] if viewing.episode else [],
         held=[(0, 0, "map2" in viewing.look)] * len(runs),

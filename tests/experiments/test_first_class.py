@@ -23,8 +23,8 @@ from cmdp_core import (
     plan,
     run,
 )
+from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
 from cmdp_core.player.narration import narrate
-from cmdp_core.player.reel import Held, Reel, Track
 
 
 @pytest.mark.parametrize(
@@ -62,14 +62,14 @@ class Right(Agent):
 
 def test_of_an_agent_that_only_returns_a_policy_nothing_else_is_said():
     sim = Simulation(make_env("riverswim"), Right, 5)
-    reel = Reel(sim.spec)
-    (frame,) = reel.reply(Track(), [3], Held(), 60)["frames"]
+    buffer = FrameBuffer(sim.spec)
+    (frame,) = buffer.reply(FrameKind(), [3], Received(), 60)["frames"]
     steps = narrate(sim.env, Right, sim.step(), True)
     assert [step.heading for step in steps] == ["Observe", "Insist", "Act", "Score"]
-    assert not any(reel.description["has"].values()) and not frame["valued"]
+    assert not any(buffer.description["has"].values()) and not frame["valued"]
     said = " ".join([frame["sentence"], frame["status"], *(step.words for step in steps)])
     assert not any(word in said for word in ("bonus", "expects", "estimate", "stores", "Ties"))
-    captions = {panel["id"]: panel["views"][0]["caption"] for panel in reel.description["panels"]}
+    captions = {panel["id"]: panel["views"][0]["caption"] for panel in buffer.description["panels"]}
     assert "no bonus" in captions["decay"] and "no bonus" in captions["bonus"]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.player import assets
-from cmdp_core.player.reel import Held, Reel, Track
+from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
 from cmdp_core.runs.simulation import simulate
 from tests.conftest import ROOT
 from tests.player.test_reel import spec, unpack
@@ -25,7 +25,7 @@ def played(described, episodes):
 def test_the_boat_walks_the_episode_and_the_bars_add_up_to_q(agent):
     described = spec(f"env=sailing&agent={agent}&episodes=40")
     episode = played(described, 39).step()
-    (frame,) = Reel(described).frames(Track(), [40])
+    (frame,) = FrameBuffer(described).frames(FrameKind(), [40])
     samples, plan = episode.samples, episode.plan
     assert frame["walks"][0]["places"] == [*samples.states, samples.next_states[-1]]
     value, bonus, chance = unpack(frame["why"])[:, 12]
@@ -38,8 +38,10 @@ def test_the_boat_walks_the_episode_and_the_bars_add_up_to_q(agent):
 
 def test_a_paused_map_is_what_the_learner_would_do_in_every_wind():
     described = spec("env=sailing&episodes=80")
-    sim, reel = played(described, 76), Reel(described)
-    outcome, _, regret, _ = unpack(reel.reply(Track(), [77], Held(), 60, 77)["exact"]["cells"])
+    sim, buffer = played(described, 76), FrameBuffer(described)
+    outcome, _, regret, _ = unpack(
+        buffer.reply(FrameKind(), [77], Received(), 60, 77)["exact"]["cells"]
+    )
     for wind in range(0, 121, 7):
         mdp, policy = sim.env.mdp(wind), sim.peek(wind).policy
         assert regret[wind] == pytest.approx(mdp.solve().value - mdp.evaluate(policy), abs=1e-5)
@@ -48,13 +50,13 @@ def test_a_paused_map_is_what_the_learner_would_do_in_every_wind():
 
 
 def test_model_ii_shows_its_roll_ins():
-    (frame,) = Reel(spec("env=sailing&agent=linear-ii")).frames(Track(), [3])
+    (frame,) = FrameBuffer(spec("env=sailing&agent=linear-ii")).frames(FrameKind(), [3])
     assert [len(walk["actions"]) for walk in frame["walks"]] == list(range(1, 11))
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
 def test_every_world_has_a_picture_and_a_map(name):
-    described = Reel(spec(f"env={name}&episodes=5")).description
+    described = FrameBuffer(spec(f"env={name}&episodes=5")).description
     assert described["scene"]["token"] or name == "random"
     form = {"sailing": "plane", "fishing": "plane", "riverswim": "strip", "lock": "tiles"}
     assert described["map"]["form"] == form.get(name, described["map"]["form"])

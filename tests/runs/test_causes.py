@@ -7,7 +7,7 @@ from cmdp_core import Simulation, diagnose, make_env, run, run_experiment
 from cmdp_core.experiments import knobs
 from cmdp_core.links.reader import Reader
 from cmdp_core.runs.bonus_size import bonus_size, bonus_words
-from cmdp_core.runs.tape import Tape
+from cmdp_core.runs.run_history import RunHistory
 from cmdp_core.runs.unlimited import unlimited_regret
 
 
@@ -42,10 +42,10 @@ def test_the_split_is_its_definition(world, agent):
 
 
 def test_the_player_and_a_config_split_alike():
-    tape = Tape(spec(env="sailing", episodes=120))
+    history = RunHistory(spec(env="sailing", episodes=120))
     table = run(make_env("sailing"), "uc3rl", 120, split=True)
-    assert tape.diagnosis == diagnose(table) == diagnose(run(make_env("sailing"), "uc3rl", 120))
-    np.testing.assert_allclose(tape.causes(120)[0], table.regret_unlearned, atol=1e-9)
+    assert history.diagnosis == diagnose(table) == diagnose(run(make_env("sailing"), "uc3rl", 120))
+    np.testing.assert_allclose(history.causes(120)[0], table.regret_unlearned, atol=1e-9)
     config = {"format": 3, "env": {"name": "sailing"}, "episodes": 120, "seeds": 1, "split": True}
     agents = [{"name": "uc3rl"}, {"name": "uniform"}]
     summary = run_experiment(config | {"agents": agents}, jobs=1).summary

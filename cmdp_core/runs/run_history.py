@@ -64,7 +64,7 @@ def _tally(
 
 
 @dataclass
-class Moment:
+class Checkpoint:
     """A simulation between two episodes, with the sums of what it has played.
 
     A tally is [occupancy or visits, step bin, state bin, action], per context. The contexts of
@@ -74,12 +74,12 @@ class Moment:
     sim: Simulation
     tallies: dict[Hashable, Floats] = field(default_factory=dict)
 
-    def copy(self) -> "Moment":
+    def copy(self) -> "Checkpoint":
         """An independent one."""
-        return Moment(self.sim.copy(), copy.deepcopy(self.tallies))
+        return Checkpoint(self.sim.copy(), copy.deepcopy(self.tallies))
 
 
-class Tape:
+class RunHistory:
     """A learner beside the baselines. Hold `lock` while using it, since viewers share it.
 
     A deadline is in `time.thread_time`, so that a busy server does not cut its replies short.
@@ -99,7 +99,7 @@ class Tape:
         self.seconds = 0.0  # that its episodes have taken
         self._marks = deque([(0, 0.0)], maxlen=30)  # the latest episodes reached, and those seconds
         self.spec, self.lock = spec, threading.RLock()
-        self._head = Moment(simulate(spec))
+        self._head = Checkpoint(simulate(spec))
         self.env = env = self._head.sim.env
         self.rolls_in = bool(self._head.sim.agent.rolls_in)
         self.step_bins = step_bins(env.horizon)
@@ -119,7 +119,7 @@ class Tape:
         self._interval = max(125, spec.episodes // 100)
         self._checkpoint_bytes = self._head_bytes = 0
         self._weighed: set[int] = set()  # checkpoints share old estimates, which count once
-        self._cursor: Moment | None = None
+        self._cursor: Checkpoint | None = None
         self._scratch = np.empty(len(COLUMNS))
         self._best = 0.0  # the best policy's value, summed over the episodes
 
@@ -173,7 +173,7 @@ class Tape:
                 break
         return head.sim.episode >= episodes
 
-    def before(self, episode: int, deadline: float = np.inf) -> Moment | None:
+    def before(self, episode: int, deadline: float = np.inf) -> Checkpoint | None:
         """The moment before `episode`, valid until the next call; None if time ran out first.
 
         Work done before a deadline is kept, so calling again gets further.
@@ -192,7 +192,7 @@ class Tape:
                 break
         return cursor if cursor.sim.episode == played else None
 
-    def tally(self, moment: Moment, context: Context) -> Floats:
+    def tally(self, moment: Checkpoint, context: Context) -> Floats:
         """The sums of a context up to a moment."""
         key = context if isinstance(context, int) else None
         if key not in moment.tallies:
@@ -200,7 +200,7 @@ class Tape:
             moment.tallies[key] = np.zeros(shape)
         return moment.tallies[key]
 
-    def _play(self, moment: Moment, row: Floats) -> Context:
+    def _play(self, moment: Checkpoint, row: Floats) -> Context:
         context, samples, occupancy = moment.sim.advance(row)
         bins = self.step_bins.index, self.state_bins.index
         _tally(occupancy, samples.states, samples.actions, *bins, self.tally(moment, context))
@@ -228,5 +228,5 @@ class Tape:
             self._checkpoints, self._weighed = self._checkpoints[::2], set()
             self._checkpoint_bytes = self._weigh(self._checkpoints)
 
-    def _weigh(self, moments: list[Moment]) -> int:
+    def _weigh(self, moments: list[Checkpoint]) -> int:
         return sum(weigh(moment, (Environment, Prior), self._weighed) for moment in moments)

@@ -16,9 +16,9 @@ from cmdp_core.export.code import run_code
 from cmdp_core.export.offline import run_html
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
+from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
 from cmdp_core.player.narration import narrate
-from cmdp_core.player.reel import Held, Reel, Track
-from cmdp_core.runs import tape
+from cmdp_core.runs import history
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.simulation import simulate
 from cmdp_ui.server import shared
@@ -30,7 +30,7 @@ def spec(query):
 
 
 def heat(context):
-    return Track(context, heat=True)
+    return FrameKind(context, heat=True)
 
 
 def unpack(packed):
@@ -44,9 +44,9 @@ def test_any_episode_is_rebuilt_exactly(agent):
     for number in range(1, 301):
         plans[number] = sim.peek(5)
         sim.step()
-    reel, result = Reel(described), run(sim.env, agent, 300)
+    buffer, result = FrameBuffer(described), run(sim.env, agent, 300)
     for number in (250, 1, 300, 37, 38, 36, 120):
-        frame, plan = reel.frames(heat(5), [number])[0], plans[number]
+        frame, plan = buffer.frames(heat(5), [number])[0], plans[number]
         occupancy = sim.env.mdp(5).occupancy(plan.policy)
         np.testing.assert_allclose(unpack(frame["current.occupancy"])[1:], occupancy.T, rtol=1e-6)
         np.testing.assert_allclose(
@@ -60,38 +60,38 @@ def test_any_episode_is_rebuilt_exactly(agent):
 
 def test_long_curves_keep_their_totals_and_spikes():
     described = spec("episodes=3000&agent=linear-i")
-    reel = Reel(described)
-    reel.tape.extend(3000)
-    series = {name: unpack(packed) for name, packed in reel.curves.since(0)["series"].items()}
+    buffer = FrameBuffer(described)
+    buffer.history.extend(3000)
+    series = {name: unpack(packed) for name, packed in buffer.curves.since(0)["series"].items()}
     at = series["episode"].astype(int) - 1
     assert len(at) <= 1200
     for who, agent in (("learner", "linear-i"), ("greedy", "greedy"), ("uniform", "uniform")):
-        result = run(reel.env, agent, 3000)
+        result = run(buffer.env, agent, 3000)
         np.testing.assert_allclose(
             series[f"{who}.cumulative"], result.cumulative_regret[at], rtol=1e-6
         )
         assert series[f"{who}.worst"][-100:].max() == pytest.approx(
             result.regret[at[-101] + 1 :].max()
         )
-    later = unpack(reel.curves.since(700)["series"]["reward_bonus_mean"])
+    later = unpack(buffer.curves.since(700)["series"]["reward_bonus_mean"])
     np.testing.assert_array_equal(later, series["reward_bonus_mean"][700:])
 
 
 def test_a_request_that_runs_out_of_time_makes_progress():
-    reel = Reel(spec("episodes=50"))
-    replies = [reel.reply(Track(), [40], Held(), seconds=-1) for _ in range(39)]
+    buffer = FrameBuffer(spec("episodes=50"))
+    replies = [buffer.reply(FrameKind(), [40], Received(), seconds=-1) for _ in range(39)]
     assert [reply["reached"] for reply in replies[:3]] == [1, 2, 3]
     assert [frame["episode"] for reply in replies for frame in reply["frames"]] == [40]
 
 
 def test_checkpoints_stay_within_their_bytes(monkeypatch):
-    monkeypatch.setattr(tape, "CHECKPOINT_BYTES", 200_000)
-    reel = Reel(spec("episodes=2000"))
-    reel.tape.extend(2000)
-    assert 2 <= len(reel.tape._checkpoints) <= 8
+    monkeypatch.setattr(history, "CHECKPOINT_BYTES", 200_000)
+    buffer = FrameBuffer(spec("episodes=2000"))
+    buffer.history.extend(2000)
+    assert 2 <= len(buffer.history._checkpoints) <= 8
     assert (
-        reel.frames(heat(0), [1234])[0]["accumulated"]
-        == Reel(reel.tape.spec).frames(heat(0), [1234])[0]["accumulated"]
+        buffer.frames(heat(0), [1234])[0]["accumulated"]
+        == FrameBuffer(buffer.history.spec).frames(heat(0), [1234])[0]["accumulated"]
     )
 
 
@@ -113,7 +113,7 @@ def test_the_schedule_skips_no_early_episode(episodes):
     ],
 )
 def test_the_status_line(query, words):
-    reply = Reel(spec(query)).reply(Track(), [5], Held(), 60)
+    reply = FrameBuffer(spec(query)).reply(FrameKind(), [5], Received(), 60)
     assert words in reply["frames"][0]["status"]
     assert json.dumps(reply, allow_nan=False)
 
@@ -121,7 +121,7 @@ def test_the_status_line(query, words):
 def test_the_code_shown_reproduces_the_run(capsys):
     described = spec("env=lock&agent=linear-i&episodes=80&seed=3&env_seed=2&ridge=0.01&skew=1")
     exec(run_code(described), {})
-    shown = Reel(described).frames(heat(0), [80])[0]["tip"]["learner.cumulative"]
+    shown = FrameBuffer(described).frames(heat(0), [80])[0]["tip"]["learner.cumulative"]
     assert float(capsys.readouterr().out) == pytest.approx(shown, rel=1e-12)
 
 
@@ -141,18 +141,18 @@ def test_the_command_writes_the_same_file(tmp_path):
 
 def test_frames_made_together_equal_those_made_alone():
     described = spec("env=continuum&states=90&horizon=33&agent=linear-ii&episodes=30")
-    alone = [Reel(described).frames(heat(1), [episode])[0] for episode in (1, 2, 17, 5)]
-    assert Reel(described).frames(heat(1), [1, 2, 17, 5]) == alone
+    alone = [FrameBuffer(described).frames(heat(1), [episode])[0] for episode in (1, 2, 17, 5)]
+    assert FrameBuffer(described).frames(heat(1), [1, 2, 17, 5]) == alone
 
 
 def test_binned_states_have_short_ticks_and_full_names():
-    axis = Reel(spec("env=continuum&states=1001")).grid.state_axis()
+    axis = FrameBuffer(spec("env=continuum&states=1001")).grid.state_axis()
     assert axis["tickvals"][0] == "0.0000–0.0250"
     assert (axis["ticktext"][0], axis["ticktext"][-1]) == ("0.0000", "1.0000")
 
 
 def test_an_agent_without_values_is_given_none():
-    (frame,) = Reel(spec("agent=uniform")).frames(heat(0), [3])
+    (frame,) = FrameBuffer(spec("agent=uniform")).frames(heat(0), [3])
     assert frame["current.values"] == frame["current.note"]
 
 
@@ -163,47 +163,47 @@ def test_any_details_are_harmless(details):
             return Plan(np.full(self.prior.shape, 0.5), details=details)
 
     plain = spec("episodes=5")
-    reel = Reel(replace(plain, agent=AgentSpec.of(Noting, plain.env)))
-    assert len(reel.reply(Track(), [1, 5], Held(), 60)["frames"]) == 2
-    episode = Simulation(reel.env, Noting).step()
-    assert narrate(reel.env, Noting, episode, True)[-1].heading == "Score"
+    buffer = FrameBuffer(replace(plain, agent=AgentSpec.of(Noting, plain.env)))
+    assert len(buffer.reply(FrameKind(), [1, 5], Received(), 60)["frames"]) == 2
+    episode = Simulation(buffer.env, Noting).step()
+    assert narrate(buffer.env, Noting, episode, True)[-1].heading == "Score"
     assert not isinstance(details, dict) or episode.plan.details == details
 
 
 def test_a_crowd_with_a_run_each_gets_fewer_frames_of_the_same_runs(monkeypatch):
-    def reel(seed):
-        return shared.reel_of(Reader(query_of(f"env=lock&seed={seed}")).run())
+    def buffer(seed):
+        return shared.buffer_of(Reader(query_of(f"env=lock&seed={seed}")).run())
 
     monkeypatch.setattr(shared, "_viewers", {f"viewer {n}": "one link" for n in range(300)})
-    assert len(reel(901).schedule) == 420
+    assert len(buffer(901).schedule) == 420
     monkeypatch.setattr(shared, "_viewers", {f"viewer {n}": f"run {n}" for n in range(12)})
-    thin = reel(902)
+    thin = buffer(902)
     assert len(thin.schedule) == 105 and thin.schedule[-1] == 1000
-    full = Reel(thin.tape.spec)
-    assert thin.frames(Track(), [77, 1000]) == full.frames(Track(), [77, 1000])
+    full = FrameBuffer(thin.history.spec)
+    assert thin.frames(FrameKind(), [77, 1000]) == full.frames(FrameKind(), [77, 1000])
     assert 5 < len(thin.maps.made) < len(full.maps.made) / 2
 
 
 def test_a_reel_on_a_budget_takes_less_memory_and_rewinds_to_the_same_frames(monkeypatch):
-    monkeypatch.setattr(tape, "CHECKPOINT_BYTES", 2**20)
-    full, small = Reel(spec("episodes=600")), Reel(spec("episodes=600"), budget=0.1)
-    assert full.tape.extend(600) and small.tape.extend(600)
-    assert small.tape.bytes < full.tape.bytes
-    assert len(small.tape._checkpoints) < len(full.tape._checkpoints) / 2
+    monkeypatch.setattr(history, "CHECKPOINT_BYTES", 2**20)
+    full, small = FrameBuffer(spec("episodes=600")), FrameBuffer(spec("episodes=600"), budget=0.1)
+    assert full.history.extend(600) and small.history.extend(600)
+    assert small.history.bytes < full.history.bytes
+    assert len(small.history._checkpoints) < len(full.history._checkpoints) / 2
     assert small.frames(heat(0), [333]) == full.frames(heat(0), [333])
 
 
 def test_a_run_that_was_left_unfinished_gives_the_rest_of_its_curve():
-    reel = Reel(spec("episodes=300"))
-    held = reel.reply(Track(), [5], Held(), 60)["curves"]["series"]["episode"]["shape"][0]
-    assert reel.reply(Track(), [5], Held(), 60)["verdict"] is None
-    rest = reel.rest_of_curves(held, 60)
+    buffer = FrameBuffer(spec("episodes=300"))
+    held = buffer.reply(FrameKind(), [5], Received(), 60)["curves"]["series"]["episode"]["shape"][0]
+    assert buffer.reply(FrameKind(), [5], Received(), 60)["verdict"] is None
+    rest = buffer.rest_of_curves(held, 60)
     assert (rest["more"], rest["curves"]["series"]["episode"]["shape"][0]) == (False, 300 - held)
-    assert reel.reply(Track(), [5], Held(), 60)["verdict"]["kind"] == "right"
+    assert buffer.reply(FrameKind(), [5], Received(), 60)["verdict"]["kind"] == "right"
 
 
 def test_a_heatmap_says_when_another_route_ties():
-    reel = Reel(spec("v=3&env=sailing&agent=linear-ii"))
-    notes = {reel.frames(heat(wind), [1000])[0]["current.note"] for wind in range(0, 121, 12)}
+    buffer = FrameBuffer(spec("v=3&env=sailing&agent=linear-ii"))
+    notes = {buffer.frames(heat(wind), [1000])[0]["current.note"] for wind in range(0, 121, 12)}
     assert any("tied" in note for note in notes)
-    assert "tied" not in reel.frames(heat(60), [1])[0]["current.note"]
+    assert "tied" not in buffer.frames(heat(60), [1])[0]["current.note"]

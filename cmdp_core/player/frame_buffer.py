@@ -26,8 +26,8 @@ from cmdp_core.player.panels import panels
 from cmdp_core.player.scene import Scene
 from cmdp_core.player.snapshots import Snapshot, Snapshots, snapshot, stacked
 from cmdp_core.player.status import slowness, statuses
+from cmdp_core.runs.run_history import RunHistory
 from cmdp_core.runs.specs import RunSpec
-from cmdp_core.runs.tape import Tape
 from cmdp_core.runs.unlimited import unlimited_regret
 
 FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
@@ -38,14 +38,14 @@ STACK_CELLS = 50_000  # of the plans that become frames together
 OWN = -1  # in place of a context: that of each episode
 
 
-class Track(NamedTuple):
+class FrameKind(NamedTuple):
     """A series of frames: pictures or heatmaps, for one context."""
 
     context: int = OWN
     heat: bool = False
 
 
-class Held(NamedTuple):
+class Received(NamedTuple):
     """How many points of the curves, and maps of the kind wanted, the browser has."""
 
     points: int = 0
@@ -53,13 +53,13 @@ class Held(NamedTuple):
     deep: bool = False
 
 
-def reel_id(spec: RunSpec) -> str:
+def run_id(spec: RunSpec) -> str:
     """The name by which a browser asks for a run."""
     return hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
 
 
-class Reel:
-    """A tape with its frames. `reply` takes the tape's lock."""
+class FrameBuffer:
+    """A history with its frames. `reply` takes the history's lock."""
 
     def __init__(
         self, spec: RunSpec, frames: int = FRAMES, budget: float = 1, deep: bool = False
@@ -69,13 +69,13 @@ class Reel:
         self.scene, self.grid = Scene(env), Grid(env)
         self.maps = Maps(self.scene, GROWTH ** min(1 / budget, 3), deep)
         self.heatmaps = Heatmaps(self.grid)
-        self.tape = tape = Tape(spec, self.maps.watch, budget)
-        self.curves, self.id = Curves(tape), reel_id(spec)
+        self.history = history = RunHistory(spec, self.maps.watch, budget)
+        self.curves, self.id = Curves(history), run_id(spec)
         self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes
         count = max(FEWEST_FRAMES, min(int(frames * budget), FRAME_BYTES // max(self._frame_bytes)))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
-        start = tape.before(1)
+        start = history.before(1)
         assert start is not None
         context = start.sim.context_of(1)
         first, said = start.sim.plan(context), start.sim.agent.explain_plan(context, 1)
@@ -90,12 +90,12 @@ class Reel:
     def bytes(self) -> int:
         """Roughly its memory."""
         maps = 25 * len(self.maps.made + self.maps.deep) * len(self.maps.ids)
-        return self.tape.bytes + self._frames.bytes + maps + 8 * self.env.size.stored + 100_000
+        return self.history.bytes + self._frames.bytes + maps + 8 * self.env.size.stored + 100_000
 
     @cached_property
     def description(self) -> Json:
         """All that does not change while the run plays."""
-        spec, units = self.tape.spec, self.env.units
+        spec, units = self.history.spec, self.env.units
         return {
             "id": self.id,
             "title": spec.agent.title,
@@ -107,17 +107,17 @@ class Reel:
             "scene": self.scene.describe(),
             "map": self._map,
             "paintable": bool(spec.env.kind.painting),
-            "rollsIn": self.tape.rolls_in,
+            "rollsIn": self.history.rolls_in,
             "has": self._has,
             "bonusTop": self._bonus_top,
-            "panels": panels(self.tape, self._has, self._bonus_top),
+            "panels": panels(self.history, self._has, self._bonus_top),
         }
 
     def reply(
         self,
-        track: Track,
+        track: FrameKind,
         episodes: Sequence[int],
-        held: Held,
+        held: Received,
         seconds: float,
         paused: int | None = None,
         finish: bool = False,
@@ -127,22 +127,22 @@ class Reel:
         A pause gets the exact map of its episode. With `finish`, any time that is left goes into
         the rest of the run.
         """
-        tape, exact = self.tape, None
-        with tape.lock:
+        history, exact = self.history, None
+        with history.lock:
             deadline = time.thread_time() + seconds
             most = max(1, REPLY_BYTES // self._frame_bytes[track.heat])
             frames = self.frames(track, episodes[:most], deadline)
             if (
                 paused
-                and tape.extend(paused, deadline)
-                and (moment := tape.before(paused, deadline))
+                and history.extend(paused, deadline)
+                and (moment := history.before(paused, deadline))
             ):
                 exact = self.maps.make(moment.sim)
             if finish and time.thread_time() < deadline:
                 self.frames(
-                    track, self.schedule[bisect_right(self.schedule, tape.reached) :], deadline
+                    track, self.schedule[bisect_right(self.schedule, history.reached) :], deadline
                 )
-            maps = self.maps.deepen(tape, deadline + seconds) if held.deep else self.maps.made
+            maps = self.maps.deepen(history, deadline + seconds) if held.deep else self.maps.made
             return {
                 "track": track._asdict(),
                 "optimal": self.heatmaps.optimal(track.context) if track.heat else {},
@@ -156,27 +156,31 @@ class Reel:
                     "rare": self.maps.rare,
                 },
                 "exact": exact,
-                "reached": tape.reached,
-                "slow": (slow := slowness(tape)),
-                "more": finish and not slow and tape.reached < tape.spec.episodes,
-                "verdict": self._verdict if tape.reached == tape.spec.episodes else None,
+                "reached": history.reached,
+                "slow": (slow := slowness(history)),
+                "more": finish and not slow and history.reached < history.spec.episodes,
+                "verdict": self._verdict if history.reached == history.spec.episodes else None,
             }
 
     @cached_property
     def _verdict(self) -> Json | None:
-        spec = self.tape.spec
+        spec = self.history.spec
         if spec.agent.oracle is None:
             return None
         floor = unlimited_regret(spec)
-        return asdict(self.tape.diagnosis) | {"unlimited": floor and self.env.reward_scale * floor}
+        return asdict(self.history.diagnosis) | {
+            "unlimited": floor and self.env.reward_scale * floor
+        }
 
     def rest_of_curves(self, points: int, seconds: float) -> Json:
         """For a browser that has moved on, and still draws this run as the previous one."""
-        with (tape := self.tape).lock:
-            finished = tape.extend(tape.spec.episodes, time.thread_time() + seconds)
+        with (history := self.history).lock:
+            finished = history.extend(history.spec.episodes, time.thread_time() + seconds)
             return {"id": self.id, "curves": self.curves.since(points), "more": not finished}
 
-    def frames(self, track: Track, episodes: Sequence[int], deadline: float = np.inf) -> list[Json]:
+    def frames(
+        self, track: FrameKind, episodes: Sequence[int], deadline: float = np.inf
+    ) -> list[Json]:
         """The frames of `episodes`, up to where the clock passes `deadline`."""
         found = {episode: self._frames.get((track, episode)) for episode in episodes}
         shots = self._shots(track, [e for e, frame in found.items() if not frame], deadline)
@@ -186,14 +190,14 @@ class Reel:
                 found[frame["episode"]] = self._frames.put(key, frame, size)
         return [frame for frame in found.values() if frame]
 
-    def _develop(self, track: Track, shots: Snapshots) -> list[Json]:
+    def _develop(self, track: FrameKind, shots: Snapshots) -> list[Json]:
         if track.heat:
             parts = self.heatmaps.develop(track.context, shots)
         else:
             parts = pictures.pictures(self.scene, shots)
         episodes = [shot.episode for shot in shots.each]
         lines, tips = (
-            statuses(shots, self.tape.rolls_in),
+            statuses(shots, self.history.rolls_in),
             self.curves.tips(np.array(episodes)),
         )
         return [
@@ -201,10 +205,12 @@ class Reel:
             for part, episode, status, tip in zip(parts, episodes, lines, tips, strict=True)
         ]
 
-    def _shots(self, track: Track, episodes: Sequence[int], deadline: float) -> Iterator[Snapshot]:
-        tape = self.tape
+    def _shots(
+        self, track: FrameKind, episodes: Sequence[int], deadline: float
+    ) -> Iterator[Snapshot]:
+        history = self.history
         for number in episodes:
-            moment = tape.before(number, deadline)
+            moment = history.before(number, deadline)
             if moment is None:
                 return
             own = moment.sim.context_of(number)
@@ -213,7 +219,9 @@ class Reel:
             shot = snapshot(moment.sim, context, walking)
             if track.heat:
                 counts = shot.said.counts
-                sums = tape.tally(moment, context)[0] if counts is None else self.grid.total(counts)
+                sums = (
+                    history.tally(moment, context)[0] if counts is None else self.grid.total(counts)
+                )
                 shot = shot._replace(sums=sums.copy())
             yield shot
             if time.thread_time() > deadline:
