@@ -12,7 +12,6 @@ from cmdp_core.common.errors import InputError, describe, shown
 from cmdp_core.common.pace import Progress, TooLong
 from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.results import Record
-from cmdp_core.runs import compiled_loop
 from cmdp_core.runs.causes import split
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.full_run import play_out, recorded_episodes
@@ -85,13 +84,11 @@ def attempt(task: Task, progress: Progress | None = None) -> Timed:
 def _load_kernels(task: Task) -> None:
     """So that no run's time includes that."""
     run = task.run
-    if (kinds := (run.agent.key[:2], run.episodes >= compiled_loop.FEWEST_EPISODES)) not in _warm:
+    if (kind := run.agent.key[:2]) not in _warm:
         sim = simulate(run)
-        if compiled_loop.applies(sim):
-            warm_up(["riverswim"], ["greedy"])
         for _ in range(min(run.episodes, 2)):
             sim.step()
-        _warm.add(kinds)
+        _warm.add(kind)
 
 
 def warm_up(
@@ -100,8 +97,7 @@ def warm_up(
     """Compile the kernels of these runs, or load them from the cache."""
     for env in (EnvSpec.of(name).build() for name in worlds):
         for agent in agents:
-            episodes = compiled_loop.FEWEST_EPISODES if env.has_candidates else 30
-            play_out(Simulation(env, agent, episodes), split=True)
+            play_out(Simulation(env, agent, 30), split=True)
 
 
 class Queue:
