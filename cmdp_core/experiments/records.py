@@ -1,7 +1,7 @@
-"""What is kept of one run."""
+"""What is kept of one run: its settings as they were resolved, and its curves."""
 
 from collections.abc import Hashable
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -10,7 +10,7 @@ Amount = Annotated[float, Field(ge=0, le=1e15)]
 
 
 class Record(BaseModel):
-    """One finished run. It needs neither its agent's code nor its environment's."""
+    """One finished run. Reading it needs neither its agent's code nor its environment's."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -31,15 +31,17 @@ class Record(BaseModel):
     unlearned: list[Amount] | None = None  # the part of `regret` that exploring did not cause
     unlimited: Amount | None = None  # in a sweep: what its class would lose in an episode at best
     tuned: dict[str, bool | int | float | str] = {}  # the setting that tuning tried or chose
+    env_settings: dict[str, Any] = {}  # every parameter of the world, chosen or not
+    agent_settings: dict[str, Any] = {}  # every parameter of the agent and its oracle
 
     @property
     def contest(self) -> tuple[Hashable, ...]:
-        """Equal for the runs of one agent, in one world and at one point."""
+        """A key that the runs of one agent share, in one world and at one point of the sweep."""
         return self.env, self.label, *self.point.values()
 
     @property
     def exploring(self) -> list[float] | None:
-        """The rest of `regret`."""
+        """The part of `regret` that exploring caused, if the run was split by cause."""
         pairs = zip(self.regret, self.unlearned or (), strict=False)
         return [max(total - part, 0.0) for total, part in pairs] or None
 
@@ -48,7 +50,7 @@ class Record(BaseModel):
         return self if scale == self.scale else self.model_copy(update={"scale": scale})
 
     def in_original_units(self) -> "Record":
-        """For charts and tables. `scale` stays, to say that they are."""
+        """Return the record with its curves in the units of the world's source."""
         if self.scale == 1:
             return self
         curves = {
@@ -62,7 +64,7 @@ class Record(BaseModel):
         )
 
     def text(self) -> str:
-        """As JSON."""
+        """Return the record as one line of JSON."""
         return self.model_dump_json(exclude_defaults=True)
 
     @model_validator(mode="after")
