@@ -10,7 +10,7 @@ from cmdp_core.charts.style import agent_title
 from cmdp_core.envs.single_policy import single_regret
 from cmdp_core.experiments.results import Results, View
 from cmdp_core.experiments.stored import stored_config
-from cmdp_core.links.queries import experiment_query
+from cmdp_core.links.experiments import COMPARE
 from cmdp_core.links.reader import HOME
 from cmdp_core.runs.order import RANDOM
 from cmdp_ui.controls import experiment_controls
@@ -20,20 +20,12 @@ from cmdp_ui.views import experiment_views, progress, shell
 
 shell.guard(__file__)
 
-AGENTS = "uc3rl,linear-i,linear-ii,greedy,posterior-sampling"
-START = HOME | {"agents": "uc3rl,linear-i,linear-ii,greedy,optimistic-start", "seeds": "10"}
 OPTIONS = (
     option("x", "episodes", Literal["episodes", "trajectories", "steps"]),
     option("log", True),
     option("baseline", ""),
 )
-link = Link(
-    "compare",
-    lambda reader: reader.experiment(AGENTS, {}),
-    experiment_query,
-    OPTIONS,
-    START,
-)
+link = Link("compare", COMPARE.read, COMPARE.query, OPTIONS, HOME)
 experiment = link.value
 saved = experiment_controls.sidebar(link)
 

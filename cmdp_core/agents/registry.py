@@ -46,8 +46,6 @@ AGENTS: dict[str, type[Agent]] = {
 }
 GROUPS = ("The papers' algorithms", "Rivals", "Simple baselines", "Your own")
 BUILT_IN_AGENTS = frozenset(AGENTS.values())
-# The names of format 1. A plug-in may take any other, since it may have had it first.
-RESERVED_AGENTS = tuple(AGENTS)[:9]
 
 
 def agent_class(agent: object) -> type[Agent]:

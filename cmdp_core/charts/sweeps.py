@@ -272,7 +272,7 @@ def _heatmap(results: Results, marks: Landmarks, label: str) -> Chart:
     )
     spread = f"Mean total regret of {max(seeds)} seeds." if max(seeds) > 1 else statistics.ONE_SEED
     spread += " It is in your units." if results.rescaled else ""
-    agent = next(agent for agent in results.config["agents"] if agent["label"] == label)
+    agent = next((r.agent_settings for r in results.records if r.label == label), {})
     for key in keys:
         name = key.removeprefix("agent.")
         if name != key and name not in agent and not (key == BOTH_BONUSES and BONUSES[0] in agent):

@@ -1,4 +1,4 @@
 """The version of the package, and of the links and files that it writes."""
 
-VERSION = "0.3.0"
-FORMAT = 3
+VERSION = "0.4.0"
+FORMAT = 4

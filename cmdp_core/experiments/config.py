@@ -17,12 +17,10 @@ from cmdp_core.experiments.grids import TUNING_SEEDS, Grid
 from cmdp_core.oracles.registry import oracle_spec
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_core.runs.order import ORDER, RANDOM, Listed, Order
+from cmdp_core.runs.order import ORDER, RANDOM, ContextList, Order
 from cmdp_core.runs.specs import EPISODES, RunSpec
 
 BOTH_BONUSES = "agent.bonus"  # a sweep key that sets both multipliers
-Point = tuple[Any, ...]
-Settings = list[dict[str, Any]]  # those of a world, and then of each agent
 SEEDS = Spec(
     "Seeds",
     "Runs per agent. Agents with the same seed meet the same contexts.",
@@ -42,7 +40,7 @@ class Task:
     label: str
     point: Mapping[str, Any]
     run: RunSpec
-    gap: bool | Listed
+    gap: bool | ContextList
     world: str | None = None  # its label, in an experiment with several
     split: bool = False
     tuned: Mapping[str, Any] = field(default_factory=dict)  # the setting tried or chosen
@@ -50,14 +48,14 @@ class Task:
 
     @property
     def contest(self) -> tuple[Hashable, ...]:
-        """Equal for the runs of one agent, in one world and at one point."""
+        """A key that the runs of one agent share, in one world and at one point of the sweep."""
         return self.world, self.label, *self.point.values()
 
     def with_setting(self, setting: Mapping[str, Any]) -> "Task":
-        """The same with a setting of its agent's grid."""
+        """Return the task with one setting of its agent's grid chosen."""
         if not setting:
             return self
-        run = replace(self.run, agent=grids.with_setting(self.run.agent, setting))
+        run = self.run.changed({}, grids.parameters_of(self.run.agent, setting))
         return replace(self, run=run, tuned=setting)
 
 
@@ -73,13 +71,11 @@ class Experiment:
     episodes: int = EPISODES.default
     seeds: Sequence[int] = range(SEEDS.default)
     sweep: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    gap: bool | Listed = False
+    gap: bool | ContextList = False
     notices: Sequence[str] = ()  # about how its config was read
     world: str | None = None
     more: Sequence["Experiment"] = ()
     split: bool = False
-    # As a stored config has them: what followed at each point of the `leading_keys`.
-    pinned: Mapping[Point, Settings] = field(default_factory=dict)
     order: Order = RANDOM
     grids: Sequence[Grid] = ()  # what is tuned, for each agent in turn
     tuning_seeds: Sequence[int] = TUNING_SEEDS
@@ -120,7 +116,7 @@ class Experiment:
 
     @property
     def total(self) -> int:
-        """The same with the trials. Along a sweep, a ladder may be a little shorter or longer."""
+        """The number of runs with the trials of tuning, whose count may vary along a sweep."""
         tried = sum(
             math.prod(map(len, grid.values()))
             if isinstance(grid, Mapping)
@@ -133,7 +129,7 @@ class Experiment:
         )
 
     def grid_of(self, label: str) -> Grid:
-        """What is tuned of an agent."""
+        """Return the grid on which an agent is tuned, if it is."""
         return dict(zip(self.agents, self.grids, strict=False)).get(label)
 
     def _check_tuning(self) -> None:
@@ -145,32 +141,23 @@ class Experiment:
             )
         for label, agent in self.agents.items():
             if clash := grids.tuned_names(agent, self.grid_of(label)) & swept_names(self.sweep):
+                names = comma_list(sorted(clash))
                 raise InputError(
-                    f"{shown(label)} cannot be both tuned and swept in {comma_list(sorted(clash))}.",
-                    "tune",
+                    f"{shown(label)} cannot be both tuned and swept in {names}.", "tune"
                 )
 
     @property
     def parts(self) -> list["Experiment"]:
-        """Itself and `more`, one for each world."""
+        """One experiment for each world: this one, and then those in `more`."""
         return [self, *self.more]
 
-    @cached_property
-    def leading_keys(self) -> list[str]:
-        """The swept keys that other settings may follow: those of the world and of the classes."""
-        agents = [agent for agent in self.agents.values() if agent.oracle]
-        classes = {f"agent.{name}" for one in agents for name in ("oracle", *one.oracle_specs())}
-        classes |= {f"agent.{name}" for one in self.agents.values() for name in one.kind.leads}
-        return [key for key in self.sweep if key.startswith("env.") or key in classes]
-
-    def points(self, keys: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
-        """Every combination of the values swept, or of some keys'. The last varies fastest."""
-        keys = list(self.sweep) if keys is None else keys
-        for values in itertools.product(*(self.sweep[key] for key in keys)):
-            yield dict(zip(keys, values, strict=True))
+    def points(self) -> Iterator[dict[str, Any]]:
+        """Yield every combination of the values swept. The last key varies fastest."""
+        for values in itertools.product(*self.sweep.values()):
+            yield dict(zip(self.sweep, values, strict=True))
 
     def run_at(self, point: Mapping[str, Any], label: str, seed: int) -> RunSpec:
-        """One agent's run at one point. It ignores swept parameters that it lacks."""
+        """Resolve one agent's run at one point. An agent ignores swept parameters that it lacks."""
         agent = self.agents[label]
         of_env = {key[4:]: value for key, value in point.items() if key.startswith("env.")}
         of_agent = {key[6:]: value for key, value in point.items() if key.startswith("agent.")}
@@ -178,9 +165,6 @@ class Experiment:
             of_agent |= dict.fromkeys(BONUSES, point[BOTH_BONUSES])
         own = {*agent.values()}
         of_agent = {name: value for name, value in of_agent.items() if name in own}
-        if pinned := self.pinned.get(tuple(point[key] for key in self.leading_keys)):
-            of_env = {**pinned[0], **self.env.given, **of_env}
-            of_agent = {**pinned[1 + list(self.agents).index(label)], **agent.given, **of_agent}
         episodes, order = point.get("episodes", self.episodes), point.get("order", self.order)
         run = RunSpec(self.env, agent, episodes, seed, order)
         run = run.changed(of_env, of_agent) if of_env or of_agent else run
@@ -216,7 +200,7 @@ class Experiment:
         return trials
 
     def task_of(self, index: int, tuned: Mapping[str, Any]) -> Task:
-        """The task that made a record."""
+        """Return the task that made the record with this index and tuned setting."""
         count = len(self.tasks)
         return (
             self.tasks[index].with_setting(tuned) if index < count else self.trials[index - count]
@@ -226,7 +210,7 @@ class Experiment:
 def together(
     parts: Sequence[Experiment], worlds: Sequence[str], labels: Sequence[str]
 ) -> Experiment:
-    """The experiments on several worlds as one. A world with no label gets its name."""
+    """Join the experiments on several worlds into one. A world with no label gets its name."""
     names = [given or part.env.name for given, part in zip(worlds, parts, strict=True)]
     for at, name in enumerate(list(names)):
         if name in names[:at]:
@@ -242,13 +226,13 @@ def together(
 
 
 def swept_names(sweep: Collection[str]) -> set[str]:
-    """The agents' parameters that a sweep overrides."""
+    """Return the names of the agents' parameters that a sweep overrides."""
     names = {key.removeprefix("agent.") for key in sweep if key.startswith("agent.")}
     return names | set(BONUSES if BOTH_BONUSES in sweep else ())
 
 
 def sweepable(env: EnvSpec, agents: Sequence[AgentSpec]) -> dict[str, Spec]:
-    """The parameters that a sweep can vary, by key."""
+    """Return the parameters that a sweep can vary, by key."""
     specs: dict[str, Spec] = {}
     for agent in agents:
         own = agent.specs()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core import migrate
 from cmdp_core.common.errors import InputError, not_allowed, shown, unknown
 from cmdp_core.common.text import load_toml, read_bytes
 from cmdp_core.common.words import comma_list
@@ -14,11 +15,10 @@ from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.experiments.config import SEEDS, Experiment, swept_names, together
-from cmdp_core.experiments.formats import by_world, oracle_notice, read_format, upgraded
 from cmdp_core.experiments.grids import TUNING_SEEDS, checked_grid
-from cmdp_core.experiments.labels import early_labels, labels_of
-from cmdp_core.experiments.stored import digests, held, read_following
-from cmdp_core.runs.agent_spec import AgentSpec, applicable, has_parameter
+from cmdp_core.experiments.labels import labels_of
+from cmdp_core.experiments.stored import by_world, digests
+from cmdp_core.runs.agent_spec import AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.order import RANDOM, check_order
 from cmdp_core.runs.specs import EPISODES, SEED, SPLIT, check_gap
@@ -27,105 +27,91 @@ CONFIG_KEYS = (
     *("format", "episodes", "seeds", "tuning_seeds", "order", "gap", "split"),
     *("env", "envs", "agents", "sweep"),
 )
-_WRITTEN = ("following", "written_by")
 
 
 def read_config(path: str | Path) -> Experiment:
-    """The experiment in a TOML file. A table's `file` is relative to it."""
+    """Return the experiment in a TOML file. A table's `file` is relative to that file."""
     return parse_toml(read_bytes(path), Path(path).parent)
 
 
 def parse_toml(data: bytes, folder: Path) -> Experiment:
-    """The experiment in the bytes of a TOML file."""
+    """Return the experiment in the bytes of a TOML file, whose tables lie in `folder`."""
     return from_mapping(load_toml(data, "config"), folder)
 
 
-def from_mapping(config: Mapping[str, Any], folder: Path = Path()) -> Experiment:
-    """The experiment that a dictionary in the form of the TOML file describes."""
+def from_mapping(given: Mapping[str, Any], folder: Path = Path()) -> Experiment:
+    """Return the experiment that a dictionary in the form of the TOML file describes."""
+    config = migrate.config(given, folder)
     for key in config:
-        if key not in (*CONFIG_KEYS, *_WRITTEN):
+        if key not in (*CONFIG_KEYS, "written_by"):
             raise unknown("key", key, CONFIG_KEYS)
     if "envs" not in config:
         return _noting_changes(_on_one_world(config, folder, shared=False), config)
     names, configs = zip(*by_world(config), strict=True)
     parts = [_on_one_world(one, folder, shared=True) for one in configs]
-    labels = list(parts[0].agents)
-    if read_format(configs[0]["format"], "config") > 2:
-        agents = [list(part.agents.values()) for part in parts]
-        given = [entry.get("label", "") for entry in configs[0]["agents"]]
-        labels = labels_of(given, agents, swept_names(parts[0].sweep), parts[0].grids)
+    labels = labels_of(
+        [entry.get("label", "") for entry in configs[0]["agents"]],
+        [list(part.agents.values()) for part in parts],
+        swept_names(parts[0].sweep),
+        parts[0].grids,
+    )
     return _noting_changes(together(parts, names, labels), config)
 
 
 def _on_one_world(config: Mapping[str, Any], folder: Path, shared: bool) -> Experiment:
-    """If its agents are `shared` with other worlds, a class's setting applies where it can."""
-    version = read_format(config.get("format", 1), "config")
-    env = _env(config.get("env", {}), folder, strict=version > 2)
-    entries = config.get("agents")
+    """Read a config with one world.
+
+    If its agents are `shared` with other worlds, a setting of a function class applies only where
+    an agent has that class.
+    """
+    env, entries = _env(config.get("env", {}), folder), config.get("agents")
     if not isinstance(entries, list | tuple) or not 0 < len(entries) <= 1000:
         raise InputError("The config needs from 1 to 1,000 [[agents]] sections.", "agents")
-    given, agents, implied, notices = [], [], [], []
-    grids = []
+    labels, agents, grids, notices = [], [], [], []
     for entry in entries:
-        values = _section(entry, "[[agents]]")
-        given.append(values.pop("label", ""))
-        if "name" not in values or not isinstance(given[-1], str):
+        settings = _section(entry, "[[agents]]")
+        label, tune = settings.pop("label", ""), settings.pop("tune", None)
+        if "name" not in settings or not isinstance(label, str):
             raise InputError("Each [[agents]] needs a name; a label must be text.", "agents")
-        name = values.pop("name")
-        theirs = "tune" not in values or has_parameter("tune", name, values.get("oracle"))
-        tune = None if theirs else values.pop("tune")
-        usable = applicable(name, env, values) if shared and version > 2 else values
-        agents.append(AgentSpec.of(name, env, upgraded(version, name, env, usable)))
-        grids.append(checked_grid(tune, agents[-1]))
-        if tune and not grids[-1]:
-            notices.append(f"{agents[-1].name} has no setting to tune.")
-        implied += [] if "oracle" in values else agents[-1:]
-        if idle := [key for key in values if key not in usable]:
-            notices.append(
-                f"In {env.name}, the class of {agents[-1].name} has no {comma_list(idle)}."
-            )
+        name = settings.pop("name")
+        usable = applicable(name, env, settings) if shared else settings
+        agent = AgentSpec.of(name, env, usable)
+        grid = checked_grid(tune, agent)
+        if tune and not grid:
+            notices.append(f"{agent.name} has no setting to tune.")
+        if idle := [key for key in settings if key not in usable]:
+            notices.append(f"In {env.name}, the class of {agent.name} has no {comma_list(idle)}.")
+        labels.append(label)
+        agents.append(agent)
+        grids.append(grid)
     sweep = _sweep(_section(config.get("sweep", {}), "[sweep]"))
-    notices += oracle_notice(env, implied, 'oracle = "{}" to each [[agents]]')
-    specs: list[Any] = [env, *agents]
-    if version > 2:
-        labels = labels_of(given, [agents], swept_names(sweep), grids)
-        section = config.get("following") or [{}]
-        follows, points = read_following(section[0] if isinstance(section, list) else None, labels)
-        written, why = [spec.given for spec in specs], "Leave a setting out to let it follow."
-    else:
-        labels = early_labels(given, agents, swept_names(sweep) if version > 1 else ())
-        written, points = [spec.values() for spec in specs], {}
-        follows, why = list(map(set, written)), "With format = 3, what is left out follows."
-    env = env.following(follows[0])
-    agents = [one.following(env, names, {}) for one, names in zip(agents, follows[1:], strict=True)]
-    experiment = Experiment(
+    tuning_seeds = config.get("tuning_seeds", TUNING_SEEDS)
+    return Experiment(
         env,
-        dict(zip(labels, agents, strict=True)),
+        dict(zip(labels_of(labels, [agents], swept_names(sweep), grids), agents, strict=True)),
         EPISODES.check(config.get("episodes", EPISODES.default)),
         _seeds(config.get("seeds", SEEDS.default)),
         sweep,
         check_gap(config.get("gap", False), env.size),
         notices,
         split=SPLIT.check(config.get("split", False)),
-        pinned=points,
         order=check_order(config.get("order", RANDOM), env.size),
         grids=grids,
-        tuning_seeds=_seeds(
-            config.get("tuning_seeds", TUNING_SEEDS), "tuning_seeds", TUNING_SEEDS[0]
-        ),
+        tuning_seeds=_seeds(tuning_seeds, "tuning_seeds", TUNING_SEEDS[0]),
     )
-    return held(experiment, written, why)
 
 
 def _noting_changes(experiment: Experiment, config: Mapping[str, Any]) -> Experiment:
-    """With a notice if a stored config's plug-in or table is not what it was."""
+    """Add a notice if a stored config's plug-in or table is not what it was."""
     before, now = _section(config.get("written_by", {}), "[written_by]"), digests(experiment)
     stored = _section(before.get("digests", {}), "[written_by.digests]")
     changed = [shown(name) for name, digest in now.items() if stored.get(name, digest) != digest]
+    if not changed:
+        return experiment
     notice = (
         f"Since this config was stored, {comma_list(changed)} changed, so the numbers may differ."
     )
-    return replace(experiment, notices=[*experiment.notices, notice]) if changed else experiment
+    return replace(experiment, notices=[*experiment.notices, notice])
 
 
 def _section(value: Any, name: str) -> dict[str, Any]:
@@ -134,7 +120,7 @@ def _section(value: Any, name: str) -> dict[str, Any]:
     return dict(value)
 
 
-def _env(section: Any, folder: Path, strict: bool) -> EnvSpec:
+def _env(section: Any, folder: Path) -> EnvSpec:
     values = {"name": section} if isinstance(section, Environment) else _section(section, "[env]")
     if ("name" in values) == ("file" in values):
         raise InputError("[env] needs either a name or a file.", "env")
@@ -145,7 +131,7 @@ def _env(section: Any, folder: Path, strict: bool) -> EnvSpec:
         return EnvSpec.of(file, values)
     if not isinstance(file, str | Path):
         raise not_allowed("file", file, "give a path")
-    return EnvSpec.of(read_table(read_bytes(folder / file), strict=strict), values)
+    return EnvSpec.of(read_table(read_bytes(folder / file)), values)
 
 
 def _seeds(value: Any, name: str = "seeds", first: int = 0) -> Sequence[int]:

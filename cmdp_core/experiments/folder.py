@@ -1,5 +1,6 @@
 """An experiment's output folder. A file appears whole or not at all, so a killed run resumes."""
 
+import json
 import time
 import tomllib
 from contextlib import suppress
@@ -9,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.common.errors import InputError
+from cmdp_core import migrate
+from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.files import write_atomically
 from cmdp_core.common.version import VERSION
-from cmdp_core.experiments.config import Experiment
+from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.files import from_mapping
-from cmdp_core.experiments.formats import by_world
-from cmdp_core.experiments.results import RESULTS_FILE, Record, Results, to_csv
-from cmdp_core.experiments.stored import digests, stored_toml, table_files
+from cmdp_core.experiments.records import Record
+from cmdp_core.experiments.results import RESULTS_FILE, Results, to_csv
+from cmdp_core.experiments.stored import by_world, digests, stored_toml, table_files
 from cmdp_core.experiments.tasks import attempt
 
 CONFIG_FILE = "config.toml"
@@ -30,13 +32,13 @@ class Folder:
     def __init__(self, path: str | Path, experiment: Experiment) -> None:
         self.path, self.experiment = Path(path), experiment
         text = stored_toml(experiment)
-        self.config = tomllib.loads(text)  # in the order that it has when it is read back
+        self._written = tomllib.loads(text)  # in the order that it has when it is read back
         tables = {self.path / name: t.file for name, t in table_files(experiment).items() if t.file}
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             taken = [name for name in OUTPUTS if (self.path / name).exists()]
             if (self.path / CONFIG_FILE).exists():
-                self.config = self._stored()
+                self._written = self._stored()
             else:
                 taken += [
                     p.name for p, data in tables.items() if p.exists() and p.read_bytes() != data
@@ -49,38 +51,66 @@ class Folder:
             (self.path / "runs").mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"Cannot use the folder {str(path)!r}: {error.strerror}.") from None
+        self.config = migrate.config(self._written)
 
     def finished(self) -> dict[int, Record]:
-        """The runs already there. One that cannot be read counts as not done.
+        """Return the runs that are there already, by index. A damaged one counts as not done.
 
-        A researcher's code may have changed since, so one run of each such agent is made again.
+        Raises:
+            InputError: If today's defaults or code would make other runs than those stored.
         """
-        records = {}
-        for file in (self.path / "runs").glob("*.json"):
-            try:
-                record = Record.model_validate_json(file.read_bytes())
-            except ValueError:
-                continue
-            if 0 <= record.index < len(self.experiment.tasks) + len(self.experiment.trials):
-                env = self.experiment.task_of(record.index, {}).run.env
-                records[record.index] = record.with_scale(env.build().reward_scale)
-        sample = {(r.env, r.label): r for _, r in sorted(records.items(), reverse=True)}
-        for record in sample.values():
-            self._replay(record)
+        records: dict[int, Record] = {}
+        replayed = set()
+        for file in sorted((self.path / "runs").glob("*.json")):
+            if found := self._read_run(file):
+                record, task = found
+                self._compare_settings(record, task)
+                if (setting := (*record.contest, *record.tuned.values())) not in replayed:
+                    self._replay(record, task)
+                    replayed.add(setting)
+                records[record.index] = record
         return records
 
-    def _replay(self, stored: Record) -> None:
-        task = replace(self.experiment.task_of(stored.index, stored.tuned), gap=False)
-        if not (task.run.agent.plugin or task.run.env.plugin):
+    def _read_run(self, file: Path) -> tuple[Record, Task] | None:
+        try:
+            stored = json.loads(file.read_bytes())
+            task = self.experiment.task_of(stored["index"], stored.get("tuned", {}))
+            scale = task.run.env.reward_scale
+            record = Record.model_validate(migrate.run_record(stored, self._written, scale))
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return None
+        return (record, task) if record.index == task.index else None
+
+    def _compare_settings(self, stored: Record, task: Task) -> None:
+        """Refuse a stored run in which a setting that nobody chose had another default."""
+        for then, now in (
+            (stored.env_settings, task.run.env.values()),
+            (stored.agent_settings, task.run.agent.values()),
+        ):
+            for name, value in then.items():
+                if now.get(name, value) != value:
+                    raise self._occupied(
+                        f"holds runs of {stored.label!r} with {name} = {shown(value)}, which is "
+                        f"now {shown(now[name])}; its finished results still open"
+                    )
+
+    def _replay(self, stored: Record, task: Task) -> None:
+        """Make a stored run again, if a user's code or another version of ours made it."""
+        version = self._written["written_by"]["cmdp-lab"]
+        own_code = task.run.agent.plugin or task.run.env.plugin
+        if not own_code and version == VERSION:
             return
-        again, _ = attempt(task)
+        again, _ = attempt(replace(task, gap=False))
         if not isinstance(again, Record):
             raise InputError(again.message)
         if not np.allclose(again.regret, stored.regret, rtol=1e-7, atol=1e-9):
+            cause = "Your code has changed, or it draws randomness of its own"
+            if version != VERSION:
+                cause = f"Version {version} wrote the folder; its finished results still open"
             raise self._occupied(
                 f"holds the results of another experiment: {stored.label!r} now loses "
                 f"{again.regret[-1]:.6g} with seed {stored.seed}, and lost {stored.regret[-1]:.6g} "
-                "then. Your code has changed, or it draws randomness of its own"
+                f"then. {cause}"
             )
 
     def add(self, record: Record) -> None:
@@ -103,7 +133,7 @@ class Folder:
     def _stored(self) -> dict[str, Any]:
         try:
             stored = tomllib.loads((self.path / CONFIG_FILE).read_text("utf-8"))
-            self._compare(stored)
+            self._compare(migrate.config(stored))
         except InputError as error:
             raise self._occupied(f"holds the results of another config ({error})") from None
         except (ValueError, KeyError, TypeError, AttributeError):
@@ -111,15 +141,16 @@ class Folder:
         return stored
 
     def _compare(self, stored: dict[str, Any]) -> None:
-        """Raise what differs."""
+        """Raise an error that names what differs between the stored config and ours."""
         theirs, parts = stored["written_by"], self.experiment.parts
         worlds = by_world(stored) if "envs" in stored else [(None, stored)]
         if [label for label, _ in worlds] != [part.world for part in parts]:
             raise InputError("envs differs")
         for (_, config), part in zip(worlds, parts, strict=True):
             ours, found = _identity(part), _identity(_read(config, part))
-            for key in (key for key in ours if ours[key] != found[key]):
-                raise InputError(f"{key} differs")
+            for key in ours:
+                if ours[key] != found[key]:
+                    raise InputError(f"{key} differs")
         now = digests(self.experiment)
         for name in sorted(now.keys() | theirs["digests"].keys()):
             if now.get(name) != theirs["digests"].get(name):
@@ -135,7 +166,7 @@ class Folder:
 
 
 def _read(stored: dict[str, Any], ours: Experiment) -> Experiment:
-    """A stored config in today's form, with the parameters that have been added since.
+    """Resolve a stored config with one world.
 
     Its names stand for the experiment's classes and table, which need not be registered.
     """
@@ -157,12 +188,9 @@ def _read(stored: dict[str, Any], ours: Experiment) -> Experiment:
 
 
 def _identity(part: Experiment) -> dict[str, Any]:
-    """What decides the runs on one world, and their order. What was given does not."""
-    runs = [
-        [part.run_at(point, label, 0) for label in part.agents]
-        for point in part.points(part.leading_keys)
-    ]
-    # `listed` is only a default, where each agent has its oracle.
+    """Return what decides the runs on one world, and their order, whether chosen or not."""
+    runs = [[part.run_at(point, label, 0) for label in part.agents] for point in part.points()]
+    # `listed` only picks the default oracle, which the agents' settings hold.
     envs = [first.env.values() | {"listed": None} for first, *_ in runs]
     agents = [[(run.agent.name, run.agent.values()) for run in row] for row in runs]
     return {

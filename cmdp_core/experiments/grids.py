@@ -1,4 +1,4 @@
-"""The settings that tuning tries. Stored configs rest on these rules, so they never change."""
+"""The settings that tuning tries for an agent."""
 
 import itertools
 import math
@@ -19,13 +19,13 @@ _FROM_ZERO = (0, 0.003, 0.01, 0.03, 0.1, 0.3, 1)
 
 
 def tunable(agent: AgentSpec) -> dict[str, Spec]:
-    """The parameters that a grid may name."""
+    """Return the parameters that a grid may name."""
     specs = agent.specs()
     return ({BOTH: replace(specs[BONUSES[1]], name=BOTH)} if agent.has_bonuses else {}) | specs
 
 
 def main_setting(agent: AgentSpec) -> str | None:
-    """The first number that a plug-in has added; else both multipliers; else its first number."""
+    """Name what `tune = true` varies: a plug-in's first number, both bonuses, or any number."""
     numbers = [k for k, spec in agent.kind.Params.specs().items() if spec.kind in (int, float)]
     ours = {
         k for base in agent.kind.__mro__ if base in BUILT_IN_AGENTS for k in base.Params.specs()
@@ -35,7 +35,7 @@ def main_setting(agent: AgentSpec) -> str | None:
 
 
 def checked_grid(given: Any, agent: AgentSpec) -> Grid:
-    """From a config's `tune`."""
+    """Validate an agent's `tune` in a config, and return its grid."""
     if given is None or isinstance(given, bool):
         return True if given and main_setting(agent) else None
     if not isinstance(given, Mapping) or not given:
@@ -44,8 +44,8 @@ def checked_grid(given: Any, agent: AgentSpec) -> Grid:
     for name, values in given.items():
         if name not in specs:
             raise unknown(f"setting of {agent.name} to tune", name, specs, "tune")
-        listed = hasattr(values, "__len__") and not isinstance(values, str | Mapping)
-        grid[name] = [specs[name].check(value) for value in values] if listed else []
+        several = hasattr(values, "__len__") and not isinstance(values, str | Mapping)
+        grid[name] = [specs[name].check(value) for value in values] if several else []
         if not grid[name] or len(set(grid[name])) < len(grid[name]):
             raise InputError(f"Tuning {name} needs a list of values, each given once.", "tune")
     if BOTH in grid and BOTH not in agent.specs() and grid.keys() & set(BONUSES):
@@ -53,7 +53,8 @@ def checked_grid(given: Any, agent: AgentSpec) -> Grid:
     return grid
 
 
-def _parameters(agent: AgentSpec, setting: Mapping[str, Any]) -> dict[str, Any]:
+def parameters_of(agent: AgentSpec, setting: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the parameters that a setting of a grid chooses: `bonus` may stand for two."""
     values = dict(setting)
     if BOTH in values and BOTH not in agent.specs():
         values |= dict.fromkeys(BONUSES, values.pop(BOTH))
@@ -61,13 +62,13 @@ def _parameters(agent: AgentSpec, setting: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def tuned_names(agent: AgentSpec, grid: Grid) -> set[str]:
-    """The parameters that a grid sets."""
+    """Return the names of the parameters that a grid sets."""
     names = [main_setting(agent) or ""] if grid is True else grid or ()
-    return set(_parameters(agent, dict.fromkeys(names)))
+    return set(parameters_of(agent, dict.fromkeys(names)))
 
 
 def ladder(spec: Spec, value: Any) -> list[Any]:
-    """Seven values around one, each twice the last, or closer where the range ends."""
+    """Return seven values around one, each twice the last, or closer where the range ends."""
     low, high = -math.inf if spec.low is None else spec.low, spec.high or math.inf
     if isinstance(value, str) or not value:
         values = [step * (1000 if spec.kind is int else 1) for step in _FROM_ZERO]
@@ -83,7 +84,7 @@ def ladder(spec: Spec, value: Any) -> list[Any]:
 
 
 def settings(agent: AgentSpec, grid: Grid) -> list[dict[str, Any]]:
-    """Every combination of a grid's values."""
+    """Return every combination of a grid's values."""
     if grid is True:
         name = main_setting(agent) or ""
         now = agent.values()[name if name in agent.specs() else BONUSES[1]]
@@ -91,9 +92,3 @@ def settings(agent: AgentSpec, grid: Grid) -> list[dict[str, Any]]:
     if not grid:
         return []
     return [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
-
-
-def with_setting(agent: AgentSpec, setting: Mapping[str, Any]) -> AgentSpec:
-    """Nothing else follows it, so that a trial differs from the next in its setting alone."""
-    values = _parameters(agent, setting)
-    return replace(agent.replaced(values), given={**agent.given, **values})

@@ -1,8 +1,7 @@
 """The labels of an experiment's agents."""
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.experiments.grids import Grid, tuned_names
@@ -31,22 +30,7 @@ def labels_of(
         tuned = tuned_names(worlds[0][at], grid)
         settings[at] = {k: v for k, v in settings[at].items() if k not in tuned}
         settings[at] |= {"tune": "true"} if grid else {}
-    return _labels(given, worlds[0], settings, swept)
-
-
-def early_labels(
-    given: Sequence[str], agents: Sequence[AgentSpec], swept: Collection[str]
-) -> list[str]:
-    """Those of formats 1 and 2, from all values. Their folders know the runs by them."""
-    return _labels(given, agents, [agent.values() for agent in agents], swept)
-
-
-def _labels(
-    given: Sequence[str],
-    agents: Sequence[AgentSpec],
-    settings: Sequence[Mapping[str, Any]],
-    swept: Collection[str],
-) -> list[str]:
+    agents = worlds[0]
     labels: list[str] = []
     for label, agent, own in zip(given, agents, settings, strict=True):
         namesakes = [

@@ -4,37 +4,46 @@ import hashlib
 import re
 import sys
 import types
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cmdp_core.agents.base import Agent
-from cmdp_core.agents.registry import AGENTS, BUILT_IN_AGENTS, RESERVED_AGENTS
+from cmdp_core.agents.registry import AGENTS
 from cmdp_core.common.errors import InputError, describe, shown
 from cmdp_core.common.text import read_bytes
 from cmdp_core.envs.environment import Environment
+from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.imported import Imported
-from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS, ENVIRONMENTS, RESERVED_ENVIRONMENTS
+from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.oracles.base import Oracle
-from cmdp_core.oracles.registry import BUILT_IN_ORACLES, ORACLES
+from cmdp_core.oracles.registry import ORACLES
+from cmdp_core.runs.env_spec import check_names
 
 
 class _Family(NamedTuple):
     base: type
     registry: dict[str, Any]
-    built_in: Collection[type]
-    reserved: Collection[str]
+    link_keys: set[str]  # keys of a link, which a parameter would be mistaken for
 
 
+_OF_LIVE = {"order", "race", "look", "hide_truth", "embed"}
+_OF_OTHER_PAGES = {"gap", "tune", "x", "log", "baseline", "step", "action", "tab", "preset"}
 _FAMILIES = (
-    _Family(Agent, AGENTS, BUILT_IN_AGENTS, RESERVED_AGENTS),
-    _Family(Oracle, ORACLES, BUILT_IN_ORACLES, tuple(ORACLES)),
-    _Family(Environment, ENVIRONMENTS, BUILT_IN_ENVIRONMENTS, RESERVED_ENVIRONMENTS),
+    _Family(Agent, AGENTS, _OF_LIVE),
+    _Family(Oracle, ORACLES, _OF_LIVE),
+    _Family(Environment, ENVIRONMENTS, _OF_LIVE | _OF_OTHER_PAGES),
 )
 
 
 def load_plugin(path: str | Path) -> list[str]:
-    """Run a Python file, and register the named agents, oracles and worlds that it defines."""
+    """Run a Python file, and register the named agents, oracles and worlds that it defines.
+
+    Returns:
+        Their names.
+
+    Raises:
+        InputError: If the file raises, defines none, or uses a name that is taken.
+    """
     source = read_bytes(path)
     digest = hashlib.sha256(source).hexdigest()[:16]
     module = types.ModuleType(f"cmdp_plugin_{digest}")
@@ -62,18 +71,17 @@ def load_plugin(path: str | Path) -> list[str]:
             raise InputError(
                 f"name = {shown(kind.name)} must be letters, digits, - and _.", "plugin"
             )
-        taken = family.registry.get(kind.name)
-        theirs = taken and taken not in family.built_in
-        if kind.name in family.reserved or (
-            theirs and not vars(taken).get("digest", "").startswith(digest)
-        ):
+        known = family.registry.get(kind.name)
+        loaded_before = known and vars(known).get("digest", "").startswith(digest)
+        if (known and not loaded_before) or kind.name == TableEnv.name:
             raise InputError(f"The plug-in's name {kind.name!r} is taken.", "plugin")
+        check_names(kind, family.link_keys)
         data = vars(kind).get("digest", "") if issubclass(kind, Imported) else ""  # of its table
         kind.digest, kind.module = digest + data, Path(path).stem
         kind.variable = vars(kind).get("variable", variable)
         if not vars(kind).get("title"):
             kind.title = kind.name
-        if not theirs:
+        if not known:
             family.registry[kind.name] = kind
         names.append(kind.name)
     if not names:
@@ -85,5 +93,5 @@ def load_plugin(path: str | Path) -> list[str]:
 
 
 def _imported(kind: type, module: str) -> bool:
-    """Whether a class is at home elsewhere. One that a function of ours made has no home."""
+    """Say whether the file only imports a class. One that our functions made is its own."""
     return kind.__module__ != module and vars(kind).get("made") is not True

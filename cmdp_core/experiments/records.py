@@ -45,10 +45,6 @@ class Record(BaseModel):
         pairs = zip(self.regret, self.unlearned or (), strict=False)
         return [max(total - part, 0.0) for total, part in pairs] or None
 
-    def with_scale(self, scale: float) -> "Record":
-        """Format 1 did not record it."""
-        return self if scale == self.scale else self.model_copy(update={"scale": scale})
-
     def in_original_units(self) -> "Record":
         """Return the record with its curves in the units of the world's source."""
         if self.scale == 1:

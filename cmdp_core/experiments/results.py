@@ -11,14 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from cmdp_core.agents.options import BONUSES
+from cmdp_core import migrate
 from cmdp_core.common.errors import InputError, damaged
 from cmdp_core.common.text import decode, guard
+from cmdp_core.common.version import FORMAT
 from cmdp_core.common.words import assignments, counted
 from cmdp_core.experiments import tuning
-from cmdp_core.experiments.formats import by_world, read_format
 from cmdp_core.experiments.records import Amount, Count
 from cmdp_core.experiments.records import Record as Record
+from cmdp_core.experiments.stored import by_world
 from cmdp_core.runs.causes import CAUSES
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ class View(BaseModel):
 
 @dataclass(frozen=True)
 class Results:
-    """The resolved config of an experiment and its finished runs, in their fixed order."""
+    """What was chosen for an experiment, and its finished runs in their fixed order."""
 
     config: Mapping[str, Any]
     records: Sequence[Record]
@@ -122,21 +123,34 @@ class Results:
         config = self.config
         if "envs" in config:
             return ". ".join(part.stamp for part in self.by_env().values())
-        swept = {key.rpartition(".")[2] for key in self.sweep if not key.startswith("env.")}
-        swept |= set(BONUSES) if "agent.bonus" in self.sweep else set()
-        world = {k: v for k, v in config["env"].items() if f"env.{k}" not in self.sweep}
+        origin = {key: config["env"][key] for key in ("name", "file") if key in config["env"]}
+        world = origin | _common([record.env_settings for record in self.records])
         sizes = {
             k: config[k]
             for k in ("episodes", "seeds", "order", "tuning_seeds")
             if k in config and k not in self.sweep
         }
         parts = [assignments(world | sizes)]
-        for agent in config["agents"]:
-            tuned = {k for r in self.records if r.label == agent["label"] for k in r.tuned}
-            tuned |= set(BONUSES) if "bonus" in tuned else set()
-            own = {k: v for k, v in agent.items() if k not in ("label", "name", *swept, *tuned)}
-            parts += [f"{agent['label']}: {assignments(own)}"] if own else []
+        for label in self.labels:
+            own = _common([r.agent_settings for r in self.records if r.label == label])
+            parts += [f"{label}: {assignments(own)}"] if own else []
         return "; ".join(parts)
+
+    @property
+    def settings(self) -> "pd.DataFrame":
+        """A row per world, agent and point of the sweep, with every setting that its runs had.
+
+        The settings are named as a sweep names them: `env.NAME` and `agent.NAME`.
+        """
+        import pandas as pd
+
+        rows = {
+            record.contest: {key: value for key, value in _keys(record).items() if key != "seed"}
+            | {f"env.{name}": value for name, value in record.env_settings.items()}
+            | {f"agent.{name}": value for name, value in record.agent_settings.items()}
+            for record in self.records
+        }
+        return pd.DataFrame(rows.values())
 
     def by_env(self) -> dict[str, Self]:
         """The results on each world that has some, by its label."""
@@ -188,8 +202,7 @@ class Results:
 
     def json_pieces(self) -> Iterator[str]:
         """Those of a results file."""
-        version = json.dumps(self.config.get("format", 1))  # that of the release which ran it
-        yield f'{{"format": {version}, "config": {json.dumps(self.config)}, "runs": [\n'
+        yield f'{{"format": {FORMAT}, "config": {json.dumps(self.config)}, "runs": [\n'
         yield from _lines(self.records)
         if self.trials:
             yield '\n], "trials": [\n'
@@ -227,6 +240,12 @@ class Results:
         )
 
 
+def _common(settings: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Return the settings that have the same value in all of these runs."""
+    first = settings[0] if settings else {}
+    return {k: v for k, v in first.items() if all(other.get(k) == v for other in settings)}
+
+
 def _lines(records: Sequence[Record]) -> Iterator[str]:
     return ((",\n" if at else "") + record.text() for at, record in enumerate(records))
 
@@ -261,7 +280,7 @@ class _Agent(BaseModel):
 
 class _World(BaseModel):
     label: str
-    agents: list[_Agent]
+    agents: list[_Agent] = []
 
 
 class _Config(BaseModel):
@@ -296,7 +315,7 @@ def parse_results(data: bytes) -> Results:
         raw = None
     if not isinstance(raw, dict) or "format" not in raw:
         raise InputError(f"This is not a {RESULTS_FILE} file of CMDP Lab.", "file")
-    read_format(raw["format"], "results file")
+    raw = migrate.results(raw)
     try:
         file = _File.model_validate(raw)
     except ValidationError as error:

@@ -1,105 +1,20 @@
-"""An experiment as a config with every value spelled out, so that new defaults never change it.
+"""An experiment as config.toml and results.json hold it: with only what was chosen."""
 
-What is written is what runs. `following` adds, for each world, the names that were not given, and
-the values at each point of those that change along the sweep.
-"""
-
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import tomli_w
 
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.errors import InputError, shown, unknown
 from cmdp_core.common.version import FORMAT, VERSION
-from cmdp_core.common.words import comma_list
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.experiments.config import Experiment, Point, Settings, swept_names
-from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.experiments.config import Experiment
 from cmdp_core.runs.order import RANDOM
 
 
-class Spelled(NamedTuple):
-    """One world's part of an experiment. In each list the world comes first, then the agents."""
-
-    fixed: list[dict[str, Any]]  # the values that are the same at every point
-    follows: list[list[str]]  # those of them that were not given
-    points: dict[Point, Settings]  # the others
-
-
-def spelled(part: Experiment) -> Spelled:
-    """Its values, given or not."""
-    specs: list[Any] = [part.env, *part.agents.values()]
-    fixed, at_points = [spec.values() for spec in specs], _values_at_points(part)
-    changing = [
-        {k for found in at_points.values() for k, v in found[at].items() if values.get(k) != v}
-        for at, values in enumerate(fixed)
-    ]
-    fixed = [
-        {name: value for name, value in values.items() if name not in names}
-        for values, names in zip(fixed, changing, strict=True)
-    ]
-    follows = [
-        [name for name in values if name not in spec.given]
-        for values, spec in zip(fixed, specs, strict=True)
-    ]
-    points = {
-        point: [
-            {name: value for name, value in values.items() if name in names}
-            for values, names in zip(found, changing, strict=True)
-        ]
-        for point, found in at_points.items()
-    }
-    return Spelled(fixed, follows, points if any(changing) else {})
-
-
-def _values_at_points(part: Experiment) -> dict[Point, Settings]:
-    """Without those that are swept."""
-    env_keys = {key.removeprefix("env.") for key in part.sweep if key.startswith("env.")}
-    swept, found = [env_keys] + [swept_names(part.sweep)] * len(part.agents), {}
-    for point in part.points(part.leading_keys) if part.leading_keys else ():
-        runs = [part.run_at(point, label, 0) for label in part.agents]
-        every = [runs[0].env.values(), *(run.agent.values() for run in runs)]
-        found[tuple(point.values())] = [
-            {name: value for name, value in values.items() if name not in names}
-            for values, names in zip(every, swept, strict=True)
-        ]
-    return found
-
-
-def held(part: Experiment, written: Sequence[Collection[str]], why: str) -> Experiment:
-    """The same, but what is `written` and would change along the sweep is given, with a notice."""
-    names: list[str] = []
-    for worlds_turn in (True, False):  # since the agents follow the world
-        fixed = spelled(part).fixed
-        specs: list[Any] = [part.env, *part.agents.values()]
-        for at, spec in enumerate(specs):
-            moving = {
-                k: v for k, v in spec.values().items() if k in written[at] and k not in fixed[at]
-            }
-            if moving and (at == 0) == worlds_turn:
-                specs[at] = replace(spec, given={**spec.given, **_arguments(spec, moving)})
-                names += [name for name in moving if name not in names]
-        if names:
-            part = replace(
-                part, env=specs[0], agents=dict(zip(part.agents, specs[1:], strict=True))
-            )
-    if not names:
-        return part
-    notice = (
-        f"This sweep holds {comma_list(names)} fixed, which other points would set otherwise. {why}"
-    )
-    return replace(part, notices=[*part.notices, notice])
-
-
-def _arguments(spec: Any, values: Mapping[str, Any]) -> dict[str, Any]:
-    every = spec.arguments() if isinstance(spec, AgentSpec) else values
-    return {name: every[name] for name in values}
-
-
 def table_files(experiment: Experiment) -> dict[str, Table]:
-    """Its tables, by the names under which they are kept beside its config."""
+    """Return an experiment's tables, by the names under which they are kept beside its config."""
     tables = enumerate(part.env.table for part in experiment.parts)
     return {_table_file(at, table): table for at, table in tables if table}
 
@@ -110,25 +25,7 @@ def _table_file(at: int, table: Table) -> str:
 
 
 def stored_config(experiment: Experiment) -> dict[str, Any]:
-    """As config.toml and results.json hold it."""
-    envs, following = [], []
-    for at, part in enumerate(experiment.parts):
-        (env, *values), follows, points = spelled(part)
-        table, pairs = part.env.table, zip(part.agents.items(), values, strict=True)
-        origin = {"file": _table_file(at, table)} if table else {"name": part.env.name}
-        agents = [{"name": one.name, "label": label, **own} for (label, one), own in pairs]
-        for entry, grid in zip(agents, part.grids, strict=False):
-            entry |= {"tune": grid} if grid else {}
-        envs.append((origin | env, agents))
-        changing = [{"at": list(at), **_by_label(part, found)} for at, found in points.items()]
-        following.append(_by_label(part, follows) | ({"points": changing} if points else {}))
-    worlds: dict[str, Any] = dict(zip(("env", "agents"), envs[0], strict=True))
-    if experiment.world is not None:  # an agent's values differ between worlds
-        parts = zip(experiment.parts, envs, strict=True)
-        worlds = {
-            "envs": [{"label": p.world, **env, "agents": agents} for p, (env, agents) in parts],
-            "agents": [{"name": a.name, "label": label} for label, a in experiment.agents.items()],
-        }
+    """Return the config of an experiment, with the versions and digests of what it rests on."""
     seeds = list(experiment.seeds)
     versions = {"cmdp-lab": VERSION, "numpy": np.__version__}
     for agent in (agent for part in experiment.parts for agent in part.agents.values()):
@@ -141,11 +38,34 @@ def stored_config(experiment: Experiment) -> dict[str, Any]:
         **({} if experiment.order == RANDOM else {"order": _as_lists(experiment.order)}),
         "gap": _as_lists(experiment.gap),
         "split": experiment.split,
-        **worlds,
+        **_worlds_and_agents(experiment),
         "sweep": {key: list(values) for key, values in experiment.sweep.items()},
-        "following": following,
         "written_by": versions | {"digests": digests(experiment)},
     }
+
+
+def _worlds_and_agents(experiment: Experiment) -> dict[str, Any]:
+    """Return the sections [[agents]], and [env] or [[envs]].
+
+    An agent's setting that differs between the worlds goes under each world's own `agents`.
+    """
+    parts, envs, agents = experiment.parts, list[dict[str, Any]](), []
+    for at, part in enumerate(parts):
+        env = part.env
+        origin = {"file": _table_file(at, env.table)} if env.table else {"name": env.name}
+        envs.append(({} if part.world is None else {"label": part.world}) | origin | {**env.given})
+    for label, agent in experiment.agents.items():
+        chosen = [part.agents[label].given_values() for part in parts]
+        common = {k: v for k, v in chosen[0].items() if all(one.get(k) == v for one in chosen)}
+        grid = experiment.grid_of(label)
+        tune = {"tune": grid} if grid else {}
+        agents.append({"name": agent.name, "label": label, **common, **tune})
+        for part, section, values in zip(parts, envs, chosen, strict=True):
+            own = {name: value for name, value in values.items() if name not in common}
+            own |= {"tune": part.grid_of(label) or False} if part.grid_of(label) != grid else {}
+            if own:
+                section.setdefault("agents", []).append({"name": agent.name, "label": label, **own})
+    return ({"env": envs[0]} if experiment.world is None else {"envs": envs}) | {"agents": agents}
 
 
 def _as_lists(value: Any) -> Any:
@@ -153,32 +73,43 @@ def _as_lists(value: Any) -> Any:
 
 
 def stored_toml(experiment: Experiment) -> str:
-    """The same as text."""
+    """Return `stored_config` as the text of a TOML file."""
     return tomli_w.dumps(stored_config(experiment))
 
 
-def _by_label(part: Experiment, items: Sequence[Any]) -> dict[str, Any]:
-    return {"env": items[0], "agents": dict(zip(part.agents, items[1:], strict=True))}
+def by_world(config: Mapping[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    """Split a config with `[[envs]]` into each world's label and a config with that world alone.
+
+    A world's own `agents` add to the settings of those with the same label, or else name.
+    """
+    envs, shared = config["envs"], config.get("agents")
+    if "env" in config or not isinstance(envs, list | tuple) or not 0 < len(envs) <= 100:
+        raise InputError("Give either one [env], or from 1 to 100 [[envs]] sections.", "envs")
+    rest, found = {key: value for key, value in config.items() if key != "envs"}, []
+    for entry in envs:
+        env = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
+        label, own = env.pop("label", ""), env.pop("agents", [])
+        if not isinstance(label, str):
+            raise InputError(f"A world's label must be text, not {shown(label)}.", "label")
+        agents = _with_own_settings(shared, own) if own else shared
+        found.append((label, rest | {"env": env, "agents": agents}))
+    return found
 
 
-def read_following(
-    section: Any, labels: Sequence[str]
-) -> tuple[list[set[str]], dict[Point, Settings]]:
-    """The inverse of what `stored_config` writes for one world."""
-
-    def in_order(found: Mapping[str, Any], kind: type) -> list[Any]:
-        agents = found.get("agents", {})
-        return [kind(found.get("env", ())), *(kind(agents.get(label, ())) for label in labels)]
-
+def _with_own_settings(shared: Any, own: Any) -> list[dict[str, Any]]:
     try:
-        points = {tuple(one["at"]): in_order(one, dict) for one in section.get("points", ())}
-        return in_order(section, set), points
-    except (AttributeError, KeyError, TypeError, ValueError):
-        raise InputError("[[following]] is damaged. Delete it.", "following") from None
+        settings = {entry.get("label") or entry["name"]: entry for entry in own}
+        known = [entry.get("label") or entry["name"] for entry in shared]
+    except (AttributeError, KeyError, TypeError):
+        raise InputError("Each [[agents]] and [[envs.agents]] needs a name or a label.") from None
+    for name in settings:
+        if name not in known:
+            raise unknown("agent of [[envs.agents]]", name, map(str, known), "agents")
+    return [{**entry, **settings.get(name, {})} for entry, name in zip(shared, known, strict=True)]
 
 
 def digests(experiment: Experiment) -> dict[str, str]:
-    """What the numbers depend on besides the settings: tables, and the text of plug-in files."""
+    """Return hashes of what the numbers rest on besides the settings: tables and plug-ins."""
     found: dict[str, str] = {}
     for at, part in enumerate(experiment.parts):
         table, agents = part.env.table, part.agents.values()

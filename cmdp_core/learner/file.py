@@ -7,10 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from cmdp_core import migrate
 from cmdp_core.common.errors import InputError, damaged
 from cmdp_core.common.files import write_atomically
 from cmdp_core.common.text import decode, read_bytes
-from cmdp_core.experiments.formats import read_format
 
 _MOST_BYTES = 2**31
 _MARK = "CMDP Lab learner"
@@ -55,7 +55,7 @@ class Saved(BaseModel):
             ours = _MARK.encode() in data[:100]
             fault = "is cut short or damaged" if ours else "is not a file that Learner.save wrote"
             raise InputError(f"{str(path)!r} {fault}.", "file")
-        read_format(raw.get("format"), "learner's file")
+        migrate.format_of(raw, "learner's file")
         try:
             return cls.model_validate(raw)
         except ValidationError as error:

@@ -14,9 +14,9 @@ from cmdp_core.links.queries import (
     agent_key,
     agent_query,
     env_query,
-    joined,
     order_query,
-    text,
+    settings_query,
+    without_defaults,
 )
 from cmdp_core.links.reader import Reader
 from cmdp_core.runs.agent_spec import AgentSpec
@@ -33,7 +33,10 @@ SWITCHES = {name: _LINEAR[name] for name in ("reward_ridge", "rewards", "norm", 
 
 @dataclass(frozen=True)
 class Study:
-    """By default the paper's constants and Eq. 1's counts, under which most statements apply."""
+    """The settings of an audit. Most statements apply under its defaults.
+
+    Those are the papers' constants, and the counterfactual counts of Levy's Eq. 1.
+    """
 
     COUNTERFACTUAL: ClassVar[Spec] = replace(
         UC3RLParams.specs()["counterfactual"], default="current"
@@ -49,33 +52,33 @@ class Study:
     switches: Mapping[str, Any] = field(default_factory=dict)  # of the linear algorithms, if given
 
     @classmethod
+    def specs(cls) -> tuple[Spec, ...]:
+        """Return the declarations of the study's own settings."""
+        return _PRESET, cls.COUNTERFACTUAL, replace(EPISODES, default=500), SEED
+
+    @classmethod
     def read(cls, reader: Reader) -> "Study":
-        """From a link."""
-        specs = (_PRESET, cls.COUNTERFACTUAL, replace(EPISODES, default=500), SEED)
+        """Read the study in a link."""
         env = reader.env()
         greedy = reader.agent("greedy", env, lambda name: agent_key(name, env))
-        preset, counterfactual, episodes, seed = map(reader.value, specs)
+        preset, counterfactual, episodes, seed = map(reader.value, cls.specs())
         form = "past" if greedy.fitted else counterfactual  # the only one that such a class has
         switches = reader.values(SWITCHES, partial(agent_key, env=env))
         return cls(env, preset, form, episodes, seed, greedy, reader.order(env), switches)
 
     def query(self) -> Query:
-        """Its link."""
-        names = (
-            "preset",
-            *(() if self.learner.fitted else ("counterfactual",)),
-            "episodes",
-            "seed",
-        )
-        own = {name: text(getattr(self, name)) for name in names}
+        """Return the study's link."""
+        defaults = {spec.name: spec.default for spec in self.specs()}
+        if self.learner.fitted:
+            del defaults["counterfactual"]
+        own = without_defaults({name: getattr(self, name) for name in defaults}, defaults)
         key_of = partial(agent_key, env=self.env)
-        own |= {key_of(name): text(value) for name, value in self.switches.items()}
-        own |= order_query(self.order, "order")
-        return joined(env_query(self.env), own, agent_query(self.learner, key_of))
+        settings = settings_query(self.switches, key_of) | agent_query(self.learner, key_of)
+        return env_query(self.env) | own | order_query(self.order) | settings
 
     @property
     def stamp(self) -> str:
-        """Its settings, for a saved picture."""
+        """The study's settings in one line, for a saved picture."""
         names = ("preset", "counterfactual", "episodes", "seed", "order")
         own = (
             {name: getattr(self, name) for name in names}
@@ -85,7 +88,7 @@ class Study:
         return f"{self.env.stamp}; {assignments(own)}"
 
     def runs(self) -> dict[str, RunSpec]:
-        """A run of each algorithm that the environment allows."""
+        """Return a run of each algorithm that the environment allows."""
         size, runs = self.env.size, {}
         for name in ALGORITHMS:
             if AGENTS[name].linear_model in (None, *size.blocks):

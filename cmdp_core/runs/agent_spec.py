@@ -1,10 +1,6 @@
-"""An agent with its oracle and every parameter of both, as one flat set of names.
+"""An agent with its oracle and every parameter of both, as one flat set of names."""
 
-A setting is either given, or follows the world: `AgentSpec.of` is the one place that works out
-what it then is.
-"""
-
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,28 +19,30 @@ from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.epochs import GROWTH, epoch_count
 from cmdp_core.oracles.registry import ORACLES, oracle_class
 from cmdp_core.oracles.spec import OracleSpec
-from cmdp_core.runs.env_spec import EnvSpec, check_names, fewest_given
+from cmdp_core.runs.env_spec import EnvSpec, check_names
 
 PRESETS = ("Tuned", "Paper", "No bonus")
 PRESET_NAMES = (*BONUSES, "ridge", "coverage")  # the settings that they decide
-_TAKEN = {"env", "agent", "episodes", "seed", "gap", "name", "label"}
+# The keywords of `run`, and the keys beside an agent's settings in a config.
+_TAKEN = {"env", "agent", "episodes", "seed", "order", "gap", "split", "model_error"}
+_TAKEN |= {"name", "label", "tune"}
 
 
 def _oracle_names(agent: type[Agent], oracle: type[Oracle]) -> dict[str, str]:
-    """The oracle's own name for each of its parameters. One that the agent has gets a prefix."""
-    check_names(oracle, {"oracle", "growth", "model_error", *_TAKEN})
+    """Map flat names to the oracle's own. A name that the agent has too gets a prefix."""
+    check_names(oracle, {"oracle", "growth", *_TAKEN})
     own = agent.Params.specs()
     return {f"oracle_{name}" if name in own else name: name for name in oracle.Params.specs()}
 
 
 def usual_oracle(agent: type[Agent], env: EnvSpec) -> str:
-    """The class that an agent takes in a world unless it is given another."""
+    """Return the function class that an agent takes in a world unless another is chosen."""
     return "finite" if agent.needs_list else env.default_oracle
 
 
 @dataclass(frozen=True)
 class AgentSpec:
-    """An agent with its parameters and, if it uses one, its oracle."""
+    """An agent whose parameters are all resolved. `given` holds those that were chosen."""
 
     kind: type[Agent]
     params: Params
@@ -52,65 +50,62 @@ class AgentSpec:
     given: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, agent: object, env: EnvSpec, given: Mapping[str, Any] | None = None) -> "AgentSpec":
-        """From a name or class. What is not `given` takes the value tuned for `env`."""
-        kind, values = agent_class(agent), dict(given or {})
+    def of(
+        cls, agent: object, env: EnvSpec, chosen: Mapping[str, Any] | None = None
+    ) -> "AgentSpec":
+        """Resolve the agent's half of a `RunConfig`.
+
+        The function class comes first, then its parameters, and last the agent's own, whose
+        defaults depend on the sizes of the world and of that class.
+
+        Args:
+            agent: A name or a subclass of `Agent`.
+            env: The world that it will learn in.
+            chosen: Parameters of the agent and its oracle by name, and `oracle` itself.
+        """
+        kind, values = agent_class(agent), dict(chosen or {})
         check_names(kind, _TAKEN)
-        spec, oracle = cls(kind, kind.Params.parse({}, kind.name)), None
+        spec = cls(kind, kind.Params.parse({}, kind.name))
         if issubclass(kind, OracleAgent):
             oracle = oracle_class(values.pop("oracle", usual_oracle(kind, env)))
-            spec = replace(spec, oracle=OracleSpec.usual(oracle, env.size)).replaced(values)
-        spec = spec.replaced(spec.tuning(env) | values)
-        found = spec.arguments()
-        return replace(spec, given={name: found[name] for name in given or ()})
-
-    def on(self, env: EnvSpec, changes: Mapping[str, Any] | None = None) -> "AgentSpec":
-        """In a world, with further settings given. Those of another class fall away."""
-        return AgentSpec.of(
-            self.kind, env, applicable(self.kind, env, {**self.given, **(changes or {})})
-        )
-
-    def following(
-        self, env: EnvSpec, names: Collection[str], kept: Mapping[str, Any]
-    ) -> "AgentSpec":
-        """The same values, where those of `names` that `env` and `kept` imply are not given."""
-        return fewest_given(
-            lambda given: AgentSpec.of(self.kind, env, {**kept, **given}), self, names
-        )
+            spec = cls._with(replace(spec, oracle=OracleSpec.usual(oracle, env.size)), values)
+        spec = cls._with(spec, cls._defaults_in(spec, env) | values)
+        resolved = spec.arguments()
+        return replace(spec, given={name: resolved[name] for name in chosen or ()})
 
     @property
     def name(self) -> str:
-        """Its name in links and configs."""
+        """The agent's name in links and configs."""
         inherited = "" if self.kind.name in AGENTS else self.kind.name  # never a built-in's
         return str(vars(self.kind).get("name") or inherited or self.kind.__name__)
 
     @property
     def title(self) -> str:
-        """Its name on screen."""
+        """The agent's name on screen."""
         return str(vars(self.kind).get("title") or self.name)
 
     @property
     def fitted(self) -> bool:
-        """Whether it fits a class to the data, and so has no use for a list."""
+        """Whether the agent fits a class to the data, and does not pick among candidates."""
         return self.oracle is not None and self.oracle.fitted
 
     @property
     def plugin(self) -> bool:
-        """Whether it or its oracle is a user's own."""
+        """Whether the agent or its oracle is a user's own."""
         return self.kind not in BUILT_IN_AGENTS or bool(self.oracle and self.oracle.plugin)
 
     @property
     def has_bonuses(self) -> bool:
-        """Whether it has the two multipliers, and so the presets."""
+        """Whether the agent has the two multipliers, and so the presets."""
         return all(name in self.kind.Params.specs() for name in BONUSES)
 
     @property
     def key(self) -> tuple[Any, ...]:
-        """Equal for equal agents."""
+        """A key that equal agents share."""
         return self.kind, self.oracle and self.oracle.kind, tuple(self.values().items())
 
     def oracle_specs(self) -> dict[str, Spec]:
-        """The parameters that come with its oracle."""
+        """Return the declarations of the oracle's parameters, and of `growth`."""
         if self.oracle is None:
             return {}
         kind = self.oracle.kind
@@ -119,11 +114,11 @@ class AgentSpec:
         return found | {"growth": replace(GROWTH, default=kind.default_growth)}
 
     def specs(self) -> dict[str, Spec]:
-        """All its parameters but `oracle`, which decides what the others are."""
+        """Return the declarations of all parameters but `oracle`, which decides the others."""
         return self.kind.Params.specs() | self.oracle_specs()
 
     def values(self) -> dict[str, Any]:
-        """Every parameter with its value, and `oracle` by name."""
+        """Return every parameter with its value, and `oracle` by name."""
         if self.oracle is None:
             return self.params.as_dict()
         names, params = _oracle_names(self.kind, self.oracle.kind), self.oracle.params
@@ -132,15 +127,15 @@ class AgentSpec:
         return oracle | self.params.as_dict()
 
     def arguments(self) -> dict[str, Any]:
-        """`values` with the oracle as its class, which need not be registered."""
+        """Return `values` with the oracle as its class, which need not be registered."""
         return self.values() | ({"oracle": self.oracle.kind} if self.oracle else {})
 
     def given_values(self) -> dict[str, Any]:
-        """Those of `values` that were given."""
+        """Return those of `values` that were chosen."""
         return {name: value for name, value in self.values().items() if name in self.given}
 
     def size_in(self, size: Size, episodes: int = 1) -> Size:
-        """A world's size as this learner meets it. Refuses one that lacks what it needs."""
+        """Return a world's sizes as this agent meets them, or refuse a world that it cannot use."""
         kind, model, oracle = self.kind, self.kind.linear_model, self.oracle
         if model is not None and model not in size.blocks:
             works = ", ".join(["uc3rl", *size.blocks])
@@ -181,7 +176,7 @@ class AgentSpec:
         )
 
     def check(self, size: Size, episodes: int = 1) -> int:
-        """The numbers that it keeps. Refuses a world that lacks something, or is too large."""
+        """Return how many numbers the agent stores, or refuse a world that is too large for it."""
         memory = self.kind.memory(self.size_in(size, episodes), self.params)
         reduce = "contexts, states, horizon or candidates"
         if self.fitted:
@@ -190,12 +185,12 @@ class AgentSpec:
         return memory
 
     def tuned(self, env: EnvSpec) -> "AgentSpec":
-        """The same agent and oracle, with the agent's own parameters following the world."""
+        """Return the same agent and oracle, with the agent's own parameters at their defaults."""
         own = self.kind.Params.specs().keys() - set(self.kind.leads)
         return AgentSpec.of(self.kind, env, {k: v for k, v in self.given.items() if k not in own})
 
     def preset(self, name: str, env: EnvSpec) -> dict[str, float]:
-        """What a preset gives. The others of `PRESET_NAMES` follow the world."""
+        """Return the values that a preset chooses. The rest of `PRESET_NAMES` keep defaults."""
         if name not in PRESETS:
             raise unknown("preset", name, PRESETS)
         if name != "Paper":
@@ -206,19 +201,19 @@ class AgentSpec:
         return values
 
     def with_preset(self, name: str, env: EnvSpec) -> "AgentSpec":
-        """The same under a preset."""
+        """Return the same agent under a preset."""
         others = {k: v for k, v in self.given.items() if k not in PRESET_NAMES}
         return AgentSpec.of(self.kind, env, others | self.preset(name, env))
 
     def make(self, prior: Prior, episodes: int, seed: int) -> Agent:
-        """The agent, before its first episode."""
+        """Create the agent, as it is before its first episode."""
         if self.oracle is None:
             return self.kind(prior, self.params, episodes, seed)
         assert issubclass(self.kind, OracleAgent)
         return self.kind(prior, self.params, episodes, seed, self.oracle)
 
-    def tuning(self, env: EnvSpec) -> dict[str, Any]:
-        """A rule in the sizes for a fitted class, and then the world's own for its usual class."""
+    def _defaults_in(self, env: EnvSpec) -> dict[str, Any]:
+        """Return the defaults that depend on the world: a rule in its sizes, then its own."""
         kind, oracle, tuned = self.kind, self.oracle, {}
         if oracle and oracle.fitted:
             assert issubclass(kind, OracleAgent)
@@ -234,8 +229,8 @@ class AgentSpec:
             kind.follow_world(self.size_in(env.size), self.params, tuned) if kind.leads else tuned
         )
 
-    def replaced(self, values: Mapping[str, Any]) -> "AgentSpec":
-        """A step of `of`: these values, with nothing following them."""
+    def _with(self, values: Mapping[str, Any]) -> "AgentSpec":
+        """Return a copy with these values validated and set, and no other changed."""
         specs, values, oracle = self.specs(), dict(values), self.oracle
         for name in values:
             if name not in specs:
@@ -259,19 +254,10 @@ class AgentSpec:
 
 
 def applicable(agent: object, env: EnvSpec, given: Mapping[str, Any]) -> dict[str, Any]:
-    """`given`, less the settings of classes other than the one that the agent will have."""
+    """Drop the settings that belong to another function class than the agent will have."""
     kind = agent_class(agent)
     if not issubclass(kind, OracleAgent):
         return dict(given)
     own = _oracle_names(kind, oracle_class(given.get("oracle", usual_oracle(kind, env))))
     others = {name for oracle in ORACLES.values() for name in _oracle_names(kind, oracle)}
     return {name: value for name, value in given.items() if name in own or name not in others}
-
-
-def has_parameter(name: str, agent: object, oracle: object) -> bool:
-    """Whether a plug-in has taken a name, which it then keeps."""
-    kinds: list[Any] = [agent_class(agent)]
-    kinds += (
-        [oracle_class(oracle)] if oracle is not None and issubclass(kinds[0], OracleAgent) else []
-    )
-    return any(name in kind.Params.specs() for kind in kinds)

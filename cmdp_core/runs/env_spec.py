@@ -1,10 +1,9 @@
-"""An environment with its parameters, given or not, which need not be built yet."""
+"""A world with its resolved parameters, which need not be built yet."""
 
-from collections.abc import Callable, Collection, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 
 from cmdp_core.common.cache import ByteCache
 from cmdp_core.common.errors import InputError
@@ -17,8 +16,6 @@ from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS, env_class
 from cmdp_core.envs.size import Size
 
-Made = TypeVar("Made", bound=Any)
-
 _built: ByteCache[Environment] = ByteCache(128 * 2**20, max_entries=16)
 
 
@@ -28,41 +25,34 @@ def forget_environments() -> None:
 
 
 def check_names(kind: Any, reserved: set[str]) -> None:
-    """Refuse an agent, oracle or world with a parameter of a reserved name."""
-    for name in sorted(reserved & kind.Params.specs().keys()):
-        raise InputError(f"{kind.__name__} must rename its parameter {name!r}, which is taken.")
-
-
-def fewest_given(
-    make: Callable[[Mapping[str, Any]], Made], spec: Made, names: Collection[str]
-) -> Made:
-    """A spec of the same values, made without as many of `names` as can be left out."""
-    values, given = spec.values(), dict(spec.given)
-    names = [name for name in given if name in names]
-    for tried in (names, *([name] for name in names)) if names else ():
-        rest = {name: value for name, value in given.items() if name not in tried}
-        with suppress(InputError):
-            if (found := make(rest)).values() == values:
-                spec, given = found, rest
-                if tried is names:
-                    break
-    return spec
+    """Refuse an agent, oracle or world that has a parameter of a reserved name."""
+    if taken := reserved & kind.Params.specs().keys():
+        raise InputError(
+            f"{kind.__name__} must rename its parameter {min(taken)!r}, which is taken."
+        )
 
 
 @dataclass(frozen=True)
 class EnvSpec:
-    """An environment that need not be built yet."""
+    """A world whose parameters are all resolved. `given` holds those that were chosen."""
 
     kind: type[Environment]
     params: Any
     table: Table | None = field(default=None, repr=False)
     instance: Environment | None = field(default=None, repr=False)
-    given: Mapping[str, Any] = field(default_factory=dict)  # the others follow from these
+    given: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, env: object, values: Mapping[str, Any] | None = None) -> "EnvSpec":
-        """From a name, a class, a table or an environment, with validated parameters."""
-        given = dict(values or {})
+    def of(cls, env: object, chosen: Mapping[str, Any] | None = None) -> "EnvSpec":
+        """Resolve the world's half of a `RunConfig`.
+
+        Args:
+            env: A name, a class, a table, an environment, or another spec.
+            chosen: Parameters by name. They add to those that `env` was made with.
+        """
+        given = dict(chosen or {})
+        if isinstance(env, EnvSpec):
+            return env.changed(given)
         if isinstance(env, Environment):
             given = {name: getattr(env.params, name) for name in env.given_parameters} | given
             env = env.kind if isinstance(env, Imported) and not env.bound else type(env)
@@ -74,59 +64,59 @@ class EnvSpec:
 
     @classmethod
     def around(cls, env: Environment) -> "EnvSpec":
-        """That of an environment which is built already."""
+        """Return the spec of an environment that is built already, which `build` then returns."""
         given = {name: getattr(env.params, name) for name in env.given_parameters}
         return cls(type(env), env.params, instance=env, given=given)
 
     @property
     def name(self) -> str:
-        """Its name in links and configs."""
+        """The world's name in links and configs."""
         return self.kind.name or self.kind.__name__
 
     @property
     def title(self) -> str:
-        """Its name on screen."""
+        """The world's name on screen."""
         return "World fitted to your log" if self.fitted_to_log else self.kind.title or self.name
 
     @property
     def fitted_to_log(self) -> bool:
-        """Whether its truth is itself only an estimate."""
+        """Whether the true model is itself only an estimate from logged episodes."""
         bound = getattr(self.kind, "bound", None)
         source = self.table or (self.instance and self.instance.source) or (bound and bound[0])
         return isinstance(source, Table) and source.visits is not None
 
     @property
     def stamp(self) -> str:
-        """Which world and settings a saved picture shows."""
+        """The world and its settings in one line, for a saved picture."""
         return f"{self.title}: {assignments(self.values())}"
 
     @property
     def units(self) -> str:
-        """What its values are in, if not the learners' own. No large world is built for this."""
+        """The units of the world's values, or nothing if they are the learners' own."""
         if self.kind in BUILT_IN_ENVIRONMENTS:
             return ""
         return self.table.units if self.table else self.build().units
 
     @property
     def reward_scale(self) -> float:
-        """From the learners' rewards to those units."""
+        """The factor from the learners' rewards to the world's `units`."""
         if not self.units:
             return 1.0
         return self.table.reward_scale if self.table else self.build().reward_scale
 
     @property
     def plugin(self) -> bool:
-        """Whether a user's code makes it."""
+        """Whether a user's code makes the world."""
         return self.kind not in BUILT_IN_ENVIRONMENTS and not issubclass(self.kind, TableEnv)
 
     @cached_property
     def key(self) -> tuple[Any, ...]:
-        """Equal for equal environments."""
+        """A key that equal worlds share."""
         return self.kind, self.table and self.table.key, tuple(self.params.as_dict().items())
 
     @cached_property
     def size(self) -> Size:
-        """Its size, checked against the limits."""
+        """The world's sizes, checked against the limits."""
         if self.instance:
             return self.instance.size
         measured = self.kind.size_unbuilt(self.params, self.table)
@@ -138,29 +128,25 @@ class EnvSpec:
         return self.kind.usual_oracle(self.params, self.size)
 
     def specs(self) -> dict[str, Spec]:
-        """The parameters that mean something here."""
+        """Return the declarations of the parameters that have an effect in this world."""
         idle = () if self.size.candidates else ("candidates", "realizable", "listed")
         return {name: spec for name, spec in self.kind.Params.specs().items() if name not in idle}
 
     def values(self) -> dict[str, Any]:
-        """Every parameter with its value."""
+        """Return every parameter with its value."""
         return dict(self.params.as_dict())
 
-    def changed(self, values: Mapping[str, Any]) -> "EnvSpec":
-        """The same with further parameters given."""
-        return EnvSpec.of(self.table or self.kind, {**self.given, **values})
-
-    def following(self, names: Collection[str]) -> "EnvSpec":
-        """The same values, where those of `names` that the others imply are not given."""
-        return fewest_given(partial(EnvSpec.of, self.table or self.kind), self, names)
+    def changed(self, chosen: Mapping[str, Any]) -> "EnvSpec":
+        """Resolve the world anew with further parameters chosen."""
+        return EnvSpec.of(self.table or self.kind, {**self.given, **chosen}) if chosen else self
 
     def rebuilt(self) -> Environment:
-        """A new instance."""
+        """Build a new instance of the world."""
         values = self.params.as_dict()
         return TableEnv(self.table, **values) if self.table else self.kind(**values)
 
     def build(self) -> Environment:
-        """The environment. Recent ones are kept and shared, as they never change."""
+        """Return the environment. Recent ones are kept and shared, as they never change."""
         env = self.instance or _built.get(self.key)
         if env is None:
             env = self.rebuilt()

@@ -13,10 +13,9 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.size import SAMPLE
 from cmdp_core.runs import causes, compiled_loop
-from cmdp_core.runs.agent_spec import has_parameter
 from cmdp_core.runs.causes import Trust
 from cmdp_core.runs.model_error import ModelError
-from cmdp_core.runs.order import Listed, contexts_of
+from cmdp_core.runs.order import ContextList, contexts_of
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
 from cmdp_core.runs.specs import EPISODES, MODEL_ERROR, SEED, SPLIT, RunSpec, check_gap
@@ -45,7 +44,7 @@ class Played(NamedTuple):
 
 def play_out(
     sim: Simulation,
-    gap: bool | Listed = False,
+    gap: bool | ContextList = False,
     model_error: bool = False,
     split: bool = False,
     progress: Progress | None = None,
@@ -95,7 +94,7 @@ def run(
     *,
     gap: Any = False,
     model_error: bool = False,
-    split: Any = None,
+    split: bool = False,
     **parameters: Any,
 ) -> "pd.DataFrame":
     """A whole run, one row per episode. docs/api.md describes the columns.
@@ -107,10 +106,8 @@ def run(
     """
     import pandas as pd
 
-    if split is not None and has_parameter("split", agent, parameters.get("oracle")):
-        parameters["split"], split = split, None  # a plug-in that had the name first
     sim = Simulation(env, agent, episodes, seed, **parameters)
-    asked = check_gap(gap, env.size), MODEL_ERROR.check(model_error), SPLIT.check(split or False)
+    asked = check_gap(gap, env.size), MODEL_ERROR.check(model_error), SPLIT.check(split)
     rows, gaps, errors, trusting = play_out(sim, *asked)
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}

@@ -13,8 +13,8 @@ from cmdp_core.common.params import Spec
 from cmdp_core.envs.contexts import Context, ContextSpace
 from cmdp_core.envs.size import Size
 
-Listed: TypeAlias = tuple[int | tuple[float, ...], ...]  # places in `env.contexts`, or vectors
-Order: TypeAlias = str | Listed
+ContextList: TypeAlias = tuple[int | tuple[float, ...], ...]  # places in `env.contexts`, or vectors
+Order: TypeAlias = str | ContextList
 Schedule: TypeAlias = Callable[[int], Sequence[Context]]  # the contexts of each `BLOCK` of episodes
 RANDOM, HOSTILE = "random", "hostile"
 ORDER = Spec(
@@ -29,7 +29,7 @@ OWN_CONTEXTS = "Hostile order: each learner meets its own contexts, those in whi
 BLOCK = 1024  # contexts made at a time
 
 
-def check_listed(value: Any, size: Size, name: str) -> Listed:
+def check_context_list(value: Any, size: Size, name: str) -> ContextList:
     """Some contexts, as a config can hold them."""
     last, continuous = size.shown_contexts - 1, size.contexts is None
 
@@ -55,7 +55,7 @@ def check_listed(value: Any, size: Size, name: str) -> Listed:
 def check_order(value: Any, size: Size) -> Order:
     """A word, or a sequence that is repeated as needed."""
     known = isinstance(value, str) and value in ORDER.words
-    return str(value) if known else check_listed(value, size, "order")
+    return str(value) if known else check_context_list(value, size, "order")
 
 
 def order_words(order: Order) -> str:
@@ -67,8 +67,8 @@ def order_words(order: Order) -> str:
     return "The contexts come in your sequence, again and again."
 
 
-def contexts_of(listed: Listed, space: ContextSpace) -> list[Context]:
-    """What `check_listed` gave, as a world has them."""
+def contexts_of(listed: ContextList, space: ContextSpace) -> list[Context]:
+    """What `check_context_list` gave, as a world has them."""
     return [space.contexts[one] if isinstance(one, int) else space.check(one) for one in listed]
 
 

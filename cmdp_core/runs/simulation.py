@@ -20,11 +20,10 @@ from cmdp_core.mdp import sampling
 from cmdp_core.mdp.model import NO_BONUS
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.runs import plans
-from cmdp_core.runs.agent_spec import AgentSpec, has_parameter
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.order import BLOCK, HOSTILE, RANDOM, Served, check_order, schedule
 from cmdp_core.runs.scoring import COLUMNS, Scored, play, score_batch
-from cmdp_core.runs.specs import EPISODES, SEED, RunSpec
+from cmdp_core.runs.specs import EPISODES, SEED, RunConfig, RunSpec, resolve
 
 _MOST_SAMPLES = 1_000_000  # walked at a time
 _FIRST = np.zeros(1, np.int64)
@@ -65,14 +64,13 @@ class Simulation:
                 f"env = {shown(env)} is not an environment: make one with make_env.", "env"
             )
         self.env = env
-        self.episodes: int = EPISODES.check(episodes)
-        self.seed: int = SEED.check(seed)
+        order = parameters.pop("order", RANDOM)
+        self.spec = resolve(
+            RunConfig(EnvSpec.around(env), agent, {}, parameters, episodes, seed, order)
+        )
+        self.spec.check()
+        self.episodes, self.seed, spec = self.spec.episodes, self.spec.seed, self.spec.agent
         self.episode = 0  # how many have been played
-        theirs = has_parameter("order", agent, parameters.get("oracle"))
-        order = RANDOM if theirs else parameters.pop("order", RANDOM)
-        spec = AgentSpec.of(agent, EnvSpec.around(env), parameters)
-        spec.check(env.size, self.episodes)
-        self.spec = RunSpec(EnvSpec.around(env), spec, self.episodes, self.seed)
         # The first two streams of a seed are those of an instance.
         streams = np.random.SeedSequence(self.seed).spawn(7)[2:]
         keys = [int(stream.generate_state(1, np.uint64)[0]) >> 1 for stream in streams]

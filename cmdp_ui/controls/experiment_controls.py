@@ -15,8 +15,7 @@ from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names
 from cmdp_core.experiments.grids import TUNING_SEEDS
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
-from cmdp_core.links.queries import experiment_keys, only_given
-from cmdp_core.links.reader import MOST_AGENTS
+from cmdp_core.links.experiments import MOST_AGENTS, agent_keys
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.specs import EPISODES
 from cmdp_ui.controls import given, widgets
@@ -66,7 +65,7 @@ def _main_controls(link: Link[Experiment]) -> None:
         bound = link.bind("tune", bool(experiment.grids))
         st.toggle("Tune each agent first", help=help, **bound)
     owners = [f"{at}. " if agents[1:] else "" for at in range(1, len(agents) + 1)]
-    learners = zip(agents, experiment_keys(len(agents))[1:], owners, strict=True)
+    learners = zip(agents, agent_keys(len(agents)), owners, strict=True)
     swept = {key.removeprefix("env.") for key in experiment.sweep} | swept_names(experiment.sweep)
     given.settings(link, env, list(learners), swept)
 
@@ -143,7 +142,7 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
     env = link.value.env
     staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env) for name in added)]
     lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}
-    for key, value in only_given(query).items():  # an agent's own values in further worlds
+    for key, value in query.items():  # an agent's own values in further worlds
         if found := re.fullmatch(r"(w\d+)\.(\d+)\.(.+)", key):
             places = [place for place, at in enumerate(kept, 1) if at + 1 == int(found[2])]
             changes |= {f"{found[1]}.{place}.{found[3]}": value for place in places}

@@ -12,7 +12,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.links.queries import Query, only_given
+from cmdp_core.links.queries import Query
 from cmdp_core.links.queries import text as as_text
 from cmdp_core.links.reader import Reader
 from cmdp_ui import text
@@ -76,7 +76,6 @@ class Link(Generic[Value]):
     """`value` is what `read` makes of the page's link; `options` are the page's own switches.
 
     An option stays out of the link while it has its default. `start` stands in for an empty link.
-    After a change of a setting, those that were not given are read afresh, and so follow it.
     """
 
     def __init__(
@@ -130,9 +129,7 @@ class Link(Generic[Value]):
         memory = self._memory
         current = memory.proposal
         if current is None:
-            settings = keep or changes.keys() - {spec.name for spec in self._specs}
-            current = only_given(memory.query) if settings else dict(memory.query)
-            current.pop("episode", None)
+            current = {key: value for key, value in memory.query.items() if key != "episode"}
         kept = {key: value for key, value in current.items() if key == "v" or not keep or keep(key)}
         st.session_state[_CHANGED] = True
         memory.proposal = kept | {key: as_text(value) for key, value in changes.items()}
@@ -210,7 +207,7 @@ def forget_table(name: str) -> None:
     """Another table has come. No page may keep what it took from the last, or its horizon."""
     for memory in st.session_state.values():
         if isinstance(memory, _Memory) and name in memory.query.values():
-            memory.query = {k: v for k, v in only_given(memory.query).items() if k != "horizon"}
+            memory.query = {k: v for k, v in memory.query.items() if k != "horizon"}
 
 
 def rerun_if_changed() -> None:

@@ -33,7 +33,7 @@ def _suggested(
     found = []
     for value in worth_trying(spec, now):
         with suppress(InputError):
-            replace(experiment, sweep={**beside, key: [value]}, pinned={})
+            replace(experiment, sweep={**beside, key: [value]})
             found.append(value)
     return found
 

@@ -8,9 +8,11 @@ import streamlit as st
 from cmdp_core.charts import causes, comparison, sweeps
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import Experiment
-from cmdp_core.experiments.files import from_mapping
+from cmdp_core.experiments.records import Record
 from cmdp_core.experiments.results import Results
 from cmdp_core.links.queries import run_query
+from cmdp_core.runs.order import RANDOM
+from cmdp_core.runs.specs import RunConfig, RunSpec, resolve
 from cmdp_ui import text
 from cmdp_ui.views import mount, progress, shell
 
@@ -59,9 +61,17 @@ def show_sweep(results: Results, experiment: Experiment | None) -> None:
         text.table(exponents)
         st.caption(sweeps.EXPONENTS_CAPTION)
     if clicked is not None and clickable:
-        for record in (record for record in results.records if record.index == clicked):
-            task = (experiment or from_mapping(results.config)).task_of(clicked, record.tuned)
-            st.switch_page(shell.page_path("Live"), query_params=run_query(task.run))
+        record = next(record for record in results.records if record.index == clicked)
+        run = experiment.task_of(clicked, record.tuned).run if experiment else _run(results, record)
+        st.switch_page(shell.page_path("Live"), query_params=run_query(run))
+
+
+def _run(results: Results, record: Record) -> RunSpec:
+    """Return a saved run with the very settings that it had, whatever the defaults are now."""
+    order = record.point.get("order", results.config.get("order", RANDOM))
+    settings = record.env_settings, record.agent_settings
+    world = results.config["env"]["name"]
+    return resolve(RunConfig(world, record.agent, *settings, record.at[-1], record.seed, order))
 
 
 def show_saved(results: Results, **view: Any) -> None:
@@ -72,10 +82,7 @@ def show_saved(results: Results, **view: Any) -> None:
         progress.downloads("saved", results)
     if results.sweep and "envs" in results.config:
         worlds = results.by_env()
-        part = worlds[st.selectbox("World", list(worlds))]
-        first = part.records[0].index  # so that a click finds its run in that world's own config
-        records = [r.model_copy(update={"index": r.index - first}) for r in part.records]
-        results = replace(part, records=records)
+        results = worlds[st.selectbox("World", list(worlds))]
     st.caption(text.markdown(f"They were run with {results.stamp}."))
     if not results.sweep:
         view = {"x": "episodes", "y": "regret", "log": True, **view}

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from cmdp_core import InputError
 from cmdp_core.experiments.files import from_mapping, parse_toml
 from cmdp_core.experiments.stored import stored_toml
-from cmdp_core.links.queries import experiment_query, query_of, run_query
+from cmdp_core.links.experiments import COMPARE, SWEEP
+from cmdp_core.links.queries import query_of, run_query
 from cmdp_core.links.reader import Reader, check_live
 from cmdp_core.links.study import Study
 
@@ -46,7 +47,7 @@ def test_runs_are_ordered_by_point_then_agent_then_seed():
     assert (first.env.params.seed, first.episodes) == (3, 1000)
 
 
-def test_a_saved_config_spells_out_everything_and_reads_back():
+def test_a_saved_config_reads_back():
     agents = [
         {"name": "uc3rl"},
         {"name": "uc3rl", "delta": 0.1},
@@ -58,17 +59,15 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
     )
     saved = tomllib.loads(stored_toml(experiment))
     assert list(experiment.agents) == [
-        "uc3rl (delta=0.05)",
+        "uc3rl",
         "uc3rl (delta=0.1)",
         "greedy",
         "greedy #2",
     ]
-    assert (saved["format"], saved["agents"][2]["oracle"]) == (3, "finite")
-    assert set(saved["env"]) == {"name", *experiment.env.kind.Params.specs()}
-    assert isinstance(saved["agents"][0]["reward_bonus"], float)
+    assert (saved["format"], saved["agents"][2]) == (4, {"name": "greedy", "label": "greedy"})
     assert stored_toml(from_mapping(saved)) == stored_toml(experiment)
-    reader = Reader(experiment_query(experiment))
-    assert stored_toml(reader.experiment("uniform", {"episodes": "1"})) == stored_toml(experiment)
+    reader = Reader(SWEEP.query(experiment))
+    assert stored_toml(SWEEP.read(reader)) == stored_toml(experiment)
     assert reader.finish() == []
 
 
@@ -92,7 +91,7 @@ def test_a_saved_config_spells_out_everything_and_reads_back():
             {"env": {"name": "random", "model": "general"}, "agents": [{"name": "linear-i"}]},
             "features",
         ),
-        ({"format": 4}, "format 4"),
+        ({"format": 5}, "format 5"),
         ({"sweep": {"agent.oracle": ["linnear"]}}, "agent.oracle = 'linnear' is not allowed"),
     ],
 )
@@ -101,7 +100,7 @@ def test_a_wrong_config_is_refused(change, message):
         from_mapping(BASE | change)
 
 
-def test_a_link_spells_out_its_run():
+def test_a_link_reads_back():
     run = Reader(query_of("http://x/?env=lock&agent=uc3rl&horizon=7&seed=3&env_seed=2")).run()
     assert (run.env.name, run.env.params.horizon, run.seed, run.env.params.seed) == (
         "lock",
@@ -110,7 +109,7 @@ def test_a_link_spells_out_its_run():
         2,
     )
     query = run_query(run)
-    assert {"v", "reward_bonus", "delta", "candidates"} <= set(query)
+    assert set(query) == {"v", "env", "horizon", "seed", "env_seed"}
     assert Reader(query_of(urlencode(query))).run().key == run.key
 
 
@@ -210,8 +209,8 @@ WORDS = st.sampled_from(
 @given(st.dictionaries(KEYS | st.text(max_size=4), WORDS | st.text(max_size=6), max_size=6))
 def test_any_link_gives_something_to_show(query):
     check_live(Reader(query).run())
-    assert Reader(query).experiment("uc3rl", {}).count > 0
-    assert Reader(query).experiment("uc3rl", {"agent.bonus": "0,1"}).sweep
+    assert COMPARE.read(Reader(query)).count > 0
+    assert SWEEP.read(Reader(query)).sweep
     assert Study.read(Reader(query)).episodes > 0
 
 
@@ -259,9 +258,11 @@ def test_any_bytes_give_our_error(data):
 
 
 def test_a_sweep_link_falls_back_on_a_sweep_that_fits_and_keeps_the_rest():
-    sweeps = {"agent.bonus": "0,1", "episodes": "10,20"}
     for extra, problems in (({}, 0), ({"sweep.agent.ridge": "1,2"}, 1)):
         reader = Reader({"env": "lock", "agents": "greedy", "seeds": "2"} | extra)
-        experiment = reader.experiment("uc3rl", sweeps)
-        assert (experiment.env.name, experiment.count) == ("lock", 4)
-        assert (experiment.sweep, len(reader.finish())) == ({"episodes": (10, 20)}, problems)
+        experiment = SWEEP.read(reader)
+        assert (experiment.env.name, experiment.count) == ("lock", 8)
+        assert (experiment.sweep, len(reader.finish())) == (
+            {"episodes": (250, 500, 1000, 2000)},
+            problems,
+        )

@@ -14,7 +14,8 @@ from cmdp_core.common.params import Spec
 from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.grids import ladder
 from cmdp_core.experiments.workers import ONE_THREAD
-from cmdp_core.links.queries import experiment_query, run_query
+from cmdp_core.links.experiments import COMPARE
+from cmdp_core.links.queries import run_query
 from cmdp_core.links.reader import Reader
 from tests.browser.driver import chromium
 
@@ -55,7 +56,8 @@ def test_it_picks_on_the_tuning_seeds_at_each_point_and_reports_on_the_others(tu
         np.testing.assert_allclose(reported.total_regret, [lost(best, seed) for seed in range(3)])
     ladder = results.tuning.query("agent == 'uc3rl' and order == 'random'").bonus
     assert ladder.tolist() == [1.3e-5, 2.5e-5, 5e-5, 1e-4, 2e-4, 4e-4, 8e-4]
-    assert "untried = " not in results.stamp
+    chosen = set(results.tuning.query("chosen").untried.dropna())
+    assert ("untried = " in results.stamp) == (len(chosen) == 1)
 
 
 def test_it_resumes_reruns_from_its_stored_config_and_ignores_the_workers(tuned, tmp_path):
@@ -126,8 +128,10 @@ def test_an_order_and_a_gap_s_contexts_survive_configs_and_links(tmp_path):
     for order in ("hostile", "1,0", "0.25:0.75,3"):
         link = {"v": "3", "contexts": "continuous", "order": order}
         assert run_query(Reader(link).run())["order"] == order
-        query = experiment_query(Reader(link | {"tune": "true"}).experiment("uc3rl,greedy", {}))
-        again = Reader(query).experiment("", {})
+        query = COMPARE.query(
+            COMPARE.read(Reader(link | {"tune": "true", "agents": "uc3rl,greedy"}))
+        )
+        again = COMPARE.read(Reader(query))
         assert (query["order"], again.grids) == (order, [True, None])
 
 

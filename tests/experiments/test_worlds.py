@@ -9,7 +9,8 @@ from scipy import stats
 from cmdp_core import InputError, load_results, make_env, run, run_experiment
 from cmdp_core.experiments.files import from_mapping, read_config
 from cmdp_core.experiments.stored import stored_toml
-from cmdp_core.links.queries import experiment_query, query_of
+from cmdp_core.links.experiments import COMPARE, SWEEP
+from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.links.values import typed_values
 from tests.conftest import ROOT
@@ -80,22 +81,22 @@ def test_the_figure_of_a_sweep():
 
 def test_a_link_carries_several_worlds():
     reader = Reader(query_of("v=2&env=lock&agents=uc3rl,greedy&1.delta=0.1&w2.env=sailing"))
-    experiment = reader.experiment("", {})
+    experiment = COMPARE.read(reader)
     assert reader.finish() == []
     assert experiment.more[0].agents["uc3rl"].values()["delta"] == 0.1
-    again = Reader(experiment_query(experiment)).experiment("", {})
+    again = COMPARE.read(Reader(COMPARE.query(experiment)))
     assert (
         stored_toml(again)
         == stored_toml(experiment)
         == stored_toml(from_mapping(tomllib.loads(stored_toml(again))))
     )
     refused = Reader(query_of("env=lock&agents=never-learns&w2.env=sailing"))
-    assert not refused.experiment("", {}).more and "On the world 'sailing'" in refused.finish()[0]
+    assert not COMPARE.read(refused).more and "On the world 'sailing'" in refused.finish()[0]
 
 
 def test_a_label_leaves_out_what_is_swept():
     link = "agents=uc3rl,uc3rl&2.reward_bonus=1&2.delta=0.1&sweep.agent.bonus=0,1"
-    labels = Reader(query_of(link)).experiment("", {"episodes": "1"}).agents
+    labels = SWEEP.read(Reader(query_of(link))).agents
     assert list(labels) == ["uc3rl", "uc3rl (delta=0.1)"]
 
 

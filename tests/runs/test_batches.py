@@ -12,8 +12,12 @@ from cmdp_core.mdp.stack import stack
 from cmdp_core.runs import compiled_loop
 from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.scoring import COLUMNS
-from tests.golden.format2.cases import resolved
 from tests.helpers import ALGORITHMS
+from tests.runs import own_bonuses
+
+
+def resolved(name):
+    return getattr(own_bonuses, name, name)
 
 
 def one_at_a_time(env, agent, episodes, **parameters):

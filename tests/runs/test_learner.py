@@ -153,7 +153,7 @@ def test_files_that_cannot_be_loaded_say_why(tmp_path):
 
 
 def test_the_stored_file_of_format_3_gives_its_policy():
-    path = ROOT / "tests/golden/learner.json"
+    path = ROOT / "tests/golden/format3/learner.json"
     learner = Learner.load(path)
     assert learner.episode == 20
     assert learner._fingerprint() == pytest.approx(json.loads(path.read_text())["fingerprint"])

@@ -74,18 +74,15 @@ def test_a_bad_order_or_gap_is_refused_by_name(bad):
             run(RIVER, "uniform", 2, **{name: bad})
 
 
-def test_a_plug_in_keeps_its_own_order():
+def test_a_plug_in_may_not_have_an_order_of_its_own():
     class OwnParams(Params):
         order: int = 1
 
     class Own(Agent):
         Params = OwnParams
 
-        def plan(self, context, episode):
-            return Plan(np.full(self.prior.shape, 0.5))
-
-    sim = Simulation(RIVER, Own, order=4)
-    assert (sim.agent.params.order, sim.spec.order) == (4, "random")
+    with pytest.raises(InputError, match="rename its parameter 'order'"):
+        Simulation(RIVER, Own, order=4)
 
 
 @pytest.mark.parametrize("order", ["random", "drift", "hostile", [1, 2]])

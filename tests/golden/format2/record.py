@@ -6,12 +6,9 @@ PYTHONPATH=../release python tests/golden/format2/record.py
 
 import json
 import shutil
+from pathlib import Path
 from urllib.parse import urlencode
 
-import cases
-import scipy
-import sklearn
-from cases import HERE
 
 from cmdp_core import __version__, run_experiment
 from cmdp_core.experiments.plugins import load_plugin
@@ -21,6 +18,7 @@ from cmdp_core.runs.simulation import simulate
 from cmdp_core.runs.whole import play_out
 
 assert __version__ == "0.2.0"
+HERE = Path(__file__).parent
 
 
 def write(name, content):
@@ -59,7 +57,5 @@ def folders():
         file.unlink()
 
 
-versions = {"versions": [sklearn.__version__, scipy.__version__]}
-write("runs.json", versions | {cases.name_of(case): cases.play(case) for case in cases.RUNS})
 write("links.json", dict(links()))
 folders()

@@ -1,21 +1,21 @@
 """Record the files of format 1. It needs that release's code, and has no use with any other:
 
 mkdir ../release && git archive afa3955 | tar -x -C ../release
-PYTHONPATH=../release python tests/golden/record.py
+PYTHONPATH=../release python tests/golden/format1/record.py
 """
 
 import json
 import shutil
+from pathlib import Path
 from urllib.parse import urlencode
 
-import cases
-from cases import HERE
 
 from cmdp_core import __version__, run_experiment
 from cmdp_core.experiments import links, plugins, simulation
 from cmdp_core.theory import audit, study
 
 assert __version__ == "0.1.0"
+HERE = Path(__file__).parent
 
 
 def write(name, content):
@@ -69,6 +69,5 @@ def folders():
         file.unlink()
 
 
-write("runs.json", {cases.name_of(case): cases.play(case) for case in cases.RUNS})
 write("links.json", dict(pages()))
 folders()
