@@ -33,7 +33,7 @@ def test_a_film_as_video_and_as_a_gif(server, visit):
     viewer.sees("Saved")
 
 
-def test_in_a_frame_it_fits_and_leaves_the_keys_to_the_deck(server, visit, tmp_path):
+def test_in_a_frame_it_plays_fits_and_leaves_the_keys_to_the_deck(server, visit, tmp_path):
     run = Reader(query_of("env=lock&agent=greedy&episodes=5")).run()
     (tmp_path / "run.html").write_text(run_html([run], view="present"), "utf-8")
     (tmp_path / "deck.html").write_text(
@@ -45,6 +45,7 @@ def test_in_a_frame_it_fits_and_leaves_the_keys_to_the_deck(server, visit, tmp_p
     for at, key in enumerate(("PageDown", "ArrowRight")):
         frame = page.locator("iframe").nth(at).content_frame
         player = frame.locator(".cl-player[data-episode]")
+        expect(player).not_to_have_attribute("data-episode", "1")
         expect(player.locator(".cl-card:visible")).to_have_count(2)
         assert player.evaluate(
             """p => [...p.querySelectorAll('.cl-card, button')].every(one => {

@@ -35,7 +35,7 @@ export class Player {
   }
 
   get visible() {
-    return this.root.isConnected && this.runs.length > 0 && this.root.offsetParent !== null;
+    return this.runs.length > 0 && this.root.checkVisibility();
   }
 
   get id() {
