@@ -1,12 +1,11 @@
 """Lessons: a question, a prediction, a live run, and the explanation."""
 
-from itertools import groupby
 from typing import Literal
 
 import streamlit as st
 
 from cmdp_core.common import limits
-from cmdp_core.lessons.lesson import path
+from cmdp_core.lessons.lesson import by_part, in_order
 from cmdp_core.lessons.reader import lessons
 from cmdp_core.links.reader import Reader
 from cmdp_core.player.frame_buffer import OWN
@@ -30,7 +29,7 @@ OPTIONS = (
 
 
 def read_number(reader: Reader) -> int:
-    """Between our lessons and a lecturer's own, some numbers have none."""
+    """Return the number of the link's lesson, or the default if no lesson has that number."""
     number = int(reader.value(NUMBER))
     if number not in BY_NUMBER:
         reader.problems.append(f"There is no lesson = {number}.")
@@ -40,7 +39,7 @@ def read_number(reader: Reader) -> int:
 start = {"lesson": str(next(iter(BY_NUMBER)))}
 link = Link("lessons", read_number, lambda number: {"lesson": str(number)}, OPTIONS, start)
 number, stage, present = link.value, link.options["stage"], link.options["view"] == "present"
-lesson, ordered = BY_NUMBER[number], path(BY_NUMBER.values())
+lesson, ordered = BY_NUMBER[number], in_order(BY_NUMBER.values())
 
 
 def open_lesson(new: int) -> None:
@@ -51,10 +50,10 @@ def open_lesson(new: int) -> None:
 if present:
     shell.bare(larger=True, above=235)
 else:
-    for part, group in groupby(ordered, lambda one: one.part):
+    for part, group in by_part(ordered).items():
         titles = {one.number: markdown(one.heading) for one in group}
         chosen = number if number in titles else None
-        st.sidebar.radio(f"**{part}**", **link.choice(part, chosen, titles, open_lesson))
+        st.sidebar.radio(f"**{markdown(part)}**", **link.choice(part, chosen, titles, open_lesson))
 
 with st.container(horizontal=True, vertical_alignment="center", key="heading"):
     st.subheader(markdown(lesson.heading), width="stretch")

@@ -8,30 +8,33 @@ from cmdp_core.charts import style
 from cmdp_core.charts.comparison import Runs, measured_in, wrapped
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats
-from cmdp_core.common.words import counted
+from cmdp_core.common.words import counted, number
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.results import Record
 
 Groups = Sequence[Sequence[Record]]
-CAPTION = "Not yet learned: what its wrong model loses anyway. Exploring: trying what seems worse."
-_NOTABLE = 0.2  # of a point's regret, from which that with unlimited data is drawn
+CAPTION = (
+    "Not yet learned: the regret of the estimate's greedy policy. Exploring: the rest, spent on "
+    "actions that the estimate rates lower."
+)
+_NOTABLE = 0.2  # the share of a point's regret from which the regret with unlimited data is drawn
 
 
 def has_causes(groups: Groups) -> bool:
-    """Whether all these runs are split."""
+    """Return whether the regret of all these runs was split by cause."""
     return all(record.unlearned for records in groups for record in records)
 
 
 def means(groups: Groups) -> Floats:
-    """[cause, group]."""
+    """Return each group's mean total regret by cause, [2, groups]: not yet learned, exploring."""
     ends = [[((r.unlearned or [0])[-1], (r.exploring or [0])[-1]) for r in g] for g in groups]
     return np.array([np.mean(group, axis=0) for group in ends]).T
 
 
 def stacked(x: Sequence[float], groups: Groups, values: Sequence[object], bars: bool) -> list[Json]:
-    """The two causes of each group's total regret and, where it matters, its class's limit.
+    """Return traces of each group's two causes, and of its class's limit where that matters.
 
-    The groups stand at `x`, for these `values`. Bars need `barmode` "stack".
+    The groups stand at `x` and are saved under `values`. `bars` need the `barmode` "stack".
     """
     sizes_of, traces = means(groups), []
 
@@ -57,7 +60,7 @@ def _bar(name: str, colour: str, x: Sequence[float] | Floats, y: Sequence[float]
 
 
 def causes_chart(runs: Runs) -> list[Chart]:
-    """A bar for each agent that has an estimate, or no chart."""
+    """Return one chart with a bar for each agent that has an estimate, or no chart if none has."""
     shown = {label: records for label, records in runs.items() if has_causes([records])}
     if not shown:
         return []
@@ -65,6 +68,7 @@ def causes_chart(runs: Runs) -> list[Chart]:
     traces = [
         _bar(name, colour, sizes, rows)
         | {"orientation": "h", "hoverinfo": "x+name"}
+        | {"text": list(map(number, sizes)), "textposition": "inside", "textangle": 0}
         | style.saved_as(["agent", "mean"], list(zip(shown, sizes.tolist(), strict=True)))
         for (name, colour), sizes in zip(style.CAUSES.items(), by_cause, strict=True)
     ]
@@ -72,6 +76,7 @@ def causes_chart(runs: Runs) -> list[Chart]:
     y = {"tickvals": list(rows), "ticktext": names, "autorange": "reversed", "automargin": True}
     y["zeroline"] = False
     figure = style.figure(traces, style.axis(measured_in("Total regret", runs)), y, barmode="stack")
+    figure["layout"]["uniformtext"] = {"minsize": 11, "mode": "hide"}  # in a bar that is too short
     height = len(names) * (17 * max(name.count("<br>") + 1 for name in names) + 14) + 90
     rest = " A learner with no estimate has no such split." if len(shown) < len(runs) else ""
     return [Chart("Regret by its cause", figure, CAPTION + rest, height)]
@@ -80,7 +85,10 @@ def causes_chart(runs: Runs) -> list[Chart]:
 def knob_chart(
     title: str, labels: Sequence[str], now: int | None, runs: Mapping[str, Sequence[Record]]
 ) -> Chart:
-    """Total regret at the stops that have `runs`. A point's `customdata` is its stop's place."""
+    """Chart the total regret at those of a setting's values, `labels`, that have `runs`.
+
+    `now` is the index of the present value. A point's `customdata` is the index of its value.
+    """
     x = [at for at, label in enumerate(labels) if label in runs]
     shown, groups = [labels[at] for at in x], [runs[labels[at]] for at in x]
     totals = [float(statistics.totals(group).mean()) for group in groups]

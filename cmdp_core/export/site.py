@@ -6,8 +6,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from markdown_it import MarkdownIt
-
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.errors import InputError
@@ -18,7 +16,7 @@ from cmdp_core.export import pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Slider, Variants
-from cmdp_core.lessons.lesson import Lesson, path
+from cmdp_core.lessons.lesson import Lesson, in_order
 from cmdp_core.player.frame_buffer import OWN
 from cmdp_core.player.survey import voyage
 
@@ -44,7 +42,7 @@ def write_site(
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot use the folder {str(out)!r}: {error.strerror}.", "out") from None
-    ordered = path(lessons)
+    ordered = in_order(lessons)
     links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in ordered)
     index = f'<ul class="cl-text cl-index">{links}</ul>'
     write_atomically(out / "index.html", pages.page("CMDP Lab: lessons", index))
@@ -62,7 +60,7 @@ def _link(lesson: Lesson, words: str) -> str:
 
 
 def _slider(lesson: Lesson, which: int) -> Slider:
-    """Ours lose the last options of a control, if those are further seeds or very large worlds."""
+    """Return a control as a slider. A built-in lesson drops further seeds and very large worlds."""
     control, starts = lesson.controls[which], [one.start for one in lesson.controls[:which]]
     names = list(control.options)
     seeds = all(list(change) == ["seed"] for change in control.options.values())
@@ -71,33 +69,29 @@ def _slider(lesson: Lesson, which: int) -> Slider:
         and len(names) > max(2, control.start + 1)
         and (
             (seeds and len(names) > MOST_SEEDS)
-            or lesson.run([*starts, len(names) - 1]).env.size.cells > MOST_CELLS
+            or lesson.runs([*starts, len(names) - 1])[0].env.size.cells > MOST_CELLS
         )
     ):
         names.pop()
     return Slider(control.label, names, control.start)
 
 
-def _text(lesson: Lesson, words: str) -> str:
-    if lesson.own:
-        return "".join(f"<p>{html.escape(part)}</p>" for part in words.split("\n\n"))
-    return str(MarkdownIt().render(words))
-
-
 def _write_lesson(
     out: Path, lesson: Lesson, following: Sequence[Lesson], plugins: Sequence[str]
 ) -> Written:
-    """With its runs played and its claims measured."""
+    """Play a lesson's runs, measure its claims, and write its page."""
     for plugin in plugins:
         load_plugin(plugin)
     sliders = [_slider(lesson, at) for at in range(len(lesson.controls))]
-    variants = Variants(sliders, lambda at: [lesson.run(at)], brief=True)
+    variants = Variants(sliders, lesson.runs, brief=True)
     data: dict[str, Any] = player_data(variants, [OWN], lambda _: None) | {"look": lesson.look}
     if lesson.helm:
-        data["helm"] = voyage(lesson.run().env.build(), lesson.run().seed)
-    for key, variant in data["variants"].items() if lesson.factors else ():
-        run = lesson.run([int(at) for at in key.split(",") if at])
-        variant["charts"] = list(map(asdict, factor_charts(run)))
+        first = lesson.runs()[0]
+        data["helm"] = voyage(first.env.build(), first.seed)
+    if lesson.factors:
+        for key, variant in data["variants"].items():
+            run = lesson.runs([int(at) for at in key.split(",") if at])[0]
+            variant["charts"] = list(map(asdict, factor_charts(run)))
     charts: list[Chart] = []
     findings, failures = "", []
     for evidence in lesson.evidence:
@@ -106,20 +100,20 @@ def _write_lesson(
         title, found = evidence.title or "Measured", evidence.findings(results)
         findings += f"<p><b>{html.escape(title)}.</b> {html.escape(found)}</p>"
         failures += evidence.failures(results)
-        charts += evidence_charts(lesson, experiment, results)
+        charts += evidence_charts(lesson, evidence, results)
     data |= {"charts": list(map(asdict, charts)), "columns": [1, 1][: len(charts)]}
     choices = "".join(
-        f'<label><input type="radio" name="guess"> {html.escape(choice)}</label>'
+        f'<label><input type="radio" name="prediction"> {html.escape(choice)}</label>'
         for choice in lesson.choices
     )
     answer = f"<p>The answer: <b>{html.escape(lesson.choices[lesson.answer])}</b>.</p>"
-    answer += _text(lesson, lesson.explanation) + findings
+    answer += lesson.as_html(lesson.explanation) + findings
     answer += "".join(f"<p><b>{html.escape(failure)}</b></p>" for failure in failures)
     onward = "".join(_link(one, "Next lesson") for one in following)
-    body = f"""<div class="cl-text">{_text(lesson, lesson.question)}</div>
+    body = f"""<div class="cl-text">{lesson.as_html(lesson.question)}</div>
 <div id="helm"></div><div class="cl-text">{choices}</div>
 <details><summary><h2>Watch</h2></summary>
-<div class="cl-text">{_text(lesson, lesson.watch)}</div><div id="player"></div></details>
+<div class="cl-text">{lesson.as_html(lesson.watch)}</div><div id="player"></div></details>
 <details><summary><h2>Explain</h2></summary>
 <div class="cl-text">{answer}</div><div id="charts"></div></details>
 <nav><a href="index.html">All lessons</a>{onward}</nav>"""

@@ -1,125 +1,36 @@
-"""A lesson: a question, a run to watch, and claims that are measured over many seeds."""
+"""A lesson: a question, a run to watch, and an explanation with measured evidence."""
 
-import math
-from collections.abc import Iterable, Sequence
-from itertools import zip_longest
-from pathlib import Path
-from typing import Any, Literal, get_args
+import html
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, Literal
 
-import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
+from markdown_it import MarkdownIt
+from pydantic import Field, PrivateAttr
 
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.words import number
 from cmdp_core.envs.importers.table import Table
-from cmdp_core.experiments import statistics
-from cmdp_core.experiments.config import Experiment
-from cmdp_core.experiments.files import from_mapping
-from cmdp_core.experiments.results import Results
-from cmdp_core.links.queries import text
+from cmdp_core.lessons.evidence import Evidence, Section
+from cmdp_core.links.queries import Query, agent_key, race_key, text
 from cmdp_core.links.reader import Reader
 from cmdp_core.runs.specs import RunSpec
 
-FIRST_OWN = 101  # a user's are numbered from here, clear of ours
-_SUMMARIES: dict[str, Any] = {"mean": np.mean, "median": np.median, "worst": np.max}
+FIRST_OWN = 101  # a user's lessons are numbered from here, clear of the built-in ones
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class Quantity(Strict):
-    """A figure over seeds, of one agent (by its label) at one point of the sweep."""
-
-    agent: str
-    point: list[Any] = []
-    measure: Literal["regret", "gap", "unlearned", "exploring"] = "regret"
-    over: Literal["mean", "median", "worst"] = "mean"
-    episode: int | None = None  # the last, if not given
-
-    def of(self, results: Results) -> float:
-        """Its value."""
-        records = statistics.groups(results)[tuple(self.point)][self.agent]
-        at = records[0].at.index(self.episode) if self.episode else -1
-        values = [getattr(record, self.measure)[at] for record in records]
-        return float(_SUMMARIES[self.over](values))
-
-
-class Claim(Strict):
-    """`top` divided by `bottom` lies from `at_least` to `at_most`. `text` has a {ratio}."""
-
-    text: str
-    top: Quantity
-    bottom: Quantity
-    at_least: float = 0
-    at_most: float = float("inf")
-
-    def ratio(self, results: Results) -> float:
-        """What was measured."""
-        top, bottom = self.top.of(results), self.bottom.of(results)
-        return top / bottom if bottom else math.inf if top else 1.0
-
-    def words(self, results: Results) -> str:
-        """With what was measured."""
-        return self.text.replace("{ratio}", number(self.ratio(results)))
-
-
-class Evidence(BaseModel):
-    """Claims with the experiment that measures them, whose config is all the other keys."""
-
-    model_config = ConfigDict(extra="allow", frozen=True)
-
-    title: str = ""
-    claims: list[Claim] = []
-    _folder: Path = PrivateAttr(Path())  # of any table
-
-    def beside(self, file: Path) -> None:
-        """Take note of its lesson's file."""
-        self._folder = file.parent
-
-    @property
-    def config(self) -> dict[str, Any]:
-        """As a config file has it."""
-        return dict(self.model_extra or {})
-
-    def experiment(self) -> Experiment:
-        """The many-seed experiment."""
-        measures = {side.measure for claim in self.claims for side in (claim.top, claim.bottom)}
-        split = "sweep" in self.config or bool(measures - {"regret", "gap"})  # a sweep draws it
-        return from_mapping({"split": split} | self.config, self._folder)
-
-    def findings(self, results: Results) -> str:
-        """The claims, with what was measured."""
-        return " ".join(claim.words(results) for claim in self.claims)
-
-    def failures(self, results: Results) -> list[str]:
-        """For the author: the claims that the runs do not bear out."""
-        return [
-            f"The runs do not bear out the claim “{claim.text}”: the ratio is {number(ratio)}, and "
-            + (
-                f"at_least = {claim.at_least:g}."
-                if ratio < claim.at_least
-                else f"at_most = {claim.at_most:g}."
-            )
-            for claim in self.claims
-            if not claim.at_least <= (ratio := claim.ratio(results)) <= claim.at_most
-        ]
-
-
-class Control(Strict):
-    """Each option is a change to the lesson's link."""
+class Control(Section):
+    """A choice above the player. Each of its options is a change to the lesson's link."""
 
     label: str
     options: dict[str, dict[str, Any]] = Field(min_length=2)
     start: int = 0
 
 
-class Lesson(Strict):
-    """Ask, predict, watch, explain."""
+class Lesson(Section):
+    """The content of a lesson's file. A student predicts, watches, and then reads why."""
 
-    part: Literal["Your lessons", "Exploring", "The knobs", "The models", "The theory"] = (
-        "Your lessons"
-    )
+    part: str = "Your lessons"  # the heading that it is listed under
     title: str
     question: str
     choices: list[str] = Field(min_length=1)
@@ -127,53 +38,102 @@ class Lesson(Strict):
     helm: bool = False  # whether the student steers before predicting
     factors: bool = False  # whether φ and μ are drawn
     watch: str = ""
-    pause: str = ""  # more of `watch`, about the panel that the app has under a paused player
+    pause: str = ""  # continues `watch` in the app, which can look inside a paused episode
     explanation: str
-    table: str = ""  # a file beside it, which is then the link's world
+    table: str = ""  # a file beside the lesson's, which is then the link's world
     link: dict[str, Any] = {}
-    look: str = Field("", pattern=r"^[a-z0-9-]*$")  # of the player
+    look: str = Field("", pattern=r"^[a-z0-9-]*$")  # the player's panels, as in a link
     controls: list[Control] = Field([], max_length=3)
     evidence: list[Evidence] = []
     x_axes: list[Literal["episodes", "trajectories", "steps"]] = ["episodes"]
     _number: int = PrivateAttr(FIRST_OWN)
     _table: Table | None = PrivateAttr(None)
 
-    def numbered(self, number: int, table: Table | None) -> "Lesson":
-        """Itself, with what its file does not hold."""
+    def numbered(self, number: int, table: Table | None = None) -> "Lesson":
+        """Give the lesson its number and the table that it names, and return it."""
         self._number, self._table = number, table
         return self
 
     @property
     def number(self) -> int:
-        """It is in links, and so never changes."""
+        """The lesson's number. Links hold it, so that of a built-in lesson never changes."""
         return self._number
 
     @property
     def own(self) -> bool:
-        """Whether it is a user's. Its text is then plain, where ours is Markdown."""
+        """Whether a user wrote the lesson."""
         return self.number >= FIRST_OWN
 
     @property
     def heading(self) -> str:
-        """Its name wherever it appears."""
+        """The lesson's name, wherever it appears."""
         return self.title if self.own else f"{self.number} · {self.title}"
 
-    def run(self, positions: Sequence[int] = ()) -> RunSpec:
-        """The run to watch, given each control's position. One left out is at its start."""
-        query = dict(self.link)
-        for control, at in zip_longest(self.controls, positions):
-            query |= list(control.options.values())[control.start if at is None else at]
-        words = {
-            k: ",".join(map(text, v)) if isinstance(v, list) else text(v) for k, v in query.items()
-        }
-        reader = Reader(words, self._table)
-        run = reader.run()
-        if problems := reader.finish():
+    def as_html(self, passage: str) -> str:
+        """Return one of the lesson's texts as HTML, for the app and the static site alike.
+
+        A built-in lesson's text is Markdown. A user's is shown as typed, line by line.
+        """
+        if not self.own:
+            return str(MarkdownIt().render(passage))
+        return f'<p style="white-space: pre-wrap">{html.escape(passage.rstrip())}</p>'
+
+    def every_position(self) -> Iterator[tuple[int, ...]]:
+        """Yield each way to set the controls, as the index of an option for each."""
+        return itertools.product(*(range(len(control.options)) for control in self.controls))
+
+    def runs(self, positions: Sequence[int] = ()) -> list[RunSpec]:
+        """Return the run to watch, followed by its rival if the lesson shows a race.
+
+        `positions` holds the chosen option of each control. One left out is at its start.
+        A setting of one of the lesson's learners is passed over for a learner that lacks it.
+        """
+        query = self._query(positions)
+        runs, problems = self._read(query)
+        if problems:
+            lacking = self._learners_keys - _keys_of_learners(runs)
+            runs, problems = self._read({k: v for k, v in query.items() if k not in lacking})
+        if problems:
             raise InputError(problems[0], "link")
-        return run
+        return runs
+
+    def _query(self, positions: Sequence[int]) -> Query:
+        link = dict(self.link)
+        for control, at in itertools.zip_longest(self.controls, positions):
+            link |= list(control.options.values())[control.start if at is None else at]
+        return {
+            key: ",".join(map(text, value)) if isinstance(value, list) else text(value)
+            for key, value in link.items()
+        }
+
+    def _read(self, query: Query) -> tuple[list[RunSpec], list[str]]:
+        reader = Reader(query, self._table)
+        return reader.race(), reader.finish()
+
+    @cached_property
+    def _learners_keys(self) -> set[str]:
+        """The link's keys for the settings of every learner that the controls can choose."""
+        keys: set[str] = set()
+        for positions in self.every_position():
+            runs, _ = self._read(self._query(positions))
+            keys |= _keys_of_learners(runs)
+        return keys
 
 
-def path(every: Iterable[Lesson]) -> list[Lesson]:
-    """In the order in which to take them."""
-    parts = get_args(Lesson.model_fields["part"].annotation)
-    return sorted(every, key=lambda lesson: parts.index(lesson.part))
+def _keys_of_learners(runs: Sequence[RunSpec]) -> set[str]:
+    first, *rivals = runs
+    keys = {agent_key(name, first.env) for name in first.agent.values()}
+    return keys | {race_key(name) for rival in rivals for name in rival.agent.values()}
+
+
+def by_part(lessons: Iterable[Lesson]) -> dict[str, list[Lesson]]:
+    """Group lessons under their headings, in order of number. A user's own parts come first."""
+    parts: dict[str, list[Lesson]] = {}
+    for lesson in sorted(lessons, key=lambda one: one.number):
+        parts.setdefault(lesson.part, []).append(lesson)
+    return dict(sorted(parts.items(), key=lambda item: not item[1][0].own))
+
+
+def in_order(lessons: Iterable[Lesson]) -> list[Lesson]:
+    """Return lessons in the order in which they are listed and taken."""
+    return [lesson for part in by_part(lessons).values() for lesson in part]

@@ -1,12 +1,13 @@
-"""A lesson's file that starts from a run, and works as it is."""
+"""A lesson's file that starts from a run or a race, and works as it is."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import tomli_w
 
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.common.version import FORMAT
-from cmdp_core.links.queries import agent_key, run_query
+from cmdp_core.links.queries import agent_key, race_query
 from cmdp_core.runs.order import RANDOM
 from cmdp_core.runs.specs import RunSpec
 
@@ -18,38 +19,69 @@ _HEAD = """\
 """
 
 
-def starter(run: RunSpec, look: str = "", table_file: str = "") -> str:
-    """With every setting spelled out. A table's file is to lie beside it."""
-    env, agent, has_bonuses = run.env, run.agent, run.agent.has_bonuses
-    link = run_query(run)
-    seeds = dict.fromkeys([run.seed, 0, 1, 2])
-    controls: list[Any] = [{"label": "Seed", "options": {str(s): {"seed": s} for s in seeds}}]
-    own = {"name": agent.name, "label": "this run"} | agent.values()
-    other: dict[str, Any] = {"name": "uniform", "label": "at random"}
-    words = "Acting at random"
-    if has_bonuses:
-        none = {agent_key(name, env): 0 for name in BONUSES}
-        controls = [{"label": "Bonus", "options": {"as in this run": {}, "none": none}}]
-        other, words = own | dict.fromkeys(BONUSES, 0) | {"label": "no bonus"}, "With no bonus it"
-    claim = {
-        "text": f"{words} loses {{ratio}} times as much.",
-        "top": {"agent": other["label"]},
-        "bottom": {"agent": own["label"]},
-    }
-    evidence: dict[str, Any] = {"format": FORMAT, "episodes": run.episodes, "seeds": 5}
-    evidence |= {} if run.order == RANDOM else {"order": run.order}
-    world = ({"file": table_file} if env.table else {"name": env.name}) | env.values()
+def starter_lesson(runs: Sequence[RunSpec], look: str = "", table_file: str = "") -> str:
+    """Return the text of a lesson's file about a run, or about a race of two.
+
+    `look` names the player's panels. `table_file` names the world's table, if it has one, which
+    must then lie beside the lesson's file.
+    """
+    run = runs[0]
     lesson = {
-        "title": f"{env.title}: {agent.title}",
+        "title": f"{run.env.title}: {' against '.join(one.agent.title for one in runs)}",
         "question": "Your question, which students answer before they watch.",
         "choices": ["The right answer", "A tempting one"],
         "answer": 0,
         "watch": "What to look at.",
         "explanation": "The reason.",
-        **({"table": table_file} if env.table else {}),
+        **({"table": table_file} if run.env.table else {}),
         "look": look,
-        "link": link,
-        "controls": controls,
-        "evidence": [evidence | {"env": world, "agents": [own, other], "claims": [claim]}],
+        "link": race_query(runs),
+        "controls": [_control(run)],
+        "evidence": [_evidence(runs, table_file)],
     }
     return _HEAD + tomli_w.dumps(lesson)
+
+
+def starter(run: RunSpec, look: str = "", table_file: str = "") -> str:
+    """Return the text of a lesson's file about one run."""
+    return starter_lesson([run], look, table_file)
+
+
+def _control(run: RunSpec) -> dict[str, Any]:
+    """Return a control that switches the bonus off or, where there is none, changes the seed."""
+    if run.agent.has_bonuses:
+        none = {agent_key(name, run.env): 0 for name in BONUSES}
+        return {"label": "Bonus", "options": {"as in this run": {}, "none": none}}
+    return {"label": "Seed", "options": {str(seed): {"seed": seed} for seed in (run.seed, 0, 1, 2)}}
+
+
+def _evidence(runs: Sequence[RunSpec], table_file: str) -> dict[str, Any]:
+    """Return a comparison with the rival, or else with no bonus, or else with random actions."""
+    run, *rivals = runs
+    own = _agent_config(run, "this run")
+    if rivals:
+        other, subject = _agent_config(rivals[0], "its rival"), "Its rival"
+    elif run.agent.has_bonuses:
+        other = _agent_config(run, "no bonus") | dict.fromkeys(BONUSES, 0)
+        subject = "With no bonus it"
+    else:
+        other, subject = {"name": "uniform", "label": "at random"}, "Acting at random"
+    claim = {
+        "text": f"{subject} has {{ratio}} times the regret.",
+        "top": {"agent": other["label"]},
+        "bottom": {"agent": own["label"]},
+    }
+    world = {"file": table_file} if run.env.table else {"name": run.env.name}
+    return {
+        "format": FORMAT,
+        "episodes": run.episodes,
+        "seeds": 5,
+        **({} if run.order == RANDOM else {"order": run.order}),
+        "env": world | run.env.values(),
+        "agents": [own, other],
+        "claims": [claim],
+    }
+
+
+def _agent_config(run: RunSpec, label: str) -> dict[str, Any]:
+    return {"name": run.agent.name, "label": label} | run.agent.values()

@@ -7,7 +7,8 @@ import streamlit as st
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.results import Results
-from cmdp_core.lessons.lesson import Evidence, Lesson
+from cmdp_core.lessons.evidence import Evidence
+from cmdp_core.lessons.lesson import Lesson
 from cmdp_core.player.survey import survey, voyage
 from cmdp_ui.controls.state import Link
 from cmdp_ui.text import markdown
@@ -15,50 +16,49 @@ from cmdp_ui.views import component, mount, progress
 from cmdp_ui.views.player import Viewing, player
 
 CONTROL_KEYS = ("first", "second", "third")
+_QUESTION_STYLE = "font-size: clamp(0.9rem, 1.5vw, 1.2rem); line-height: 1.4"
 
 
-def _guesses() -> dict[int, int]:
-    guesses: dict[int, int] = st.session_state.setdefault("guesses", {})
-    return guesses
-
-
-def _text(lesson: Lesson, words: str) -> str:
-    return "\n\n".join(map(markdown, words.split("\n\n"))) if lesson.own else words
-
-
-def _question(lesson: Lesson) -> str:
-    return _text(lesson, " ".join(lesson.question.split()))
+def _predictions() -> dict[int, int]:
+    """Return the choice that this viewer has made in each lesson, by its number."""
+    predictions: dict[int, int] = st.session_state.setdefault("predictions", {})
+    return predictions
 
 
 def _positions(link: Link[int], lesson: Lesson) -> list[int]:
+    """Return the option of each control that the link chooses, or else its first setting."""
     given = (link.options[key] for key in CONTROL_KEYS)
     pairs = zip(lesson.controls, given, strict=False)
     return [at if 0 <= at < len(control.options) else control.start for control, at in pairs]
 
 
 def predict(link: Link[int], lesson: Lesson) -> None:
-    """The question and its choices, beside the world."""
-    guesses, run = _guesses(), lesson.run(_positions(link, lesson))
+    """Show the question and its choices beside the world, or above the helm."""
+    predictions, run = _predictions(), lesson.runs(_positions(link, lesson))[0]
+    question = f'<div style="{_QUESTION_STYLE}">{lesson.as_html(lesson.question)}</div>'
     if lesson.helm:
-        st.container(key="before-helm").markdown(f"##### {_question(lesson)}")
+        st.html(question)
         component.mount("helm", {"helm": voyage(run.env.build(), run.seed)})
         words = st.container(horizontal=True, vertical_alignment="bottom")
     else:
         words, picture = st.columns([4, 3], gap="medium")
-        words.markdown(f"##### {_question(lesson)}")
+        words.html(question)
         with picture:
             mount.world(f"lesson-world-{link.value}", survey(run.env.build(), 0, secret=True))
-    choices, guess = dict(enumerate(map(markdown, lesson.choices))), guesses.get(link.value)
-    bound = link.choice("guess", guess, choices, partial(guesses.__setitem__, link.value))
+    choices, predicted = dict(enumerate(map(markdown, lesson.choices))), predictions.get(link.value)
+    bound = link.choice(
+        "predicted", predicted, choices, partial(predictions.__setitem__, link.value)
+    )
     words.radio("Your prediction", horizontal=lesson.helm, **bound)
     words.button("Run it", type="primary", on_click=link.change, args=({"stage": "watch"},))
 
 
 def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
-    """The player, under only the lesson's controls."""
+    """Show the player, with the lesson's controls in place of Live's."""
     positions = _positions(link, lesson)
-    run = lesson.run(positions)
-    st.markdown(_text(lesson, lesson.watch if present else f"{lesson.watch} {lesson.pause}"))
+    runs = lesson.runs(positions)
+    run = runs[0]
+    st.html(lesson.as_html(lesson.watch if present else f"{lesson.watch} {lesson.pause}"))
     with st.container(horizontal=True, vertical_alignment="bottom", key="lesson-controls"):
         for control, key, at in zip(lesson.controls, CONTROL_KEYS, positions, strict=False):
             names, label = dict(enumerate(control.options)), markdown(control.label)
@@ -78,18 +78,18 @@ def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
         look=link.options["look"] or lesson.look,
         note=link.note,
     )
-    player(f"lesson-{link.value}", [run], viewing)
+    player(f"lesson-{link.value}", runs, viewing)
 
 
 def explain(link: Link[int], lesson: Lesson) -> None:
-    """The answer and its reason, with the claims measured afresh over many seeds."""
-    guess, answer = _guesses().get(link.value), markdown(lesson.choices[lesson.answer])
-    st.markdown(_question(lesson))
-    if guess is None or guess == lesson.answer:
-        st.success(f"{'The answer' if guess is None else 'You were right'}: **{answer}**.")
+    """Show the answer and its reason, with the claims measured afresh over many seeds."""
+    predicted, answer = _predictions().get(link.value), markdown(lesson.choices[lesson.answer])
+    st.html(lesson.as_html(lesson.question))
+    if predicted is None or predicted == lesson.answer:
+        st.success(f"{'The answer' if predicted is None else 'You were right'}: **{answer}**.")
     else:
-        st.info(f"You said “{markdown(lesson.choices[guess])}”. The answer: **{answer}**.")
-    st.markdown(_text(lesson, lesson.explanation))
+        st.info(f"You said “{markdown(lesson.choices[predicted])}”. The answer: **{answer}**.")
+    st.html(lesson.as_html(lesson.explanation))
     for at, evidence in enumerate(lesson.evidence):
         slot, experiment = f"evidence-{at}", evidence.experiment()
         draw = partial(_draw, slot, lesson, evidence, experiment)
@@ -106,5 +106,5 @@ def _draw(
             st.warning(markdown(failure))
     else:
         st.markdown("Measuring…")
-    charts = evidence_charts(lesson, experiment, results)
+    charts = evidence_charts(lesson, evidence, results)
     mount.charts(slot, charts, results.stamp, (1, 1)[: len(charts)])

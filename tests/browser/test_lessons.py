@@ -40,7 +40,7 @@ def test_lessons_with_three_controls_with_heatmaps_and_with_factors(server, visi
         page.get_by_test_id("stSidebar").get_by_text(lesson.heading).click()
         expect(page.get_by_role("heading", name=lesson.heading)).to_be_visible()
         viewer.click("Run it")
-        viewer.sees(lesson.watch)
+        viewer.sees(lesson.watch.replace("*", "")[:40])
         viewer.reaches(1)
     viewer.sees("Model I: μ, to be learned")
 
@@ -67,7 +67,7 @@ def test_the_lessons_as_a_site(visit, tmp_path):
     viewer.page.get_by_label("Learner", exact=True).fill("1")
     viewer.sees("Model II: μ, to be learned")
     viewer.page.get_by_text("Explain", exact=True).click()
-    viewer.sees("Both learn it: greedy loses")
+    viewer.sees("Both learn it: greedy has")
     viewer.charts(7)
 
 
@@ -78,6 +78,8 @@ def test_a_lecturers_own_lesson_keeps_its_text_and_reports_a_false_claim(server,
     viewer.reaches(1)
     viewer.click("Explain it")
     viewer.sees(f"{MARKUP} what is untried")
+    explanation = viewer.page.get_by_text("- With luck").inner_text().splitlines()
+    assert [line[:6] for line in explanation] == ["Once s", "- With", "- With", "", MARKUP[:6]]
     viewer.sees("and at_least = 900")
 
 

@@ -38,7 +38,12 @@ MISTAKES = [
     ("backward_induction", "reversed(range(len(rewards)))", "range(len(rewards))", "h + 1"),
     ("backward_induction", "transitions[h] @", "transitions[h - 1] @", "step h itself"),
     ("backward_induction", "q[h].max(axis=1)", "q[h].mean(axis=1)", "largest"),
-    ("occupancy", "np.eye(policy.shape[1])[start]", "transitions[0, start, 0]", "before any move"),
+    (
+        "occupancy",
+        "np.eye(policy.shape[1])[start]",
+        "transitions[0, start, 0]",
+        "before any transition",
+    ),
     ("occupancy", "q[h], transitions[h])", "q[h], transitions[h - 1])", "lead to step h + 1"),
     (
         "counterfactual_counts",

@@ -1,12 +1,11 @@
 """Every lesson's claims hold over many seeds, and every setting of its controls runs."""
 
-import itertools
-
 import numpy as np
 import pytest
 
 from cmdp_core import run_experiment
-from cmdp_core.charts.lessons import factors
+from cmdp_core.charts.lessons import evidence_charts, factors
+from cmdp_core.lessons.lesson import in_order
 from cmdp_core.lessons.reader import lessons
 from cmdp_ui.server.jobs import check_size
 
@@ -33,6 +32,24 @@ def test_claims(name):
         evidence.config | {"sweep": claimed, "agents": agents, "split": split}, jobs=1
     )
     assert evidence.claims and evidence.failures(results) == []
+    assert "{" not in evidence.findings(results)
+    if evidence.first_episodes:
+        check_charts_of_the_first_episodes(evidence, results)
+
+
+def check_charts_of_the_first_episodes(evidence, results):
+    """The charts end where the claim does, and the bars show the claim's two figures."""
+    (claim,) = evidence.claims
+    curves, by_cause = evidence_charts(lessons()[14], evidence, results)
+    assert {trace["x"][-1] for trace in curves.figure["data"]} == {200}
+    exploring = by_cause.figure["data"][1]
+    expected = [claim.bottom.measured(results), claim.top.measured(results)]
+    assert exploring["x"] == pytest.approx(expected)
+    assert list(map(float, exploring["text"])) == pytest.approx(expected, rel=0.01)
+
+
+def test_the_lessons_are_listed_in_the_order_of_their_numbers():
+    assert [lesson.number for lesson in in_order(reversed(lessons()))] == list(range(16))
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.title)
@@ -40,16 +57,16 @@ def test_each_setting_of_the_controls_is_another_run(lesson):
     assert lessons()[lesson.number] is lesson
     assert 1 <= len(lesson.controls) <= 3
     assert 0 <= lesson.answer < len(lesson.choices)
-    settings = list(itertools.product(*(range(len(c.options)) for c in lesson.controls)))
-    assert len({lesson.run(positions).key for positions in settings}) == len(settings)
+    settings = list(lesson.every_position())
+    assert len({lesson.runs(positions)[0].key for positions in settings}) == len(settings)
 
 
 def test_the_factors_drawn_are_the_rivers():
     flood = np.linspace(0, 1, 8)
-    phi, mu, learned = factors(lessons()[10].run([0]))
+    phi, mu, learned = factors(lessons()[10].runs([0])[0])
     np.testing.assert_allclose(phi, np.transpose([1 - flood, flood]))
     np.testing.assert_allclose(mu, [[0.8, 0.25]] * 8)
     np.testing.assert_allclose(learned, mu, atol=0.15)
-    phi, mu, _ = factors(lessons()[10].run([1]))
+    phi, mu, _ = factors(lessons()[10].runs([1])[0])
     np.testing.assert_array_equal(phi, np.ones((8, 1)))
     np.testing.assert_allclose(mu[:, 0], 0.8 - 0.55 * flood)

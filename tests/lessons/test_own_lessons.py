@@ -11,9 +11,10 @@ from cmdp_core.cli import cli
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.lessons.reader import own_lessons
-from cmdp_core.lessons.starter import starter
+from cmdp_core.lessons.starter import starter_lesson
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
+from cmdp_core.runs.simulation import simulate
 from tests.conftest import ROOT
 
 EXAMPLE = (ROOT / "examples/my_lesson.toml").read_text("utf-8")
@@ -65,6 +66,8 @@ def test_the_examples_claim_holds():
         ),
         ('top = { agent = "greedy"', 'top = { episode = 999, agent = "greedy"', "nearest is 1000"),
         ('top = { agent = "greedy"', 'top = { point = [3], agent = "greedy"', "point = [3]"),
+        ("seeds = 10", "seeds = 10\nfirst_episodes = 2000", "first_episodes = 2000 is not"),
+        ("{ episodes = 1000 }", "{ ridge = 1 }", "Unknown link parameter 'ridge'"),
         ("answer = 1", "answer = 2", "answer = 2 is not allowed: give 0 to 1"),
         ("answer = 1", 'answer = "b"', "at answer: 'b' is not allowed"),
         ("answer = 1", "", "The key 'answer' is missing"),
@@ -90,6 +93,7 @@ def test_its_site_has_its_text_as_text_and_a_false_claim_is_reported(write, tmp_
     )
     index, page = (file.read_text("utf-8") for file in sorted((tmp_path / "site").iterdir()))
     assert index.count("<li>") == 1
+    assert "try another.\n- With luck, that routine is the best one.\n- Without luck" in page
     assert "&lt;b&gt;*A*&lt;/b&gt; ![](x) {bonus}" in page and "{x}&lt;i&gt;." in page
 
 
@@ -99,18 +103,59 @@ def test_its_site_has_its_text_as_text_and_a_false_claim_is_reported(write, tmp_
         "env=sailing&size=3&seed=2&order=drift",
         "env=lock&agent=linear-i&oracle=linear&ridge=0.5&env_seed=4&order=1,2",
         "env=riverswim&agent=uniform",
+        "env=riverswim&agent=greedy&race=linear-i&race.ridge=0.5",
         "env=table&agent=lsvi-ucb&horizon=4",
     ],
 )
 def test_a_lesson_started_from_a_run_works_as_it_is(write, link):
     table = read_table((ROOT / "examples/machine.csv").read_bytes())
-    run = Reader(query_of(f"v=3&episodes=12&{link}"), table).run()
-    (lesson,) = own_lessons([write(starter(run, "map1", "machine.csv"))])
-    assert lesson.run().key == run.key
+    runs = Reader(query_of(f"v=3&episodes=12&{link}"), table).race()
+    keys = [run.key for run in runs]
+    (lesson,) = own_lessons([write(starter_lesson(runs, "map1", "machine.csv"))])
+    assert [run.key for run in lesson.runs()] == keys and len(keys) == 1 + ("race" in link)
     (evidence,) = lesson.evidence
-    first = evidence.experiment().run_at({}, "this run", run.seed)
-    assert first.key == run.key
-    assert "times as much" in evidence.findings(run_experiment(evidence.experiment(), jobs=1))
+    experiment = evidence.experiment()
+    measured = [experiment.run_at({}, label, runs[0].seed).key for label in experiment.agents]
+    assert measured[: len(keys)] == keys
+    assert "times the regret" in evidence.findings(run_experiment(experiment, jobs=1))
+
+
+def test_a_control_for_the_learner_can_be_added_to_a_started_lesson(write):
+    runs = Reader(query_of("v=3&env=riverswim&episodes=12&reward_bonus=0.5")).race()
+    control = """
+        [[controls]]
+        label = "Learner"
+        options = { a = {}, b = { agent = "greedy" }, c = { agent = "uniform" } }
+    """
+    (lesson,) = own_lessons([write(starter_lesson(runs) + control)])
+    agents = [lesson.runs([0, at])[0].agent for at in range(3)]
+    assert [agent.name for agent in agents] == ["uc3rl", "greedy", "uniform"]
+    assert agents[0].params.reward_bonus == 0.5
+
+
+def test_a_claim_can_be_a_percentage(write):
+    text = EXAMPLE.replace("1000", "5").replace("{ratio}", "{percent}")
+    text = text.replace('top = { agent = "greedy" }', 'top = { agent = "uc3rl" }')
+    (evidence,) = own_lessons([write(text)])[0].evidence
+    assert "has 100% times" in evidence.findings(run_experiment(evidence.experiment(), jobs=1))
+
+
+@pytest.mark.parametrize(
+    ("name", "regrets", "ratio"),
+    [
+        ("started-from-a-run", [15.181146266931783, 15.181146266931783], 1.3076263577040765),
+        ("written-by-hand", [3.61185664, 11.52200406], 2.7026986553855776),
+    ],
+)
+def test_a_lesson_for_an_earlier_release_has_the_runs_that_it_had(name, regrets, ratio):
+    """The figures are those that the release 7be1d8c gave for these files."""
+    (lesson,) = own_lessons([ROOT / f"tests/lessons/released/{name}.toml"])
+    for option, expected in enumerate(regrets):
+        sim = simulate(lesson.runs([option])[0])
+        assert sum(sim.step().regret for _ in range(sim.episodes)) == pytest.approx(expected)
+    (evidence,) = lesson.evidence
+    results = run_experiment(evidence.experiment(), jobs=1)
+    assert evidence.claims[0].ratio(results) == pytest.approx(ratio)
 
 
 SUBCLASSES = """
@@ -133,6 +178,6 @@ def test_subclasses_show_their_factors_as_their_parents_do(write, tmp_path, regi
         link = f'{{ env = "{env}", agent = "{agent}", episodes = 20 }}'
         texts = "".join(f'{key} = "."\n' for key in ("title", "question", "explanation"))
         file = write(f'{texts}choices = ["a"]\nanswer = 0\nfactors = true\nlink = {link}')
-        return [chart.figure for chart in factor_charts(own_lessons([file])[0].run())]
+        return [chart.figure for chart in factor_charts(own_lessons([file])[0].runs()[0])]
 
     assert drawn("brook", "mine") == drawn("riverswim", "linear-ii")

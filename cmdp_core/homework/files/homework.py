@@ -8,37 +8,37 @@ import numpy as np
 
 
 def backward_induction(transitions: np.ndarray, rewards: np.ndarray) -> np.ndarray:
-    """Exercise 1. The optimal Q, [H, S, A], from [H, S, A, S] and [H, S, A]."""
+    """Exercise 1. Return the optimal Q, [H, S, A], from [H, S, A, S] and [H, S, A]."""
     raise NotImplementedError
 
 
 def occupancy(transitions: np.ndarray, policy: np.ndarray, start: int) -> np.ndarray:
-    """Exercise 2. The chance of each step, state and action, [H, S, A]."""
+    """Exercise 2. Return the probability of each state and action at each step, [H, S, A]."""
     raise NotImplementedError
 
 
 class Episode(NamedTuple):
     """What is known of an earlier episode."""
 
-    transitions: np.ndarray  # its model of today's context, [H, S, A, S]
+    transitions: np.ndarray  # its estimate for today's context, [H, S, A, S]
     policy: np.ndarray  # what it would have done in today's context, [H, S, A]
-    visits: np.ndarray  # 1 where it really went, in its own context, [H, S, A]
+    visits: np.ndarray  # 1 on its real trajectory, in its own context, [H, S, A]
 
 
 def counterfactual_counts(earlier: Sequence[Episode], start: int) -> np.ndarray:
-    """Exercise 3. UC³RL's counts for today's context, [H, S, A], after at least one episode."""
+    """Exercise 3. Return the counts for today's context, [H, S, A]. `earlier` is never empty."""
     raise NotImplementedError
 
 
 def uc3rl_bonus(counts: np.ndarray, beta_r: float, beta_p: float, horizon: int) -> np.ndarray:
-    """Exercise 4. b_R + b_P, in the shape of `counts`."""
+    """Exercise 4. Return b_R + b_P, in the shape of `counts`."""
     raise NotImplementedError
 
 
 def elliptical_bonus(
     features: np.ndarray, gram: np.ndarray, ridge: float, alpha: float, horizon: int
 ) -> np.ndarray:
-    """Exercise 5. A bonus for each row φ of `features`, [n, d]. `gram` is G, and `ridge` is λ."""
+    """Exercise 5. Return a bonus for each row φ of `features`, [n, d]. `gram` is G, `ridge` λ."""
     raise NotImplementedError
 
 
@@ -48,7 +48,7 @@ if find_spec("cmdp_core"):
     from cmdp_core import MDP, UC3RL, Bonus, Explanation, OracleAgent, Params, Plan, Samples, param
 
     def optimistic_plan(model: MDP, bonus: np.ndarray) -> Plan:
-        """The best policy with a bonus added. Equal actions share their chance."""
+        """Return the optimal plan with a bonus added. Tied actions are equally probable."""
         q = backward_induction(model.transitions, model.rewards + bonus)
         best = q >= q.max(axis=2, keepdims=True) - 1e-9
         return Plan(best / best.sum(axis=2, keepdims=True), q, Bonus(0 * bonus, bonus), model)
@@ -71,7 +71,7 @@ if find_spec("cmdp_core"):
             super().update(context, samples)
 
         def plan(self, context: Any, episode: int) -> Plan:
-            """The episodes of an epoch share one model and one policy."""
+            """Replay the epochs in this context. An epoch's episodes share one model and policy."""
             key, horizon = np.asarray(context).tobytes(), self.prior.horizon
             at, counts = self.replayed.get(key, (0, np.zeros(self.prior.shape)))
             while True:

@@ -10,8 +10,8 @@ STAY, SWAP, HALF = np.eye(2), np.eye(2)[::-1], np.full((2, 2), 0.5)
 SLIP = np.array([[0.25, 0.75], [0.0, 1.0]])
 
 
-def moves(*steps):
-    """[H, S, A, S], from each step's matrices [S, S], one for each action."""
+def stacked(*steps):
+    """Return transitions [H, S, A, S] from each step's matrices [S, S], one for each action."""
     return np.array([np.stack(actions, axis=1) for actions in steps])
 
 
@@ -69,13 +69,13 @@ def test_backward_induction():
     case(
         "Weigh V of the next state, which is the last axis, by the transitions of step h itself.",
         [[[7], [8]], [[4], [8]]],
-        moves([SLIP], [STAY]),
+        stacked([SLIP], [STAY]),
         table([[0], [0]], [[4], [8]]),
     )
     case(
         "Each step has its own transitions and rewards.",
         [[[5, 6.75], [7, 7]], [[1, 4], [5, 3]], [[1, 0], [2, 4]]],
-        moves([STAY, SLIP], [STAY, SWAP], [HALF, HALF]),
+        stacked([STAY, SLIP], [STAY, SWAP], [HALF, HALF]),
         table([[1, 2], [2, 2]], [[0, 0], [1, 2]], [[1, 0], [2, 4]]),
     )
 
@@ -85,9 +85,15 @@ def test_occupancy():
         check("occupancy", hint, expected, transitions=transitions, policy=policy, start=start)
 
     sure = np.ones((3, 2, 1))
-    case("At step 0 it is in `start`, before any move.", [[[0], [1]]], moves([SWAP]), sure[:1], 1)
     case(
-        "Multiply the chance of the state by the policy's chance of each action.",
+        "At step 0 it is in `start`, before any transition.",
+        [[[0], [1]]],
+        stacked([SWAP]),
+        sure[:1],
+        1,
+    )
+    case(
+        "Multiply the probability of the state by the policy's probability of each action.",
         [[[0.25, 0.75]]],
         np.ones((1, 1, 2, 1)),
         table([[0.25, 0.75]]),
@@ -96,14 +102,14 @@ def test_occupancy():
     case(
         "The transitions of step h lead to step h + 1, and the next state is their last axis.",
         [[[1], [0]], [[0.25], [0.75]]],
-        moves([SLIP], [STAY]),
+        stacked([SLIP], [STAY]),
         sure[:2],
         0,
     )
     case(
         "Sum over both the state and the action. Each step has its own policy and transitions.",
         [[[0.5, 0.5], [0, 0]], [[0, 0.625], [0.375, 0]], [[0, 0], [0.25, 0.75]]],
-        moves([STAY, SLIP], [STAY, SWAP], [HALF, HALF]),
+        stacked([STAY, SLIP], [STAY, SWAP], [HALF, HALF]),
         table([[0.5, 0.5], [1, 0]], [[0, 1], [1, 0]], [[1, 0], [0.25, 0.75]]),
         0,
     )
@@ -125,11 +131,11 @@ def test_counterfactual_counts():
         [[[1, 2]]],
         [(bandit, left, left), (bandit, right, left), (bandit, right, left)],
     )
-    sure, went = np.ones((2, 2, 1)), table([[0], [1]], [[0], [1]])
+    sure, visited = np.ones((2, 2, 1)), table([[0], [1]], [[0], [1]])
     case(
         "Use `occupancy`, from `start`, with each episode's own transitions.",
         [[[0], [2]], [[1.5], [0.5]]],
-        [(moves([SWAP], [STAY]), sure, went), (moves([HALF], [STAY]), sure, went)],
+        [(stacked([SWAP], [STAY]), sure, visited), (stacked([HALF], [STAY]), sure, visited)],
         start=1,
     )
 
@@ -141,7 +147,7 @@ def test_uc3rl_bonus():
         )
 
     case("Halve β_r, and divide by 1 + n.", [0.5], table(0), 1.0, 0.0, 1)
-    case("It fades as 1/(1 + n), with no root.", [0.125], table(3), 1.0, 0.0, 1)
+    case("It decays as 1/(1 + n), with no root.", [0.125], table(3), 1.0, 0.0, 1)
     case("b_P has the factor H.", [1.5], table(0), 0.0, 1.0, 3)
     case("Cap each at 1, before b_P is multiplied by H.", [4], table(0), 10.0, 10.0, 3)
     case(
