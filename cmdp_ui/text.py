@@ -17,7 +17,7 @@ _SHORTCUT = re.compile(r":\S|@|www\.|[<-]-|->|[<>~]=")
 
 
 def markdown(text: str) -> str:
-    """Markdown that shows `text` as it is, and adds nothing that a copy would carry along."""
+    """Return one line of Markdown that shows `text` as it is, with no hidden characters."""
 
     def word(given: str) -> str:
         if not _SHORTCUT.search(given):
@@ -29,18 +29,18 @@ def markdown(text: str) -> str:
 
 
 def with_symbols(text: str) -> str:
-    """Markdown in which a symbol such as β_P has its subscript."""
-    return re.sub(r"([α-ω])_(\w)\b", r"$\1_\2$", markdown(text))
+    """Return `markdown(text)`, in which a symbol such as β_P has its subscript."""
+    return re.sub(r"([α-ω]|\bE)_(\w)\b", r"$\1_\2$", markdown(text))
 
 
 def problems(messages: Sequence[str], ending: str) -> None:
-    """What was wrong with a link or a change, and what the page did about it."""
+    """Show what was wrong with a link or a change, and what the page did about it."""
     for message in messages[:5]:
         st.warning(markdown(f"{message} {ending}"))
 
 
 def table(rows: Sequence[dict[str, Any]]) -> None:
-    """A small table of text."""
+    """Show a small table of text, whose headings are the keys of its rows."""
     if rows:
         st.html(pages.table(rows))
 

@@ -1,4 +1,4 @@
-"""Environments: each world's story, moves, optimal policy, class and assumptions."""
+"""Environments: each world's story, transitions, optimal policy, class and assumptions."""
 
 import streamlit as st
 
@@ -7,12 +7,16 @@ from cmdp_core.links.reader import HOME, Reader
 from cmdp_ui import text
 from cmdp_ui.controls import given, uploads, waiting, widgets
 from cmdp_ui.controls.state import Link, option
-from cmdp_ui.server.world_view import WorldView, world_view
+from cmdp_ui.server.world_view import NO_ARROWS, OPTIMAL, WorldView, world_view
 from cmdp_ui.views import mount, shell
 
 shell.guard(__file__)
 
-OPTIONS = (option("context", 0, low=0), option("step", 1, low=1), option("action", -1, low=-1))
+OPTIONS = (
+    option("context", 0, low=0),
+    option("step", 1, low=1),
+    option("action", NO_ARROWS, low=NO_ARROWS),
+)
 link = Link("environments", Reader.env, env_query, OPTIONS, HOME)
 env, size = link.value, link.value.size
 context = min(link.options["context"], size.shown_contexts - 1)
@@ -28,9 +32,7 @@ with st.sidebar:
 
 with st.container(gap="xsmall"):
     uploads.upload_error()
-    view: WorldView = waiting.of_world(
-        env, world_view, context, step - 1, None if action < 0 else action
-    )
+    view: WorldView = waiting.of_world(env, world_view, context, step - 1, action)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(text.markdown(view.title), width="stretch")
         query = env_query(env) | ({"context": str(context)} if context else {})
@@ -39,7 +41,7 @@ with st.container(gap="xsmall"):
     if env.units:
         st.caption(f"Values are in {env.units}.")
     if size.moves:
-        st.caption("Learners with a fitted class are told where each move can lead.")
+        st.caption("Learners with a fitted class are told which next states each action can have.")
     if view.notices:
         st.info("  \n".join(map(text.markdown, view.notices)))
 with st.sidebar:
@@ -50,15 +52,17 @@ if (clicked := mount.world("picture", view.picture)) is not None:
     st.rerun()
 first, second, third = st.columns([2, 2, 1])
 first.selectbox("Context", **link.choice("context", context, dict(enumerate(view.contexts))))
-movers = {-1: "the optimal policy"} | {at: f"always {name}" for at, name in enumerate(view.actions)}
-second.selectbox("Draw the moves of", **link.choice("action", action, movers))
-third.selectbox("At step", **link.choice("step", step, range(1, size.horizon + 1)))
-mount.charts("world", view.charts, "", (1, 1))
+arrows = {NO_ARROWS: "none", OPTIMAL: "those of the optimal policy"}
+arrows |= {at: f"those of the action “{name}”" for at, name in enumerate(view.actions)}
+second.selectbox("Transitions to draw", **link.choice("action", action, arrows))
+if action != NO_ARROWS:
+    third.selectbox("At step", **link.choice("step", step, range(1, size.horizon + 1)))
+mount.charts("world", view.charts, "", (3, 2))
 
 st.markdown("#### The papers' assumptions")
 text.table(view.assumptions)
 
 if view.candidates:
-    st.markdown("#### How the candidates differ")
+    st.markdown("#### How the candidate models differ")
     st.markdown(text.markdown(view.decoys))
     mount.charts("class", view.candidates, "", (1, 1))

@@ -44,43 +44,43 @@ class Chart:
 
 
 def agent_colour(name: str) -> str:
-    """An agent's colour, the same everywhere."""
+    """Return an agent's colour, which is the same everywhere."""
     own = vars(AGENTS[name]).get("colour") if name in AGENTS else ""
     valid = isinstance(own, str) and re.fullmatch("#[0-9a-fA-F]{6}", own)
     return str(own) if valid else _OTHER_COLOURS[zlib.crc32(name.encode()) % 4]
 
 
 def agent_title(label: str) -> str:
-    """A label for the screen, in which a leading agent name becomes its title."""
+    """Return a label for the screen, in which a leading agent name becomes its title."""
     name, space, rest = label.partition(" ")
     plain = name in AGENTS and (not rest or rest[0] in "(#")
     return AGENTS[name].title + space + rest if plain else label
 
 
 def faint(colour: str, opacity: float) -> str:
-    """A colour that lets the page show through, so that it suits both themes."""
+    """Return a colour that lets the page show through, so that it suits both themes."""
     red, green, blue = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
     return f"rgba({red},{green},{blue},{opacity})"
 
 
 def ramp(colour: str) -> list[list[Any]]:
-    """A colour scale from almost nothing to `colour`, steep at first so that little shows."""
+    """Return a colour scale from clear to `colour`, steep at first so that small values show."""
     stops = ((0, 0.05), (0.05, 0.2), (0.3, 0.55), (1, 1))
     return [[place, faint(colour, opacity)] for place, opacity in stops]
 
 
 def literal(text: str) -> str:
-    """Text that Plotly shows as it is, not as HTML, TeX or a template."""
+    """Return text that Plotly shows as it is, not as HTML, TeX or a template."""
     return html.escape(text, quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
 def short(text: str, most: int = 18) -> str:
-    """A label cut to fit, and made literal."""
+    """Return a label cut to fit, and made literal."""
     return literal(text if len(text) <= most else text[: most - 1] + "…")
 
 
 def plain(values: ArrayLike) -> Any:
-    """Nested lists for JSON, with None for NaN and infinity."""
+    """Return nested lists for JSON, with None for NaN and infinity."""
     array = np.asarray(values)
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         array = np.where(np.isfinite(array), array, np.array(None))
@@ -88,23 +88,25 @@ def plain(values: ArrayLike) -> Any:
 
 
 def axis(title: str, log: bool = False, **more: Any) -> Json:
-    """A labelled axis."""
+    """Return a labelled axis. `more` holds any of Plotly's other options for one."""
     scale: Json = {"type": "log", "exponentformat": "power"} if log else {}
-    return {"title": {"text": literal(title), "standoff": 6}, "automargin": True} | scale | more
+    return {"title": {"text": literal(title), "standoff": 10}, "automargin": True} | scale | more
 
 
 def in_units(title: str, units: str | bool) -> str:
-    """An axis title that says so if its values are in a user's units."""
+    """Return an axis title that says so if its values are in a user's units."""
     return title + (" (your units)" if units else "")
 
 
 def log_axis(title: str, values: ArrayLike) -> Json:
-    """A logarithmic axis with a few readable ticks for these values."""
+    """Return a logarithmic axis with a few readable ticks for these values."""
     array = np.asarray(values, dtype=float)
     positive = array[np.isfinite(array) & (array > 0)]
     decades = math.log10(positive.max()) - math.log10(positive.min()) if positive.size else 0
     if decades >= 2:
-        return axis(title, log=True, dtick=math.ceil(decades / 6))
+        everyday = positive.min() >= 1e-3 and positive.max() <= 1e5
+        notation = "none" if everyday else "power"
+        return axis(title, log=True, dtick=math.ceil(decades / 6), exponentformat=notation)
     if decades < 0.7:
         return axis(title, log=True, minorloglabels="complete", exponentformat="none")
     power = math.floor(math.log10(positive.min()))
@@ -113,7 +115,7 @@ def log_axis(title: str, values: ArrayLike) -> Json:
 
 
 def named_axis(title: str, names: Sequence[str], most: int = 8, texts: Sequence[str] = ()) -> Json:
-    """An axis of categories, with at most `most` of them labelled: by name, or by `texts`."""
+    """Return an axis of categories, at most `most` of which are labelled, by name or `texts`."""
     stride = max(1, math.ceil((len(names) - 1) / (most - 1)))
     last = len(names) - 1  # often the goal, so it keeps its label
     shown = [*range(0, last - stride + 1, stride), last]
@@ -125,51 +127,51 @@ def named_axis(title: str, names: Sequence[str], most: int = 8, texts: Sequence[
 
 
 def line(name: str, x: ArrayLike, y: ArrayLike, colour: str, **style: Any) -> Json:
-    """A line. `style` holds its width, dash or shape."""
+    """Return a line, or a dot if it has one point. `style` holds its width, dash or shape."""
     mode, look = "lines" if np.size(x) != 1 else "markers", {"color": colour, "width": 2.5} | style
     return trace("scatter", name, x, y, mode=mode, line=look)
 
 
 def trace(kind: str, name: str, x: ArrayLike, y: ArrayLike, **more: Any) -> Json:
-    """Of any of Plotly's types. Text on an axis must be `literal` already."""
+    """Return a trace of any of Plotly's types. Text on an axis must be `literal` already."""
     return {"type": kind, "name": literal(name), "x": plain(x), "y": plain(y)} | more
 
 
 def dots(name: str, x: ArrayLike, y: ArrayLike, **marker: Any) -> Json:
-    """Points with no line."""
+    """Return points with no line."""
     return trace("scatter", name, x, y, mode="markers", marker=marker)
 
 
 def bars(name: str, x: ArrayLike, y: ArrayLike, colour: str | list[str], **more: Any) -> Json:
-    """In one colour, or one for each."""
+    """Return bars in one colour, or in a colour for each."""
     return trace("bar", name, x, y, marker={"color": colour}, **more)
 
 
 def heatmap(name: str, x: ArrayLike, y: ArrayLike, gap: int = 0, **more: Any) -> Json:
-    """With so many pixels between its cells. Blank ones say nothing when pointed at."""
+    """Return a heatmap without its `z`, with `gap` pixels between its cells."""
     look = {"xgap": gap, "ygap": gap, "hoverongaps": False, "colorbar": colour_bar()}
     return trace("heatmap", name, x, y, **look | more)
 
 
 def upright(x: float, colour: str) -> Json:
-    """A dashed line through the plot, as a shape."""
+    """Return a vertical dashed line through the plot, as a shape."""
     ends = {"x0": x, "x1": x, "yref": "paper", "y0": 0, "y1": 1}
     return {"type": "line", **ends, "line": {"color": colour, "dash": "dash"}}
 
 
 def area(name: str, x: ArrayLike, y: ArrayLike, colour: str, fill: str = "toself") -> Json:
-    """A shaded area with no outline."""
+    """Return a shaded area with no outline."""
     shade = {"fill": fill, "fillcolor": faint(colour, 0.33), "hoverinfo": "skip", "mode": "lines"}
     return line(name, x, y, colour, width=0) | shade
 
 
 def saved_as(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> Json:
-    """Add this to a trace that is drawn with floors or offsets, to give its CSV the real data."""
+    """Return the keys that give a trace's CSV its real data, if drawn with floors or offsets."""
     return {"meta": {"table": {"columns": list(columns), "rows": list(rows)}}}
 
 
 def figure(traces: Sequence[Json], x: Json, y: Json, **layout: Any) -> Json:
-    """A figure with its legend above."""
+    """Return a figure with its legend above."""
     legend = {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"}
     margin = {"l": 8, "r": 12, "t": 8, "b": 8}
     base = {"xaxis": x, "yaxis": y, "legend": legend, "margin": margin, "hovermode": "closest"}
@@ -177,11 +179,11 @@ def figure(traces: Sequence[Json], x: Json, y: Json, **layout: Any) -> Json:
 
 
 def remark(text: str, x: float = 0.5, y: float = 0.5, **more: Any) -> Json:
-    """A note placed on the plot, by shares of its width and height."""
+    """Return a note placed on the plot, by shares of its width and height."""
     place = {"xref": "paper", "yref": "paper", "x": x, "y": y, "showarrow": False}
     return {"text": literal(text)} | place | more
 
 
 def colour_bar(**more: Any) -> Json:
-    """A slim colour bar."""
+    """Return a slim colour bar."""
     return {"thickness": 9, "outlinewidth": 0, "xpad": 4, "ypad": 6} | more

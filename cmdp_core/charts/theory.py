@@ -14,16 +14,18 @@ MOST_CONTEXTS = 16
 
 
 def sides_chart(statement: Statement, check: Check) -> Chart:
-    """Both sides over the run."""
+    """Chart both sides of a statement over the run."""
     left, right = check.sides.T
     traces = [
         style.line(statement.right, check.episodes, right, style.RED, dash="dash", width=5),
         style.line(statement.left, check.episodes, left, style.BLUE),
     ]
-    caption = "The statement says that the solid line never passes the dashed one."
-    y = style.axis("Value", rangemode="tozero")
+    caption = "The statement says that blue never rises above orange."
+    if check.obstacles:
+        caption = "The statement does not apply to this run, so blue may rise above orange."
+    y = style.axis("Size", rangemode="tozero")
     if left.min() > 0 and right.max() > 30 * left.min():
-        y = style.log_axis("Value", check.sides)
+        y = style.log_axis("Size", check.sides)
     elif left.max() > 0 and right.max() > 30 * left.max():  # zeros, beside a far larger bound
         floor = float(left[left > 0].min()) / 10
         traces[1] |= {
@@ -32,16 +34,17 @@ def sides_chart(statement: Statement, check: Check) -> Chart:
             "hovertemplate": "%{x}: %{customdata[0]:.3g}",
             "meta": {"values": left.tolist()},
         }
-        y = style.log_axis("Value", [floor, right.max()])
+        y = style.log_axis("Size", [floor, right.max()])
         caption += " Its lowest level stands for 0."
     figure = style.figure(traces, style.log_axis("Episode", check.episodes), y)
     return Chart("The two sides", figure, caption, 190)
 
 
 def optimism_chart(audit: Audit) -> Chart:
-    """UC³RL's V̂ − V*, per context and on average."""
+    """Chart UC³RL's V̂ − V*, per context and on average."""
     assert audit.optimism is not None and audit.weights is not None
-    shown = evenly(len(audit.contexts), MOST_CONTEXTS)
+    count = len(audit.contexts)
+    shown = evenly(count, MOST_CONTEXTS)
     faint = style.faint(style.GREY, 0.5)
     traces = [
         style.line(audit.contexts[at], audit.episodes, audit.optimism[:, at], faint, width=1)
@@ -51,14 +54,15 @@ def optimism_chart(audit: Audit) -> Chart:
     average = audit.optimism @ audit.weights
     traces.append(style.line("average over contexts", audit.episodes, average, style.BLUE))
     axes = style.log_axis("Episode", audit.episodes), style.axis("V̂ − V*")
-    caption = "Above 0 is optimistic. Each grey line is one context."
+    caption = "V̂ − V* is the optimistic value less the optimal one. Grey: single contexts"
+    caption += f", {len(shown)} of {count:,}." if len(shown) < count else "."
     return Chart("Optimism", style.figure(traces, *axes, showlegend=True), caption, 190)
 
 
 def bounds_chart(horizon: int, audit: Audit) -> Chart:
-    """Each bound as a function of the planned T, the trivial bound, and measured regret."""
+    """Chart each bound as a function of the planned T, the trivial bound, and measured regret."""
     crossings = {a: episodes_needed(a, problem, horizon) for a, problem in audit.problems.items()}
-    planned = np.geomspace(1, 1e3 * max(crossings.values(), default=1e3), 80)
+    planned = np.geomspace(1, 1e3 * max(crossings.values(), default=audit.episodes[-1]), 80)
     traces = [style.line("trivial bound H·T", planned, horizon * planned, style.GREY, width=2)]
     notes: list[style.Json] = []
     # Ever thinner, since they may lie on top of each other.
@@ -76,8 +80,6 @@ def bounds_chart(horizon: int, audit: Audit) -> Chart:
                     "text": f"T = {number(at)}",
                     "x": np.log10(at),
                     "y": np.log10(at * horizon),
-                }
-                | {
                     "xanchor": "left",  # clear of the next arrow
                     "ax": 40,
                     "ay": 24 + 20 * len(notes),
@@ -90,5 +92,9 @@ def bounds_chart(horizon: int, audit: Audit) -> Chart:
     figure = style.figure(
         traces, style.log_axis("Episodes, T", planned), y, annotations=notes, legend=legend
     )
-    caption = "A bound says nothing until it drops below the grey line, at the marked T."
+    caption = "Grey is the trivial bound: no episode has more regret than H."
+    if not crossings:
+        caption += " No theorem gives a bound for this function class."
+        return Chart("Measured regret", figure, caption, 380)
+    caption += " A theorem's bound is vacuous until it drops below that line, at the marked T."
     return Chart("The bounds beside measured regret", figure, caption, 380)

@@ -1,61 +1,112 @@
-"""Charts that describe an environment: its optimal policy, and its class."""
+"""Charts that describe an environment: its optimal policy and values, and its candidates.
+
+They stand beside the world's picture, so they use none of its colours: blue is occupancy there,
+and each outcome, such as an island, has a colour of its own.
+"""
 
 import numpy as np
 
 from cmdp_core.charts import style
-from cmdp_core.charts.grids import Grid, filled, indifferent, prompt_policy, reachable
+from cmdp_core.charts.grids import indifferent, prompt_policy, reachable
 from cmdp_core.charts.style import Chart
-from cmdp_core.common.bins import evenly
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.bins import Bins, evenly, step_bins
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.model import MDP
 
-MOST_CONTEXTS, MOST_CANDIDATES = 32, 256  # beyond these a chart shows some of them
+# Beyond these numbers a chart shows only some.
+MOST_BARS, MOST_CELLS, MOST_STATES, MOST_CANDIDATES = 12, 256, 32, 256
+VALUE_COLOUR = style.VIOLET
+_LINE = 19  # pixels for a row that has a label
 
 
 def policy_chart(env: Environment, context: int) -> Chart:
-    """The optimal action at each step and state."""
-    mdp, grid = env.mdp(env.contexts[context]), Grid(env, 16)
+    """Return a table of the optimal action by state and step, in one context."""
+    mdp = env.mdp(env.contexts[context])
     solution = mdp.solve()
-    policy, free = prompt_policy(solution.q), indifferent(solution.q)
-    return Chart(
-        f"Optimal policy, V* = {env.original_value(solution.value):.3g}",
-        filled(grid.action_map(), grid.choices(policy, reachable(mdp), free)),
-        "The best action by step and state. Blank cells cannot be reached.",
-    )
+    steps, states = step_bins(env.horizon).middle, evenly(env.n_states, MOST_STATES)
+    shown = np.ix_(steps, states)
+    names = [*env.actions, "any"]
+    best = prompt_policy(solution.q).argmax(axis=2)
+    chosen = np.where(indifferent(solution.q), len(names) - 1, best)[shown].T
+    possible = reachable(mdp)[shown].T
+    labels = np.array([style.literal(name) for name in names])
+    rows = [style.literal(env.states[state]) for state in states]
+    cells = style.heatmap("action", steps + 1, rows, gap=1) | {
+        "z": style.plain(np.where(possible, chosen, np.nan)),
+        "text": np.where(possible, labels[chosen], "").tolist(),
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{y}, step %{x}: %{text}<extra></extra>",
+        "colorscale": [[0, style.faint(style.GREY, 0.6)], [1, style.faint(style.GREY, 0.06)]],
+        "zmin": 0,
+        "zmax": len(names) - 1,
+        "showscale": False,
+    }
+    x = style.axis("Step", showgrid=False, zeroline=False, dtick=1 + env.horizon // 16)
+    y = style.axis("State", type="category", showgrid=False, dtick=1, autorange="reversed")
+    caption = "The best action in each state at each step."
+    caption += "" if possible.all() else " Blank cells cannot be reached."
+    caption += _some(len(states), env.n_states, "states") + _some(len(steps), env.horizon, "steps")
+    title = f"Optimal policy, V* = {env.original_value(solution.value):.3g}"
+    return Chart(title, style.figure([cells], x, y), caption, max(200, _LINE * len(rows) + 60))
+
+
+def _some(shown: int, count: int, noun: str) -> str:
+    return f" {shown} of {count:,} {noun} are shown." if shown < count else ""
 
 
 def values_chart(env: Environment, context: int) -> Chart:
-    """V* in each context."""
-    count = len(env.contexts)
-    shown = sorted({*evenly(count, MOST_CONTEXTS), context})
-    names = [env.context_labels[at] for at in shown]
-    values = [env.original_value(env.truth(env.contexts[at]).value) for at in shown]
-    colours = [style.faint(style.GREEN, 1 if at == context else 0.4) for at in shown]
-    bars = style.bars("optimal value", list(map(style.literal, names)), values, colours) | {
+    """Chart V* by context: as a map if the contexts fill a grid, and otherwise as named bars."""
+    vectors, count = env.space.vectors, len(env.contexts)
+    title = "Optimal value by context"
+    caption = "V* is the optimal policy's expected total reward in an episode."
+    if env.space.kind == "numbers" and vectors.shape[1] == 2 and MOST_BARS < count <= MOST_CELLS:
+        across, up = map(np.unique, vectors.T)
+        if len(across) * len(up) == count:
+            figure = _value_map(env, across, up)
+            return Chart(title, figure, caption, 340)
+    shown = sorted({*evenly(count, MOST_BARS), context})
+    names = [style.literal(env.context_labels[at]) for at in shown]
+    values = [_optimal_value(env, at) for at in shown]
+    colours = [style.faint(VALUE_COLOUR, 1 if at == context else 0.4) for at in shown]
+    bars = style.bars("optimal value", values, names, colours, orientation="h") | {
         "customdata": env.context_probabilities[shown].tolist(),
-        "hovertemplate": "%{x}: V* = %{y:.4g}, probability %{customdata:.3g}<extra></extra>",
+        "hovertemplate": "%{y}: V* = %{x:.4g}, probability %{customdata:.3g}<extra></extra>",
     }
-    some = f" {len(shown)} of {count:,} are shown." if len(shown) < count else ""
-    return Chart(
-        "Optimal value per context",
-        style.figure(
-            [bars],
-            style.named_axis("Context", names),
-            style.axis(style.in_units("Optimal value, V*", env.units)),
-        ),
-        f"What the best policy earns in an episode. The chosen context is solid.{some}",
-    )
+    ticks = [style.short(env.context_labels[at], 36) for at in shown]
+    y = style.axis("Context", type="category", autorange="reversed", tickvals=names, ticktext=ticks)
+    figure = style.figure([bars], style.axis(style.in_units("V*", env.units)), y)
+    caption += " The chosen context is solid." + _some(len(shown), count, "contexts")
+    return Chart(title, figure, caption, max(200, 22 * len(shown) + 60))
+
+
+def _optimal_value(env: Environment, context: int) -> float:
+    return float(env.original_value(env.truth(env.contexts[context]).value))
+
+
+def _value_map(env: Environment, across: Floats, up: Floats) -> style.Json:
+    values = np.full((len(up), len(across)), np.nan)
+    for context, (x, y) in enumerate(env.space.vectors):
+        values[up.searchsorted(y), across.searchsorted(x)] = _optimal_value(env, context)
+    cells = style.heatmap("optimal value", across, up) | {
+        "z": style.plain(values),
+        "colorscale": [[0, style.faint(VALUE_COLOUR, 0.1)], [1, VALUE_COLOUR]],
+        "colorbar": style.colour_bar(title={"text": style.in_units("V*", env.units)}),
+        "hovertemplate": "(%{x:.3g}, %{y:.3g}): V* = %{z:.4g}<extra></extra>",
+    }
+    names = env.space.axes or ("first coordinate", "second coordinate")
+    return style.figure([cells], *(style.axis(n, showgrid=False, zeroline=False) for n in names))
 
 
 def visits_chart(env: Environment, context: int) -> Chart:
-    """The data behind each state and action of a world that was fitted to a log."""
+    """Chart the samples behind each state and action of a world that was fitted to a log."""
     visits = env.source.visits[context].T
     states = env.states[: visits.shape[1]]
     x, y = (list(map(style.literal, names)) for names in (states, env.actions))
     cells = style.heatmap("visits", x, y) | {
         "z": style.plain(np.where(visits > 0, visits, np.nan)),
         "zmin": 0,
-        "colorscale": style.ramp(style.SKY),
+        "colorscale": style.ramp(style.GREY),
         "texttemplate": "%{z}" if visits.size <= 100 else "",
         "hovertemplate": "%{y} in %{x}: %{z} visits<extra></extra>",
     }
@@ -68,47 +119,50 @@ def visits_chart(env: Environment, context: int) -> Chart:
 
 
 def class_charts(env: Environment, context: int) -> list[Chart]:
-    """Where the candidates disagree with the truth, and what each of them promises."""
-    vector, prior, grid = env.contexts[context], env.prior, Grid(env, 16)
-    truth, states = env.mdp(vector), grid.states.middle
-    numbers = np.arange(min(prior.n_candidates, MOST_CANDIDATES))
+    """Chart where the candidates differ from the true model, and what their policies are worth."""
+    vector, prior = env.contexts[context], env.prior
     # Candidates in the order they were built in, so that dynamics and rewards pair up.
     pairs = zip(np.argsort(env.dynamics_origin), np.argsort(env.reward_origin), strict=True)
-    models = [prior.mdp(vector, j, k) for j, k in list(pairs)[: len(numbers)]]
-    steps = [0] if prior.stationary else grid.steps.middle.tolist()
-    moves = np.zeros(len(states))
+    models = [prior.mdp(vector, j, k) for j, k in list(pairs)[:MOST_CANDIDATES]]
+    truth = env.mdp(vector)
+    return [_errors_chart(env, truth, models), _predictions_chart(env, truth, models)]
+
+
+def _errors_chart(env: Environment, truth: MDP, models: list[MDP]) -> Chart:
+    states = Bins(env.n_states, 40).middle
+    steps = [0] if env.prior.stationary else step_bins(env.horizon).middle.tolist()
+    distances = np.zeros(len(states))
     for step in steps:
         true_rows = truth.rows(step, states)
         gaps = [abs(m.rows(step, states) - true_rows).sum(axis=2).max(axis=1) for m in models[:32]]
-        moves = np.maximum(moves, np.mean(gaps, axis=0) / 2)
+        distances = np.maximum(distances, np.mean(gaps, axis=0) / 2)
     errors = [abs(m.means[:, states] - truth.means[:, states]).max(axis=(0, 2)) for m in models]
-    names = [style.literal(name) for name in grid.state_names]
+    names = [env.states[state] for state in states]
+    x = list(map(style.literal, names))
     bars = [
-        style.bars("transitions (total variation)", names, moves, style.DYNAMICS_BONUS),
-        style.bars("rewards", names, np.mean(errors, axis=0), style.REWARD_BONUS),
+        style.bars("transitions (total variation)", x, distances, style.RED),
+        style.bars("rewards", x, np.mean(errors, axis=0), style.GREY),
     ]
-    disagreement = style.figure(bars, grid.state_axis(), style.axis("Mean error", range=[0, 1]))
-    values = np.array([(one.value, truth.evaluate(one.policy)) for one in map(MDP.solve, models)])
-    (promised, earned), best = env.original_value(values.T), env.original_value(truth.solve().value)
-    promises = style.figure(
-        [
-            style.dots(
-                "candidates", promised, earned, color=style.faint(style.BLUE, 0.55), size=10
-            ),
-            style.dots("truth", [best], [best], symbol="star", size=16, color=style.GREEN),
-        ],
-        style.axis("Value that the candidate promises", rangemode="tozero"),
-        style.axis("True value of its policy", rangemode="tozero"),
+    axes = style.named_axis("State", names, 16), style.axis("Mean error", range=[0, 1])
+    return Chart(
+        "Where the candidates are wrong",
+        style.figure(bars, *axes),
+        "Their error at each state's worst action. Errors far from the start take exploration.",
     )
-    return [
-        Chart(
-            "Where the candidates are wrong",
-            disagreement,
-            "Their error at each state's worst action. Errors far from the start take exploring.",
-        ),
-        Chart(
-            "What believing a candidate earns",
-            promises,
-            "Low dots are traps: a learner that believes one may never learn better.",
-        ),
+
+
+def _predictions_chart(env: Environment, truth: MDP, models: list[MDP]) -> Chart:
+    values = np.array([(one.value, truth.evaluate(one.policy)) for one in map(MDP.solve, models)])
+    predicted, true = env.original_value(values.T)
+    best = env.original_value(truth.solve().value)
+    dots = [
+        style.dots("candidates", predicted, true, color=style.faint(style.GREY, 0.6), size=10),
+        style.dots("true model", [best], [best], symbol="star", size=16, color=VALUE_COLOUR),
     ]
+    x = style.axis("Value that the candidate predicts", rangemode="tozero")
+    y = style.axis("True value of its greedy policy", rangemode="tozero")
+    return Chart(
+        "What each candidate's greedy policy is worth",
+        style.figure(dots, x, y),
+        "The further a dot lies below the star, the more regret that candidate causes.",
+    )

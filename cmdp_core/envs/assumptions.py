@@ -14,7 +14,7 @@ _WORK = 2e9  # multiplications that finding p_min and p_max may take
 
 @dataclass(frozen=True)
 class Coverage:
-    """Deng's Assumption 3: the least and greatest chance of a state, over steps 2…H.
+    """Deng's Assumption 3: the least and greatest probability of a state, over steps 2…H.
 
     The first step is left out, since no fixed start can meet the assumption.
     """
@@ -25,13 +25,16 @@ class Coverage:
 
     @property
     def constant(self) -> float | None:
-        """C = √(p_max/p_min), where it is finite."""
+        """The constant C = √(p_max/p_min), or None where it is infinite or unknown."""
         return math.sqrt(self.p_max / self.p_min) if self.p_min and self.p_max else None
 
 
 @lru_cache(maxsize=1)  # a page asks several times in a row
 def coverage(env: Environment) -> Coverage:
-    """Over all contexts and policies. For a continuous space, over its sample and its corners."""
+    """Return p_min and p_max over all contexts and policies.
+
+    A continuous space of contexts is represented by its sample and its corners.
+    """
     if env.horizon == 1:
         return Coverage(None, None, "H = 1, so there is no step after the fixed start")
     contexts = list(env.contexts)
@@ -50,7 +53,7 @@ def coverage(env: Environment) -> Coverage:
 
 
 def assumptions(env: Environment) -> list[dict[str, str]]:
-    """A table of the assumptions, whether each holds, and why."""
+    """Return a table's rows: each assumption, whether it holds, and why."""
     prior, cover = env.prior, coverage(env)
 
     def row(name: str, holds: bool | None, detail: str) -> dict[str, str]:
@@ -69,47 +72,51 @@ def assumptions(env: Environment) -> list[dict[str, str]]:
             return (
                 (None, "its features are a grid") if own else (False, "its features approximate it")
             )
-        return True, f"d = {prior.feature_layout(model)[0].dimension:,}"
+        return True, f"d = {prior.feature_layout(model)[0].dimension:,} features"
 
-    chances = cover.obstacle
+    extremes_text = cover.obstacle
     if cover.constant:
-        chances = f"p_min = {cover.p_min:.3g}, p_max = {cover.p_max:.3g}, C = {cover.constant:.3g}"
+        extremes_text = (
+            f"p_min = {cover.p_min:.3g}, p_max = {cover.p_max:.3g}, C = {cover.constant:.3g}"
+        )
     elif cover.p_max:
-        chances += f"; p_max = {cover.p_max:.3g}, so C is infinite"
+        extremes_text += f"; p_max = {cover.p_max:.3g}, so C is infinite"
     unknown = cover.p_min is None and env.horizon > 1
     planted = row(
-        "The truth is in the list", 0 in env.reward_origin, f"{prior.n_candidates:,} candidates"
+        "Realizability: the true model is among the candidates",
+        0 in env.reward_origin,
+        f"{prior.n_candidates:,} candidates",
     )
-    listed = [planted] if env.has_candidates else []
+    of_candidates = [planted] if env.has_candidates else []
     return [
-        *listed,
+        *of_candidates,
         row(
-            "The truth is in the fitted linear class",
+            "Realizability: the true model is in the fitted linear class",
             fitted,
             "at any resolution from 2" if fitted else "",
         ),
-        row("Linear Model I", *linear("linear-i")),
-        row("Linear Model II", *linear("linear-ii")),
+        row("Linear Model I: the context changes the features", *linear("linear-i")),
+        row("Linear Model II: the context changes the weights", *linear("linear-ii")),
         row("Deterministic rewards (Deng)", not prior.noisy, f"noise: {env.params.reward_noise}"),
         row(
-            "Every state stays likely (Deng's Theorem 2)",
+            "Coverage: every state stays probable (Deng's Theorem 2)",
             None if unknown else bool(cover.constant),
-            chances,
+            extremes_text,
         ),
     ]
 
 
 def _extremes(mdp: MDP, stationary: bool) -> tuple[float, float]:
-    """Backward induction on the chance of being in each state at a target step, all at once."""
+    """Return one MDP's p_min and p_max, by backward induction on each state's probability."""
     horizon, n_states, _ = mdp.shape
     states = np.arange(n_states)
-    moves = [mdp.rows(h, states) for h in range(1 if stationary else horizon - 1)]
+    transitions = [mdp.rows(h, states) for h in range(1 if stationary else horizon - 1)]
     p_min, p_max = 1.0, 0.0
     low = high = np.eye(n_states)
     for target in range(1, horizon):
         if not stationary:  # otherwise each target is one more step back from the last
             low = high = np.eye(n_states)
-        for step in reversed(moves[:target]):
+        for step in reversed(transitions[:target]):
             low, high = (step @ low).min(axis=1), (step @ high).max(axis=1)
         p_min = min(p_min, low[mdp.start_state].min())
         p_max = max(p_max, high[mdp.start_state].max())

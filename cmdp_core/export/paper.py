@@ -21,7 +21,7 @@ _MARKERS = ("circle", "square", "triangle-up", "diamond", "x", "star", "triangle
 
 
 def escaped(text: str) -> str:
-    """Text as pdfLaTeX shows it."""
+    """Return LaTeX that pdfLaTeX shows as this text."""
     from pylatexenc.latexencode import unicode_to_latex
 
     latex = unicode_to_latex(" ".join(text.split()), unknown_char_warning=False)
@@ -30,7 +30,7 @@ def escaped(text: str) -> str:
 
 
 def tabular(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) -> str:
-    """With booktabs. The cells are LaTeX already, and those after the first `names` are numbers."""
+    """Return a booktabs table of LaTeX cells. Columns after the first `names` hold numbers."""
     head, *body = (" & ".join(cells) + r" \\" for cells in (header, *rows))
     begin = rf"\begin{{tabular}}{{{'l' * names}{'r' * (len(header) - names)}}}"
     lines = [begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""]
@@ -38,7 +38,7 @@ def tabular(header: Sequence[str], rows: Sequence[Sequence[str]], names: int) ->
 
 
 def for_print(figure: "Figure", rows: int, inches: float) -> "Figure":
-    """At its printed size, with the legend below, and a dash and a marker for each line."""
+    """Restyle a figure for print: `inches` wide, its legend below, each line with its own dash."""
     named = [t for t in figure.data if t.type == "scatter" and (t.meta or {}).get("label")]
     names = list(dict.fromkeys(trace.name for trace in named))
     looks = dict(zip(names, zip(cycle(style.DASHES[:4]), cycle(_MARKERS)), strict=False))
@@ -68,7 +68,7 @@ def for_print(figure: "Figure", rows: int, inches: float) -> "Figure":
 
 
 def image(figure: "Figure", path: Path) -> bytes:
-    """In the format that the file's name asks for. A PNG has 384 dots an inch."""
+    """Return a figure in the format that the file's name asks for. A PNG has 384 dots an inch."""
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
         raise InputError(f"{path.name!r} must end in .pdf, .svg or .png.", "path")

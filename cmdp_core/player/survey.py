@@ -1,4 +1,4 @@
-"""A world with no learner in it: its picture with the best policy, and days to steer by hand."""
+"""A world with no learner in it: its picture with the optimal policy, and episodes to steer."""
 
 import numpy as np
 
@@ -17,11 +17,11 @@ from cmdp_core.player.snapshots import Snapshot, stacked
 from cmdp_core.runs.simulation import Simulation
 
 DAYS = 5
-LEAST_ARROW, MOST_ARROWS = 0.015, 36  # with more, each place shows only its likeliest move away
+LEAST_ARROW, MOST_ARROWS = 0.015, 36  # with more, each place shows only its likeliest transition
 
 
 def survey(env: Environment, context: int, secret: bool = False) -> Json:
-    """For `survey.js`. A `secret` one shows neither the best policy nor any prize."""
+    """Return the data for `survey.js`. If `secret`, it hides the optimal policy and the rewards."""
     scene, vector = Scene(env), env.contexts[context]
     mdp = env.mdp(vector)
     q = mdp.solve().q
@@ -39,22 +39,22 @@ def survey(env: Environment, context: int, secret: bool = False) -> Json:
     return {"run": run, "frame": frame | {"episode": 0}, "secret": secret}
 
 
-def moves(env: Environment, context: int, step: int, action: int | None) -> Json:
-    """To add to a survey: where an action, or else the optimal one, leads from each place."""
+def transitions(env: Environment, context: int, step: int, action: int | None) -> Json:
+    """Return a survey's arrows: the transitions under an action, or else under the optimal one."""
     scene, mdp = Scene(env), env.mdp(env.contexts[context])
     places = np.unique(scene.place[min(step, len(scene.place) - 1)])
     q, states = mdp.solve().q, scene.states[places]
     best = prompt_policy(q)[step, states].argmax(axis=1)
     actions = best if action is None else np.full(len(states), action)
     arrows, every = _arrows(scene, mdp, step, places, actions)
-    paid = env.original_value(mdp.rewards[step, states, actions], 1)
+    rewards = env.original_value(mdp.rewards[step, states, actions], 1)
     free = indifferent(q)[step, states] & (action is None)
     notes = [
-        f"{'any action' if any_will_do else env.actions[a]}, pays {number(reward)}"
-        for a, any_will_do, reward in zip(actions, free, paid, strict=True)
+        f"{'any action' if any_will_do else env.actions[a]}, reward {number(reward)}"
+        for a, any_will_do, reward in zip(actions, free, rewards, strict=True)
     ]
     subject = "the optimal action" if action is None else f"“{env.actions[action]}”"
-    shown = f"where {subject} leads" if every else f"the likeliest move away with {subject}"
+    shown = f"the {'transitions' if every else 'likeliest transition'} under {subject}"
     return {
         "arrows": arrows,
         "notes": dict(zip(places.tolist(), notes, strict=True)),
@@ -65,20 +65,22 @@ def moves(env: Environment, context: int, step: int, action: int | None) -> Json
 def _arrows(
     scene: Scene, mdp: MDP, step: int, places: np.ndarray, actions: np.ndarray
 ) -> tuple[list[list[float]], bool]:
-    """[from, to, chance] of the moves away, and whether those are all."""
+    """Return [from, to, probability] for transitions to other places, and whether that is all."""
     rows = mdp.rows(step, scene.states[places])[np.arange(len(places)), actions]
     arrival = scene.place[min(step + 1, len(scene.place) - 1)]
-    chances = np.array([np.bincount(arrival, row, len(scene.spots)) for row in rows])
-    chances[np.arange(len(places)), places] = 0
-    drawn = chances >= LEAST_ARROW
+    probabilities = np.array([np.bincount(arrival, row, len(scene.spots)) for row in rows])
+    probabilities[np.arange(len(places)), places] = 0
+    drawn = probabilities >= LEAST_ARROW
     if not (every := drawn.sum() <= MOST_ARROWS):
-        drawn &= chances.argmax(axis=1)[:, None] == np.arange(chances.shape[1])
-    arrows = [[int(places[a]), b, float(chances[a, b])] for a, b in np.argwhere(drawn).tolist()]
+        drawn &= probabilities.argmax(axis=1)[:, None] == np.arange(probabilities.shape[1])
+    arrows = [
+        [int(places[a]), b, float(probabilities[a, b])] for a, b in np.argwhere(drawn).tolist()
+    ]
     return arrows, bool(every)
 
 
 def voyage(env: Environment, seed: int) -> Json:
-    """For `helm.js`: the true tables in the first contexts that a learner with this seed meets."""
+    """Return the data for `helm.js`: the true MDPs of the first contexts that this seed draws."""
     sim, rng, days = Simulation(env, Uniform, DAYS, seed), np.random.default_rng(seed), []
     for context in map(sim.context_of, range(1, DAYS + 1)):
         mdp, best = env.truth(context)

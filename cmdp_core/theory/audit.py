@@ -18,7 +18,10 @@ from cmdp_core.theory.statements import STATEMENTS
 
 
 def audit(runs: Mapping[str, RunSpec], progress: Progress = lambda _: None) -> Audit:
-    """Check every statement. `runs` share one environment and T, and differ in the algorithm."""
+    """Check every statement, and return the findings.
+
+    `runs` holds a run for each algorithm's name. They share one environment and one T.
+    """
     result = Audit(recorded_episodes(next(iter(runs.values())).episodes))
     for done, run in enumerate(runs.values()):
         sim = simulate(run)

@@ -25,7 +25,7 @@ THEOREMS = {
 
 @dataclass(frozen=True)
 class Problem:
-    """What the bounds depend on. `states` is per step."""
+    """The sizes and constants that the bounds depend on. `states` counts those of one step."""
 
     horizon: int
     states: int
@@ -38,31 +38,34 @@ class Problem:
     reward_ridge: float | None = None  # γ₂, if it is not `ridge`
 
     def regulariser(self, episode: float) -> float:
-        """λ_t."""
+        """Return λ_t, the regulariser of the transitions' features in this episode."""
         return regulariser(self.ridge, self.dimension, self.horizon, episode, self.delta)
 
     def xi(self, episode: float) -> float:
-        """ξ_t."""
+        """Return ξ_t, the regulariser of the rewards' features in this episode."""
         return self.regulariser(episode) * (self.reward_ridge or self.ridge) / self.ridge
 
     def potential(self, episodes: float) -> float:
-        """log(1 + T/(dλ)), with λ = min{λ₁, ξ₁}."""
+        """Return the potential's term log(1 + T/(dλ)), with λ = min{λ₁, ξ₁}."""
         return math.log1p(episodes / (self.dimension * min(self.regulariser(1), self.xi(1))))
 
     def zeta(self, episodes: float) -> float:
-        """log(2HT|Ψ|/δ)."""
+        """Return ζ = log(2HT|Ψ|/δ)."""
         return zeta(ClassSize(self.candidates), self.horizon, episodes, episodes, self.delta)
 
 
 def uc3rl_bound(p: Problem, episodes: float) -> float:
-    """Levy, proof of Theorem 1: 94·H³·√(T·|S|·A·log(T+1)·log(18T⁴H|F||𝒫|/δ²))."""
+    """Return the regret bound from the proof of Levy's Theorem 1.
+
+    It is 94·H³·√(T·|S|·A·log(T+1)·log(18T⁴H|F||𝒫|/δ²)).
+    """
     log, _ = confidence_logs(p.horizon, ClassSize(p.candidates), episodes, p.delta)
     pairs = p.states * p.horizon * p.actions
     return 94 * p.horizon**3 * math.sqrt(episodes * pairs * math.log(episodes + 1) * log)
 
 
 def linear_i_bound(p: Problem, episodes: float) -> float:
-    """T times the average gap of Deng's Theorem 1, as restated in Appendix A.2."""
+    """Return T times the average gap of Deng's Theorem 1, as restated in Appendix A.2."""
     h, d, last = p.horizon, p.dimension, p.regulariser(episodes)
     width = 42 * h * math.sqrt(2 * d * last + 4 * p.zeta(episodes)) + 6 * math.sqrt(
         d * p.xi(episodes)
@@ -71,7 +74,7 @@ def linear_i_bound(p: Problem, episodes: float) -> float:
 
 
 def linear_ii_bound(p: Problem, episodes: float) -> float:
-    """T times the average gap of Deng's Theorem 2, as restated in Appendix B.2."""
+    """Return T times the average gap of Deng's Theorem 2, as restated in Appendix B.2."""
     h, d, c, last = p.horizon, p.dimension, p.coverage, p.regulariser(episodes)
     first = 912 * c * h**2 * math.sqrt(d**3 * p.actions * episodes) * p.potential(episodes)
     errors = (2 * p.xi(episodes) + 4 * last) * d + 9 * c**2 * p.zeta(episodes)  # |Ψ₂| = |Ψ₃|
@@ -82,7 +85,7 @@ BOUNDS = {"uc3rl": uc3rl_bound, "linear-i": linear_i_bound, "linear-ii": linear_
 
 
 def episodes_needed(agent: str, problem: Problem, gap: float) -> float:
-    """The T from which the theorem promises an average gap of at most `gap`.
+    """Return the T from which the theorem promises an average gap of at most `gap`.
 
     With `gap` = H it is the T at which the bound stops being vacuous.
     """
@@ -97,7 +100,7 @@ def episodes_needed(agent: str, problem: Problem, gap: float) -> float:
 
 
 def episodes_measured(average_gap: Floats, gap: float) -> int | None:
-    """The episode from which a run's average gap stays at most `gap`, if it ends there."""
+    """Return the episode from which a run's average gap stays at most `gap`, or None."""
     above = np.flatnonzero(average_gap > gap)
     first = int(above[-1]) + 2 if len(above) else 1
     return first if first <= len(average_gap) else None

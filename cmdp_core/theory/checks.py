@@ -19,7 +19,7 @@ Sides = list[tuple[float, float]]
 
 @dataclass(frozen=True)
 class Check:
-    """One statement on one run. With `obstacles`, its conditions are not met."""
+    """The two sides of one statement on one run. `obstacles` names its unmet conditions."""
 
     episodes: Ints
     sides: Floats  # [episodes, (left, right)], or empty where they cannot be computed
@@ -28,7 +28,7 @@ class Check:
 
     @property
     def verdict(self) -> Literal["holds", "violated", "not applicable"]:
-        """What the run shows."""
+        """What the run shows about the statement."""
         if self.obstacles:
             return "not applicable"
         return "holds" if inequalities.holds(*self.sides.T) else "violated"
@@ -36,16 +36,16 @@ class Check:
 
 @dataclass
 class Audit:
-    """The checks by statement; each algorithm's regret; and UC³RL's V̂ − V* per context."""
+    """The findings of an audit: a check for each statement, and each algorithm's regret."""
 
     episodes: Ints
     checks: dict[str, Check] = field(default_factory=dict)
     regret: dict[str, Floats] = field(default_factory=dict)
     average_gap: dict[str, Floats] = field(default_factory=dict)  # after each episode
     problems: dict[str, Problem] = field(default_factory=dict)  # those whose theorem has a bound
-    optimism: Floats | None = None
-    contexts: Sequence[str] = ()  # their names
-    weights: Floats | None = None  # and chances
+    optimism: Floats | None = None  # UC³RL's V̂ − V*, [episodes, contexts]
+    contexts: Sequence[str] = ()  # the contexts' names
+    weights: Floats | None = None  # the contexts' probabilities
 
     def add(self, key: str, sides: Sides, obstacles: Sequence[str], note: str = "") -> None:
         """Record a statement. Empty obstacles are left out."""
@@ -53,7 +53,7 @@ class Audit:
 
 
 def outside(sim: Simulation, agent: OracleAgent) -> str:
-    """Why the statements about a finite class that holds the truth do not apply."""
+    """Return why statements that need a finite class with the truth in it do not apply, or ""."""
     if sim.spec.order != RANDOM:
         return "it needs contexts that are drawn independently"
     if agent.oracle_spec.fitted:
@@ -64,14 +64,14 @@ def outside(sim: Simulation, agent: OracleAgent) -> str:
 
 
 def rescaled(sim: Simulation) -> str:
-    """Why those about the paper's constants do not."""
+    """Return why statements about the paper's constants do not apply, or ""."""
     params = sim.agent.params
     paper = params.reward_bonus == params.dynamics_bonus == 1
     return "" if paper else "the bonuses are rescaled, and it is about the paper's constants"
 
 
 def too_large(sim: Simulation) -> str:
-    """For the statements that need dense tables."""
+    """Return why statements that need dense transition tables cannot be checked, or ""."""
     size = sim.env.size
     dense = size.steps * size.states**2 * size.actions
-    return "" if dense <= DENSE_NUMBERS else "too many states for distances between their moves"
+    return "" if dense <= DENSE_NUMBERS else "there are too many states to compare transitions"

@@ -20,7 +20,7 @@ _MOST_FEATURES = 200  # of the expected Σ, which is inverted whole
 
 
 def _value_errors(truths: list[MDP], plans: list[Plan]) -> Floats:
-    """[|V(r, P) − V(r, P̂)| or V̄(b_P, P̂); π_t or π*; context]."""
+    """Return |V(r, P) − V(r, P̂)| and V̄(b_P, P̂), each as [(π_t, π*), context]."""
     found = np.empty((2, 2, len(plans)))
     for c, (truth, plan) in enumerate(zip(truths, plans, strict=True)):
         assert plan.model is not None
@@ -32,7 +32,7 @@ def _value_errors(truths: list[MDP], plans: list[Plan]) -> Floats:
 
 
 def _model_i(truths: list[MDP], plans: list[Plan], dense: bool) -> dict[str, tuple[float, float]]:
-    """Lemmas 5 and 4."""
+    """Return both sides of Lemma 5 and, with `dense` tables, of Lemma 4."""
     errors = [
         abs(p.model.rewards - t.rewards) for t, p in zip(truths, plans, strict=True) if p.model
     ]
@@ -44,9 +44,13 @@ def _model_i(truths: list[MDP], plans: list[Plan], dense: bool) -> dict[str, tup
 
 
 def _model_ii(
-    sim: Simulation, truths: list[MDP], plans: list[Plan], probed: Floats, problem: Problem
+    sim: Simulation, truths: list[MDP], plans: list[Plan], sampled: Floats, problem: Problem
 ) -> dict[str, tuple[float, float]]:
-    """Lemmas 12 and 13. `probed` sums the chances of past roll-ins' last pairs, [C, H, S, A]."""
+    """Return both sides of Lemmas 12 and 13.
+
+    `sampled` sums the probabilities with which past roll-ins sampled each state and action,
+    [contexts, H, S, A].
+    """
     env, t, c2 = sim.env, sim.episode + 1, problem.coverage**2
     weights, ridge_d = env.context_probabilities, problem.regulariser(t) * problem.dimension
     kappa = problem.coverage * math.sqrt(problem.dimension * sim.episodes / problem.actions)
@@ -56,11 +60,11 @@ def _model_ii(
     if problem.dimension <= _MOST_FEATURES:
         phi = env.prior.features("linear-ii", env.contexts[0])[0]
         norms = inequalities.expected_norms(
-            phi, np.tensordot(weights, probed, 1), problem.regulariser(t)
+            phi, np.tensordot(weights, sampled, 1), problem.regulariser(t)
         )
         pairs = zip(truths, plans, strict=True)
         tv = np.array([inequalities.total_variation(true, p.model) for true, p in pairs if p.model])
-        z = (probed * tv**2).sum(axis=(2, 3), keepdims=True)
+        z = (sampled * tv**2).sum(axis=(2, 3), keepdims=True)
         bound = np.minimum(kappa * norms / 2, 1) + (ridge_d + 2 * c2 * z) / kappa
         found["squared-norm"] = inequalities.tightest(tv, bound)
     return found
@@ -82,20 +86,20 @@ def check(sim: Simulation, agent: LinearAgent, rounds: Iterable[int], result: Au
     )
     truths, bounded = [env.mdp(c) for c in env.contexts], bool(cover.constant and not agent.fitted)
     sides: dict[str, Sides] = defaultdict(list)
-    probed, gaps, regrets = np.zeros((len(truths), *prior.shape)), [], []
+    sampled, gaps, regrets = np.zeros((len(truths), *prior.shape)), [], []
     for t in rounds:
         if t in marks and (bounded or not agent.trusts_estimate_alone) and (first or not large):
             plans = list(map(sim.peek, env.contexts))
             found = (
                 _model_i(truths, plans, bounded and not large)
                 if first
-                else _model_ii(sim, truths, plans, probed, problem)
+                else _model_ii(sim, truths, plans, sampled, problem)
             )
             for key, pair in found.items():
                 sides[key].append(pair)
-        _, occupancy, lost = zip(*map(sim.survey, prior.batches), strict=True)
-        probed += np.concatenate(occupancy).mean(axis=3, keepdims=True)
-        gaps.append(env.context_probabilities @ np.concatenate(lost))
+        _, occupancy, context_gaps = zip(*map(sim.survey, prior.batches), strict=True)
+        sampled += np.concatenate(occupancy).mean(axis=3, keepdims=True)
+        gaps.append(env.context_probabilities @ np.concatenate(context_gaps))
         episode = sim.step()
         regrets.append(episode.regret)
         elliptical.add(prior.block_features(name, episode.context, agent.basis)[0], episode.samples)

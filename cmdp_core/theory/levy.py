@@ -10,6 +10,7 @@ from cmdp_core.agents.base import Plan
 from cmdp_core.agents.count_bonus import confidence_logs
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.arrays import Floats
+from cmdp_core.common.words import number
 from cmdp_core.mdp.model import MDP
 from cmdp_core.oracles.base import Estimate
 from cmdp_core.runs.simulation import Simulation
@@ -19,7 +20,7 @@ from cmdp_core.theory.checks import Audit, Sides, outside, rescaled, too_large
 
 
 def slack(agent: UC3RL) -> float:
-    """K of Lemma 10."""
+    """Return K, the sum of the two additive terms of Lemma 10. Without a bonus it is infinite."""
     if min(agent.beta_r, agent.beta_p) <= 1e-200:
         return math.inf
     h = agent.prior.horizon
@@ -28,17 +29,17 @@ def slack(agent: UC3RL) -> float:
 
 
 def _value_errors(truth: MDP, plan: Plan, policy: Floats) -> list[float]:
-    """How far a policy's value moves with f̂, with P̂ and with both; then V(b_R, P̂) and V(b_P, P̂)."""
+    """Return a policy's value errors from f̂, from P̂ and from both, then V(b_R, P̂), V(b_P, P̂)."""
     assert plan.model is not None
-    believed = plan.model.occupancy(policy)
-    true, mixed = truth.evaluate(policy), (believed * truth.rewards).sum()
-    estimated = (believed * plan.model.rewards).sum()
+    estimated_occupancy = plan.model.occupancy(policy)
+    true, mixed = truth.evaluate(policy), (estimated_occupancy * truth.rewards).sum()
+    estimated = (estimated_occupancy * plan.model.rewards).sum()
     errors = [abs(mixed - estimated), abs(true - mixed), abs(true - estimated)]
-    return [*errors, *((believed * bonus).sum() for bonus in plan.bonus)]
+    return [*errors, *((estimated_occupancy * bonus).sum() for bonus in plan.bonus)]
 
 
 def _value_sides(agent: UC3RL, values: Floats, e_r: float, e_p: float) -> dict[str, Sides]:
-    """Lemmas 6 and 7 and Corollary 8, from `_value_errors` of π_t and π*, averaged."""
+    """Return the sides of Lemmas 6 and 7 and Corollary 8, from mean `_value_errors` of π_t, π*."""
     h, (*errors, b_r, b_p) = agent.prior.horizon, values.T
     bounds = {
         "reward-value": b_r + (3 * e_r + 9 * h**2 * e_p + h) / (2 * agent.beta_r),
@@ -62,19 +63,18 @@ def check(sim: Simulation, agent: UC3RL, rounds: Iterable[int], result: Audit) -
     sides: dict[str, Sides] = defaultdict(list)
     records, optimism, gaps, potentials, regret = [], [], [], 0.0, 0.0
     for t in rounds:
-        errors, values, pairs, excess, potential, value = (
-            np.zeros(2),
-            np.zeros((2, 5)),
-            [],
-            [],
-            0,
-            0,
-        )
+        errors = np.zeros(2)  # of the reward oracle and the dynamics oracle
+        values = np.zeros((2, 5))  # the mean `_value_errors` of π_t and π*
+        pairs, excess = [], []  # in each context: the sides of Lemma 3, and V̂ − V*
+        potential = value = 0.0
         for c, (context, (truth, optimal)) in enumerate(zip(env.contexts, truths, strict=True)):
             plan, weight = sim.peek(context), weights[c]
             assert plan.model is not None
-            real, believed = truth.occupancy(plan.policy), plan.model.occupancy(plan.policy)
-            potential += weight * inequalities.potential(believed, estimated_counts[c])
+            real, estimated_occupancy = (
+                truth.occupancy(plan.policy),
+                plan.model.occupancy(plan.policy),
+            )
+            potential += weight * inequalities.potential(estimated_occupancy, estimated_counts[c])
             value += weight * (real * truth.means).sum()
             if t in marks:
                 squared = (plan.model.rewards - truth.rewards) ** 2
@@ -88,9 +88,11 @@ def check(sim: Simulation, agent: UC3RL, rounds: Iterable[int], result: Audit) -
                     distances[c] = agent.estimate, inequalities.hellinger(truth, plan.model, same)
                 distance, rewards = distances[c][1], plan.model.rewards
                 errors[1] += weight * (true_counts[c] * distance).sum()
-                pairs.append(inequalities.change_of_measure(real, believed, rewards, distance))
+                pairs.append(
+                    inequalities.change_of_measure(real, estimated_occupancy, rewards, distance)
+                )
             true_counts[c] += real
-            estimated_counts[c] += believed
+            estimated_counts[c] += estimated_occupancy
         regret, potentials = regret + sim.step().regret, potentials + potential
         gaps.append(max(best - value, 0))
         if t not in marks:
@@ -99,19 +101,14 @@ def check(sim: Simulation, agent: UC3RL, rounds: Iterable[int], result: Audit) -
         optimism.append(excess)
         sides["change-of-measure"] += [inequalities.tightest(*np.array(pairs).T)] if pairs else []
         if math.isfinite(slack(agent)):
-            hope, cost = (
-                best + weights @ excess,
-                (agent.beta_r + horizon * agent.beta_p) * potential,
-            )
-            sides["optimism"].append((best, hope + slack(agent)))
-            sides["price"].append((hope, value + cost + slack(agent)))
+            optimistic = best + weights @ excess
+            cost = (agent.beta_r + horizon * agent.beta_p) * potential
+            sides["optimism"].append((best, optimistic + slack(agent)))
+            sides["price"].append((optimistic, value + cost + slack(agent)))
             for key, pair in _value_sides(agent, values, *errors).items():
                 sides[key] += pair
-    result.optimism, result.contexts, result.weights = (
-        np.array(optimism),
-        env.context_labels,
-        weights,
-    )
+    result.optimism = np.array(optimism)
+    result.contexts, result.weights = env.context_labels, weights
     result.average_gap[agent.name] = np.cumsum(gaps) / np.arange(1, len(gaps) + 1)
     result.add("change-of-measure", sides["change-of-measure"], [large])
     _add_sums(sim, agent, np.array(records), result)
@@ -119,14 +116,10 @@ def check(sim: Simulation, agent: UC3RL, rounds: Iterable[int], result: Audit) -
 
 
 def _add_sums(sim: Simulation, agent: UC3RL, records: Floats, result: Audit) -> None:
-    """Lemma 9, Corollaries 4 and 5, and Theorem 1."""
+    """Add the checks of Lemma 9, Corollaries 4 and 5, and Theorem 1."""
     potentials, reward_errors, dynamics_errors, regrets = records.T
-    prior, total, size, delta = (
-        agent.prior,
-        sim.episodes,
-        agent.class_size.candidates,
-        agent.params.delta,
-    )
+    prior, total = agent.prior, sim.episodes
+    size, delta = agent.class_size.candidates, agent.params.delta
     fitted, large, beyond = agent.oracle_spec.fitted, too_large(sim), outside(sim, agent)
     bound = inequalities.potential_bound(prior.size.cells, result.episodes.astype(float))
     result.add("potential", list(zip(potentials, bound, strict=True)), [])
@@ -144,7 +137,7 @@ def _add_sums(sim: Simulation, agent: UC3RL, records: Floats, result: Audit) -> 
 
 
 def _add_values(sim: Simulation, agent: UC3RL, sides: dict[str, Sides], result: Audit) -> None:
-    """The statements that rest on the bonuses."""
+    """Add the checks of the statements that rest on the bonuses."""
     h, finite, fitted = sim.env.horizon, math.isfinite(slack(agent)), agent.oracle_spec.fitted
     needs = [
         "" if agent.params.counterfactual == "current" else "it is about the 'current' form",
@@ -154,6 +147,14 @@ def _add_values(sim: Simulation, agent: UC3RL, sides: dict[str, Sides], result: 
     for key in ("reward-value", "dynamics-value"):
         result.add(key, [] if too_large(sim) else sides[key], [*needs, older, too_large(sim)])
     needs += ["" if h > 10 else "it assumes H > 10", outside(sim, agent)]
-    note = f"The slack K is {slack(agent):,.1f}, and no value exceeds H = {h}."
+    notes = _notes_on_slack(slack(agent), h, sides["price"]) if finite and not fitted else {}
     for key in ("value", "optimism", "price"):
-        result.add(key, [] if fitted else sides[key], needs, note if finite and not fitted else "")
+        result.add(key, [] if fitted else sides[key], needs, notes.get(key, ""))
+
+
+def _notes_on_slack(slack: float, horizon: int, price: Sides) -> dict[str, str]:
+    """Return, for each statement with the slack K, a note that sets K beside the run's values."""
+    true = f"Here K = {number(slack)}, while a policy's true value is at most H = {horizon}."
+    highest = max(optimistic for optimistic, _ in price)
+    both = f"{true} The optimistic value V̂ includes the bonuses, and reaches {number(highest)}."
+    return {"value": true, "optimism": both, "price": both}

@@ -6,7 +6,10 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Statement:
-    """A "sure" statement that fails is a bug. A "likely" one may fail in a share δ of runs."""
+    """An inequality from one of the papers, with the names of its `left` and `right` sides.
+
+    A "sure" statement that fails is a bug. A "likely" one may fail in a share δ of runs.
+    """
 
     title: str
     kind: Literal["sure", "likely"]
@@ -17,8 +20,15 @@ class Statement:
 
 
 _AVERAGE_GAP = (
-    "The paper's average gap, times T, with ζ = log(2HT|Ψ|/δ) and λ = min{λ₁, ξ₁}. Its probability "
-    "is 1 − 3δ/2."
+    "The gap is the optimal value less the policy's, averaged over the contexts w. This is the "
+    "paper's bound on its average, times T, with ζ = log(2HT|Ψ|/δ) and λ = min{λ₁, ξ₁}. It holds "
+    "with probability 1 − 3δ/2."
+)
+NOTATION = (
+    "T is the number of episodes, H the horizon (steps in an episode), and V a policy's value: its "
+    "expected total reward. P is the true transition probabilities, and r or f the true reward. A "
+    "hat marks an estimate, and a star the optimum. q is an occupancy: the probability of a state "
+    "and action at a step. b is a bonus, and d the number of features."
 )
 ORDERS = (
     "Every theorem here needs contexts that are drawn independently. None covers a drift, a "
@@ -35,8 +45,9 @@ STATEMENTS = {
         "Levy, Lemma 3: change of measure",
         "sure",
         r"V^\pi_{\hat P}\le 3\,V^\pi_{P}+9H^2\,\mathbb E_{P,\pi}\sum_h D_H^2(\hat P,P)",
-        "Wrong dynamics can overstate a value only as far as they are wrong along the true path. "
-        "Checked with the estimated reward, without bonuses, in the context where it is tightest.",
+        "Estimated transitions can overstate a value only as far as they are wrong, in Hellinger "
+        "distance, along the true trajectories. It is checked with the estimated reward, without "
+        "bonuses, in the context where it is tightest.",
         "value under the estimate",
         "its bound",
     ),
@@ -55,7 +66,7 @@ STATEMENTS = {
         "likely",
         r"\mathbb E_c\sum_{i<t}\mathbb E_{\pi_i,P}\sum_h(\hat f_t-f_\star)^2"
         r"\le 68H\log(2T^3|\mathcal F|/\delta)",
-        "Today's reward estimate is accurate wherever past policies went.",
+        "The latest reward estimate is accurate under the occupancy of past policies.",
         "squared error along past policies",
         "its bound",
     ),
@@ -64,7 +75,7 @@ STATEMENTS = {
         "likely",
         r"\mathbb E_c\sum_{i<t}\mathbb E_{\pi_i,P}\sum_h D_H^2(P,\hat P_t)"
         r"\le 2H\log(TH|\mathcal P|/\delta)",
-        "Today's dynamics estimate is accurate wherever past policies went.",
+        "The latest transition estimate is accurate under the occupancy of past policies.",
         "Hellinger error along past policies",
         "its bound",
     ),
@@ -73,26 +84,27 @@ STATEMENTS = {
         "sure",
         r"\mathbb E_c|V(r,\hat P)-V(\hat f,\hat P)|\le\mathbb E_cV(b_R,\hat P)"
         r"+\frac{3E_r+9H^2E_P+H}{2\beta_r}",
-        "The reward bonus covers what wrong rewards do to a value. V(f, P) is a policy's value, "
-        "and E_r and E_P are the left sides of Corollaries 4 and 5. This and the like statements "
+        "The reward bonus covers the error that estimated rewards cause in a value. "
+        "E_r and E_P are the left sides of Corollaries 4 and 5. This and the similar statements "
         "below show the learner's policy or the optimal one, whichever is tighter.",
         "error of the value",
-        "bonus + rest",
+        "bonus + remainder",
     ),
     "dynamics-value": Statement(
         "Levy, Lemma 7: value error from dynamics",
         "sure",
         r"\mathbb E_c|V(r,P)-V(r,\hat P)|\le\mathbb E_cV(b_P,\hat P)"
         r"+\frac{78H^3E_P+H^2/2}{\beta_P}",
-        "The dynamics bonus covers what wrong dynamics do to a value.",
+        "The dynamics bonus covers the error that estimated transitions cause in a value.",
         "error of the value",
-        "bonus + rest",
+        "bonus + remainder",
     ),
     "value": Statement(
         "Levy, Corollary 8: value error in all",
         "likely",
         r"\mathbb E_c|V(r,P)-V(\hat f,\hat P)|\le\mathbb E_cV(b_R+b_P,\hat P)+K",
-        "Both together, with the oracles' bounds put in. K is the slack of Lemma 10.",
+        "This joins Lemmas 6 and 7, with the oracles' bounds put in. The slack K is the sum of "
+        "the two last terms of Lemma 10.",
         "error of the value",
         "bonuses + slack",
     ),
@@ -101,7 +113,7 @@ STATEMENTS = {
         "likely",
         r"\mathbb E_c V^*\le\mathbb E_c\hat V_t+\frac{157H^4}{\beta_P}\log\frac{3TH|\mathcal P|}"
         r"{\delta}+\frac{112H^3}{\beta_r}\log\frac{18T^4H|\mathcal F||\mathcal P|}{\delta^2}",
-        "The optimistic value is high enough on average over contexts, up to a slack. "
+        "The optimistic value is high enough on average over contexts, up to a slack K. "
         "In a single context it may fall short.",
         "optimal value",
         "optimistic value + slack",
@@ -110,8 +122,8 @@ STATEMENTS = {
         "Levy, Lemma 11: the price of optimism",
         "likely",
         r"\mathbb E_c\hat V_t\le\mathbb E_cV^{\pi_t}+(\beta_r+H\beta_P)\,\phi_t+K",
-        "It hopes for more than it gets only as far as its policy is new: φ is one episode's term "
-        "of Lemma 9.",
+        "The optimistic value exceeds the true one only as far as the policy is new: φ is one "
+        "episode's term of Lemma 9.",
         "optimistic value",
         "true value + price",
     ),
@@ -128,8 +140,8 @@ STATEMENTS = {
         "Deng, Lemma 4: Model I's dynamics bonus",
         "likely",
         r"|V(r,P)-V(r,\hat P)|\le\bar V(b_P,\hat P)",
-        "In every single context, the bonus covers what wrong dynamics do to a value. V̄ caps each "
-        "Q at H. Shown where it is tightest.",
+        "In every single context, the bonus covers the error that estimated transitions cause "
+        "in a value. V̄ caps each Q at H. Shown where it is tightest.",
         "error of the value",
         "value of the bonus",
     ),
@@ -165,9 +177,9 @@ STATEMENTS = {
         r"\mathrm{TV}(\hat P,P)\le\min\Big\{\frac\kappa2\|\phi\|^2_{\Sigma^{-1}},1\Big\}"
         r"+\frac{\lambda_td+2C^2z}\kappa",
         "Model II's φ ignores the context, so its norm cannot bound one context's error. Its "
-        "square can, up to a rest: z sums the squared errors along past roll-ins in that context. "
-        "Σ is the expected one, and κ = C√(dT/A). Shown where it is tightest.",
-        "error of a move",
+        "square can, up to a remainder: z sums the squared errors of past samples in that "
+        "context. Σ is the expected one, and κ = C√(dT/A). Shown where it is tightest.",
+        "error of a transition",
         "its bound",
     ),
     "model-ii-value": Statement(
@@ -175,9 +187,9 @@ STATEMENTS = {
         "likely",
         r"\mathbb E_w|V(r,P)-V(r,\hat P)|\le\mathbb E_w\bar V(b_P,\hat P)"
         r"+H^2\,\frac{\lambda_td+2C^2\zeta}\kappa",
-        "On average over contexts that rest is small, so there the bonus covers the error.",
+        "On average over contexts that remainder is small, so there the bonus covers the error.",
         "error of the value",
-        "bonus + rest",
+        "bonus + remainder",
     ),
     "linear-ii": Statement(
         "Deng, Theorem 2: Model II",

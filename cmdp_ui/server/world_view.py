@@ -7,14 +7,18 @@ from cmdp_core.charts import world
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.envs.assumptions import assumptions
 from cmdp_core.envs.importers import writer
-from cmdp_core.player.survey import moves, survey
+from cmdp_core.player.survey import survey, transitions
 from cmdp_core.runs.env_spec import EnvSpec
 
-LOG_STORY = "Each chance is a share of the moves in your log, and each reward a mean."
+NO_ARROWS, OPTIMAL = -2, -1  # in place of an action's index
+LOG_STORY = "Each transition probability is a frequency in your log, and each reward is a mean."
 
 
 class WorldView(NamedTuple):
-    """`tables` says, without and with its candidates, whether it fits into a table."""
+    """The texts, picture and charts of one world.
+
+    `tables` says whether it fits into a table, without its candidates (False) and with them.
+    """
 
     title: str
     story: str
@@ -29,11 +33,17 @@ class WorldView(NamedTuple):
     tables: dict[bool, bool]
 
 
-def world_view(spec: EnvSpec, context: int, step: int, action: int | None) -> WorldView:
-    """In one context, with the moves of one action at one step."""
+def world_view(spec: EnvSpec, context: int, step: int, action: int) -> WorldView:
+    """Describe a world in one context, with arrows for the transitions at one step.
+
+    `action` is the index of the action whose transitions are drawn, `OPTIMAL` or `NO_ARROWS`.
+    """
     env = spec.build()
     stamp = f"{spec.stamp}; context = {env.context_labels[context]}"
-    picture = survey(env, context) | {"moves": moves(env, context, step, action)}
+    picture = survey(env, context)
+    if action != NO_ARROWS:
+        picture["moves"] = transitions(env, context, step, None if action == OPTIMAL else action)
+        picture["run"]["scene"]["signs"] = []  # such as the wind's, which are arrows too
     picture["run"]["credit"] = stamp
     charts = [world.policy_chart(env, context), world.values_chart(env, context)]
     charts += [world.visits_chart(env, context)] if spec.fitted_to_log else []
@@ -48,7 +58,7 @@ def world_view(spec: EnvSpec, context: int, step: int, action: int | None) -> Wo
         picture,
         [replace(chart, stamp=stamp) for chart in charts],
         assumptions(env),
-        env.decoys + (" Each also promises a prize where there is none." if boasts else ""),
+        env.decoys + (" Each also predicts a large reward where there is none." if boasts else ""),
         [replace(chart, stamp=stamp) for chart in candidates],
         {
             with_class: writer.table_rows(env, with_class) <= writer.MOST_ROWS

@@ -11,7 +11,7 @@ from cmdp_core.charts import theory
 from cmdp_core.charts.style import agent_title
 from cmdp_core.common import limits
 from cmdp_core.common.pace import Progress, within
-from cmdp_core.common.words import number
+from cmdp_core.common.words import counted, number
 from cmdp_core.envs.assumptions import coverage
 from cmdp_core.links.study import Study
 from cmdp_core.runs.env_spec import EnvSpec
@@ -19,7 +19,7 @@ from cmdp_core.runs.specs import RunSpec
 from cmdp_core.theory.audit import audit
 from cmdp_core.theory.bounds import THEOREMS, Problem, episodes_measured, episodes_needed
 from cmdp_core.theory.checks import Audit
-from cmdp_core.theory.statements import LOWER_BOUND, ORDERS, READINGS, STATEMENTS
+from cmdp_core.theory.statements import LOWER_BOUND, NOTATION, ORDERS, READINGS, STATEMENTS
 from cmdp_ui import text
 from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link
@@ -52,7 +52,7 @@ def _audit_in_time(runs: dict[str, RunSpec], progress: Progress) -> Audit:
 
 
 def statements(study: Study) -> None:
-    """Each statement, typeset, with its verdict and its two sides."""
+    """Show each statement, typeset, with its verdict and its two sides."""
     result = _audit(study)
     verdicts: list[str] = [check.verdict for check in result.checks.values()]
     counts = ", ".join(f"{v}: **{verdicts.count(v)}**" for v in _BADGES).capitalize()
@@ -60,6 +60,7 @@ def statements(study: Study) -> None:
         f"{counts}. A **sure** statement that fails is a bug; "
         "a **likely** one may fail in a share δ of runs."
     )
+    st.caption(NOTATION)
     st.caption(text.markdown(f"{ORDERS} On UC³RL: {READINGS[0][1]} {READINGS[0][2]}"))
     for key, statement in STATEMENTS.items():
         check = result.checks[key]
@@ -69,7 +70,7 @@ def statements(study: Study) -> None:
                 f"**{statement.title}** :blue-badge[{statement.kind}] {_BADGES[check.verdict]}"
             )
             st.markdown(rf"$\displaystyle\small {statement.latex}$")
-            st.markdown(text.markdown(f"{statement.meaning} {check.note}"))
+            st.markdown(text.with_symbols(f"{statement.meaning} {check.note}"))
             if check.obstacles:
                 st.caption(text.markdown(f"Not applicable, because {'; '.join(check.obstacles)}."))
         charts = [theory.sides_chart(statement, check)] if len(check.sides) else []
@@ -80,7 +81,7 @@ def statements(study: Study) -> None:
 
 
 def bounds(study: Study) -> None:
-    """The three bounds, and where each stops being vacuous."""
+    """Show the three bounds, and where each stops being vacuous."""
     result, env = _audit(study), study.env.size
     mount.charts("bounds", [theory.bounds_chart(env.horizon, result)], study.stamp)
     rows = []
@@ -111,11 +112,14 @@ def _coverage(env: EnvSpec) -> float | None:
 
 
 def calculator(link: Link[Study]) -> None:
-    """The episodes that each theorem needs for a gap ε. It starts from the chosen environment."""
+    """Show the episodes that each theorem needs for a gap ε, at first in the chosen world."""
     env = link.value.env
     size = env.size
     entered: dict[str, Any] = st.session_state.setdefault("calculator", {})
-    st.markdown("How many episodes until each theorem promises an average gap of at most ε?")
+    st.markdown(
+        "How many episodes until each theorem promises an average gap of at most ε? "
+        "The gap is the optimal value less that of the learner's policy."
+    )
 
     def entry(label: str, usual: Any, **more: Any) -> Any:
         key = f"{label}:{usual}"  # so that another environment brings its own sizes
@@ -163,18 +167,19 @@ def calculator(link: Link[Study]) -> None:
         "Each figure solves the theorem's full bound, constants and logarithms included. An "
         "episode of Model II is H trajectories. The ridge starts at the papers' 1, where Bounds "
         "takes each run's own."
-        + ("" if constant else " This world has no finite C, so C = 1 is Theorem 2's best case.")
+        + ("" if constant else " No finite C is known here, so C starts at its best case, 1.")
     )
     study = link.value
     measured = _audit(study).average_gap
     for column, agent in zip(columns, problems, strict=True):
         if agent in measured:
             first_below = episodes_measured(measured[agent], gap)
-            found = f"stays below ε from episode **{first_below or 0:,}**"
-            if not first_below:
-                found = (
-                    f"is still **{number(measured[agent][-1])}** after {study.episodes:,} episodes"
-                )
+            if first_below:
+                found = f"is at most ε from episode **{first_below:,}** to the run's end"
+            else:
+                last = number(measured[agent][-1])
+                found = f"is still **{last}** after {counted(study.episodes, 'episode')}"
             column.markdown(
-                f"Measured here, with the preset “{study.preset}”: the average gap {found}."
+                f"Measured in the sidebar's world, with the bonuses “{study.preset}”: "
+                f"the average gap {found}."
             )

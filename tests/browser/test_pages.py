@@ -57,6 +57,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     assert "'<b>x</b>', state '$a$ :smile: *z*', action 'www.a.com'" in alert.inner_text()
     expect(alert.locator("a, em, .katex")).to_have_count(0)
 
+    viewer.choose("Transitions to draw", "those of the optimal policy")
     viewer.choose("At step", "2")
     expect(page).to_have_url(re.compile("step=2"))
     expect(alert).to_be_visible()

@@ -9,6 +9,7 @@ import pytest
 from cmdp_core import Simulation, make_env, run_experiment
 from cmdp_core.charts import comparison, inside, sweeps, theory, world
 from cmdp_core.charts.grids import prompt_policy
+from cmdp_core.common.words import number
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments import statistics
 from cmdp_core.links.queries import query_of
@@ -139,12 +140,18 @@ def test_a_sweep_of_episodes_shows_the_fitted_exponent_beside_the_theorems():
 
 
 @pytest.mark.parametrize(
-    "query", ["env=traffic", "preset=No bonus&episodes=1", "env=random&model=general"]
+    "query",
+    ["env=traffic", "preset=No bonus&episodes=1", "env=random&model=general", "oracle=linear"],
 )
 def test_theory_charts(query):
     study = Study.read(Reader(query_of("episodes=20&" + query)))
     result, env = audit(study.runs()), study.env.build()
     assert_valid(theory.bounds_chart(env.horizon, result), theory.optimism_chart(result))
+    bounds = theory.bounds_chart(env.horizon, result)
+    assert ("marked T" in bounds.caption) == bool(bounds.figure["layout"]["annotations"])
+    if result.checks["price"].note:
+        highest = number(result.checks["price"].sides[:, 0].max())
+        assert result.checks["price"].note.endswith(f"reaches {highest}.")
     drawn = [key for key, check in result.checks.items() if len(check.sides)]
     assert_valid(*(theory.sides_chart(STATEMENTS[key], result.checks[key]) for key in drawn))
 

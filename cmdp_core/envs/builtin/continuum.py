@@ -9,7 +9,7 @@ from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.riverswim import ACTIONS, CurrentParams, river
-from cmdp_core.envs.builtin.shared import chain_columns, river_moves, river_successors
+from cmdp_core.envs.builtin.shared import chain_columns, river_successor_counts, river_successors
 from cmdp_core.envs.candidates.family import Family, Mixed, Part
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import Features
@@ -21,7 +21,10 @@ ANCHORS = 6
 
 
 def _features(lower: Columns, pair: Floats, weights: Floats) -> tuple[Features, Features]:
-    """e_a ⊗ hats(x) ⊗ weights. A cell lies under two hats: `lower` and the next, by `pair`."""
+    """Return φ = ψ = e_a ⊗ hats(x) ⊗ weights.
+
+    Each cell lies under two hats, number `lower` and the next, whose heights there are `pair`.
+    """
     values = (pair[:, :, None] * weights).reshape(len(pair), -1)
     phi = Features(
         np.repeat(values[None, :, None], 2, axis=2),
@@ -44,15 +47,16 @@ class ContinuumParams(CurrentParams):
 class Continuum(Environment):
     name = "continuum"
     title = "Continuous river"
-    gist = "The river on a fine grid. The swimmer must learn when the prize is worth it."
+    gist = "The river on a fine grid of states, with the current as the context."
     story = (
         "The river again, but the swimmer's position is a point between 0 and 1, on a grid as fine "
-        "as you like. Six overlapping features describe a position, however many cells there are. "
-        "A learner that uses them does not care about the grid; one that counts states does."
+        "as you like. Six overlapping features describe a position, however many states there are. "
+        "The grid does not matter to a learner that uses these features, but it does to one that "
+        "counts visits to each state."
     )
     decoys = (
-        "As on the river: the candidates disagree about the current near each of the six anchors, "
-        "and most deny the prize."
+        "As on the river, the candidates disagree about the current near each of the six features' "
+        "peaks, and most deny the reward upstream."
     )
     sliders = ("current", "prize")
     multilinear = True
@@ -74,7 +78,7 @@ class Continuum(Environment):
             kind="weights",
             coordinates=2,
             anchors=ANCHORS,
-            moves=river_moves(ANCHORS),
+            moves=river_successor_counts(ANCHORS),
         )
 
     def build(self, params: ContinuumParams, rng: np.random.Generator) -> Blueprint:
@@ -85,11 +89,11 @@ class Continuum(Environment):
         lower = np.minimum(position.astype(np.uint32), np.uint32(ANCHORS - 2))
         pair = np.take_along_axis(hats, lower[:, None] + np.arange(2), axis=1)
 
-        moves, anchor_rewards = river(rng, params, ANCHORS)
+        transitions, anchor_rewards = river(rng, params, ANCHORS)
         around = np.ascontiguousarray((hats / hats.sum(axis=0)).T)
-        landing = around[chain_columns(ANCHORS, 2)]  # [anchor, A, move, S]
+        landing = around[chain_columns(ANCHORS, 2)]  # [anchor, A, (back, stay, forward), S]
         # Plan in Model I's form, so the large factor is the same in every context.
-        mu = np.einsum("bjiam,iams->jaibs", moves[:, :, 0], landing)
+        mu = np.einsum("bjiam,iams->jaibs", transitions[:, :, 0], landing)
         corners = [_features(lower, pair, corner)[0] for corner in np.eye(2)]
         phi = corners[0]
         columns = (phi.block * phi.size + phi.offset)[..., None] + np.arange(4, dtype=np.uint32)

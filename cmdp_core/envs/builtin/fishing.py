@@ -1,4 +1,4 @@
-"""Two fishing grounds, and fish that follow the weather in a pattern that a class must draw."""
+"""The fishing world: a reward that follows the weather, in a pattern that a class must fit."""
 
 import math
 import re
@@ -34,14 +34,14 @@ PATTERNS: dict[str, Callable[[float, float], float]] = {
     "circle": lambda x, y: 2 * (0.8 - math.hypot(x, y)),
     "xor": lambda x, y: 3 * x * y,
 }
-_THERE = np.array([[0, 1, 3], [1, 2, 1], [2, 2, 2], [3, 3, 4], [4, 4, 4]])  # if a move succeeds
+_NEXT_STATE = np.array([[0, 1, 3], [1, 2, 1], [2, 2, 2], [3, 3, 4], [4, 4, 4]])  # on success
 _SUCCESSORS = Successors.among(
-    np.stack(np.broadcast_arrays(_THERE, np.arange(len(STATES))[:, None]), axis=-1)
+    np.stack(np.broadcast_arrays(_NEXT_STATE, np.arange(len(STATES))[:, None]), axis=-1)
 )
 
 
 def painted(pattern: str) -> Flags:
-    """A painting's cells, in the order of the contexts. It has one bit for each."""
+    """Return for each context whether a painting, which has one bit for each, puts fish there."""
     return np.unpackbits(np.frombuffer(bytes.fromhex(pattern), np.uint8)).astype(bool)
 
 
@@ -50,8 +50,8 @@ class FishingParams(WorldParams):
     pattern: Literal["line", "circle", "xor"] | str = param(
         "circle",
         "Where the fish are",
-        "The weather in which the north ground pays. A painting is 64 hex digits, a bit for each "
-        "context; in Python, also a 16 × 16 array whose row 0 has the least y.",
+        "The weather in which the north ground has fish. A painting is 64 hex digits, a bit for "
+        "each context; in Python, also a 16 × 16 array whose row 0 has the least y.",
     )
     contexts: Literal["grid", "continuous"] = param(
         "grid", "Weathers", "From a 16 × 16 grid, or continuous, so that none ever repeats."
@@ -100,11 +100,12 @@ def _truth(space: ContextSpace, pattern: str, context: Context) -> Models:
 class Fishing(Environment):
     name = "fishing"
     title = "Fishing"
-    gist = "The north ground pays only in some weather. The boat must learn in which."
+    gist = "The weather is the context. The boat must learn in which weather the north has fish."
     story = (
-        "Two routes lead from the harbour. The south ground always yields 0.3 a step. The north "
-        "ground yields almost 1 in some weather and almost nothing otherwise, and the weather is "
-        "the context. A learner can only find that pattern if its function class can draw it."
+        "Two routes lead from the harbour. The south ground always gives a reward of 0.3 a step. "
+        "The north ground gives almost 1 in some weather and almost nothing otherwise, and the "
+        "weather is the context. A learner can only find that pattern if its function class, the "
+        "set of models that it chooses among, can represent it."
     )
     sliders, painting = ("pattern",), "pattern"
     tuned = {"ucrl-vtr": {"bonus": 0.01}, "glm-rlsvi": {"noise": 0.002}}

@@ -38,11 +38,11 @@ class LakeParams(PlantedParams):
 class FrozenLake(Environment):
     name = "frozenlake"
     title = "Frozen lake"
-    gist = "The ice is more slippery in some episodes. The walker must learn a safe way across."
+    gist = "The ice's slipperiness is the context. The learner must find a safe way across."
     story = (
-        "Gymnasium's FrozenLake: cross the ice to the goal, which pays 1 once. Avoid the holes. "
-        "The context is how slippery the ice is, from firm to Gymnasium's slippery lake, where two "
-        "moves in three go sideways."
+        "Gymnasium's FrozenLake: cross the ice to the goal, which gives a reward of 1 once, and "
+        "avoid the holes. The context is how slippery the ice is, from firm to Gymnasium's "
+        "slippery lake, where two transitions in three go sideways."
     )
     decoys = decoys.DESCRIPTION
     multilinear = True

@@ -22,7 +22,7 @@ from cmdp_core.envs.options import (
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import all_columns
 
-HOLD = 0.98  # the chance that the right key keeps the lock on track
+HOLD = 0.98  # the probability that the right key keeps the lock on track
 CONSOLATION = 0.02
 
 
@@ -37,15 +37,17 @@ class LockParams(EnvParams):
 class Lock(Environment):
     name = "lock"
     title = "Combination lock"
-    gist = "Each door has its own code. The learner must find them all."
+    gist = "The door is the context, and each has its own code. The learner must find them all."
     story = (
-        "Each door has its own code, one key per step. The right key keeps the lock on track (98% "
-        "of the time); one wrong key loses it for good. Being on track at the last step pays 1, "
-        "while giving up pays 0.02 a step. Random presses almost never open it."
+        "The context is a door, and each door has its own code of one key per step. The right key "
+        "keeps the lock on track with probability 0.98, and one wrong key loses it for good. Being "
+        "on track at the last step gives a reward of 1, while being off track gives 0.02 a step. "
+        "Random keys almost never open it."
     )
     decoys = (
-        "Each decoy has other codes, and most say that the lock guards little or nothing. Any key "
-        "pressed on track tests the codes, but only opening the lock tests the prize."
+        "Each wrong candidate has other codes, and most give little or no reward for opening the "
+        "lock. Any key pressed on track tests the codes, but only opening the lock tests that "
+        "reward."
     )
     multilinear = True
     tuned_fitted = {
@@ -82,9 +84,9 @@ class Lock(Environment):
         )
         # One model after another, so that the true codes do not depend on the class size.
         codes = np.stack([rng.integers(keys, size=(doors, horizon)) for _ in range(models)], axis=1)
-        moves = np.zeros((doors, models, horizon, 2, keys, 2))
-        moves[..., 0, :, 0] = HOLD * (codes[..., None] == np.arange(keys))
-        moves[..., 1] = 1 - moves[..., 0]
+        transitions = np.zeros((doors, models, horizon, 2, keys, 2))
+        transitions[..., 0, :, 0] = HOLD * (codes[..., None] == np.arange(keys))
+        transitions[..., 1] = 1 - transitions[..., 0]
         rewards = np.zeros((1, models, horizon, 2, keys))
         rewards[..., 1, :] = CONSOLATION
         rewards[:, :, -1, 0] = prizes(rng, 1, models)[..., None]
@@ -92,7 +94,7 @@ class Lock(Environment):
             boast(rewards, rng)
         labels = [f"door {door + 1}" for door in range(doors)]
         return Blueprint(
-            Family(Indexed(moves), all_columns(2, keys, 2), Part(rewards)),
+            Family(Indexed(transitions), all_columns(2, keys, 2), Part(rewards)),
             contexts.indexed(labels, contexts.zipf(doors, params.skew)),
             table_maps(2, keys, doors),
             ["on track", "off track"],

@@ -57,9 +57,10 @@ class Random(Environment):
     title = "Random"
     gist = "A world drawn at random, in which there is nothing hard to find."
     story = (
-        "No story here: the truth and every decoy are drawn at random, as in many quick "
+        "The true model and every wrong candidate are drawn at random, as in many quick "
         "experiments. The context blends three base MDPs. Since the candidates disagree "
-        "everywhere, the first few steps single out the truth, and a bonus only costs."
+        "everywhere, the first few samples single out the true model, and a bonus only adds "
+        "regret."
     )
     decoys = "Every candidate is drawn independently, so any sample tells them apart."
     Params = RandomParams
@@ -104,7 +105,7 @@ class Random(Environment):
 
 
 class _Draws:
-    """Draws one model after another, so that the truth does not depend on the class size."""
+    """A source of random models, drawn in turn so that the truth is the same in any class."""
 
     def __init__(self, params: RandomParams, rng: np.random.Generator) -> None:
         self.params, self.rng = params, rng
@@ -123,9 +124,9 @@ class _Draws:
         horizon, pair, d = p.horizon, (p.states, p.actions), p.dimension
         gates = 12 * self.unit(BASES, BASES) - 6
         if p.model == "general":
-            moves, rewards = self.next_states(BASES, *pair), self.unit(BASES, horizon, *pair)
+            transitions, rewards = self.next_states(BASES, *pair), self.unit(BASES, horizon, *pair)
             columns = all_columns(*pair, p.states)
-            return Family(Gated(moves, gates), columns, Gated(rewards, gates)), {}
+            return Family(Gated(transitions, gates), columns, Gated(rewards, gates)), {}
 
         # Model I blends the features by the context; the others blend the weights.
         varying = p.model == "linear-i"

@@ -23,7 +23,7 @@ CLIMB, DECOY_CLIMB = 0.9, (0.3, 0.6, 0.9)
 
 
 def _reactions(taste: Floats) -> Floats:
-    """[action, (clicked, satisfied, bored)]."""
+    """Return the probability of each reaction to each item: [A, (clicked, satisfied, bored)]."""
     liked = 0.5 + 0.5 * taste
     clickbait = np.arange(len(ACTIONS)) == 0
     return np.stack([liked * clickbait, liked * ~clickbait, 1 - liked], axis=1)
@@ -42,12 +42,12 @@ def _user(number: int, taste: Floats) -> str:
 class Recommender(Environment):
     name = "recommender"
     title = "Recommender"
-    gist = "Each user's taste is different. The feed must learn what keeps them engaged."
+    gist = "A user's taste is the context. The feed must learn what keeps each user engaged."
     story = (
-        "A feed picks item after item for a user whose taste is the context. Clickbait pays 0.15 "
-        "at once and wears engagement down. An in-depth item that satisfies pays only 0.05, but "
-        "builds engagement, and pays 1 once the user is devoted. Users differ in how they react "
-        "(the features); what a reaction does is the same for all (the weights)."
+        "A feed picks item after item for a user whose taste is the context. Clickbait gives a "
+        "reward of 0.15 at once and wears engagement down. An in-depth item that satisfies gives "
+        "only 0.05, but builds engagement, and gives 1 once the user is devoted. Users differ in "
+        "how they react (the features); what a reaction does is the same for all (the weights)."
     )
     decoys = (
         "All candidates agree about clicks and boredom. They disagree about how fast engagement "
@@ -77,10 +77,10 @@ class Recommender(Environment):
             boast(eta[None], rng)
         # Reactions are linear in the taste, so the pure tastes serve as base MDPs.
         pure = np.stack([_reactions(taste) for taste in np.eye(len(ACTIONS))])
-        moves = np.einsum("bar,jsrk->bjsak", pure, mu)[:, :, None]
+        transitions = np.einsum("bar,jsrk->bjsak", pure, mu)[:, :, None]
         rewards = np.einsum("bar,jsr->bjsa", pure, eta)[:, :, None]
         return Blueprint(
-            Family(Mixed(moves), chain_columns(levels, len(ACTIONS)), Mixed(rewards)),
+            Family(Mixed(transitions), chain_columns(levels, len(ACTIONS)), Mixed(rewards)),
             users,
             mixture_maps(levels, len(ACTIONS)) | {"linear-i": _features},
             LEVELS,

@@ -1,4 +1,4 @@
-"""A boat, four islands and the wind. No list of candidates: the model must be fitted."""
+"""The sailing world: a boat, four islands and the wind. It has no list of candidate models."""
 
 from functools import partial
 from typing import Any, Literal
@@ -23,8 +23,8 @@ from cmdp_core.envs.structure import Successors
 from cmdp_core.mdp.model import Dynamics
 
 WINDS = 11  # along each side of the grid
-STILL_AIR = 0.55  # the chance that a move succeeds
-MOVES = {"north": (0, 1), "east": (1, 0), "south": (0, -1), "west": (-1, 0)}
+STILL_AIR = 0.55  # the probability that an action succeeds without wind
+DIRECTIONS = {"north": (0, 1), "east": (1, 0), "south": (0, -1), "west": (-1, 0)}
 ISLANDS = {
     "north_east": (1, 1),
     "south_east": (1, -1),
@@ -34,9 +34,9 @@ ISLANDS = {
 _POINTS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 
-def _prize_param(default: float, island: str) -> Any:
-    text = "What this island pays at every step, once the boat is there."
-    return param(default, f"{island} prize", text, low=0, high=1)
+def _reward_param(default: float, island: str) -> Any:
+    text = "This island's reward at every step, once the boat is there."
+    return param(default, f"{island} reward", text, low=0, high=1)
 
 
 class SailingParams(WorldParams):
@@ -45,12 +45,16 @@ class SailingParams(WorldParams):
         5, "Size of the sea", "Cells along each side, an odd number.", low=3, high=25, step=2
     )
     wind: float = param(
-        0.4, "Wind strength", "What a full tailwind adds to a move's chance.", low=0, high=0.45
+        0.4,
+        "Wind strength",
+        "What a full tailwind adds to the probability that an action succeeds.",
+        low=0,
+        high=0.45,
     )
-    north_east: float = _prize_param(1.0, "North-east")
-    south_east: float = _prize_param(0.8, "South-east")
-    south_west: float = _prize_param(0.9, "South-west")
-    north_west: float = _prize_param(0.7, "North-west")
+    north_east: float = _reward_param(1.0, "North-east")
+    south_east: float = _reward_param(0.8, "South-east")
+    south_west: float = _reward_param(0.9, "South-west")
+    north_west: float = _reward_param(0.7, "North-west")
     contexts: Literal["grid", "continuous"] = param(
         "grid", "Winds", "From an 11 × 11 grid, or continuous, so that none ever repeats."
     )
@@ -95,12 +99,12 @@ def _truth(
 class Sailing(Environment):
     name = "sailing"
     title = "Sailing"
-    gist = "Each episode has another wind: its context. The boat must learn where to sail in which."
+    gist = "The wind is the context. The boat must learn which island is best in each wind."
     story = (
-        "A boat sets out from the harbour, and each episode has a new wind. A move with the wind "
-        "mostly succeeds; one against it mostly fails. Four islands pay at every step once the "
-        "boat is there, so the best one to sail for depends on the wind. The learner knows where "
-        "a move can lead, but no chance and no prize."
+        "A boat sets out from the harbour. The context, which is new in each episode, is the wind: "
+        "sailing with it mostly succeeds, and sailing against it mostly fails. Four islands give a "
+        "reward at every step once the boat is there, so the best one to sail for depends on the "
+        "wind. The learner must estimate the transition probabilities and the rewards."
     )
     sliders = ("wind", "size", "north_west", "north_east", "south_west", "south_east")
     lesson_parts = ("helm",)
@@ -112,17 +116,17 @@ class Sailing(Environment):
     def measure(cls, params: SailingParams, source: None) -> Size:
         side = params.size
         sailable = 4 * side * (side - 1) - 2 * len(ISLANDS)
-        return square_size(params, WINDS, side**2, len(MOVES), sailable, resolution=2)
+        return square_size(params, WINDS, side**2, len(DIRECTIONS), sailable, resolution=2)
 
     def build(self, params: SailingParams, rng: np.random.Generator) -> Blueprint:
         side, reach = params.size, params.size // 2
         row, column = np.divmod(np.arange(side**2), side)
         places = np.stack([column - reach, reach - row], axis=1)  # east and north of the harbour
         names = [_bearing(*place) or "harbour" for place in places]
-        here, directions = np.arange(side**2)[:, None], np.array(list(MOVES.values()))
+        here, directions = np.arange(side**2)[:, None], np.array(list(DIRECTIONS.values()))
         there = here + directions[:, 0] - side * directions[:, 1]
         there = np.where((abs(places[:, None] + directions) <= reach).all(axis=-1), there, here)
-        rewards = np.zeros((1, 1, side**2, len(MOVES)))
+        rewards = np.zeros((1, 1, side**2, len(DIRECTIONS)))
         islands = {}
         for island, (east, north) in ISLANDS.items():
             state = reach * (1 - north) * side + reach * (1 + east)
@@ -135,9 +139,9 @@ class Sailing(Environment):
         return Blueprint(
             partial(_truth, space, successors.columns, params.wind * directions, rewards),
             space,
-            pair_maps(side**2, len(MOVES)),
+            pair_maps(side**2, len(DIRECTIONS)),
             names,
-            list(MOVES),
+            list(DIRECTIONS),
             pictures.sea(side, islands, params.wind),
             side**2 // 2,
             successors=successors,

@@ -11,23 +11,23 @@ from cmdp_core.envs.structure import Successors
 
 
 def chain_columns(n_states: int, n_actions: int) -> Columns:
-    """Columns (back, stay, forward) on a line of states. A move off either end stays put."""
+    """Return the next states on a line, [S, A, (back, stay, forward)], which stop at its ends."""
     targets = np.clip(np.arange(n_states)[:, None] + np.array([-1, 0, 1]), 0, n_states - 1)
     return np.repeat(targets[:, None], n_actions, axis=1).astype(np.uint32)
 
 
 def river_successors(n_states: int) -> Successors:
-    """Left drifts back or fails. Right gets on, fails or slips back."""
+    """Return the river's possible transitions. Left goes back or stays; right may also advance."""
     return Successors.among(chain_columns(n_states, 2), np.array([[1, 1, 0], [1, 1, 1]], bool))
 
 
-def river_moves(n_states: int) -> tuple[int, int]:
-    """The counts of `river_successors`."""
+def river_successor_counts(n_states: int) -> tuple[int, int]:
+    """Return how many transitions the river has in all, and the most that one action has."""
     return 5 * n_states - 3, 3
 
 
 def mixture_size(params: MixtureParams, bases: int, states: int, actions: int, width: int) -> Size:
-    """The size of a mixture of tables that are the same at every step."""
+    """Return the size of a mixture of tables that are the same at every step."""
     pairs = states * actions
     stored = bases * params.models * pairs * (width + 1)
     return Size(
@@ -47,7 +47,10 @@ def mixture_size(params: MixtureParams, bases: int, states: int, actions: int, w
 def square_size(
     params: Any, side: int, states: int, actions: int, passable: int, resolution: int
 ) -> Size:
-    """The size of a world on `contexts.square`, in which `passable` moves get on or fail."""
+    """Return the size of a world on `contexts.square`.
+
+    `passable` counts the state-action pairs that either lead to another state or fail.
+    """
     pairs = states * actions
     return Size(
         params.horizon,

@@ -16,10 +16,10 @@ from cmdp_core.mdp.model import all_columns
 
 ROWS, COLUMNS = 3, 4  # junction 0 is in the south-west; the river runs east of column 1
 JUNCTIONS = ROWS * COLUMNS
-MOVES = {"north": (1, 0), "east": (0, 1), "south": (-1, 0), "west": (0, -1)}
+DIRECTIONS = {"north": (1, 0), "east": (0, 1), "south": (-1, 0), "west": (0, -1)}
 STREET, SOUTH_BRIDGE, NORTH_BRIDGE = (0.95, 0.85), (0.9, 0.15), (0.6, 0.8)  # night, rush hour
 DIVERSION = 0.05
-MOVE_REWARD = 0.05
+DRIVING_REWARD = 0.05
 CLOSED = 0.8  # the share of decoys that say the north bridge is closed
 
 
@@ -30,18 +30,17 @@ class TrafficParams(PlantedParams):
 class Traffic(Environment):
     name = "traffic"
     title = "Traffic"
-    gist = (
-        "Each episode has other traffic: its context. The driver must learn which bridge to take."
-    )
+    gist = "The traffic is the context. The driver must learn which bridge to take at which hour."
     story = (
-        "Drive from home in the south-west to the office in the north-east, which pays 1 a step. "
-        "A river leaves two ways across: the south bridge is quick at night and jams at rush hour, "
-        "when the north bridge is better. The context is the traffic pattern. At every step a "
-        "diversion (5%) drops the car at a random junction, so no junction is ever out of reach."
+        "Drive from home in the south-west to the office in the north-east, which gives a reward "
+        "of 1 a step. A river leaves two ways across: the south bridge is quick at night and jams "
+        "at rush hour, when the north bridge is better. The context is the traffic. At every step, "
+        "with probability 0.05, a diversion drops the car at a random junction, so no state is "
+        "ever out of reach."
     )
     decoys = (
-        "The candidates differ only about the north bridge: most say that it is closed, the rest "
-        "that it crawls. A driver who believes them never tries it."
+        "The wrong candidates differ only about the north bridge: most say that it is closed, and "
+        "the rest that it crawls. A driver who is greedy for one of them never tries it."
     )
     multilinear = True
     tuned_fitted = {"uc3rl": {"bonus": 0.5}, "log-barrier": {"greed": 100}}
@@ -50,7 +49,7 @@ class Traffic(Environment):
 
     @classmethod
     def measure(cls, params: TrafficParams, source: None) -> Size:
-        return mixture_size(params, 2, JUNCTIONS, len(MOVES), width=JUNCTIONS)
+        return mixture_size(params, 2, JUNCTIONS, len(DIRECTIONS), width=JUNCTIONS)
 
     def build(self, params: TrafficParams, rng: np.random.Generator) -> Blueprint:
         models, office = params.models, JUNCTIONS - 1
@@ -58,34 +57,38 @@ class Traffic(Environment):
         north[:, 0] = NORTH_BRIDGE
         crossings = {0: np.array(SOUTH_BRIDGE)[:, None], ROWS - 1: north}
 
-        moves = np.zeros((2, models, 1, JUNCTIONS, len(MOVES), JUNCTIONS))
-        rewards = np.zeros(moves.shape[:-1])
+        transitions = np.zeros((2, models, 1, JUNCTIONS, len(DIRECTIONS), JUNCTIONS))
+        rewards = np.zeros(transitions.shape[:-1])
         streets = set()
         for here in range(JUNCTIONS):
             row, column = divmod(here, COLUMNS)
-            moves[..., here, :, here] = 1.0
-            for action, (up, right) in enumerate(MOVES.values()):
+            transitions[..., here, :, here] = 1.0
+            for action, (up, right) in enumerate(DIRECTIONS.values()):
                 crosses = {column, column + right} == {1, 2}
                 success = crossings.get(row) if crosses else np.array(STREET)[:, None]
                 inside = 0 <= row + up < ROWS and 0 <= column + right < COLUMNS
                 if success is not None and inside and here != office:
                     there = here + up * COLUMNS + right
-                    moves[:, :, 0, here, action, there] = success
-                    moves[:, :, 0, here, action, here] = 1 - success
-                    rewards[:, :, 0, here, action] = MOVE_REWARD * success
+                    transitions[:, :, 0, here, action, there] = success
+                    transitions[:, :, 0, here, action, here] = 1 - success
+                    rewards[:, :, 0, here, action] = DRIVING_REWARD * success
                     streets.add((min(here, there), max(here, there)))
         rewards[..., office, :] = 1.0
         if params.decoys == "boastful":
             boast(rewards, rng)
-        moves = (1 - DIVERSION) * moves + DIVERSION / JUNCTIONS
+        transitions = (1 - DIVERSION) * transitions + DIVERSION / JUNCTIONS
 
         y, x = np.divmod(np.arange(JUNCTIONS), COLUMNS)
         names = [f"{'ABCD'[column]}{row + 1}" for row, column in zip(y, x, strict=True)]
         return Blueprint(
-            Family(Mixed(moves), all_columns(JUNCTIONS, len(MOVES), JUNCTIONS), Mixed(rewards)),
+            Family(
+                Mixed(transitions),
+                all_columns(JUNCTIONS, len(DIRECTIONS), JUNCTIONS),
+                Mixed(rewards),
+            ),
             contexts.line(params.contexts, params.skew, "night", "rush hour"),
-            mixture_maps(JUNCTIONS, len(MOVES)),
+            mixture_maps(JUNCTIONS, len(DIRECTIONS)),
             ["home", *names[1:-1], "office"],
-            list(MOVES),
+            list(DIRECTIONS),
             pictures.town(x.astype(float), y.astype(float), sorted(streets)),
         )
