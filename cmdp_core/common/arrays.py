@@ -22,27 +22,27 @@ def _compile(function: Function, **options: Any) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use. Pass writable C-ordered arrays, or Numba compiles another copy."""
+    """Compile a function on first use. Pass it writable C-ordered arrays, or it compiles again."""
     return _compile(function)
 
 
 def inlined_kernel(function: Function) -> Function:
-    """A kernel that is copied into its callers, which saves counting references to its arrays."""
+    """Compile a kernel into its callers, which saves counting references to its arrays."""
     return _compile(function, forceinline=True)
 
 
 def reordering_kernel(function: Function) -> Function:
-    """A kernel whose sums may be reordered, which lets long ones use vector instructions."""
+    """Compile a kernel whose sums may be reordered, so that long ones use vector instructions."""
     return _compile(function, fastmath={"reassoc", "contract"})
 
 
 def uncompiled(function: Function) -> Function:
-    """A kernel as plain Python, for a few numbers that should not wait for the compiler."""
+    """Return a kernel as plain Python, for a few numbers that should not wait for the compiler."""
     return cast(Function, getattr(function, "py_func", function))
 
 
 def frozen(array: Array) -> Array:
-    """A read-only view."""
+    """Return a read-only view of an array."""
     view = array.view()
     view.flags.writeable = False
     return view

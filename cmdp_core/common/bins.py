@@ -9,7 +9,7 @@ from cmdp_core.common.arrays import Floats, Ints
 
 
 class Bins:
-    """`count` items in at most `most` runs of neighbours."""
+    """A division of `count` items into at most `most` bins of neighbours."""
 
     def __init__(self, count: int, most: int) -> None:
         self.grouped = count > most
@@ -22,37 +22,37 @@ class Bins:
         return len(self.first)
 
     def reduce(self, array: Floats, axis: int, how: np.ufunc = np.add) -> Floats:
-        """Combine the entries of each bin along `axis`."""
+        """Return `array` with the entries of each bin along `axis` combined by `how`."""
         return how.reduceat(array, self.first, axis=axis) if self.grouped else array
 
     def labels(self, names: Sequence[str]) -> list[str]:
-        """A name for each bin."""
+        """Return a name for each bin, from the names of its first and last items."""
         ends = zip(self.first, self.last, strict=True)
         return [names[a] if a == b else f"{names[a]}–{names[b]}" for a, b in ends]
 
 
 def state_bins(n_states: int) -> Bins:
-    """The rows of a heatmap and the nodes of a drawing."""
+    """Return the bins of states that make the rows of a heatmap and the nodes of a drawing."""
     return Bins(n_states, 64 if n_states <= 64 else 40)
 
 
 def step_bins(horizon: int) -> Bins:
-    """The columns of a heatmap."""
+    """Return the bins of steps that make the columns of a heatmap."""
     return Bins(horizon, 32)
 
 
 def evenly(count: int, most: int) -> Ints:
-    """At most so many of `count` places, with the first and the last."""
+    """Return at most `most` evenly spaced indices below `count`, with the first and the last."""
     return np.unique(np.linspace(0, count - 1, min(count, most)).round().astype(np.int64))
 
 
 def thinned(count: int, most: int) -> slice:
-    """Every n-th of `count` items, so that at most `most` are left."""
+    """Return the slice that takes every n-th of `count` items, so that at most `most` are left."""
     return slice(None, None, math.ceil(count / most) or 1)
 
 
 def spread(episodes: int, count: int) -> Ints:
-    """Up to `count` episodes from the first to the last: each one early on, then ever sparser."""
+    """Return up to `count` of the episodes 1 to `episodes`: all at first, then ever fewer."""
     if episodes <= count:
         return np.arange(1, episodes + 1)
     low, high = 0.0, 50.0

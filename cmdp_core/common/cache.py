@@ -13,7 +13,7 @@ Value = TypeVar("Value")
 
 
 def weigh(thing: Any, skip: tuple[type, ...] = (), seen: set[int] | None = None) -> int:
-    """Roughly the bytes held by `thing`, without code and the objects of the types in `skip`.
+    """Return roughly the bytes that `thing` holds, without code or objects of the `skip` types.
 
     Objects whose ids are in `seen` count as nothing, and the others are added to it.
     """
@@ -43,7 +43,10 @@ class Unchanging:
 
 
 class ByteCache(Generic[Value]):
-    """Drops the oldest entry first. Reads take no lock, since every episode makes several."""
+    """A cache of bounded size that drops its oldest entry first.
+
+    `get(key)` returns a value or None. It takes no lock, since every episode calls it many times.
+    """
 
     def __init__(self, max_bytes: int, max_entries: int | None = None) -> None:
         self._limits = max_bytes, max_entries
@@ -54,7 +57,7 @@ class ByteCache(Generic[Value]):
         self.get = self._values.get
 
     def put(self, key: Hashable, value: Value, size: int) -> Value:
-        """Store and return `value`. The newest entry stays, whatever its size."""
+        """Store and return `value`, which holds `size` bytes. The newest entry always stays."""
         max_bytes, max_entries = self._limits
         with self._lock:
             self.bytes += size - self._sizes.get(key, 0)
@@ -68,7 +71,7 @@ class ByteCache(Generic[Value]):
         return value
 
     def clear(self) -> None:
-        """Drop everything."""
+        """Drop every entry."""
         with self._lock:
             self._values.clear()
             self._sizes.clear()

@@ -6,23 +6,30 @@ from collections.abc import Callable
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.words import duration
 
-Progress = Callable[[float], None]  # is told the share that is done
+Progress = Callable[[float], None]  # is called with the share of the work that is done, 0 to 1
 
 _TRIAL = 0.1  # of the time allowed. Work starts slowly, so less would say little about the rest.
 
 
 class TooLong(InputError):
-    """Work that was refused for its pace."""
+    """The error for work that would take longer than it may."""
 
 
 def part_of(progress: Progress, done: int, parts: int) -> Progress:
-    """The `Progress` of one of several equal parts."""
+    """Return the `Progress` of the next of several equal `parts`, of which `done` are finished."""
     return lambda share: progress((done + share) / parts)
 
 
 def within(seconds: float, what: str, advice: str, progress: Progress | None = None) -> Progress:
-    """A `Progress` that refuses work whose pace would take it well past so much processor time."""
-    marks: list[tuple[float, float]] = []
+    """Return a `Progress` that raises `TooLong` once the work's pace shows that it is too slow.
+
+    Args:
+        seconds: The processor time that the work may take.
+        what: The subject of the error's message, such as "This run".
+        advice: A sentence that ends the message.
+        progress: Another `Progress`, to which every share is passed on.
+    """
+    marks: list[tuple[float, float]] = []  # the time and the share at each measurement
 
     def check(share: float) -> None:
         now = time.thread_time()
@@ -34,7 +41,8 @@ def within(seconds: float, what: str, advice: str, progress: Progress | None = N
             (start, _), (then, before) = marks[0], marks[-1]
             total = now - start + (now - then) * (1 - share) / max(share - before, 1e-9)
             marks.append((now, share))
-            if total > seconds * (1 if len(marks) > 3 else 10):
+            leeway = 1 if len(marks) > 3 else 10  # the first two estimates are rough
+            if total > leeway * seconds:
                 raise TooLong(
                     f"{what} would take {duration(total)}, past the limit of {seconds:g} seconds. "
                     f"{advice}",

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 
 def number(value: float) -> str:
-    """Three significant digits, without an exponent for everyday sizes."""
+    """Write a number to at least three digits, with an exponent only if it is tiny or huge."""
     if value and not 1e-3 <= abs(value) < 1e7:
         mantissa, power = f"{value:.2e}".split("e")
         return f"{float(mantissa):g}e{int(power)}"
@@ -12,17 +12,17 @@ def number(value: float) -> str:
 
 
 def exactly(value: object) -> str:
-    """A setting with all its digits, and no 0 to pad its exponent."""
+    """Write a setting with all its digits, and no 0 to pad its exponent."""
     return str(value).removesuffix(".0").replace("e-0", "e-")
 
 
 def counted(count: int, noun: str) -> str:
-    """A count with its noun: "1 episode", "2,000 episodes"."""
+    """Write a count with its noun: "1 episode", "2,000 episodes"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
-    """An estimate of time in words."""
+    """Write an estimate of time in words, such as "about 3 minutes"."""
     for unit, length in (("days", 86_400), ("hours", 3_600), ("minutes", 60)):
         if seconds >= 2 * length:
             return f"about {seconds / length:,.0f} {unit}"
@@ -30,7 +30,7 @@ def duration(seconds: float) -> str:
 
 
 def apart(*values: float) -> list[str]:
-    """Numbers with as many digits, from three, as it takes to tell the different ones apart."""
+    """Write numbers with as many digits, from three, as it takes to tell different ones apart."""
     for digits in range(3, 10):
         texts = [f"{value:.{digits}g}" for value in values]
         if len(set(texts)) >= len({round(value, 9) for value in values}):
@@ -39,15 +39,15 @@ def apart(*values: float) -> list[str]:
 
 
 def comma_list(items: Sequence[str], last: str = "and") -> str:
-    """As in "a, b and c"."""
+    """Join items as in "a, b and c", with the word `last` before the last one."""
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if items[1:] else "".join(items)
 
 
 def assignments(values: Mapping[str, object]) -> str:
-    """As in "a = 1, b = 2"."""
+    """Write names and their values as in "a = 1, b = 2"."""
     return ", ".join(f"{name} = {value}" for name, value in values.items())
 
 
 def roughly(value: float) -> str:
-    """To two digits."""
+    """Write a number rounded to two significant digits."""
     return number(float(f"{value:.2g}"))

@@ -15,7 +15,8 @@ _INSTALLED = (
 
 
 @lru_cache(maxsize=1)
-def _send_own_modules_by_value(_loaded: int) -> None:
+def _send_own_modules_by_value(_module_count: int) -> None:
+    """Mark every loaded module that is not installed. A new count of modules repeats this."""
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__") or ""
         installed = (
@@ -26,6 +27,6 @@ def _send_own_modules_by_value(_loaded: int) -> None:
 
 
 def pack(work: Any) -> bytes:
-    """A worker that unpickles this needs none of the researcher's files."""
+    """Pickle `work` so that the process that unpickles it needs none of the researcher's files."""
     _send_own_modules_by_value(len(sys.modules))
     return bytes(cloudpickle.dumps(work))

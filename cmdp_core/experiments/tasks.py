@@ -11,19 +11,20 @@ from cmdp_core.agents.registry import ALGORITHMS
 from cmdp_core.common.errors import InputError, describe, shown
 from cmdp_core.common.pace import Progress, TooLong
 from cmdp_core.experiments.config import Task
-from cmdp_core.experiments.results import Record
+from cmdp_core.experiments.records import Record
 from cmdp_core.runs.causes import split
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.full_run import play_out, recorded_episodes
 from cmdp_core.runs.simulation import Simulation, simulate, spent
 from cmdp_core.runs.unlimited import unlimited_regret
 
-BATCH_SECONDS, MOST_IN_BATCH = 0.25, 100
-_warm: set[tuple[Any, ...]] = set()
+BATCH_SECONDS = 0.25
+MOST_IN_BATCH = 100
+_loaded: set[tuple[Any, ...]] = set()  # the kinds of agent whose kernels this process has loaded
 
 
 class Failure(NamedTuple):
-    """A run that raised. The message says which, and where."""
+    """A run that raised. `task` is its index, and the message names the run and the line."""
 
     task: int
     message: str
@@ -31,17 +32,19 @@ class Failure(NamedTuple):
 
 
 Outcome = Record | Failure
-Timed = tuple[Outcome, float]  # with all the seconds that it took
+Timed = tuple[Outcome, float]  # with the processor seconds that the whole task took
 
 
 def run_task(task: Task, progress: Progress | None = None) -> Record:
-    """Run one task to its end. Its time is that of the run alone, without any gap."""
+    """Run one task to its end. The record's time leaves out the measuring of any gap."""
     run = task.run
     sim, start = simulate(run), time.thread_time()
-    rows, _, _, trusting = play_out(sim, split=task.split, progress=None if task.gap else progress)
+    rows, _, _, greedy_regret = play_out(
+        sim, split=task.split, progress=None if task.gap else progress
+    )
     seconds = time.thread_time() - start
     gaps = play_out(simulate(run), gap=task.gap, progress=progress).gaps if task.gap else None
-    unlearned = split(rows[:, 0], trusting)[0] if task.split and run.agent.oracle else None
+    unlearned = split(rows[:, 0], greedy_regret)[0] if task.split and run.agent.oracle else None
     at = recorded_episodes(sim.episodes)[-1 if task.trial else 0 :]
     trajectories, steps = spent(sim.agent.rolls_in, sim.env.horizon)
     return Record(
@@ -62,11 +65,13 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
         unlearned=None if unlearned is None else np.cumsum(unlearned)[at - 1].tolist(),
         unlimited=unlimited_regret(run) if task.split and task.point else None,
         tuned=dict(task.tuned),
+        env_settings=run.env.values(),
+        agent_settings=run.agent.values(),
     )
 
 
 def attempt(task: Task, progress: Progress | None = None) -> Timed:
-    """A fault in one run does not stop the others."""
+    """Run one task, and return a `Failure` if it raises, so that the other runs go on."""
     start = time.thread_time()
     try:
         _load_kernels(task)
@@ -82,65 +87,78 @@ def attempt(task: Task, progress: Progress | None = None) -> Timed:
 
 
 def _load_kernels(task: Task) -> None:
-    """So that no run's time includes that."""
+    """Play two episodes of a new kind of agent, so that no run's time includes compiling."""
     run = task.run
-    if (kind := run.agent.key[:2]) not in _warm:
+    if (kind := run.agent.key[:2]) not in _loaded:
         sim = simulate(run)
         for _ in range(min(run.episodes, 2)):
             sim.step()
-        _warm.add(kind)
+        _loaded.add(kind)
 
 
 def warm_up(
     worlds: Sequence[str] = ("sailing", "riverswim"), agents: Sequence[str] = ALGORITHMS
 ) -> None:
-    """Compile the kernels of these runs, or load them from the cache."""
+    """Compile the kernels that these agents use in these worlds, or load them from the cache."""
     for env in (EnvSpec.of(name).build() for name in worlds):
         for agent in agents:
             play_out(Simulation(env, agent, 30), split=True)
 
 
 class Queue:
-    """Tasks that wait. A run is taken to last as long as the finished ones most like it."""
+    """Tasks that wait for a worker, and an estimate of the time that they will take.
+
+    A run is expected to last as long as the finished runs that are most like it. `later` are
+    tasks that will be added, and that count towards the estimate already.
+    """
 
     def __init__(self, tasks: Iterable[Task], later: Iterable[Task] = ()) -> None:
-        """The `later` ones count towards its time already."""
         self.waiting = deque(tasks)
-        self._left = Counter(
-            task.contest for task in (*self.waiting, *later)
-        )  # also those under way
-        self._measured: dict[tuple[Hashable, ...], tuple[int, float]] = {}  # by a kind's prefixes
+        self._unfinished = Counter(task.contest for task in (*self.waiting, *later))
+        # The number and total seconds of finished runs: by kind, by its first two parts, and all.
+        self._measured: dict[tuple[Hashable, ...], tuple[int, float]] = {}
 
     def __len__(self) -> int:
         return len(self.waiting)
 
-    def take(self) -> list[Task]:
-        """Neighbouring tasks that are worth sending to a worker together."""
-        batch, load = list[Task](), 0.0
+    def take_batch(self) -> list[Task]:
+        """Remove and return the next tasks, as many as are worth sending to a worker together."""
+        batch: list[Task] = []
+        seconds = 0.0
         while self.waiting and len(batch) < MOST_IN_BATCH:
             kind = self.waiting[0].contest
-            load += self._seconds(kind) if kind[:2] in self._measured else BATCH_SECONDS
-            if batch and load > BATCH_SECONDS:
+            seconds += self._expected_seconds(kind) if kind[:2] in self._measured else BATCH_SECONDS
+            if batch and seconds > BATCH_SECONDS:
                 break
             batch.append(self.waiting.popleft())
         return batch
 
-    def note(self, task: Task, seconds: float) -> None:
-        """A task has finished."""
+    def put_first(self, tasks: Sequence[Task]) -> None:
+        """Put tasks at the head of the queue, in their order."""
+        self.waiting.extendleft(reversed(tasks))
+
+    def add_again(self, tasks: Sequence[Task]) -> None:
+        """Put finished tasks at the end of the queue, for another attempt."""
+        self.waiting.extend(tasks)
+        self._unfinished.update(task.contest for task in tasks)
+
+    def note_finished(self, task: Task, seconds: float) -> None:
+        """Learn from the time that a finished task took."""
         kind = task.contest
-        self._left[kind] -= 1
+        self._unfinished[kind] -= 1
         for prefix in {kind, kind[:2], ()}:
             count, total = self._measured.get(prefix, (0, 0.0))
             self._measured[prefix] = count + 1, total + seconds
 
     @property
     def seconds_left(self) -> float | None:
-        """On one core. None until a run has finished."""
+        """The time that the unfinished tasks need on one core, or None until one has finished."""
         if not self._measured:
             return None
-        return sum(count * self._seconds(kind) for kind, count in list(self._left.items()))
+        unfinished = list(self._unfinished.items())  # a copy, since another thread may add to it
+        return sum(count * self._expected_seconds(kind) for kind, count in unfinished)
 
-    def _seconds(self, kind: tuple[Hashable, ...]) -> float:
+    def _expected_seconds(self, kind: tuple[Hashable, ...]) -> float:
         measured = self._measured
         count, total = measured.get(kind) or measured.get(kind[:2]) or measured[()]
         return total / count + 1e-3

@@ -1,162 +1,145 @@
-"""Running tasks: here, in local processes, or on a Dask cluster. The records are the same."""
+"""Running tasks: here, in the local pool, or on a Dask cluster. The records are the same."""
 
-import gc
 import itertools
 import logging
-import os
 import pickle
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    BrokenExecutor,
-    CancelledError,
-    Future,
-    as_completed,
-    wait,
-)
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, as_completed, wait
 from contextlib import contextmanager, suppress
-from functools import partial
-from queue import Empty
+from functools import cache
 from typing import Any
+
+from loky import cpu_count
 
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.experiments.config import Task
+from cmdp_core.experiments.pool import Call, Pool
 from cmdp_core.experiments.shipping import pack
 from cmdp_core.experiments.tasks import Outcome, Queue, Timed, attempt
+from cmdp_core.experiments.worker_process import ONE_THREAD  # noqa: F401
 
-DIED = "A worker process ended unexpectedly, perhaps for want of memory."
-ONE_THREAD = dict.fromkeys(
-    ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
-)
-_NOT_WORTH_WORKERS = 2.0  # seconds; starting them takes about as long
+_WORTH_WORKERS_SECONDS = 2.0  # of work; starting the workers takes about as long
 _CONNECT_SECONDS = 10
 
 
 class _WorthWorkers(BaseException):
-    """Ends a run here, which a worker will make again."""
+    """Ends a run in this process, so that a worker makes it again."""
 
 
-def run_packed(batch: bytes) -> list[Timed]:
-    """What a worker does."""
-    return list(map(attempt, pickle.loads(batch)))
+def run_batch(batch: Iterable[Task]) -> list[Timed]:
+    """Run some tasks one after the other, and return each one's outcome and time."""
+    return [attempt(task) for task in batch]
 
 
-def end_with(parent: int) -> None:
-    """In a worker: end soon after the process that started it, even if that was killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-    gc.set_threshold(20_000)  # runs make many small objects, and hardly any cycles
+def run_packed(packed_batch: bytes) -> list[Timed]:
+    """Run a batch that was packed with the researcher's own modules, for a Dask worker."""
+    return run_batch(pickle.loads(packed_batch))
 
 
-@contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
-    """Workers that start in here stay so. Ctrl-C then reaches us alone, and we end them."""
-    if os.name != "posix":
-        yield
-        return
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+def run_in_batches(
+    queue: Queue,
+    submit: Callable[[list[Task]], "Future[list[Timed]]"],
+    most_under_way: Callable[[], int],
+) -> Generator[Outcome, None, None]:
+    """Hand a queue's tasks to workers, and yield each outcome as it arrives.
+
+    If this ends early, the batches under way are cancelled and go back into the queue.
+
+    Args:
+        queue: The tasks. More may be added between two outcomes.
+        submit: Starts a batch, and returns the future of what `run_batch` would return.
+        most_under_way: Returns how many batches may be submitted and unfinished.
+    """
+    under_way: dict[Future[list[Timed]], list[Task]] = {}
+    unfinished: dict[int, Task] = {}
     try:
-        yield
+        while queue or under_way:
+            for _ in range(most_under_way() - len(under_way)):
+                if batch := queue.take_batch():
+                    unfinished |= {task.index: task for task in batch}
+                    under_way[submit(batch)] = batch
+            finished = wait(under_way, return_when=FIRST_COMPLETED).done
+            for future in sorted(finished, key=_has_failed):  # so that an error loses no result
+                results = zip(under_way.pop(future), future.result(), strict=True)
+                for task, (outcome, seconds) in results:
+                    queue.note_finished(unfinished.pop(task.index), seconds)
+                    yield outcome
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+        for future in under_way:
+            future.cancel()
+        queue.put_first(list(unfinished.values()))
 
 
-def _fed(
-    queue: Queue, submit: Callable[[bytes], "Future[list[Timed]]"], window: Callable[[], int]
-) -> Iterator[Outcome]:
-    """As they finish, with `window` batches under way."""
-    pending: dict[Future[list[Timed]], list[Task]] = {}
-    while queue or pending:
-        for _ in range(window() - len(pending)):
-            if batch := queue.take():
-                pending[submit(pack(batch))] = batch
-        finished = wait(pending, return_when=FIRST_COMPLETED).done
-        for future in sorted(finished, key=lambda one: one.exception() is not None):
-            for task, (outcome, seconds) in zip(pending.pop(future), future.result(), strict=True):
-                queue.note(task, seconds)
-                yield outcome
-
-
-def _here_while_quick(queue: Queue) -> Iterator[Outcome]:
-    deadline = time.monotonic() + _NOT_WORTH_WORKERS
-
-    def watch(share: float) -> None:
-        if time.monotonic() > deadline and share < 0.5 and len(queue) > 1:
-            raise _WorthWorkers
-
-    with suppress(_WorthWorkers):
-        while queue and (len(queue) == 1 or (queue.seconds_left or 0) < _NOT_WORTH_WORKERS):
-            outcome, seconds = attempt(queue.waiting[0], watch)
-            queue.note(queue.waiting.popleft(), seconds)
-            deadline = time.monotonic() + _NOT_WORTH_WORKERS
-            yield outcome
+def _has_failed(future: "Future[Any]") -> bool:
+    return future.cancelled() or future.exception() is not None
 
 
 def run_locally(tasks: Sequence[Task], jobs: int | None) -> Iterator[Outcome]:
-    """As they finish. `jobs=None` takes every core, unless the first runs are very quick."""
+    """Yield each task's outcome as it finishes, in so many processes of this machine.
+
+    `jobs=1` runs them in this process. `None` takes every core, unless the runs prove so quick
+    that starting workers would not pay.
+    """
     if jobs == 1:
         yield from (attempt(task)[0] for task in tasks)
         return
     queue = Queue(tasks)
     if jobs is None:
-        yield from _here_while_quick(queue)
-    if not queue:
-        return
-    with _processes(jobs) as (submit, count):
-        yield from _fed(queue, partial(submit, run_packed), lambda: 2 * count)
+        yield from _run_here_while_quick(queue)
+    pool = _local_pool(jobs or cpu_count())
+    yield from run_in_batches(
+        queue,
+        submit=lambda batch: pool.submit(Call(run_batch, batch)),
+        most_under_way=lambda: 2 * pool.size,
+    )
+
+
+def _run_here_while_quick(queue: Queue) -> Iterator[Outcome]:
+    deadline = time.monotonic() + _WORTH_WORKERS_SECONDS
+
+    def give_up_if_slow(share: float) -> None:
+        if time.monotonic() > deadline and share < 0.5 and len(queue) > 1:
+            raise _WorthWorkers
+
+    with suppress(_WorthWorkers):
+        while queue and (len(queue) == 1 or (queue.seconds_left or 0) < _WORTH_WORKERS_SECONDS):
+            outcome, seconds = attempt(queue.waiting[0], give_up_if_slow)
+            queue.note_finished(queue.waiting.popleft(), seconds)
+            deadline = time.monotonic() + _WORTH_WORKERS_SECONDS
+            yield outcome
 
 
 def call_each(
     function: Callable[..., Any], calls: Sequence[Any], jobs: int | None
 ) -> Iterator[Any]:
-    """Its results for some tuples of arguments, as they finish."""
+    """Yield `function(*arguments)` for each tuple in `calls`, in the order that they finish.
+
+    `jobs` is the number of processes: 1 for this process alone, and `None` for every core.
+    """
     if jobs == 1 or len(calls) == 1:
         yield from itertools.starmap(function, calls)
         return
-    with _processes(jobs) as (submit, _):
-        for future in as_completed([submit(function, *arguments) for arguments in calls]):
-            yield future.result()
-
-
-@contextmanager
-def _processes(jobs: int | None) -> Iterator[tuple[Callable[..., "Future[Any]"], int]]:
-    """How to hand a call to a local worker, and how many there are. An error ends them."""
-    from joblib import cpu_count
-    from joblib.externals.loky import get_reusable_executor
-
-    count, finished = jobs or cpu_count(), False
-    start = {"initializer": end_with, "initargs": (os.getpid(),), "env": ONE_THREAD}
-    executor = get_reusable_executor(count, timeout=60, **start)
-
-    def submit(*call: Any) -> "Future[Any]":
-        with _deaf_to_interrupts():
-            future: Future[Any] = executor.submit(*call)
-        return future
-
+    pool = _local_pool(jobs or cpu_count())
+    submitted: list[Call] = []
     try:
-        yield submit, count
-        finished = True
-    except BrokenExecutor:
-        raise InputError(DIED, "jobs") from None
+        for arguments in calls:
+            submitted.append(pool.submit(Call(function, *arguments)))
+        for call in as_completed(submitted):
+            yield call.result()
     finally:
-        if not finished:
-            # Killing makes loky forget the calls that wait, but not their ids, on which it fails.
-            with suppress(Empty):
-                while True:
-                    executor._work_ids.get_nowait()  # noqa: SLF001
-            executor.shutdown(kill_workers=True)
+        for call in submitted:
+            call.cancel()
+
+
+@cache
+def _local_pool(size: int) -> Pool:
+    """Return the pool of that size, whose workers wait a minute for the next experiment."""
+    return Pool(size)
 
 
 def run_on_cluster(tasks: Sequence[Task], scheduler: str) -> Iterator[Outcome]:
-    """As they finish. The scheduler gives a lost worker's tasks to another."""
+    """Yield each task's outcome as it finishes on Dask, which reruns a lost worker's tasks."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -171,8 +154,12 @@ def run_on_cluster(tasks: Sequence[Task], scheduler: str) -> Iterator[Outcome]:
         ) from None
     with _quiet("distributed", "distributed.client", "tornado"), client:
         try:
-            submit = partial(client.get_executor(pure=False).submit, run_packed)
-            yield from _fed(Queue(tasks), submit, lambda: 4 + 3 * sum(client.nthreads().values()))
+            executor = client.get_executor(pure=False)
+            yield from run_in_batches(
+                Queue(tasks),
+                submit=lambda batch: executor.submit(run_packed, pack(batch)),
+                most_under_way=lambda: 4 + 3 * sum(client.nthreads().values()),
+            )
         except KilledWorker:
             raise InputError(
                 "A run ended several workers in turn. Give them more memory.", "scheduler"
@@ -183,7 +170,7 @@ def run_on_cluster(tasks: Sequence[Task], scheduler: str) -> Iterator[Outcome]:
 
 @contextmanager
 def _quiet(*names: str) -> Iterator[None]:
-    """Dask logs a traceback for each attempt to reconnect."""
+    """Silence some loggers, since Dask logs a traceback for each attempt to reconnect."""
     levels = {logger: logger.level for logger in map(logging.getLogger, names)}
     for logger in levels:
         logger.setLevel(logging.CRITICAL + 1)

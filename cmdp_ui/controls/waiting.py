@@ -14,7 +14,7 @@ _REDRAW_SECONDS = 0.3
 
 
 def result_of(work: Work, doing: str) -> Any:
-    """With a bar of its progress. A change on the page ends the wait, and with it the work."""
+    """Wait for a result under a progress bar. A change on the page ends the wait and the work."""
     bar = st.empty()
     while True:
         try:
@@ -28,7 +28,7 @@ def result_of(work: Work, doing: str) -> Any:
 
 
 def of_world(env: EnvSpec, function: Callable[..., Any], *arguments: Any) -> Any:
-    """`function(env, *arguments)`, which a worker does if the world is large."""
+    """Return `function(env, *arguments)`, which a worker computes if the world is large."""
     if small_world(env):
         return function(env, *arguments)
     work = Work(function, env, *arguments, needs=world_bytes(env))

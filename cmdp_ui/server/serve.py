@@ -4,18 +4,17 @@ The port opens first. The kernels then load while the browser is busy loading St
 """
 
 import gc
+import runpy
 import threading
 import time
 
+from cmdp_ui.server import startup
 
-def _prepare() -> None:
-    from streamlit.runtime import Runtime, RuntimeState
 
+def _prepare_once_serving() -> None:
     try:
-        while not Runtime.exists() or Runtime.instance().state == RuntimeState.INITIAL:
+        while not (startup.is_serving() or startup.ready.is_set()):
             time.sleep(0.05)
-        from cmdp_ui.server import startup
-
         startup.prepare()
     finally:
         gc.enable()
@@ -23,7 +22,5 @@ def _prepare() -> None:
 
 if __name__ == "__main__":
     gc.disable()  # imports leave little garbage, and looking for it would take a fifth of the start
-    from streamlit.web.cli import main
-
-    threading.Thread(target=_prepare, daemon=True).start()
-    main(prog_name="streamlit")
+    threading.Thread(target=_prepare_once_serving, daemon=True).start()
+    runpy.run_module("streamlit", run_name="__main__")

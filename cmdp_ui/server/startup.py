@@ -1,31 +1,42 @@
-"""What a server does once, before its first page. The core loads here, not on import."""
+"""What a server does once, before its first page.
+
+The core is imported inside these functions, so that the opening frames can play while it loads.
+"""
 
 import gc
 import os
 import threading
 import time
+from concurrent.futures import wait
 from functools import cache
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
+
+import psutil
+
+if TYPE_CHECKING:
+    from cmdp_core.lessons.lesson import Lesson
 
 _LOADING_SECONDS = 3  # for which loading the kernels from their cache lasts at most
 _FIRST_PAGE_SECONDS = 6
+_WARMED = ("linear-i", "linear-ii", "uc3rl")  # last the one that the server itself compiles
 _lock = threading.Lock()
-ready = threading.Event()  # for pages and their controls
-compiled = threading.Event()  # for runs
+ready = threading.Event()  # set when pages and their controls can be drawn
+compiled = threading.Event()  # set when the home run's kernels are compiled
 
 
-def load_plugins() -> None:
-    """Those that `cmdp-lab app` was given."""
-    for path in filter(None, os.environ.get("CMDP_LAB_PLUGINS", "").split(os.pathsep)):
-        import_module("cmdp_core.experiments.plugins").load_plugin(path)
+def is_serving() -> bool:
+    """Return whether this process has a port open for browsers."""
+    sockets = psutil.Process().net_connections("tcp")
+    return any(socket.status == psutil.CONN_LISTEN for socket in sockets)
 
 
 @cache
-def own_lessons() -> Any:
-    """Those that `cmdp-lab app` was given."""
-    files = filter(None, os.environ.get("CMDP_LAB_LESSONS", "").split(os.pathsep))
-    return import_module("cmdp_core.lessons.reader").own_lessons(files)
+def own_lessons() -> "list[Lesson]":
+    """Return the lessons that `cmdp-lab app` was given."""
+    from cmdp_core.lessons import reader
+
+    files = os.environ.get("CMDP_LAB_LESSONS", "").split(os.pathsep)
+    return list(reader.own_lessons(filter(None, files)))
 
 
 def prepare() -> None:
@@ -33,18 +44,20 @@ def prepare() -> None:
     with _lock:
         if ready.is_set():
             return
-        load_plugins()
-        for module in ("cmdp_ui.server.replies", "pandas"):  # a first widget would wait for pandas
-            import_module(module)
+        import pandas  # noqa: F401  # or the first widget would wait for it
+
+        from cmdp_ui.server import pool, shared, work  # noqa: F401
+
+        pool.load_plugins()
         # What the imports made lives for ever, so later collections need not look at it.
         gc.collect()
         gc.freeze()
         ready.set()
-        for task in (_compile, _start_workers):
+        for task in (_compile_home_run, _warm_up_workers):
             threading.Thread(target=task, name="cmdp-warm-up", daemon=True).start()
 
 
-def _compile() -> None:
+def _compile_home_run() -> None:
     from cmdp_core.links.reader import HOME, Reader
     from cmdp_core.player.frame_buffer import FrameKind
     from cmdp_ui.server import shared
@@ -57,10 +70,22 @@ def _compile() -> None:
         compiled.set()
 
 
-def _start_workers() -> None:
-    """On a first start, one of them compiles beside the server, beginning with other kernels."""
-    from cmdp_ui.server import jobs
+def _warm_up_workers() -> None:
+    """Start the workers ahead of the first job.
+
+    On a first start one of them compiles beside the server, beginning with other kernels, and
+    the rest then load what it has compiled.
+    """
+    from cmdp_core.experiments.pool import Call
+    from cmdp_core.experiments.tasks import warm_up
+    from cmdp_ui.server.pool import CORES, pool
+
+    def warm_up_one(*worlds: str) -> Call:
+        return pool.submit(Call(warm_up, worlds, _WARMED, wanted=is_serving))
 
     if compiled.wait(_LOADING_SECONDS):
         time.sleep(_FIRST_PAGE_SECONDS)
-    jobs.warm_workers()
+    wait([warm_up_one("sailing")])
+    for _ in range(CORES - 1):
+        warm_up_one("sailing")
+    warm_up_one("sailing", "riverswim")

@@ -19,7 +19,7 @@ class Turns:
         self._holder: threading.Event | None = None
 
     def __len__(self) -> int:
-        """How many are waiting."""
+        """Return the number of threads that are waiting for a turn."""
         return len(self._waiting)
 
     @contextmanager

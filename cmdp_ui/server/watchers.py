@@ -1,49 +1,67 @@
 """Who is waiting for a piece of work."""
 
 import time
+from dataclasses import dataclass
 
-from streamlit.runtime import Runtime
-from streamlit.runtime.scriptrunner import get_script_run_ctx
+import streamlit as st
+from streamlit.errors import StreamlitAPIException
 
 _SILENT_SECONDS = 10  # after which a viewer who is still connected has left, as in a hidden tab
-_TURNING_SECONDS = 1.2  # for a page that is drawn anew to ask for the same work again
-_turned: dict[str, float] = {}  # when each viewer's page was last drawn anew
+_REDRAW_SECONDS = 1.2  # for a page that is drawn anew to ask for the same work again
 
 
-def this_viewer() -> str:
-    """The browser tab that this thread serves, or nothing outside the app."""
-    context = get_script_run_ctx(suppress_warning=True)
-    return context.session_id if context else ""
+@dataclass(eq=False)
+class Viewer:
+    """One browser tab, for as long as its connection lasts."""
+
+    connected: bool = True
+    redrawn_at: float = 0.0  # when its page was last drawn anew
+
+    def disconnect(self) -> None:
+        """Note that the tab has closed, or lost its connection."""
+        self.connected = False
+
+    def still_wants(self, asked_at: float) -> bool:
+        """Return whether the viewer is still waiting for work that they last asked for then."""
+        now = time.monotonic()
+        moved_on = asked_at < self.redrawn_at < now - _REDRAW_SECONDS
+        return self.connected and now - asked_at < _SILENT_SECONDS and not moved_on
+
+
+_OUTSIDE_A_PAGE = Viewer()  # stands for whoever asks from another thread, as a download does
+
+
+@st.cache_resource(scope="session", on_release=Viewer.disconnect, show_spinner=False)
+def _viewer_of_session() -> Viewer:
+    return Viewer()
+
+
+def this_viewer() -> Viewer:
+    """Return the viewer whom this thread serves."""
+    try:
+        return _viewer_of_session()
+    except StreamlitAPIException:
+        return _OUTSIDE_A_PAGE
 
 
 def turn_page() -> None:
-    """This viewer's page is being drawn anew. What it does not ask for again will stop."""
-    now = time.monotonic()
-    for viewer, at in _turned.copy().items():
-        if now - at > _SILENT_SECONDS:
-            _turned.pop(viewer, None)
-    _turned[this_viewer()] = now
+    """Note that this viewer's page is being drawn anew. Work that it does not ask for will stop."""
+    this_viewer().redrawn_at = time.monotonic()
 
 
 class Watchers:
-    """Calling it says whether somebody is connected, and has asked lately."""
+    """The viewers of one piece of work. Calling this returns whether any of them still wants it."""
 
     def __init__(self) -> None:
-        self._asked: dict[str, float] = {}
+        self._asked_at: dict[Viewer, float] = {}
 
-    def watch(self) -> None:
-        """This thread's viewer wants the work."""
-        self._asked[this_viewer()] = time.monotonic()
+    def watch(self, viewer: Viewer | None = None) -> None:
+        """Note that a viewer, by default this thread's, wants the work."""
+        self._asked_at[viewer or this_viewer()] = time.monotonic()
 
     def leave(self) -> None:
-        """They no longer do."""
-        self._asked.pop(this_viewer(), None)
+        """Note that this thread's viewer no longer wants the work."""
+        self._asked_at.pop(this_viewer(), None)
 
     def __call__(self) -> bool:
-        now = time.monotonic()
-        return any(
-            now - asked < _SILENT_SECONDS
-            and not asked < _turned.get(viewer, 0) < now - _TURNING_SECONDS
-            and (not viewer or Runtime.instance().is_active_session(viewer))
-            for viewer, asked in self._asked.copy().items()
-        )
+        return any(viewer.still_wants(at) for viewer, at in self._asked_at.copy().items())
