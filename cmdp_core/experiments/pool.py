@@ -160,7 +160,6 @@ class Pool:
 
     def _look_after(self, worker: _Worker) -> None:
         """Collect a worker's progress and result, and end it if it is of no more use."""
-        self._send_call(worker)
         call, answer = worker.call, worker.answer
         answered = answer is not None and answer.done()
         worker.measured = worker.process.memory()
@@ -181,6 +180,8 @@ class Pool:
             call.finish(lambda: result_of(answer))
         elif call.drop_if_unwanted():
             self._end(worker)
+        else:
+            self._send_call(worker)
 
     def _keep_to_budget(self) -> None:
         """If work takes more than was expected, end an idle worker, or else the largest."""
