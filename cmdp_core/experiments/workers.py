@@ -87,7 +87,7 @@ def run_locally(tasks: Sequence[Task], jobs: int | None) -> Iterator[Outcome]:
     queue = Queue(tasks)
     if jobs is None:
         yield from _run_here_while_quick(queue)
-    pool = _local_pool(jobs or cpu_count())
+    pool = local_pool(jobs or cpu_count())
     yield from run_in_batches(
         queue,
         submit=lambda batch: pool.submit(Call(run_batch, batch)),
@@ -120,7 +120,7 @@ def call_each(
     if jobs == 1 or len(calls) == 1:
         yield from itertools.starmap(function, calls)
         return
-    pool = _local_pool(jobs or cpu_count())
+    pool = local_pool(jobs or cpu_count())
     submitted: list[Call] = []
     try:
         for arguments in calls:
@@ -133,7 +133,7 @@ def call_each(
 
 
 @cache
-def _local_pool(size: int) -> Pool:
+def local_pool(size: int) -> Pool:
     """Return the pool of that size, whose workers wait a minute for the next experiment."""
     return Pool(size)
 
