@@ -13,7 +13,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 
 
 def guard(cell: str) -> str:

@@ -23,10 +23,6 @@ ENVIRONMENTS: dict[str, type[Environment]] = {
 if find_spec("gymnasium"):
     ENVIRONMENTS[FrozenLake.name] = FrozenLake
 BUILT_IN_ENVIRONMENTS = frozenset(ENVIRONMENTS.values())
-# The names of format 1. A plug-in may take any other, since it may have had it first.
-RESERVED_ENVIRONMENTS = (
-    *("riverswim", "lock", "recommender", "traffic", "continuum", "random", "frozenlake", "table"),
-)
 
 
 def env_class(env: object) -> type[Environment]:

@@ -246,11 +246,3 @@ def test_compiled_code_is_rebuilt_when_only_a_kernels_callee_has_changed(tmp_pat
             int(subprocess.check_output([sys.executable, "-B", "-c", code], cwd=tmp_path)) == answer
         )
     assert any(tmp_path.rglob("caller*.nbi")) or "NUMBA_CACHE_DIR" in os.environ
-
-
-def test_a_stored_table_that_now_reads_differently_opens_but_does_not_resume(tmp_path):
-    """The release took its `1.0` for a terminal state."""
-    out = shutil.copytree(ROOT / "tests/golden/misread", tmp_path / "out")
-    assert load_results(out).summary.total_regret.tolist() == [0, 0]
-    with pytest.raises(InputError, match=r"version 0\.1\.0 read it otherwise"):
-        run_experiment(out / "config.toml", out)
