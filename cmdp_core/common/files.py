@@ -70,7 +70,7 @@ def remove_leftovers(folder: Path) -> None:
 
 
 def signed(page: str) -> str:
-    """Return an HTML page with a last line by which `check_targets` knows it, until it is edited."""
+    """Return an HTML page with a last line by which `check_targets` knows it, unless edited."""
     return page + _signature(page.encode()).decode()
 
 
