@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from loky import get_reusable_executor
 
 from cmdp_core import Simulation, diagnose, make_env, run
 from cmdp_core.runs.bonus_size import scaled_bonuses
@@ -54,7 +54,7 @@ def trial(case: Case, seed: int) -> tuple[str, float, float]:
 
 if __name__ == "__main__":
     every, first = list(cases()), int(sys.argv[1]) if sys.argv[1:] else 0
-    found = Parallel(-1)(delayed(trial)(case, first) for case in every)
+    found = list(get_reusable_executor().map(trial, every, [first] * len(every)))
     advised = [(case, *one) for case, one in zip(every, found, strict=True) if one[1] >= 0]
     for case, kind, before, after in advised:
         if after >= before:

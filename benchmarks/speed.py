@@ -19,11 +19,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib.externals.loky import get_reusable_executor
 
 from cmdp_core import InputError, Simulation, from_arrays, from_log, make_env, run, run_experiment
 from cmdp_core.agents.registry import ALGORITHMS
 from cmdp_core.envs.importers.reader import read_table
+from cmdp_core.experiments.workers import local_pool
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 
@@ -152,7 +152,6 @@ def _many_runs() -> str:
     config = {"env": {"name": "lock"}, "agents": [{"name": "uniform"}], "episodes": 100}
     with tempfile.TemporaryDirectory() as out:
         took = seconds(run_experiment, config | {"seeds": 100_000}, out)
-    get_reusable_executor().shutdown()
     return f"100,000 runs under a cap of 3 GB: {took:.0f} s, {_resident()}"
 
 
@@ -186,7 +185,7 @@ def workers() -> None:
     for _ in range(3):  # a shared machine's speed drifts, so one pair says little
         one, two = (seconds(run_experiment, config, jobs=jobs) for jobs in (1, 2))
         print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}×", flush=True)
-        get_reusable_executor().shutdown()
+        local_pool.cache_clear()
 
 
 def _resident() -> str:

@@ -13,6 +13,7 @@ Something with no format is in the present one. A learner's file has not changed
 the first to have one.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,20 @@ _FIRST_WORLDS = (
 )
 # Parameters of the built-in worlds, by the format that added them.
 _ADDED_IN = {"decoys": 2, "current": 2, "prize": 2, "mixing": 3}
+# Formats 1 to 3 numbered the choices in the player's look. These are their words today.
+_PANELS = ("occupancy", "policy", "regret", "bonus", "why", "", "occupancy", "policy")
+_LOOK_WORDS = {
+    "shade": ("", "", "rewards"),
+    "map": ("", "loss", "estimate"),
+    "regret": ("", "each", "average", "loglog", "error"),
+    "bonus": ("", "dynamicsbonus", "rewardbonus"),
+    "luck": ("", "luck"),
+    "heat": ("", "table"),
+    "show": ("", "counts", "actions"),
+    "left": _PANELS,
+    "right": _PANELS,
+}
+_NUMBERED = re.compile(rf"({'|'.join(_LOOK_WORDS)}|slice)(\d{{1,4}})")
 _NOT_SETTINGS = ("name", "label", "file", "tune", "agents")
 
 
@@ -55,6 +70,8 @@ def format_of(stored: Mapping[str, Any], what: str, key: str = "format") -> int:
 def link(query: Mapping[str, str]) -> dict[str, str]:
     """Return the query of a link in the present format."""
     version = format_of(query, "link", "v")
+    if "look" in query:  # the Lessons page has one too, and its links name no format
+        query = {**query, "look": look(query["look"])}
     if version == FORMAT:
         return dict(query)
     # Format 3 listed what followed the world in `from.world`, and had a `key@point` for a sweep.
@@ -72,6 +89,23 @@ def link(query: Mapping[str, str]) -> dict[str, str]:
         if version < added and name in query and _was_the_learners(name, query):
             query[f"agent_{name}"] = query.pop(name)
     return query | {"v": str(FORMAT)}
+
+
+def look(text: str) -> str:
+    """Return the look of a player in today's words: `map2-left3` is `estimate-bonus-policy`."""
+    words = [word for word in text.split("-") if not _NUMBERED.fullmatch(word)]
+    numbered = filter(None, map(_NUMBERED.fullmatch, text.split("-")))
+    old = {match[1]: int(match[2]) for match in numbered}
+    if "left" in old or "right" in old:
+        old = {"left": 0, "right": 1} | old
+    if old.get("heat") != 1:  # these two were choices among the heatmaps
+        old |= {"show": 0, "slice": 0}
+    for name, choices in _LOOK_WORDS.items():
+        if old.get(name, len(choices)) < len(choices):
+            words.append(choices[old[name]])
+    if old.get("slice"):
+        words.append(f"action{old['slice']}")
+    return "-".join(dict.fromkeys(filter(None, words)))
 
 
 def _was_the_learners(name: str, query: Mapping[str, str]) -> bool:

@@ -16,9 +16,10 @@ class RootBonus(UC3RL):
     name = "root-bonus"
     title = "Root bonus"
     Params = RootParams
+    batched_bonus = True  # each entry depends on its own count alone, so many contexts go at once
 
     def bonus(self, counts: np.ndarray) -> np.ndarray:
-        """`counts` and the result are [step, state, action]."""
+        """Return the bonus for counts [step, state, action], or for a stack of those."""
         return self.params.scale / np.sqrt(1 + counts)
 
 

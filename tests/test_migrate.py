@@ -151,6 +151,14 @@ def test_an_earlier_links_mixing_stays_a_plug_ins_own(registries):
         assert (run.agent.params.mixing, run.env.params.mixing) == expected
 
 
+@pytest.mark.parametrize(
+    ("old", "present"),
+    [("heat1-show1", "table-counts"), ("map2-left3", "estimate-bonus-policy"), ("loglog",) * 2],
+)
+def test_a_numbered_look_becomes_words(old, present):
+    assert Reader({"v": "3", "look": old}).raw("look", "") == present
+
+
 @pytest.mark.parametrize("turn", [migrate.config, migrate.results])
 def test_a_later_format_and_a_damaged_old_one_are_refused(turn):
     with pytest.raises(InputError, match="format 5, and this release reads formats 1 to 4"):

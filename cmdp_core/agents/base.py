@@ -17,33 +17,43 @@ from cmdp_core.mdp.stack import stack
 
 
 class Bonus(NamedTuple):
-    """The two exploration bonuses, each [H, S, A]."""
+    """The two exploration bonuses, which planning adds to the estimated rewards.
+
+    Attributes:
+        reward: The bonus for doubt about the rewards, [H, S, A].
+        dynamics: The bonus for doubt about the transitions, [H, S, A].
+    """
 
     reward: Floats
     dynamics: Floats
 
 
 class Plan(NamedTuple):
-    """What an agent would do in one context. Only `policy` is required of an agent.
+    """What an agent would do in one context. An agent need only give the `policy`.
 
-    A plan from `Simulation` always has `q` and `bonus`; they are zero if the agent gave none.
+    Attributes:
+        policy: The probability of each action, [H, S, A].
+        q: The values that the policy was chosen by, [H, S, A]. `Simulation` puts zeros for none.
+        bonus: The bonuses that those include. `Simulation` puts zeros for none.
+        model: The estimated MDP, without bonuses.
+        details: The agent's own notes, which nothing here reads.
     """
 
-    policy: Floats  # probabilities, [H, S, A]
+    policy: Floats
     q: Floats = None  # type: ignore[assignment]
     bonus: Bonus = None  # type: ignore[assignment]
-    model: MDP | None = None  # the estimated MDP, without bonuses
-    details: Mapping[str, Any] = {}  # an agent's own notes, which nothing here reads
+    model: MDP | None = None
+    details: Mapping[str, Any] = {}
 
     def of_context(self, at: int) -> "Plan":
-        """One plan of a batch's."""
+        """Return the plan of the context at one place of a batch."""
         policy, q, bonus, model, _ = self
         bonus = bonus and Bonus(bonus[0][at], bonus[1][at])
         return Plan(policy[at], q if q is None else q[at], bonus, model and model.of_context(at))
 
 
 def stack_plans(plans: Sequence[Plan]) -> Plan:
-    """The plans of several contexts as one of a batch. It has a part only if they all have it."""
+    """Join several contexts' plans into a batch's, which has a part only if they all have it."""
     policy, q, bonus, model, _ = (
         None if any(part is None for part in parts) else parts for parts in zip(*plans, strict=True)
     )
@@ -60,6 +70,12 @@ class Agent:
 
     `plan` must depend only on what `update` has seen, the context and the episode; take
     randomness from `self.rng(episode)`. That is what makes replay and `peek` exact.
+
+    Attributes:
+        prior: What it may know of the world: sizes, contexts and features, and never the truth.
+        params: Its settings, an instance of its `Params`.
+        episodes: The number of episodes that are planned.
+        seed: The seed of its own random draws.
     """
 
     name: ClassVar[str] = ""
@@ -83,53 +99,66 @@ class Agent:
         """Create whatever the agent remembers."""
 
     def plan(self, context: Context, episode: int) -> Plan:
-        """The plan for `context` in `episode`, which counts from 1."""
+        """Say what to do in a context, without changing the agent.
+
+        Args:
+            context: An index, or a vector [d] where contexts are continuous.
+            episode: The number of the coming episode, from 1.
+
+        Returns:
+            A `Plan` whose `policy` holds the probability of each action, [H, S, A].
+        """
         raise NotImplementedError
 
     def update(self, context: Context, samples: Samples) -> None:
-        """Learn from one episode."""
+        """Learn from one episode.
+
+        Args:
+            context: The episode's context, as `plan` takes it.
+            samples: Its `states`, `actions`, `rewards` and `next_states`, each [H].
+        """
 
     def expect_contexts(self, batches: Sequence[Batch]) -> None:
         """Hear which contexts are to come. That may save time, and must change no plan."""
 
     def episodes_with_same_plans(self, episode: int) -> int:
-        """For how many episodes, from this one on, no sample will change any plan."""
+        """Return for how many episodes, from this one on, no sample will change any plan."""
         return 1
 
     def update_many(self, contexts: Ints, samples: Samples) -> None:
-        """`update` for those episodes, with a row for each."""
+        """Learn from such episodes at once: `contexts` is [N], and the samples are [N, H]."""
         raise NotImplementedError
 
     def details(self, context: Context, episode: int) -> dict[str, Any]:
-        """Notes of its own to add to `Plan.details`. Long runs never ask for them."""
+        """Return notes to add to `Plan.details`. Long runs never ask for them."""
         return {}
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
-        """What the player shows about the plan just made. Long runs never ask for it."""
+        """Return what the app shows about the plan just made. Long runs never ask for it."""
         return Explanation()
 
     def rng(self, episode: int) -> np.random.Generator:
-        """A generator that depends only on the run's seed and the episode."""
+        """Return a generator that depends only on the run's seed and the episode."""
         return np.random.default_rng([self.seed, episode])
 
     @classmethod
     def follow_world(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
-        """For an agent with `leads`: its defaults, given those and the values tuned for a world."""
+        """Return the defaults of an agent with `leads`, given the world's `tuned` values."""
         return tuned
 
     @classmethod
     def idle_parameters(cls, params: Any, fitted: bool) -> set[str]:
-        """Those that change nothing with these settings, and so get no control."""
+        """Return the parameters that change nothing with these settings, and get no control."""
         return set()
 
     @classmethod
     def bonus_by_tries(
         cls, size: Size, params: Any, episodes: int
     ) -> Callable[[int], float] | None:
-        """Its bonus for an action that it has tried so often, if that can be said."""
+        """Return the bonus as a function of how often an action was tried, if there is one."""
         return None
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:
-        """Numbers that it will store, so that a run past the limit is refused at once."""
+        """Return how many numbers it will store, so that too large a run is refused at once."""
         return 0

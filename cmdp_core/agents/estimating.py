@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cmdp_core.agents.base import Agent, Plan
+from cmdp_core.agents.base import Agent
 from cmdp_core.agents.explanation import Explanation
 from cmdp_core.common.arrays import Ints
 from cmdp_core.envs.contexts import Context
@@ -17,10 +17,18 @@ from cmdp_core.oracles.spec import OracleSpec
 
 
 class OracleAgent(Agent):
-    """`estimate` is fitted to the episodes before `epoch`, the first of the present epoch."""
+    """An agent with an oracle, which fits a model to its samples. It takes `oracle=`.
+
+    A subclass defines `plan`, and plans in `self.estimate.mdp(context)`. If it defines `update`,
+    that must call `super().update`.
+
+    Attributes:
+        estimate: The oracle's latest fit, to all episodes before `epoch`.
+        epoch: The first episode of the present epoch, through which the estimate stays the same.
+    """
 
     one_plan_per_epoch = False  # whether its plans depend on nothing but the epoch's estimate
-    trusts_estimate_alone = True  # the same for its `trusted_model`
+    trusts_estimate_alone = True  # whether `estimated_mdp` does too
 
     def __init__(
         self, prior: Prior, params: Any, episodes: int, seed: int, oracle: OracleSpec
@@ -35,18 +43,19 @@ class OracleAgent(Agent):
         self.start_epoch()
 
     def request(self) -> Request:
-        """What it wants of the oracle."""
+        """Return what the agent wants of its oracle, where the class leaves a choice."""
         return Request()
 
     @property
     def episodes_fed(self) -> int:
-        """How many have reached the oracle."""
+        """The number of episodes that have reached the oracle."""
         return self._round - 1
 
     def start_epoch(self) -> None:
-        """Take note of a new estimate."""
+        """React to a new `estimate`. It is also called once before the first episode."""
 
     def update(self, context: Context, samples: Samples) -> None:
+        """Hand one episode to the oracle, which fits anew if that ends the epoch."""
         self.oracle.observe(context, samples)
         self._count(1)
 
@@ -66,14 +75,9 @@ class OracleAgent(Agent):
             self._next_epoch = next_epoch(self.epoch, self.growth)
             self.start_epoch()
 
-    def trusted_model(self, context: Context, episode: int) -> MDP:
-        """Its best guess at a context's MDP, with no optimism and no draw."""
+    def estimated_mdp(self, context: Context, episode: int) -> MDP:
+        """Return the agent's estimate of a context's MDP, with no bonus and no random draw."""
         return self.estimate.mdp(context)
-
-    def greedy_plan(self, model: MDP, draw: int) -> Plan:
-        """The optimal plan for a model. Ties go by the number `draw`."""
-        q, policy = model.plan(model.means, None, self.seed, draw)
-        return Plan(policy, q, model=model)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         return Explanation(self.oracle.belief())
@@ -83,10 +87,10 @@ class OracleAgent(Agent):
 
     @classmethod
     def works_with(cls, oracle: type[Oracle]) -> bool:
-        """False for a class that lacks something which it looks at."""
+        """Say whether a function class has all that the agent reads of it."""
         return True
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:
-        """The tuned values of its parameters with a fitted class, as a rule in the sizes."""
+        """Return the agent's defaults with a fitted class, which depend on the world's sizes."""
         return {}

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.explanation import Explanation
 from cmdp_core.agents.greedy import Greedy
+from cmdp_core.agents.planning import uniform_plan
 from cmdp_core.common import limits
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, Contexts
@@ -32,15 +31,13 @@ class ExploreThenCommit(Greedy):
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         plan = super().plan(context, episode)
-        if episode > self.params.explore:
-            return plan
-        return plan._replace(policy=np.full(plan.policy.shape, 1 / self.prior.n_actions))
+        return plan if episode > self.params.explore else uniform_plan(plan)
 
     def episodes_with_same_plans(self, episode: int) -> int:
         count, random = super().episodes_with_same_plans(episode), self.params.explore + 1 - episode
         return min(count, random) if random > 0 else count
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
-        words = f"Up to episode {self.params.explore:,} it acts at random, whatever it believes."
+        words = f"Up to episode {self.params.explore:,} it acts at random, whatever it estimates."
         found = super().explain_plan(context, episode)
         return replace(found, planning=words) if episode <= self.params.explore else found

@@ -2,6 +2,7 @@
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.planning import optimal_plan
 from cmdp_core.envs.contexts import Contexts
 from cmdp_core.oracles.base import model_of
 
@@ -14,7 +15,7 @@ class Greedy(OracleAgent):
     takes_batches = one_plan_per_epoch = True
 
     def plan(self, context: Contexts, episode: int) -> Plan:
-        return self.greedy_plan(model_of(self.estimate, context), self.epoch)
+        return optimal_plan(model_of(self.estimate, context), None, self.seed, self.epoch)
 
     def episodes_with_same_plans(self, episode: int) -> int:
         count = super().episodes_with_same_plans(episode)

@@ -3,6 +3,7 @@
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation
+from cmdp_core.agents.planning import optimal_plan
 from cmdp_core.envs.contexts import Context
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.finite import Finite
@@ -20,7 +21,9 @@ class HopefulGreedy(OracleAgent):
         self.tied = self.oracle.dynamics.tied().tolist(), self.oracle.rewards.tied().tolist()
 
     def plan(self, context: Context, episode: int) -> Plan:
-        return self.greedy_plan(self.prior.mdp(context, *self._hopeful(context)), self.epoch)
+        return optimal_plan(
+            self.prior.mdp(context, *self._hopeful(context)), None, self.seed, self.epoch
+        )
 
     def _hopeful(self, context: Context) -> tuple[int, int]:
         """The rewards of the highest optimal value, and then the dynamics."""

@@ -1,17 +1,20 @@
-"""What the two algorithms of Deng, Cheng, Zou and Liang (2024) share.
+"""What Models I and II of Deng, Cheng, Zou and Liang (2024) share: the matrices Σ and Λ.
 
-On a list all of it is per step, as in the paper. With a fitted class on a world that is the same at
-every step, the steps share Σ and Λ, as they share the fit.
+    Σ_h = λ_n·I + Σ_τ φ_h φ_hᵀ          Λ_h = ξ_n·I + Σ_τ ψ_h ψ_hᵀ          (Eqs. 6 and 13)
+
+With a list of candidates each step has its own, as in the paper. With a fitted class on a world
+that is the same at every step, the steps share them, as they share the fit. The two algorithms
+themselves are in `linear_i.py` and `linear_ii.py`.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cmdp_core.agents.base import Bonus, Plan
+from cmdp_core.agents.base import Bonus
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Spectrum, Step
 from cmdp_core.agents.gram import Gram
@@ -20,43 +23,50 @@ from cmdp_core.common.arrays import Floats, uncompiled
 from cmdp_core.common.words import number
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import ClassSize, Size
-from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
+
+# A kernel that takes the flattened ‖φ‖² and ‖ψ‖², β, α and H, and fills two rows with the bonuses.
+BonusFormula: TypeAlias = Callable[[Floats, Floats, float, float, int, Floats], None]
+
+
+class Regression(NamedTuple):
+    """What Σ and Λ say of each pair in a context. The tables are [H or 1, S, A]."""
+
+    phi_norms: Floats  # ‖φ‖² in the norm of Σ⁻¹
+    psi_norms: Floats  # ‖ψ‖² in the norm of Λ⁻¹
+    rewards: Floats  # ⟨ψ, η̂⟩ with η̂ = Λ⁻¹·Σψr, clipped to [0, 1] (Eq. 10)
 
 
 def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delta: float) -> float:
-    """λ_t or ξ_t: γ·d·log(2tH/δ)."""
+    """Return γ·d·log(2nH/δ), which is λ_n or ξ_n."""
     return ridge * dimension * math.log(2 * episode * horizon / delta)
 
 
-def zeta(size: ClassSize, horizon: int, episode: float, episodes: float, delta: float) -> float:
-    """ζ_t = log(2tH|Ψ|/δ), in a run of so many `episodes`."""
-    return size.dynamics_log(2 * episode * horizon / delta, episodes)
-
-
-def ridge_for(first: float, dimension: int, horizon: int) -> float:
-    """The γ at which λ₁ is `first`, with the default δ."""
-    return rounded(first / regulariser(1, dimension, horizon, 1, 0.05))
-
-
-def reward_ridge(params: Any) -> float:
-    """γ₂."""
-    given = getattr(params, "reward_ridge", "same")
-    return float(params.ridge if given == "same" else given)
-
-
 def regularisers(params: Any, dimension: int, horizon: int, episode: int) -> tuple[float, float]:
-    """(λ_t, ξ_t), of Σ and of Λ."""
+    """Return λ_n and ξ_n, the regularisers of Σ and of Λ."""
     unit = dimension, horizon, episode, params.delta
     return regulariser(params.ridge, *unit), regulariser(reward_ridge(params), *unit)
 
 
+def reward_ridge(params: Any) -> float:
+    """Return γ₂, which is γ₁ unless it was chosen."""
+    return float(params.ridge if params.reward_ridge == "same" else params.reward_ridge)
+
+
+def ridge_for(first: float, dimension: int, horizon: int) -> float:
+    """Return the γ at which λ₁ is `first`, with the default δ."""
+    return rounded(first / regulariser(1, dimension, horizon, 1, 0.05))
+
+
+def zeta(size: ClassSize, horizon: int, episode: float, episodes: float, delta: float) -> float:
+    """Return ζ_n = log(2nH|Ψ|/δ), in a run of so many `episodes`."""
+    return size.dynamics_log(2 * episode * horizon / delta, episodes)
+
+
 class LinearAgent(OracleAgent):
-    """The Gram matrices Σ and Λ, and planning capped at 3H."""
+    """The base of the two linear algorithms, which keeps Σ and Λ."""
 
     linear_model: ClassVar[str]
-    norm: str  # what its bonuses grow with, in words
-    as_printed = True  # whether those are its own algorithm's
     takes_batches = True
 
     def setup(self) -> None:
@@ -69,95 +79,92 @@ class LinearAgent(OracleAgent):
         steps = prior.size.steps if self.fitted else prior.horizon
         self.sigma = Gram(steps, phi)
         self.lambda_ = self.sigma if psi is phi else Gram(steps, psi)
-        self.caps = np.full(prior.horizon, 3.0 * prior.horizon)
-        self.one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
-
-    def regulariser(self, episode: int) -> float:
-        """λ_t."""
-        params = self.params
-        return regulariser(params.ridge, self.dimension, self.prior.horizon, episode, params.delta)
+        self._one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
 
     @staticmethod
-    def formula(params: Any) -> Any:
-        """The kernel of its bonuses."""
+    def coefficients(size: Size, params: Any, episodes: int, episode: int) -> tuple[float, float]:
+        """Return β and α, the coefficients of the reward bonus and the dynamics bonus."""
         raise NotImplementedError
 
     @staticmethod
-    def coefficients_in(
-        size: Size, params: Any, episodes: int, episode: int
-    ) -> tuple[float, float]:
-        """(β, α): the coefficients of the reward bonus and the dynamics bonus."""
+    def bonus_formula(params: Any) -> BonusFormula:
+        """Return the kernel that computes both bonuses."""
         raise NotImplementedError
 
-    def coefficients(self, episode: int) -> tuple[float, float]:
-        """Those of this run."""
-        return self.coefficients_in(self.size, self.params, self.episodes, episode)
-
-    @classmethod
-    def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[int], float]:
-        """For a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
-        ridges = np.array(regularisers(params, size.dimension(cls.linear_model), size.horizon, 1))
-        beta, alpha = cls.coefficients_in(size, params, episodes, 1)
-
-        def after(tries: int) -> float:
-            norms, both = 1 / (ridges[:, None] + tries), np.empty((2, 1))
-            uncompiled(cls.formula(params))(*norms, beta, alpha, size.horizon, both)
-            return float(both.sum())
-
-        return after
-
-    def regress(self, context: Contexts, episode: int) -> tuple[Floats, Floats, Floats]:
-        """‖φ‖² in the norm of Σ⁻¹, ‖ψ‖² in that of Λ⁻¹, and the clipped ridge estimate of r."""
+    def regression(self, context: Contexts, episode: int) -> Regression:
+        """Invert Σ and Λ, and measure the features of a context against them."""
         phi, psi = self.prior.block_features(self.linear_model, context, self.basis)
-        lambda_t, xi_t = regularisers(self.params, self.dimension, self.prior.horizon, episode)
-        psi_norms, fitted = self.lambda_.solve(psi, xi_t)
-        phi_norms = psi_norms if self.one_norm else self.sigma.solve(phi, lambda_t)[0]
-        return phi_norms, psi_norms, fitted
+        lambda_n, xi_n = regularisers(self.params, self.dimension, self.prior.horizon, episode)
+        psi_norms, rewards = self.lambda_.solve(psi, xi_n)
+        phi_norms = psi_norms if self._one_norm else self.sigma.solve(phi, lambda_n)[0]
+        return Regression(phi_norms, psi_norms, rewards)
 
-    def bonus(self, phi_norms: Floats, psi_norms: Floats, episode: int) -> Bonus:
-        """A model's two bonuses, with every step spelled out."""
+    def bonus(self, regression: Regression, episode: int) -> Bonus:
+        """Apply `bonus_formula` with this episode's `coefficients`, and return [H, S, A] tables."""
+        phi_norms, psi_norms, _ = regression
         both, horizon = np.empty((2, *phi_norms.shape)), self.prior.horizon
-        beta, alpha = self.coefficients(episode)
-        self.formula(self.params)(
+        beta, alpha = self.coefficients(self.size, self.params, self.episodes, episode)
+        self.bonus_formula(self.params)(
             phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1)
         )
         both = both if both.shape[-3] == horizon else both.repeat(horizon, axis=-3)
         return Bonus(both[0], both[1])
 
-    def optimistic_plan(self, model: MDP, bonus: Bonus, episode: int) -> Plan:
-        """Q = min{3H, f̂ + bonuses + P̂V} (Eqs. 11 and 18). Episode 1 plays uniformly."""
-        q, policy = model.plan(model.means, self.caps, self.seed, episode, bonus)
-        if episode == 1:
-            policy[:] = 1 / self.prior.n_actions
-        return Plan(policy, q, bonus, model)
-
-    def update(self, context: Context, samples: Samples) -> None:
-        super().update(context, samples)
+    def add_features(self, context: Context, samples: Samples) -> None:
+        """Add each step's φφᵀ to Σ, and its ψψᵀ to Λ."""
         phi, psi = self.prior.block_features(self.linear_model, context, self.basis)
         self.sigma.add(phi, samples)
         if self.lambda_ is not self.sigma:
             self.lambda_.add(psi, samples)
 
+    @property
+    def as_printed(self) -> bool:
+        """Whether the bonuses are those of the algorithm's box."""
+        return True
+
+    @property
+    def norm_in_words(self) -> str:
+        """What the bonuses grow with, for the explanation."""
+        return "‖φ‖, the length"
+
     def explain_plan(self, context: Context, episode: int) -> Explanation:
-        symbols = [self.Params.specs()[name].symbol for name in BONUSES]
-        coefficients = dict(zip(symbols, self.coefficients(episode), strict=True))
-        ridge = self.regulariser(episode)
-        listed = " and ".join(
+        symbols, horizon = (
+            [self.Params.specs()[name].symbol for name in BONUSES],
+            self.prior.horizon,
+        )
+        values = self.coefficients(self.size, self.params, self.episodes, episode)
+        coefficients = dict(zip(symbols, values, strict=True))
+        ridge, _ = regularisers(self.params, self.dimension, horizon, episode)
+        named = " and ".join(
             f"{symbol} = {number(value)}" for symbol, value in coefficients.items()
         )
         words = (
-            f"They grow with {self.norm} of a feature measured against Σ, the features seen so far "
-            f"(d = {self.dimension:,}, λ = {number(ridge)}), with {listed}."
+            f"They grow with {self.norm_in_words} of a feature measured against Σ, the features "
+            f"seen so far (d = {self.dimension:,}, λ = {number(ridge)}), with {named}."
         )
         return Explanation(
             self.oracle.belief(),
             (Step("Add bonuses", words),),
             "With no data yet, it plays uniformly." if episode == 1 else "",
             coefficients,
-            bonus_caps=(1.0, float(self.prior.horizon)),
-            q_caps=self.caps.copy(),
+            bonus_caps=(1.0, float(horizon)),
+            q_caps=np.full(horizon, 3.0 * horizon),
             spectrum=Spectrum(self.sigma.outer.copy(), ridge),
         )
+
+    @classmethod
+    def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[int], float]:
+        """Take a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
+        ridges = np.array(regularisers(params, size.dimension(cls.linear_model), size.horizon, 1))
+        beta, alpha = cls.coefficients(size, params, episodes, 1)
+
+        def after(tries: int) -> float:
+            (phi_norm, psi_norm), both = 1 / (ridges[:, None] + tries), np.empty((2, 1))
+            formula = uncompiled(cls.bonus_formula(params))
+            formula(phi_norm, psi_norm, beta, alpha, size.horizon, both)
+            return float(both.sum())
+
+        return after
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:

@@ -1,13 +1,25 @@
-"""Linear Model I: Algorithm 1 of Deng et al. (2024). The features vary with the context w.
+"""Linear Model I: Algorithm 1 of Deng et al. (2024). "Line n" is a line of its box.
 
-P_h(s'|s,a,w) = ⟨φ_h(s,a,w), μ_h(s')⟩          r_h(s,a,w) = ⟨ψ_h(s,a,w), η_h⟩
+The context w changes the features, and all contexts share the weights:
+
+    P_h(s′|s,a,w) = ⟨φ_h(s,a,w), μ_h(s′)⟩          r_h(s,a,w) = ⟨ψ_h(s,a,w), η_h⟩
+
+All tables are [H, S, A], so the loops over h are array operations. Line 1, the loop over episodes,
+is the caller's: `Simulation` calls `plan`, samples a trajectory (lines 18–19), and calls `update`.
 """
 
 import math
 from typing import Any, Literal
 
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.linear import LinearAgent, regularisers, ridge_for, zeta
+from cmdp_core.agents.linear import (
+    BonusFormula,
+    LinearAgent,
+    regulariser,
+    regularisers,
+    ridge_for,
+    zeta,
+)
 from cmdp_core.agents.options import (
     bonus_param,
     delta_param,
@@ -15,11 +27,13 @@ from cmdp_core.agents.options import (
     ridge_param,
     rounded,
 )
+from cmdp_core.agents.planning import optimal_plan, uniform_plan
 from cmdp_core.common.arrays import Floats, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Request, model_of
 
 # Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
@@ -27,6 +41,8 @@ FIRST_RIDGE, FIRST_BONUS = 0.7, 0.7
 
 
 class LinearIParams(Params):
+    """The box's initialisation: γ₁ and γ₂ of the regularisers, δ, and the bonuses' multipliers."""
+
     reward_bonus: float = bonus_param("reward", 3e-4, "β")
     dynamics_bonus: float = bonus_param("dynamics", 3e-4, "α")
     ridge: float = ridge_param(0.003)
@@ -40,20 +56,14 @@ class LinearIParams(Params):
     )
 
 
-def paper_coefficients(
-    horizon: int, lambda_d: float, xi_d: float, zeta_t: float
-) -> tuple[float, float]:
-    """β of Lemma 5 and α of Lemma 4, from λ·d, ξ·d and ζ."""
-    return math.sqrt(xi_d), 5 * horizon * math.sqrt(2 * lambda_d + 4 * zeta_t)
-
-
-def scaled_coefficients(
+def coefficients(
     size: Size, dimension: int, params: Any, episodes: int, episode: int
 ) -> tuple[float, float]:
-    """Those of an episode, times the multipliers."""
-    zeta_t = zeta(size.class_size, size.horizon, episode, episodes, params.delta)
-    lambda_t, xi_t = regularisers(params, dimension, size.horizon, episode)
-    beta, alpha = paper_coefficients(size.horizon, lambda_t * dimension, xi_t * dimension, zeta_t)
+    """Return β_n (Lemma 5) and α_n (Lemma 4), times their multipliers."""
+    lambda_n, xi_n = regularisers(params, dimension, size.horizon, episode)
+    zeta_n = zeta(size.class_size, size.horizon, episode, episodes, params.delta)
+    beta = math.sqrt(xi_n * dimension)
+    alpha = 5 * size.horizon * math.sqrt(2 * lambda_n * dimension + 4 * zeta_n)
     return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
 
@@ -61,13 +71,15 @@ def scaled_coefficients(
 def bonuses(
     phi_norms: Floats, psi_norms: Floats, beta: float, alpha: float, horizon: int, out: Floats
 ) -> None:
-    """From ‖φ‖² in the norm of Σ⁻¹ and ‖ψ‖² in that of Λ⁻¹, into the two rows of `out`."""
+    """Write ĉ and b̂ into the two rows of `out`, from ‖φ‖² under Σ⁻¹ and ‖ψ‖² under Λ⁻¹."""
     for i in range(len(phi_norms)):
         out[0, i] = min(beta * math.sqrt(psi_norms[i]), 1.0)  # Eq. 8
         out[1, i] = min(alpha * math.sqrt(phi_norms[i]), float(horizon))  # Eq. 7
 
 
 class LinearI(LinearAgent):
+    """The algorithm for Model I. `LinearAgent` keeps its Σ and Λ."""
+
     name = "linear-i"
     title = "Linear Model I"
     summary = (
@@ -76,40 +88,49 @@ class LinearI(LinearAgent):
     )
     equation = r"P=\langle\phi(s,a,w),\,\mu(s')\rangle"
     linear_model = "linear-i"
-    norm = "‖φ‖, the length"
     colour = "#009E73"
     Params = LinearIParams
 
     def setup(self) -> None:
         super().setup()
-        self.own_rewards = not self.fitted or getattr(self.params, "rewards", "") == "features"
-        self.trusts_estimate_alone = not self.own_rewards
-
-    @staticmethod
-    def formula(params: Any) -> Any:
-        return bonuses
+        # A fitted class has an estimate of the rewards too, which replaces line 7 by default.
+        self.regresses_rewards = not self.fitted or self.params.rewards == "features"
+        self.trusts_estimate_alone = not self.regresses_rewards
 
     def request(self) -> Request:
+        """Ask the oracle for line 9's estimate: the likeliest μ̂_h for each step h."""
         return Request(per_step=True, reward_loss="none")
 
-    @staticmethod
-    def coefficients_in(
-        size: Size, params: Any, episodes: int, episode: int
-    ) -> tuple[float, float]:
-        return scaled_coefficients(size, size.dimension("linear-i"), params, episodes, episode)
-
     def plan(self, context: Contexts, episode: int) -> Plan:
-        model = model_of(self.estimate, context)  # Eq. 5
-        phi_norms, psi_norms, f_hat = self.regress(context, episode)  # Eq. 6
-        if self.own_rewards:  # Eq. 10
-            model.means = f_hat
-        bonus = self.bonus(phi_norms, psi_norms, episode)
-        return self.optimistic_plan(model, bonus, episode)  # Eqs. 9, 11 and 12
+        """Lines 2–17: see the context w_n, and return the policy for it."""
+        regression = self.regression(context, episode)  # lines 7–8: Λ and η̂, and Σ (Eq. 6)
+        model = model_of(self.estimate, context)  # lines 9–10: P̂ = ⟨φ, μ̂⟩ (Eq. 5)
+        if self.regresses_rewards:
+            model.means = regression.rewards  # f̂ = ⟨ψ, η̂⟩, clipped (Eq. 10)
+        bonus = self.bonus(regression, episode)  # lines 11–12: r̂ = f̂ + b̂ + ĉ (Eqs. 7–9)
+        cap = 3 * self.prior.horizon
+        plan = optimal_plan(model, bonus, self.seed, episode, cap)  # lines 14–16 (Eqs. 11–12)
+        return uniform_plan(plan) if episode == 1 else plan  # lines 3–4
 
-    def trusted_model(self, context: Context, episode: int) -> MDP:
+    def update(self, context: Context, samples: Samples) -> None:
+        """Lines 20–21: add each step's sample to the data, and to Σ and Λ."""
+        super().update(context, samples)  # for the oracle
+        self.add_features(context, samples)
+
+    # The box ends here. The rest serves the base class and the app.
+
+    @staticmethod
+    def coefficients(size: Size, params: Any, episodes: int, episode: int) -> tuple[float, float]:
+        return coefficients(size, size.dimension("linear-i"), params, episodes, episode)
+
+    @staticmethod
+    def bonus_formula(params: Any) -> BonusFormula:
+        return bonuses
+
+    def estimated_mdp(self, context: Context, episode: int) -> MDP:
         model = self.estimate.mdp(context)
-        if self.own_rewards:
-            model.means = self.regress(context, episode)[2]
+        if self.regresses_rewards:
+            model.means = self.regression(context, episode).rewards
         return model
 
     @classmethod
@@ -119,8 +140,9 @@ class LinearI(LinearAgent):
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:
         dimension, horizon = size.dimension(cls.linear_model), size.horizon
-        ridge, first = ridge_for(FIRST_RIDGE, dimension, horizon), FIRST_RIDGE * dimension
-        zeta_1 = zeta(size.class_size, horizon, 1, 1000, 0.05)
-        coefficients = paper_coefficients(horizon, first, first, zeta_1)
-        multiplier = rounded(FIRST_BONUS * math.sqrt(FIRST_RIDGE) / sum(coefficients))
+        ridge = ridge_for(FIRST_RIDGE, dimension, horizon)
+        exact = FIRST_RIDGE / regulariser(1, dimension, horizon, 1, 0.05)
+        paper = LinearIParams.model_construct(reward_bonus=1, dynamics_bonus=1, ridge=exact)
+        both = sum(coefficients(size, dimension, paper, 1000, 1))
+        multiplier = rounded(FIRST_BONUS * math.sqrt(FIRST_RIDGE) / both)
         return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}

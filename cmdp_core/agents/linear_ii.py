@@ -1,17 +1,22 @@
-"""Linear Model II: Algorithm 2 of Deng et al. (2024). The weights vary with the context w.
+"""Linear Model II: Algorithm 2 of Deng et al. (2024). "Line n" is a line of its box.
 
-    P_h(s'|s,a,w) = ⟨φ_h(s,a), μ_h(s',w)⟩          r_h(s,a,w) = ⟨ψ_h(s,a), η_h(w)⟩
+The context w changes the weights, and all contexts share the features:
 
-An episode is H roll-ins (lines 15–19), which `runs.scoring.play` walks. Either of its two
-switches, `norm` and `roll_ins`, voids Theorem 2.
+    P_h(s′|s,a,w) = ⟨φ_h(s,a), μ_h(s′,w)⟩          r_h(s,a,w) = ⟨ψ_h(s,a), η_h(w)⟩
+
+All tables are [H, S, A], so the loop of lines 6–11 is array operations. Line 1, the loop over
+episodes, is the caller's: `Simulation` calls `plan`, then `sample_by_roll_ins` at the end of this
+file (lines 15–20), and then `update`. Either switch, `norm` or `roll_ins`, voids Theorem 2.
 """
 
 import math
 from typing import Any, Literal
 
+import numpy as np
+
 from cmdp_core.agents import linear_i
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.linear import LinearAgent, ridge_for
+from cmdp_core.agents.linear import BonusFormula, LinearAgent, ridge_for
 from cmdp_core.agents.options import (
     BONUSES,
     bonus_param,
@@ -20,10 +25,19 @@ from cmdp_core.agents.options import (
     ridge_param,
     rounded,
 )
+from cmdp_core.agents.planning import optimal_plan, uniform_plan
 from cmdp_core.common.arrays import Floats, kernel
 from cmdp_core.common.params import Params, param
-from cmdp_core.envs.contexts import Contexts
+from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
+from cmdp_core.mdp.sampling import (
+    SampleArrays,
+    Samples,
+    Simulator,
+    action_draw,
+    follow,
+    take_action,
+)
 from cmdp_core.oracles.base import Request, model_of
 
 # Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
@@ -31,6 +45,8 @@ FIRST_RIDGE, FIRST_BONUS = 1.8, 1.3
 
 
 class LinearIIParams(Params):
+    """The box's initialisation, the bonuses' multipliers, and two switches of ours."""
+
     reward_bonus: float = bonus_param("reward", 1e-5, "β̃")
     dynamics_bonus: float = bonus_param("dynamics", 1e-5, "α̃")
     ridge: float = ridge_param(0.003)
@@ -59,26 +75,26 @@ class LinearIIParams(Params):
     )
 
 
-def _plain(params: Any) -> bool:
-    return getattr(params, "norm", "squared") == "plain"
-
-
-def paper_coefficient(coverage: float, dimension: int, episodes: int, n_actions: int) -> float:
-    """β̃ of Lemma 15."""
-    return 12.5 * coverage * math.sqrt(dimension * episodes / n_actions)
+def coefficients(size: Size, dimension: int, params: Any, episodes: int) -> tuple[float, float]:
+    """Return β̃ (Lemma 15) and α̃ (Lemma 13), times their multipliers."""
+    beta = 12.5 * params.coverage * math.sqrt(dimension * episodes / size.actions)
+    alpha = size.horizon * beta
+    return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
 
 @kernel
 def bonuses(
     phi_norms: Floats, psi_norms: Floats, beta: float, alpha: float, horizon: int, out: Floats
 ) -> None:
-    """From ‖φ‖² in the norm of Σ⁻¹ and ‖ψ‖² in that of Λ⁻¹, into the two rows of `out`."""
+    """Write c̃ and b̃ into the two rows of `out`, from ‖φ‖² under Σ⁻¹ and ‖ψ‖² under Λ⁻¹."""
     for i in range(len(phi_norms)):
         out[0, i] = min(beta * psi_norms[i], 1.0)  # Eq. 15
         out[1, i] = min(alpha * phi_norms[i], float(horizon))  # Eq. 14
 
 
 class LinearII(LinearAgent):
+    """The algorithm for Model II. `LinearAgent` keeps its Σ and Λ."""
+
     name = "linear-ii"
     title = "Linear Model II"
     summary = (
@@ -88,46 +104,57 @@ class LinearII(LinearAgent):
     equation = r"P=\langle\phi(s,a),\,\mu(s',w)\rangle"
     linear_model = "linear-ii"
     rolls_in = True
-    norm = "‖φ‖², the squared length"
     colour = "#CC79A7"
     Params = LinearIIParams
-
     leads = ("norm",)
 
     def setup(self) -> None:
         super().setup()
-        self.rolls_in = getattr(self.params, "roll_ins", True)
-        if _plain(self.params):
-            self.norm, self.as_printed = linear_i.LinearI.norm, False
-
-    @staticmethod
-    def formula(params: Any) -> Any:
-        return linear_i.bonuses if _plain(params) else bonuses
+        self.rolls_in = self.params.roll_ins
 
     def request(self) -> Request:
+        """Ask the oracle for line 7's estimates: μ̃_h by MLE and η̃_h by LSR, for each step h."""
         return Request(per_step=True)
 
-    @staticmethod
-    def coefficients_in(
-        size: Size, params: Any, episodes: int, episode: int
-    ) -> tuple[float, float]:
-        dimension = size.dimension("linear-ii")
-        if _plain(params):
-            return linear_i.scaled_coefficients(size, dimension, params, episodes, episode)
-        beta = paper_coefficient(params.coverage, dimension, episodes, size.actions)
-        alpha = size.horizon * beta  # Lemma 13
-        return params.reward_bonus * beta, params.dynamics_bonus * alpha
-
     def plan(self, context: Contexts, episode: int) -> Plan:
-        model = model_of(self.estimate, context)  # μ̃, and η̃ by Eq. 17
-        phi_norms, psi_norms, _ = self.regress(context, episode)  # Eq. 13; the norms are squared
-        bonus = self.bonus(phi_norms, psi_norms, episode)
-        return self.optimistic_plan(model, bonus, episode)  # Eqs. 16 and 18
+        """Lines 2–14: see the context w_n, and return the policy for it."""
+        model = model_of(self.estimate, context)  # lines 7–8: P̃ = ⟨φ, μ̃⟩, and f̃ (Eq. 17)
+        regression = self.regression(context, episode)  # Σ and Λ (Eq. 13)
+        bonus = self.bonus(regression, episode)  # lines 9–10: r̃ = f̃ + b̃ + c̃ (Eqs. 14–16)
+        cap = 3 * self.prior.horizon
+        plan = optimal_plan(model, bonus, self.seed, episode, cap)  # lines 12–13 (Eq. 18)
+        return uniform_plan(plan) if episode == 1 else plan  # lines 3–4
+
+    def update(self, context: Context, samples: Samples) -> None:
+        """Line 19: add the one sample of each roll-in to the data, and to Σ and Λ."""
+        super().update(context, samples)  # for the oracle
+        self.add_features(context, samples)
+
+    # The box goes on below the class. The rest of the class serves its base and the app.
+
+    @staticmethod
+    def coefficients(size: Size, params: Any, episodes: int, episode: int) -> tuple[float, float]:
+        dimension = size.dimension("linear-ii")
+        if params.norm == "plain":
+            return linear_i.coefficients(size, dimension, params, episodes, episode)
+        return coefficients(size, dimension, params, episodes)
+
+    @staticmethod
+    def bonus_formula(params: Any) -> BonusFormula:
+        return linear_i.bonuses if params.norm == "plain" else bonuses
+
+    @property
+    def as_printed(self) -> bool:
+        return bool(self.params.norm == "squared")
+
+    @property
+    def norm_in_words(self) -> str:
+        return "‖φ‖², the squared length" if self.as_printed else super().norm_in_words
 
     @classmethod
     def follow_world(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
-        """The plain norm fades more slowly, so it starts at half of what the squared one does."""
-        if not _plain(params):
+        """Start the plain norm, which fades more slowly, at half of the squared one's bonus."""
+        if params.norm == "squared":
             return tuned
 
         def untried(values: dict[str, Any]) -> float:
@@ -138,13 +165,35 @@ class LinearII(LinearAgent):
 
     @classmethod
     def idle_parameters(cls, params: Any, fitted: bool) -> set[str]:
-        return {"coverage"} if _plain(params) else set()
+        return {"coverage"} if params.norm == "plain" else set()
 
     @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:
         dimension = size.dimension(cls.linear_model)
         ridge = ridge_for(FIRST_RIDGE, dimension, size.horizon)
-        both = (1 + size.horizon) * paper_coefficient(1, dimension, 1000, size.actions)
+        paper = LinearIIParams(reward_bonus=1, dynamics_bonus=1)
+        both = sum(coefficients(size, dimension, paper, 1000))
         first = min(2, FIRST_BONUS * (1000 / size.cells) ** 0.2)  # larger worlds need less
         multiplier = rounded(first * FIRST_RIDGE / both)
         return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}
+
+
+@kernel
+def sample_by_roll_ins(world: Simulator, policy: Floats, episode: int, out: SampleArrays) -> None:
+    """Lines 15–20: sample one trajectory for each step h, and keep only its transition at h."""
+    horizon = len(out[0])
+    states, actions = np.empty(horizon, np.int64), np.empty(horizon, np.int64)
+    rewards, next_states = np.empty(horizon), np.empty(horizon, np.int64)
+    for h in range(horizon):  # line 15
+        roll_in(world, policy, episode, h, (states, actions, rewards, next_states))
+        out[0][h], out[1][h] = states[h], actions[h]  # line 19: (s_h, a_h, r_h, s_{h+1})
+        out[2][h], out[3][h] = rewards[h], next_states[h]
+
+
+@kernel
+def roll_in(world: Simulator, policy: Floats, episode: int, h: int, out: SampleArrays) -> None:
+    """Lines 16–18: follow the flattened policy up to step h, and take a uniform action there."""
+    number, n_actions = h + 1, world[1].shape[1]  # each roll-in has its own random draws
+    state = follow(world, policy, episode, number, h, out)  # line 16
+    action = int(action_draw(world, episode, number, h) * n_actions)  # line 17: a_h ~ U(A)
+    take_action(world, episode, number, h, state, action, out)  # line 18

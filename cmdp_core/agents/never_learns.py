@@ -4,13 +4,14 @@ import numpy as np
 
 from cmdp_core.agents.base import Agent, Plan
 from cmdp_core.agents.explanation import Explanation, Step
+from cmdp_core.agents.planning import optimal_plan
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.contexts import Context
 from cmdp_core.mdp.model import MDP, Dynamics
 
 
 def _mean(stack: Floats) -> Floats:
-    """Over the candidates. Only one factor of a list's dynamics ever differs between them."""
+    """Average one factor of the dynamics over the candidates. Only one ever differs among them."""
     return stack.mean(axis=0, keepdims=True) if len(stack) > 1 else stack
 
 
@@ -26,8 +27,7 @@ class NeverLearns(Agent):
         (weights, columns, emission), rewards = prior.models(context)
         dynamics = Dynamics(_mean(weights), columns, _mean(emission))
         model = MDP(dynamics, prior.picks[0], np.max(rewards, axis=0), prior.start_state)
-        q, policy = model.plan(model.means, None, self.seed, episode)
-        return Plan(policy, q, model=model)
+        return optimal_plan(model, None, self.seed, episode)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         words = "It takes the largest reward that any candidate promises, and their mean dynamics."

@@ -11,6 +11,7 @@ import numpy as np
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
+from cmdp_core.agents.planning import optimal_plan
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.mdp.model import MDP
@@ -49,7 +50,7 @@ class OptimisticStart(OracleAgent):
         if not shares_samples:
             means = np.where(self.tried, model.means, self.params.untried)
             model = MDP(model.dynamics, model.pick, means, model.start_state)
-        return self.greedy_plan(model, episode)
+        return optimal_plan(model, None, self.seed, episode)
 
     def update(self, context: Context, samples: Samples) -> None:
         super().update(context, samples)

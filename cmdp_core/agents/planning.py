@@ -1,4 +1,4 @@
-"""The planner, for a researcher's own agent."""
+"""Planning in an estimated MDP with a bonus added to its rewards."""
 
 from typing import Any
 
@@ -7,13 +7,33 @@ import numpy as np
 from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.mdp.model import MDP
+from cmdp_core.mdp.model import MDP, NO_BONUS, constant_caps
 
 _INFINITY = np.float64(np.inf).view(np.uint64)
 
 
+def optimal_plan(
+    model: MDP, bonus: Bonus | None, seed: int, episode: int, cap: float = np.inf
+) -> Plan:
+    """Return the plan of backward induction, Q = min{cap, r + bonuses + P·V}.
+
+    Ties between actions are broken by a draw that depends only on `seed` and `episode`.
+    """
+    caps = constant_caps(model.horizon, cap)
+    q, policy = model.plan(model.means, caps, seed, episode, bonus or NO_BONUS)
+    return Plan(policy, q, bonus, model)  # type: ignore[arg-type]
+
+
+def uniform_plan(plan: Plan) -> Plan:
+    """Return the plan with a policy that gives every action the same probability."""
+    return plan._replace(policy=np.full(plan.policy.shape, 1 / plan.policy.shape[-1]))
+
+
 def checked_bonus(given: Any, shape: tuple[int, ...], owner: str, least: float = -np.inf) -> Bonus:
-    """Two tables of this shape. A lone number or array is a reward bonus."""
+    """Validate a user's bonus, and return two tables of this shape.
+
+    A lone number or array is a reward bonus. `owner` names its source in an error's message.
+    """
 
     def table(part: Any) -> Floats:
         if part is None:
@@ -45,9 +65,22 @@ def checked_bonus(given: Any, shape: tuple[int, ...], owner: str, least: float =
 def plan(
     model: MDP, bonus: Any = 0.0, *, cap: float = np.inf, seed: int = 0, episode: int = 0
 ) -> Plan:
-    """Backward induction with Q = min{cap, r + bonus + PV}. Ties go by `seed` and `episode`."""
+    """Plan in a model by backward induction, Q = min{cap, r + bonus + P·V}.
+
+    Args:
+        model: The MDP to plan in, such as `self.estimate.mdp(context)`.
+        bonus: A number or an array that broadcasts to [H, S, A], or a `Bonus` of two.
+        cap: The largest value that Q may take.
+        seed: With `episode`, it decides which of several equally good actions is taken.
+        episode: The episode that is being planned.
+
+    Returns:
+        A `Plan` with the `policy` [H, S, A], its `q`, the `bonus` and the `model`.
+
+    Raises:
+        InputError: If `model` is no MDP, or the bonus has another shape or is not finite.
+    """
     if not isinstance(model, MDP):
         raise InputError(f"model is a {type(model).__name__}; it must be an MDP.", "model")
     both = checked_bonus(bonus, model.shape, "The bonus")
-    q, policy = model.plan(model.means, np.full(model.horizon, float(cap)), seed, episode, both)
-    return Plan(policy, q, both, model)
+    return optimal_plan(model, both, seed, episode, float(cap))

@@ -17,6 +17,7 @@ import numpy as np
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
+from cmdp_core.agents.planning import optimal_plan
 from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context
@@ -80,8 +81,12 @@ class PosteriorSampling(OracleAgent):
 
     def plan(self, context: Context, episode: int) -> Plan:
         if self.oracle.blends:
-            return self.greedy_plan(self._blend(self.oracle, context, episode), episode)
-        return self.greedy_plan(self.prior.mdp(context, *self._candidates(episode)), episode)
+            return optimal_plan(
+                self._blend(self.oracle, context, episode), None, self.seed, episode
+            )
+        return optimal_plan(
+            self.prior.mdp(context, *self._candidates(episode)), None, self.seed, episode
+        )
 
     def _weights(self, oracle: Finite) -> tuple[Floats, Floats]:
         def posterior(fit: Losses, scale: float) -> Floats:

@@ -1,145 +1,231 @@
-"""What UC³RL keeps in order to replay its past: every estimate, and counts for each context.
+"""What UC³RL keeps so that a replay need not start from round 1. None of it changes a result.
 
-Round k's result does not depend on the present, so a replay goes on where it stopped. Contexts are
-replayed in batches. How they are grouped changes the time that it takes, and nothing else.
+Round k's policy in a context does not depend on anything later, so each context's replay resumes
+where it stopped. Contexts are replayed in batches, which one call of the planner serves.
 """
 
-from bisect import bisect_right
-from collections.abc import Hashable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from cmdp_core.agents.base import Plan
+from cmdp_core.agents.base import Plan, stack_plans
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.cache import ByteCache
-from cmdp_core.envs.contexts import Batch, Contexts, context_key
+from cmdp_core.common.errors import InputError
+from cmdp_core.envs.contexts import Batch, Context, Contexts, context_key
 from cmdp_core.envs.prior import Prior
+from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.oracles.base import Estimate, model_of
+from cmdp_core.oracles.epochs import next_epoch
 from cmdp_core.oracles.finite import Picks
 
-KEPT_NUMBERS = 4_000_000  # in old estimates, past which every context catches up and they go
-PASSING = 4  # replays kept of continuous contexts, which never come back
-_RECENT_BYTES = 32 * 2**20
+KEPT_NUMBERS = 4_000_000  # in old estimates. Past that every context catches up, and they go.
+KEPT_CONTINUOUS = 4  # replays of continuous contexts, which are seldom asked about again
+_CACHE_BYTES = 32 * 2**20
+
+
+class Epoch(NamedTuple):
+    """Some rounds that share one estimate, and so one policy in each context."""
+
+    first: int  # k of its first round
+    rounds: int
+    estimate: Estimate
 
 
 @dataclass
-class Counts:
-    """Counterfactual counts of the rounds before `reached`, a table for each occupancy model."""
+class _Sums:
+    """The counts of all rounds before `reached`: one table for each P̂ that weighs the policies."""
 
     tables: list[Floats]
     reached: int = 1
 
 
 @dataclass
-class Recent:
+class _Cached:
     """What a replay has just made and will need again. Checkpoints leave it out."""
 
-    contexts: Contexts
-    plan: Plan | None = None  # of the round that the counts have reached
+    plan: Plan | None = None  # of the round that the sums have reached
     models: dict[Estimate, MDP] = field(default_factory=dict)
 
-    def model(self, estimate: Estimate, keep: int) -> MDP:
-        """An estimate's MDP. The latest `keep` stay at hand."""
-        if estimate not in self.models:
-            if len(self.models) >= keep:
-                del self.models[next(iter(self.models))]
-            self.models[estimate] = model_of(estimate, self.contexts)
-        return self.models[estimate]
+
+class Counts:
+    """The counterfactual counts of one context or batch, as `UC3RL.replay` works through them."""
+
+    newest_plan: Plan
+
+    def __init__(self, past: "Past", contexts: Contexts, sums: _Sums, cached: _Cached) -> None:
+        self._past, self._contexts, self._sums, self._cached = past, contexts, sums, cached
+
+    def epochs_to_replay(self) -> Iterator[Epoch]:
+        """Yield the epochs whose policy is not known here yet, up to the present one."""
+        epochs = self._past.epochs_from(self._sums.reached)
+        if known := self._cached.plan:
+            self.add_occupancy(known, next(epochs))
+        return epochs
+
+    def before(self, epoch: Epoch) -> Floats:
+        """Return n: the sum of the occupancies of all rounds before the epoch being replayed."""
+        return self._sums.tables[self._past.table_of(epoch.estimate)]
+
+    def model_of(self, estimate: Estimate) -> MDP:
+        """Return an estimate's MDP in these contexts."""
+        models = self._cached.models
+        if estimate not in models:
+            if len(models) > len(self._past.weighing):
+                del models[next(iter(models))]
+            models[estimate] = model_of(estimate, self._contexts)
+        return models[estimate]
+
+    def add_occupancy(self, plan: Plan, epoch: Epoch) -> None:
+        """Add a policy's occupancy to the counts, once for each round of its epoch.
+
+        For the present epoch that waits until it has ended, since its rounds do not count
+        themselves.
+        """
+        past, self.newest_plan, self._cached.plan = self._past, plan, None
+        if epoch.first == past.present:
+            self._cached.plan = plan if past.batched else None
+            return
+        for estimate, table in zip(
+            past.weighing or [epoch.estimate], self._sums.tables, strict=True
+        ):
+            model = self.model_of(estimate) if past.weighing else plan.model
+            assert model is not None
+            model.add_occupancy(plan.policy, table, times=epoch.rounds)
+        self._sums.reached = epoch.first + epoch.rounds
+
+
+Replay = Callable[[Counts], Plan]
 
 
 class Past:
-    """In the "current" form, each distinct P̂ of the list is one of the `occupancy_models`."""
+    """Every estimate so far, and how far each context has been replayed.
 
-    def __init__(self, prior: Prior, current: bool) -> None:
-        self._prior, self._current = prior, current
-        self._starts: list[int] = []  # the round from which each estimate holds
-        self._estimates: list[Estimate] = []
-        self._numbers = 0
-        self.occupancy_models: list[Estimate] = []
-        self._table_of: dict[int, int] = {}  # by dynamics candidate
-        self._counts: dict[Hashable, Counts] = {}
-        self._passing: list[Hashable] = []
-        self._recent: ByteCache[Recent] = ByteCache(_RECENT_BYTES)
-        self._homes: dict[Hashable, tuple[Batch, int]] = {}
+    If `batched`, a plan depends on nothing but the counts, so it is made for many contexts at once
+    and kept for its whole epoch.
+    """
 
-    # Estimates
+    def __init__(self, prior: Prior, growth: float, form: str, batched: bool) -> None:
+        self._prior, self._growth, self._current = prior, growth, form == "current"
+        self.batched = batched
+        self.present = 1  # the first round of the present epoch
+        # In the "current" form, each distinct P̂ so far. Each weighs the policies in its own table.
+        self.weighing: list[Estimate] = []
+        self._table_of: dict[int, int] = {}  # by the number of its candidate
+        self._fits: list[tuple[int, Estimate]] = []  # each with the round from which it holds
+        self._numbers = 0  # in those estimates
+        self._sums: dict[Hashable, _Sums] = {}
+        self._cache: ByteCache[_Cached] = ByteCache(_CACHE_BYTES)
+        self._batch_of: dict[Hashable, tuple[Batch, int]] = {}  # with a context's place in it
+        self._continuous: list[Hashable] = []  # those of `_sums`, the oldest first
 
-    def record(self, k: int, estimate: Estimate) -> None:
-        """Note the estimate of round k."""
-        if self._estimates and estimate is self._estimates[-1]:
+    def add_epoch(self, first: int, estimate: Estimate, replay: Replay) -> None:
+        """Begin an epoch at round `first`."""
+        self.present = first
+        if self._fits and estimate is self._fits[-1][1]:
             return
-        self._starts.append(k)
-        self._estimates.append(estimate)
+        self._fits.append((first, estimate))
         self._numbers += getattr(estimate, "numbers", 0)
-        if self._current and self.table_of(estimate) == len(self.occupancy_models):
-            self.occupancy_models.append(estimate)
-            self._counts.clear()  # past policies must be weighed by the new P̂ too
-            self._recent.clear()
+        if self._current and self.table_of(estimate) == len(self.weighing):
+            self.weighing.append(estimate)
+            self._sums.clear()  # all past policies must be weighed by the new P̂ too
+            self._cache.clear()
+        if self._numbers > KEPT_NUMBERS and self._prior.n_contexts:
+            self._forget_estimates(replay)
 
-    def estimate(self, k: int) -> Estimate:
-        """That of round k."""
-        return self._estimates[bisect_right(self._starts, k) - 1]
+    def epochs_from(self, first: int) -> Iterator[Epoch]:
+        """Yield the epochs from the one that begins at round `first` to the present one."""
+        while first <= self.present:
+            _, estimate = self._fits[bisect_left(self._fits, first + 1, key=lambda fit: fit[0]) - 1]
+            following = next_epoch(first, self._growth)
+            yield Epoch(first, following - first, estimate)
+            first = following
 
     def table_of(self, estimate: Estimate) -> int:
-        """Which table of counts an estimate's bonus reads."""
+        """Return which table of counts the bonus reads under an estimate."""
         if not self._current:
             return 0
         assert isinstance(estimate, Picks)
         return self._table_of.setdefault(estimate.dynamics.item(0), len(self._table_of))
 
-    @property
-    def too_long(self) -> bool:
-        """Whether the old estimates should go."""
-        return self._numbers > KEPT_NUMBERS and self._prior.n_contexts is not None
+    def plan_in(self, contexts: Contexts, replay: Replay) -> Plan:
+        """Return the newest plan in a context or a batch, after whatever replay that takes."""
+        key = context_key(contexts)
+        if key in self._batch_of:
+            batch, place = self._batch_of[key]
+            return replay(self._counts(batch)).of_context(place)
+        if isinstance(contexts, Batch) and key not in self._sums and self._fits[0][0] > 1:
+            # The first estimates are forgotten, so only the batches that were kept can go on.
+            return stack_plans([self.plan_in(one, replay) for one in contexts.contexts])
+        return replay(self._counts(contexts))
 
-    def forget(self, kept: Sequence[Contexts]) -> None:
-        """Drop all but the latest estimate. `kept` have reached it, and cover every context."""
-        self._counts = {key: self._counts[key] for key in map(context_key, kept)}
-        self._homes, self._numbers = {}, 0
-        self._recent.clear()
-        self.expect([one for one in kept if isinstance(one, Batch)])
-        del self._starts[:-1], self._estimates[:-1]
-
-    # Contexts
+    def counts_in(self, context: Context) -> Floats:
+        """Return a copy of the counts [H, S, A] with which a context was last planned."""
+        contexts, place = self._batch_of.get(context_key(context), (context, ...))
+        present = next(self.epochs_from(self.present))
+        return np.array(self._counts(contexts).before(present)[place])
 
     def expect(self, batches: Sequence[Batch]) -> None:
-        """From now on, a context of these batches is replayed with its batch."""
+        """From now on, replay each context of these batches together with its batch."""
         if self._prior.n_contexts is None:
-            self._homes = {}
+            self._batch_of = {}
         for batch in batches:
-            for at, context in enumerate(batch.contexts):
-                self._homes.setdefault(context_key(context), (batch, at))
+            for place, context in enumerate(batch.contexts):
+                self._batch_of.setdefault(context_key(context), (batch, place))
 
-    def home(self, key: Hashable) -> tuple[Batch, int] | None:
-        """The batch that a context is replayed with, and its place there."""
-        return self._homes.get(key)
+    def _counts(self, contexts: Contexts) -> Counts:
+        key = context_key(contexts)
+        sums, cached = self._sums.get(key), self._cache.get(key)
+        if sums is None:
+            sums, cached = self._start_sums(contexts, key), None
+        if cached is not None:
+            return Counts(self, contexts, sums, cached)
+        counts = Counts(self, contexts, sums, cached := _Cached())
+        model = counts.model_of(next(self.epochs_from(sums.reached)).estimate)
+        size = sum(array.nbytes for array in model.dynamics) + 4 * sums.tables[0].nbytes
+        self._cache.put(key, cached, size * len(sums.tables))
+        return counts
 
-    def can_replay(self, key: Hashable) -> bool:
-        """False for a new batch once the first estimates are forgotten."""
-        return self._starts[0] == 1 or key in self._counts
-
-    def replay_of(self, contexts: Contexts, key: Hashable) -> tuple[Counts, Recent]:
-        """Where the replay of a context or a batch stands."""
-        counts, recent = self._counts.get(key), self._recent.get(key)
-        if counts is None:
-            batch = (len(contexts),) if isinstance(contexts, Batch) else ()
-            tables = np.zeros((len(self.occupancy_models) or 1, *batch, *self._prior.shape))
-            counts = self._counts[key] = Counts(list(tables))
-            recent = None
-            if self._prior.n_contexts is None and not self._in_sample(contexts):
-                self._passing.append(key)
-                if len(self._passing) > PASSING:
-                    self._counts.pop(self._passing.pop(0), None)
-        if recent is None:
-            recent = Recent(contexts)
-            model = recent.model(self.estimate(counts.reached), 1)
-            size = sum(array.nbytes for array in model.dynamics) + 4 * counts.tables[0].nbytes
-            self._recent.put(key, recent, size * len(counts.tables))
-        return counts, recent
+    def _start_sums(self, contexts: Contexts, key: Hashable) -> _Sums:
+        batch = (len(contexts),) if isinstance(contexts, Batch) else ()
+        tables = np.zeros((len(self.weighing) or 1, *batch, *self._prior.shape))
+        sums = self._sums[key] = _Sums(list(tables))
+        if self._prior.n_contexts is None and not self._in_sample(contexts):
+            self._continuous.append(key)
+            if len(self._continuous) > KEPT_CONTINUOUS:
+                self._sums.pop(self._continuous.pop(0), None)
+        return sums
 
     def _in_sample(self, contexts: Contexts) -> bool:
-        """The pages ask about the sample of a continuous space again and again."""
+        """Say whether contexts are of a continuous space's sample, which pages ask about often."""
         first = contexts.contexts[0] if isinstance(contexts, Batch) else contexts
         return bool((self._prior.vectors == first).all(axis=1).any())
+
+    def _forget_estimates(self, replay: Replay) -> None:
+        """Bring every context up to the present, and drop all estimates but the newest."""
+        prior = self._prior
+        every: Sequence[Contexts] = prior.batches if self.batched else range(len(prior.vectors))
+        for contexts in every:
+            replay(self._counts(contexts))
+        self._sums = {key: self._sums[key] for key in map(context_key, every)}
+        self._batch_of, self._numbers = {}, 0
+        self._cache.clear()
+        self.expect(prior.batches if self.batched else ())
+        del self._fits[:-1]
+
+    @staticmethod
+    def memory(size: Size, form: str) -> int:
+        """Return how many numbers it will keep, or refuse a form that the class cannot have."""
+        if form == "current" and not size.candidates:
+            raise InputError(
+                "counterfactual = 'current' needs oracle = 'finite'. A fitted class has a new P̂ in "
+                "each epoch, and every earlier policy would have to be weighed by each.",
+                "counterfactual",
+            )
+        tables = (size.contexts or KEPT_CONTINUOUS) * (size.candidates if form == "current" else 1)
+        estimates = min(size.estimates, KEPT_NUMBERS) if size.contexts else size.estimates
+        return tables * size.cells + estimates

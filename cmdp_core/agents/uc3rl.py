@@ -1,34 +1,50 @@
-"""UC³RL: Algorithm 1 of Levy, Cassel, Cohen and Mansour (2022).
+"""UC³RL: Algorithm 1 of Levy, Cassel, Cohen and Mansour (2022). "Line n" is a line of its box.
 
-In round t the box replays rounds k = 1…t in the current context c:
+In round t it fits f̂_t and P̂_t, sees a context c, and replays rounds k = 1…t in that context:
 
-    n_k(h,s,a) = Σ_{i<k} q_h(s,a | π_i(c), P̂_i(c))            the counterfactual count
-    π_k(c) is optimal for (P̂_k, f̂_k + b_R + b_P)              with the bonuses of `count_bonus`
+    n_k(h,s,a) = Σ_{i<k} q_h(s,a | π_i(c), P̂_i(c))           the counterfactual count
+    r̂_k = f̂_k + min{1, (β_r/2)/(1 + n_k)} + H·min{1, (β_P/2)/(1 + n_k)}
+    π_k(c) is optimal for the dynamics P̂_k(c) and the rewards r̂_k
 
-With `growth` > 1 the rounds of an epoch share one policy, which counts once for each of them. With
-`counterfactual="current"` (Eq. 1), P̂_k replaces P̂_i in the sum.
+q is the occupancy measure. All tables are [H, S, A]. Line 2, the loop over rounds, is the caller's:
+`Simulation` calls `plan`, samples a trajectory (line 10), and calls `update`.
+
+An epoch is the rounds that share one estimate, and so one policy. With `growth=1`, as in the paper,
+each round is an epoch. `counterfactual="current"` puts P̂_k for P̂_i in the sum, as Eq. 1 does.
 """
 
-from collections.abc import Sequence
-from typing import Literal
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, cast
 
-from cmdp_core.agents.base import Plan, stack_plans
-from cmdp_core.agents.count_bonus import BonusParams, CountBonusAgent
-from cmdp_core.agents.elementwise import is_elementwise
+import numpy as np
+
+from cmdp_core.agents.base import Bonus, Plan
+from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
-from cmdp_core.agents.replay import KEPT_NUMBERS, PASSING, Past
+from cmdp_core.agents.options import bonus_param, delta_param, rounded
+from cmdp_core.agents.planning import checked_bonus, optimal_plan
+from cmdp_core.agents.replay import Counts, Past
+from cmdp_core.common.arrays import Floats, frozen, kernel, uncompiled
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Params, param
 from cmdp_core.common.words import counted, number
-from cmdp_core.envs.contexts import Batch, Context, Contexts, context_key
-from cmdp_core.envs.size import Size
-from cmdp_core.oracles.epochs import next_epoch
+from cmdp_core.envs.contexts import Batch, Context, Contexts
+from cmdp_core.envs.size import ClassSize, Size
 
-# What a bonus may read of its agent, and still give the same whenever it is asked.
-_CONSTANTS = ("prior", "params", "episodes", "seed", "beta_r", "beta_p", "class_size", "growth")
+
+class BonusParams(Params):
+    """Line 1: δ, and multipliers on the tuning parameters β_r and β_P."""
+
+    reward_bonus: float = bonus_param("reward", 1e-4, "β_r")
+    dynamics_bonus: float = bonus_param("dynamics", 1e-4, "β_P")
+    delta: float = delta_param()
 
 
 class UC3RLParams(BonusParams):
+    """The parameters of UC³RL."""
+
     counterfactual: Literal["past", "current"] = param(
         "past",
         "Counterfactual form",
@@ -37,97 +53,177 @@ class UC3RLParams(BonusParams):
     )
 
 
-def _current(params: Params) -> bool:
-    return getattr(params, "counterfactual", "past") == "current"
+def confidence_logs(
+    horizon: int, size: ClassSize, episodes: float, delta: float
+) -> tuple[float, float]:
+    """Return log(18T⁴H|F||𝒫|/δ²) and log(3TH|𝒫|/δ), the logarithms of Theorem 1."""
+    return (
+        size.joint_log(18 * horizon / delta**2, episodes) + 4 * math.log(episodes),
+        size.dynamics_log(3 * episodes * horizon / delta, episodes),
+    )
 
 
-class UC3RL(CountBonusAgent):
+def coefficients(size: Size, params: BonusParams, episodes: int) -> tuple[float, float]:
+    """Return β_r and β_P of Theorem 1, times their multipliers.
+
+    The paper's |S| counts the states of all steps, so its |S|·|A| is `size.cells`.
+    """
+    scale = episodes / (size.cells * math.log(episodes + 1))
+    reward_log, dynamics_log = confidence_logs(
+        size.horizon, size.class_size, episodes, params.delta
+    )
+    beta_r = size.horizon * math.sqrt(112 * scale * reward_log)
+    beta_p = size.horizon * math.sqrt(157 * scale * dynamics_log)
+    return params.reward_bonus * beta_r, params.dynamics_bonus * beta_p
+
+
+@kernel
+def bonuses(n: Floats, beta_r: float, beta_p: float, horizon: int, out: Floats) -> None:
+    """Write the two bonuses of line 7 for the flattened counts n into the two rows of `out`."""
+    reward, dynamics = out[0], out[1]
+    for i in range(len(n)):
+        reward[i] = min(1.0, beta_r / 2 / (1 + n[i]))
+        dynamics[i] = horizon * min(1.0, beta_p / 2 / (1 + n[i]))
+
+
+class UC3RL(OracleAgent):
+    """UC³RL, and the base class for a bonus of your own: subclass it, and define `bonus`.
+
+    Attributes:
+        batched_bonus: Set it in a subclass whose `bonus` also takes counts with a leading axis of
+            contexts, [C, H, S, A], and reads nothing but them and the settings. That is several
+            times faster. It is not inherited.
+        beta_r: The reward coefficient of Theorem 1, times `reward_bonus`.
+        beta_p: The dynamics coefficient of Theorem 1, times `dynamics_bonus`.
+    """
+
     name = "uc3rl"
     title = "UC³RL"
     summary = "It explores where its past policies would rarely have gone in this context."
     equation = r"P^c\in\mathcal P,\;\; r^c\in\mathcal F"
     colour = "#1380D3"
-    Params = UC3RLParams
+    Params: ClassVar[Any] = UC3RLParams
+    batched_bonus: ClassVar[bool] = True
 
     def setup(self) -> None:
-        super().setup()
-        self.past = Past(self.prior, _current(self.params))
-        self.takes_batches = self.one_plan_per_epoch = self._changes_only_a_formula()
+        """Line 1: work out β_r and β_P, and start with no past."""
+        box = _box_settings(self.params)
+        size = replace(self.prior.size, class_size=self.class_size)
+        self.beta_r, self.beta_p = coefficients(size, box, self.episodes)
+        self.takes_batches = self.one_plan_per_epoch = self.batched_bonus
+        self.past = Past(self.prior, self.growth, box.counterfactual, self.batched_bonus)
 
     def start_epoch(self) -> None:
-        past = self.past
-        past.record(self.epoch, self.estimate)  # lines 3–4: the oracle's f̂ and P̂
-        if past.too_long:
-            every = self.prior.batches if self.takes_batches else range(len(self.prior.vectors))
-            for contexts in every:
-                self._replay(contexts)
-            past.forget(every)
+        """Lines 3–4: keep f̂_t and P̂_t, which the oracle has just fitted to all earlier rounds."""
+        self.past.add_epoch(self.epoch, self.estimate, self.replay)
 
     def plan(self, context: Contexts, episode: int) -> Plan:
-        key = context_key(context)
-        if home := self.past.home(key):
-            return self._replay(home[0]).of_context(home[1])
-        if isinstance(context, Batch) and not self.past.can_replay(key):
-            return stack_plans([self.plan(one, episode) for one in context.contexts])
-        return self._replay(context)
+        """Line 5: see the context c_t, and return π_t(c_t) for line 10 to play."""
+        return self.past.plan_in(context, self.replay)
 
-    def _replay(self, contexts: Contexts) -> Plan:
-        """Lines 5–10, from the first round that these contexts have not been through."""
-        past = self.past
-        counts, recent = past.replay_of(contexts, context_key(contexts))
-        others, plan = past.occupancy_models, recent.plan
-        while True:
-            k = counts.reached
-            if plan is None:
-                estimate = past.estimate(k)
-                model = recent.model(estimate, 1 + len(others))
-                plan = self.optimistic_plan(model, counts.tables[past.table_of(estimate)], k)
-            if k == self.epoch:
-                recent.plan = plan if self.one_plan_per_epoch else None
-                return plan
-            counts.reached = next_epoch(k, self.growth)
-            for at, n in enumerate(counts.tables):  # line 6
-                dynamics = recent.model(others[at], 1 + len(others)) if others else plan.model
-                assert dynamics is not None
-                dynamics.add_occupancy(plan.policy, n, times=counts.reached - k)
-            plan = recent.plan = None
+    def replay(self, counts: Counts) -> Plan:
+        """Lines 6–9: recompute each past policy in a context, and return the newest plan.
+
+        `counts` belongs to that context, or to a batch of them, and resumes where it stopped.
+        """
+        for epoch in counts.epochs_to_replay():  # line 6
+            bonus = self.valid_bonus(counts.before(epoch))  # line 7
+            model = counts.model_of(epoch.estimate)  # line 8: P̂_k and f̂_k in this context
+            plan = optimal_plan(model, bonus, self.seed, epoch.first)  # line 9
+            counts.add_occupancy(plan, epoch)  # to the sum of line 7, for all later rounds
+        return counts.newest_plan
+
+    def bonus(self, counts: Floats) -> Bonus | Floats:
+        """Line 7: return the bonus for these counterfactual counts.
+
+        Args:
+            counts: n, read-only, [H, S, A]. With `batched_bonus` it may be [C, H, S, A].
+
+        Returns:
+            `Bonus(reward, dynamics)`, or one array that stands for the reward bonus. Each must
+            broadcast to the shape of `counts`, and be finite and not negative.
+        """
+        both = np.empty((2, *counts.shape))
+        bonuses(counts.ravel(), self.beta_r, self.beta_p, self.prior.horizon, both.reshape(2, -1))
+        return Bonus(both[0], both[1])
+
+    # The box ends here. The rest serves subclasses and the app, and changes no run.
+
+    def __init_subclass__(cls) -> None:
+        cls.batched_bonus = vars(cls).get("batched_bonus", False)
+        if cls.batched_bonus and {"plan", "update"} & vars(cls).keys():
+            raise InputError(
+                f"{cls.__name__} has its own plan or update, so it cannot set batched_bonus: a "
+                "batch of episodes would bypass them."
+            )
+
+    @classmethod
+    def has_own_bonus(cls) -> bool:
+        """Say whether a subclass has replaced the paper's bonus."""
+        return cls.bonus is not UC3RL.bonus
+
+    def valid_bonus(self, counts: Floats) -> Bonus:
+        """Return `bonus` as two full tables, and refuse a subclass's that is not valid."""
+        if not self.has_own_bonus():
+            return cast(Bonus, self.bonus(counts))
+        owner = f"{type(self).__name__}.bonus"
+        return checked_bonus(self.bonus(frozen(counts)), counts.shape, owner, least=0)
 
     def expect_contexts(self, batches: Sequence[Batch]) -> None:
         self.past.expect(batches)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
-        contexts, at = self.past.home(context_key(context)) or (context, ...)
-        replay, _ = self.past.replay_of(contexts, context_key(contexts))
-        counts = replay.tables[self.past.table_of(self.estimate)][at].copy()
-        earlier = counted(self.epoch - 1, "earlier episode")
+        counts = self.past.counts_in(context)
         words = (
-            f"It asks what it would have done in this context in its {earlier}, and adds up the "
-            "occupancies as counts n. Its usual first action has n = "
-            f"{number(counts[0, self.prior.start_state].max())}."
+            f"It asks what it would have done in this context in its "
+            f"{counted(self.epoch - 1, 'earlier episode')}, and adds up the occupancies as counts "
+            f"n. Its usual first action has n = {number(counts[0, self.prior.start_state].max())}."
         )
-        return self.explained(Step("Replay", words), counts)
+        return self.explain_bonus(Step("Replay", words), counts)
 
-    def _changes_only_a_formula(self) -> bool:
-        """Whether a subclass may be asked about many contexts at once, and ahead of need.
-
-        Any other is asked as it was promised: one [H, S, A] at a time, when a context is met.
-        """
-        kind = type(self)
-        steps = ("plan", "update", "start_epoch", "optimistic_plan", "_replay")
-        if any(getattr(kind, name) is not getattr(UC3RL, name) for name in steps):
-            return False
-        settings = object.__new__(kind)
-        vars(settings).update({name: getattr(self, name) for name in _CONSTANTS})
-        return not self._own_bonus or is_elementwise(settings.bonus)
+    def explain_bonus(self, counting: Step, counts: Floats | None = None) -> Explanation:
+        """Return the explanation of a plan, given the step that says where its counts come from."""
+        if self.has_own_bonus():
+            own = Step("Add bonuses", "They are its own function of the counts.")
+            return Explanation(self.oracle.belief(), (counting, own), counts=counts)
+        beta_r, beta_p = number(self.beta_r), number(self.beta_p)
+        words = f"They shrink as 1/(1 + n), with β_r = {beta_r} and β_P = {beta_p}."
+        return Explanation(
+            self.oracle.belief(),
+            (counting, Step("Add bonuses", words)),
+            coefficients={"β_r": self.beta_r, "β_P": self.beta_p},
+            bonus_caps=(1.0, float(self.prior.horizon)),
+            counts=counts,
+        )
 
     @classmethod
-    def memory(cls, size: Size, params: UC3RLParams) -> int:
-        if _current(params) and not size.candidates:
-            raise InputError(
-                "counterfactual = 'current' needs oracle = 'finite'. A fitted class has a new P̂ in "
-                "each epoch, and every earlier policy would have to be weighed by each.",
-                "counterfactual",
-            )
-        tables = (size.contexts or PASSING) * (size.candidates if _current(params) else 1)
-        kept = min(size.estimates, KEPT_NUMBERS) if size.contexts else size.estimates
-        return tables * size.cells + kept
+    def bonus_by_tries(
+        cls, size: Size, params: Any, episodes: int
+    ) -> Callable[[int], float] | None:
+        betas = coefficients(size, _box_settings(params), episodes)
+
+        def after(tries: int) -> float:
+            both = np.empty((2, 1))
+            uncompiled(bonuses)(np.array([float(tries)]), *betas, size.horizon, both)
+            return float(both.sum())
+
+        return None if cls.has_own_bonus() else after
+
+    @classmethod
+    def fitted_defaults(cls, size: Size) -> dict[str, float]:
+        beta_r, beta_p = coefficients(size, BonusParams(reward_bonus=1, dynamics_bonus=1), 1000)
+        first = min(0.7, 0.45 * (1000 / size.cells) ** 0.28)  # tuned: both bonuses at n = 0
+        multiplier = rounded(first / ((beta_r + size.horizon * beta_p) / 2))
+        return {"reward_bonus": multiplier, "dynamics_bonus": multiplier}
+
+    @classmethod
+    def memory(cls, size: Size, params: Any) -> int:
+        return Past.memory(size, _box_settings(params).counterfactual)
+
+
+def _box_settings(params: Params) -> UC3RLParams:
+    """Return the box's settings, with defaults for those that a subclass's `Params` leaves out."""
+    if isinstance(params, UC3RLParams):
+        return params
+    own = {name: value for name, value in params if name in UC3RLParams.model_fields}
+    return UC3RLParams.model_construct(**own)

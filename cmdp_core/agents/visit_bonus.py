@@ -6,8 +6,9 @@ from typing import Any, Literal
 import numpy as np
 
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.count_bonus import BonusParams, CountBonusAgent
 from cmdp_core.agents.explanation import Explanation, Step
+from cmdp_core.agents.planning import optimal_plan
+from cmdp_core.agents.uc3rl import UC3RL, BonusParams
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.params import param
 from cmdp_core.envs.contexts import Context, context_key
@@ -21,10 +22,11 @@ class VisitParams(BonusParams):
     )
 
 
-class VisitBonus(CountBonusAgent):
+class VisitBonus(UC3RL):
     name = "visit-bonus"
     title = "Visit bonus"
     summary = "UC³RL's oracle and bonus, but it counts where it has really been."
+    equation = ""
     colour = "#C03BC4"
     Params = VisitParams
 
@@ -33,12 +35,16 @@ class VisitBonus(CountBonusAgent):
         self.visits: dict[Hashable, Floats] = {}
         self.pooled, self.steps = self.params.visits == "pooled", np.arange(self.prior.horizon)
 
+    def start_epoch(self) -> None:
+        """Keep no old estimate, since real visits need no replay."""
+
     def _counts(self, context: Context) -> tuple[Hashable, Floats]:
         key = None if self.pooled else context_key(context)
         return key, self.visits[key] if key in self.visits else np.zeros(self.prior.shape)
 
-    def plan(self, context: Context, episode: int) -> Plan:
-        return self.optimistic_plan(self.estimate.mdp(context), self._counts(context)[1], episode)
+    def plan(self, context: Any, episode: int) -> Plan:
+        bonus = self.valid_bonus(self._counts(context)[1])
+        return optimal_plan(self.estimate.mdp(context), bonus, self.seed, episode)
 
     def update(self, context: Context, samples: Samples) -> None:
         super().update(context, samples)
@@ -49,7 +55,7 @@ class VisitBonus(CountBonusAgent):
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         where = "in all contexts together" if self.pooled else "in this context"
-        return self.explained(Step("Count", f"Its counts n are its real visits {where}."))
+        return self.explain_bonus(Step("Count", f"Its counts n are its real visits {where}."))
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:

@@ -10,6 +10,7 @@ from cmdp_core.agents.base import Agent
 from cmdp_core.agents.epsilon_greedy import EpsilonGreedy
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.registry import agent_class
+from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError, describe
 from cmdp_core.envs.contexts import Context
@@ -47,12 +48,21 @@ def _require(holds: Any, message: str) -> None:
 def check_agent(
     agent: str | type[Agent], env: Environment | None = None, **parameters: Any
 ) -> None:
-    """Raise an `InputError` that says what is wrong with an agent, if anything is."""
+    """Check that an agent gives valid policies, repeats its runs, and is not changed by a peek.
+
+    Args:
+        agent: A name or a subclass of `Agent`.
+        env: The world to try it in. By default, a small random one.
+        **parameters: The agent's settings.
+
+    Raises:
+        InputError: With what is wrong and how to mend it, if anything is.
+    """
     kind = agent_class(agent)
     world = env or make_env("random", horizon=3, states=4, actions=2, contexts=3, candidates=4)
     name = kind.__name__
 
-    def policies(before: Callable[[Simulation], Simulation]) -> Floats:
+    def policies(before: Callable[[Simulation], Simulation], kind: type[Agent] = kind) -> Floats:
         sim, played = Simulation(world, kind, _EPISODES, 0, **parameters), []
         for _ in range(_EPISODES):
             sim = before(sim)
@@ -90,12 +100,28 @@ def check_agent(
             np.array_equal(plain, policies(copied)),
             f"A copy of {name} shares memory with the original. Keep all of it on self.",
         )
+        if issubclass(kind, UC3RL) and kind.batched_bonus:
+            one_by_one = type(name, (kind,), {"batched_bonus": False})
+            _require(
+                np.array_equal(plain, policies(lambda sim: sim, one_by_one)),
+                f"{name} sets batched_bonus, but its bonus differs when the counts have a leading "
+                "axis of contexts. Index them from the end, or leave batched_bonus out.",
+            )
 
 
 def check_oracle(
     oracle: str | type[Oracle], env: Environment | None = None, **parameters: Any
 ) -> None:
-    """Raise an `InputError` that says what is wrong with an oracle, if anything is."""
+    """Check that an oracle gives valid models, repeats its fits, and leaves old estimates alone.
+
+    Args:
+        oracle: A name or a subclass of `Oracle`.
+        env: The world to try it in. By default, a small river.
+        **parameters: The oracle's settings.
+
+    Raises:
+        InputError: With what is wrong and how to mend it, if anything is.
+    """
     kind = oracle_class(oracle)
     world = env or make_env("riverswim", horizon=3, states=3, contexts=3, candidates=4)
     name, contexts = kind.name or kind.__name__, world.contexts[:_CONTEXTS]
@@ -142,9 +168,16 @@ def check_oracle(
 
 
 def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> None:
-    """Raise an `InputError` that says what is wrong with an environment, if anything is.
+    """Check a world's transitions and rewards, its candidates, and its linear features.
 
     It works on dense tables, so give it a small instance. Up to eight contexts are checked.
+
+    Args:
+        env: A name, a subclass of `Environment`, or an instance.
+        **parameters: The world's settings, with a name or a class.
+
+    Raises:
+        InputError: With what is wrong and how to mend it, if anything is.
     """
     with _reported(getattr(env, "__name__", type(env).__name__)):
         if isinstance(env, Environment) and parameters:
@@ -158,7 +191,7 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
             "its own, and draw only from the rng that it is given.",
         )
         twin = EnvSpec.of(world).rebuilt()
-        contexts, listed = world.contexts[:_CONTEXTS], world.prior.n_candidates
+        contexts, count = world.contexts[:_CONTEXTS], world.prior.n_candidates
 
         def stack(env: Environment, truth: str, candidates: str) -> Floats:
             """Per context, the truth and then any candidates."""
@@ -166,42 +199,46 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
                 [
                     [
                         getattr(env.mdp(c), truth),
-                        *(getattr(env.prior, candidates)(c) if listed else ()),
+                        *(getattr(env.prior, candidates)(c) if count else ()),
                     ]
                     for c in contexts
                 ]
             )
 
-        moves, rewards = stack(world, "transitions", "dynamics"), stack(world, "rewards", "rewards")
+        transitions, rewards = (
+            stack(world, "transitions", "dynamics"),
+            stack(world, "rewards", "rewards"),
+        )
         _require(
-            (moves >= 0).all() and np.allclose(moves.sum(axis=-1), 1, rtol=0, atol=_TOLERANCE),
+            (transitions >= 0).all()
+            and np.allclose(transitions.sum(axis=-1), 1, rtol=0, atol=_TOLERANCE),
             "Some transitions are negative or do not sum to 1.",
         )
         _require(((rewards >= 0) & (rewards <= 1 + 1e-12)).all(), "Some rewards leave [0, 1].")
         _require(
-            np.array_equal(moves, stack(twin, "transitions", "dynamics"))
+            np.array_equal(transitions, stack(twin, "transitions", "dynamics"))
             and np.array_equal(rewards, stack(twin, "rewards", "rewards")),
             "Two builds with one seed differ. Draw only from the rng that build is given.",
         )
-        asked = getattr(world.params, "candidates", listed)
+        asked = getattr(world.params, "candidates", count)
         _require(
-            listed in (0, asked) or world.source is not None,
-            f"The class has {listed} candidates where {asked} "
+            count in (0, asked) or world.source is not None,
+            f"The class has {count} candidates where {asked} "
             "were asked for. build must make params.models of them, the truth first.",
         )
         if 0 in world.reward_origin:
-            for name, table in (("dynamics", moves), ("rewards", rewards)):
+            for name, table in (("dynamics", transitions), ("rewards", rewards)):
                 errors = abs(table[:, 1:] - table[:, :1]).swapaxes(0, 1)
                 closest = errors.reshape(len(errors), -1).max(axis=1).min()
                 _require(closest < 1e-12, f"The true {name} are not in the class.")
         for model in world.prior.linear_models:
             # Features from a basis are a class to fit, which need not hold the truth.
             if model != "linear-i" or not world.size.basis_features or world.in_linear_class:
-                _check_linear(world, model, list(contexts), moves, rewards)
+                _check_linear(world, model, list(contexts), transitions, rewards)
 
 
 def _check_linear(
-    env: Environment, model: str, contexts: list[Context], moves: Floats, rewards: Floats
+    env: Environment, model: str, contexts: list[Context], transitions: Floats, rewards: Floats
 ) -> None:
     """Deng's Definitions 1 and 2: find the weights by least squares, and test them."""
     phi, psi = np.array([env.prior.features(model, c) for c in contexts]).swapaxes(0, 1)
@@ -213,7 +250,7 @@ def _check_linear(
     for group in [everything] if model == "linear-i" else [[c] for c in everything]:
         for h in range(env.horizon):
             for name, features, table in (
-                ("transitions", phi, moves),
+                ("transitions", phi, transitions),
                 ("rewards", psi, rewards[..., None]),
             ):
                 x = features[group, h].reshape(-1, d)

@@ -27,7 +27,7 @@ class Observed(BaseModel):
 
 
 class Saved(BaseModel):
-    """`settings` spells out all of the agent's, so that a new default changes nothing."""
+    """The content of a learner's file. `settings` has every one, so new defaults change none."""
 
     format: int
     kind: Literal["CMDP Lab learner"] = "CMDP Lab learner"
@@ -39,13 +39,13 @@ class Saved(BaseModel):
     episodes: list[Observed]
 
     def write(self, path: str | Path) -> None:
-        """Whole, or not at all."""
+        """Write the file, whole or not at all."""
         text = json.dumps(self.model_dump(), default=lambda value: np.asarray(value).tolist())
         write_atomically(Path(path), text, sync=True)
 
     @classmethod
     def read(cls, path: str | Path) -> "Saved":
-        """Nothing in it is run."""
+        """Read and validate a file. Nothing in it is run."""
         data = read_bytes(path, _MOST_BYTES)
         try:
             raw = json.loads(decode(data))

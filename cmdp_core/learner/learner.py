@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cmdp_core.agents.base import Agent
+from cmdp_core.agents.estimating import OracleAgent
+from cmdp_core.agents.planning import optimal_plan
 from cmdp_core.agents.registry import BUILT_IN_AGENTS
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.errors import InputError
@@ -17,6 +19,7 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.learner.file import Observed, Saved
 from cmdp_core.learner.unknown import ANYWHERE, Outline, OutsideRun, UnknownWorld
 from cmdp_core.mdp.draws import choose, uniform
+from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.mdp.tables import as_numbers
 from cmdp_core.oracles.base import Oracle
@@ -24,11 +27,26 @@ from cmdp_core.runs.specs import EPISODES, SEED
 
 
 class Learner:
-    """Any agent in your own loop. It is given only the sizes and the contexts.
+    """Any agent in your own loop: ask it for a `policy`, and let it `observe` the episode.
 
-    `contexts` is their number, or their vectors [C, d]. Continuous ones have `bounds=(low, high)`
-    instead. `start_state` is a state, a chance for each, or "any". `support` [S, A, S] says where
-    moves can lead. Further keywords are the agent's settings.
+    Args:
+        agent: A name, such as "uc3rl", or a subclass of `Agent`.
+        states: The number of states, S.
+        actions: The number of actions, A.
+        horizon: The steps in an episode, H.
+        contexts: Their number, or their vectors [C, d]. A context is then an index.
+        bounds: For continuous contexts, (low, high) of each coordinate. A context is then a vector.
+        episodes: How many are planned. The papers' bonuses depend on that number, and the learner
+            goes on past it.
+        seed: Draws the agent's own randomness.
+        reward_range: The least and the greatest reward of a step, in your units.
+        support: Where each action can lead, [S, A, S], if you know that.
+        start_state: A state, a probability for each, or "any".
+        reward_noise: "bernoulli" if every reward is one end of `reward_range`.
+        **settings: Those of the agent and its oracle. Model II needs `roll_ins=False`.
+
+    Raises:
+        InputError: If an argument is not allowed, or the agent needs what a learner cannot have.
     """
 
     def __init__(
@@ -74,27 +92,58 @@ class Learner:
 
     @property
     def episode(self) -> int:
-        """How many episodes it has taken."""
+        """The number of episodes that the learner has observed."""
         return self._run.episode
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Those of the agent, with all that followed from the sizes."""
+        """Every setting of the agent and its oracle, whether it was chosen or not."""
         return self._run.spec.agent.values()
 
-    def policy(self, context: Any = None) -> Floats:
-        """The chance of each action, [H, S, A], for the next episode. Asking changes nothing."""
-        policy = self._run.plan(self._context(context)).policy
+    def policy(self, context: Any = None, *, explore: bool = True) -> Floats:
+        """Say what to do in the next episode. Asking changes nothing.
+
+        Args:
+            context: An index, or a vector where there are `bounds`. With one context, leave it out.
+            explore: False gives the policy to deploy: the greedy one, which is optimal for the
+                learner's estimate with no bonus.
+
+        Returns:
+            The probability of each action, [H, S, A].
+
+        Raises:
+            InputError: If there is no such context, or `explore` is false and the agent has no
+                estimate.
+        """
+        valid = self._context(context)
+        policy = self._run.plan(valid).policy if explore else self._greedy_policy(valid)
         return np.array(policy[1:, :-1] if self._outline.random_start else policy)
 
     def observe(
         self, context: Any, states: ArrayLike, actions: ArrayLike, rewards: ArrayLike
     ) -> None:
-        """Learn from one episode, whoever chose it: H + 1 states, H actions and H rewards."""
+        """Learn from one episode, whoever chose its actions.
+
+        Args:
+            context: The episode's context, as `policy` takes it.
+            states: The states that it passed through, [H + 1].
+            actions: The actions that were taken, [H].
+            rewards: The rewards that came, in your units, [H].
+
+        Raises:
+            InputError: If the episode does not fit the learner, which then stays as it was.
+        """
         self._observe(context, states, actions, rewards, None)
 
     def save(self, path: str | Path) -> None:
-        """As JSON. A file that is there stays whole until the new one is."""
+        """Write the learner's settings and episodes to a JSON file, whole or not at all.
+
+        Args:
+            path: The file. One that is there stays whole until the new one is.
+
+        Raises:
+            InputError: If the file cannot be written.
+        """
         spec = self._run.spec.agent
         own = {
             "agent": spec.kind not in BUILT_IN_AGENTS,
@@ -118,7 +167,19 @@ class Learner:
         agent: type[Agent] | None = None,
         oracle: type[Oracle] | None = None,
     ) -> Self:
-        """The learner that was saved. A file holds no code, so give any class of your own again."""
+        """Read a learner that `save` wrote. It warns if that now has another policy.
+
+        Args:
+            path: The file.
+            agent: Your own class of agent, if it had one, since a file holds no code.
+            oracle: Your own class of oracle, likewise.
+
+        Returns:
+            The learner, which goes on where it stopped.
+
+        Raises:
+            InputError: If the file is missing or damaged, or a class of your own is not given.
+        """
         saved, own = Saved.read(path), {"agent": agent, "oracle": oracle}
         for name in saved.own_code:
             if own[name] is None:
@@ -136,11 +197,26 @@ class Learner:
                 learner._observe(
                     one.context, one.states, one.actions, one.rewards, one.drawing_action
                 )
-        if saved.own_code and not np.isclose(learner._fingerprint(), saved.fingerprint):
+        if not np.isclose(learner._fingerprint(), saved.fingerprint):
+            cause = "your code has changed" if saved.own_code else "another version saved it"
             warnings.warn(
-                "The loaded learner has another policy: has your code changed?", stacklevel=2
+                f"The loaded learner has all its episodes, but another policy: perhaps {cause}.",
+                stacklevel=2,
             )
         return learner
+
+    def _greedy_policy(self, context: Context) -> Floats:
+        run, agent = self._run, self._run.agent
+        if isinstance(agent, OracleAgent):
+            model: MDP | None = agent.estimated_mdp(context, run.episode + 1)
+        else:
+            model = run.plan(context).model
+        if model is None:
+            raise InputError(
+                f"explore = False needs an estimated MDP, and {run.spec.agent.name} has none.",
+                "explore",
+            )
+        return optimal_plan(model, None, agent.seed, 0).policy
 
     def _fingerprint(self) -> float:
         policy = self._run.plan(self._run.env.contexts[0]).policy
@@ -159,34 +235,33 @@ class Learner:
         self, given: Any, states: Any, actions: Any, rewards: Any, first: int | None
     ) -> None:
         run, outline, horizon = self._run, self._outline, self._run.env.params.horizon
-        run.check_unfinished()
         context = self._context(given)
         path = _indices("states", states, horizon + 1, len(outline.states))
         taken = _indices("actions", actions, horizon, len(outline.actions))
-        paid = _sequence("rewards", rewards, horizon)
+        received = _sequence("rewards", rewards, horizon)
         low, high = as_numbers("reward_range", self._arguments["reward_range"])
         slack = 1e-6 * max(abs(low), abs(high))  # so that numbers of 32 bits pass
         _refuse(
             "rewards",
-            paid,
-            ~((paid >= low - slack) & (paid <= high + slack)),
+            received,
+            ~((received >= low - slack) & (received <= high + slack)),
             f"the reward_range is {low:g} to {high:g}",
         )
         self._check_path(context, path, taken)
         if outline.random_start and first is None:  # as a simulation would draw it
-            chances = np.array(run.plan(context).policy[0, run.env.start_state])
-            first = int(choose(chances, uniform(run.draws[0][0], run.episode + 1, 0, 0)))
+            probabilities = np.array(run.plan(context).policy[0, run.env.start_state])
+            first = int(choose(probabilities, uniform(run.draws[0][0], run.episode + 1, 0, 0)))
         observed = Observed(
             context=np.asarray(context).tolist(),
             states=path.tolist(),
             actions=taken.tolist(),
-            rewards=paid.tolist(),
+            rewards=received.tolist(),
             drawing_action=first,
         )
         if outline.random_start:
-            path, paid = np.append(run.env.start_state, path), np.append(0.0, paid)
+            path, received = np.append(run.env.start_state, path), np.append(0.0, received)
             taken = _indices("actions", [first, *taken], horizon + 1, len(outline.actions))
-        scaled = np.clip((paid - outline.reward_offset) / outline.reward_scale, 0, 1)
+        scaled = np.clip((received - outline.reward_offset) / outline.reward_scale, 0, 1)
         run.learn(context, Samples(path[:-1].copy(), taken, scaled, path[1:].copy()))
         self._observed.append(observed)
 
@@ -196,11 +271,13 @@ class Learner:
             hint = f"start_state is {start}. If the start varies, give start_state={ANYWHERE!r}"
             _refuse("states", path, path[:1] != start, hint)
         else:
-            chances = start[context if isinstance(context, int) else 0]
-            _refuse("states", path, chances[path[:1]] == 0, "start_state gives it no chance")
+            probabilities = start[context if isinstance(context, int) else 0]
+            _refuse(
+                "states", path, probabilities[path[:1]] == 0, "start_state gives it probability 0"
+            )
         if support is not None:
             barred = np.append(False, ~support[path[:-1], taken, path[1:]])
-            _refuse("states", path, barred, "support rules out the move that led there")
+            _refuse("states", path, barred, "support rules out the transition that led there")
 
 
 def _sequence(name: str, given: Any, length: int) -> Floats:
@@ -221,5 +298,7 @@ def _indices(name: str, given: Any, length: int, count: int) -> Ints:
 
 
 def _refuse(name: str, values: Any, wrong: Any, why: str) -> None:
-    for at in np.flatnonzero(wrong)[:1]:
+    """Raise an error that names the first of `values` for which `wrong` holds, if any does."""
+    if wrong.any():
+        at = int(wrong.argmax())
         raise InputError(f"{name}[{at}] = {values[at]:g} is not allowed: {why}.", name)

@@ -47,7 +47,7 @@ class Outline:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Outline":
-        """From the arguments of `Learner`."""
+        """Validate the arguments of `Learner`."""
         states, actions = (
             names_of(name[:-1], None, _count(name, given[name])) for name in ("states", "actions")
         )
@@ -56,7 +56,8 @@ class Outline:
         start = check_start(start, len(states), len(space.vectors))
         support = given["support"]
         support = None if support is None else check_support(support, (*shape, len(states)))
-        for state, action in np.argwhere(~support.any(axis=2))[:1] if support is not None else ():
+        if support is not None and not support.any(axis=2).all():
+            state, action = np.argwhere(~support.any(axis=2))[0]
             raise InputError(
                 f"support lets action {action} in state {state} lead nowhere.", "support"
             )
@@ -98,10 +99,12 @@ def _uniform(low: Floats, high: Floats, rng: np.random.Generator, count: int) ->
 
 
 def _no_truth(_: Context) -> Models:
-    raise InputError("A Learner does not know the true moves and rewards, which this needs.")
+    raise InputError("A Learner does not know the true transitions and rewards, which this needs.")
 
 
 class UnknownWorld(Imported):
+    """A world with sizes and contexts, and no true model."""
+
     name = "unknown"
     Params = WorldParams
 
@@ -114,10 +117,8 @@ class UnknownWorld(Imported):
 
 
 class OutsideRun(Simulation):
-    """Its episodes are played elsewhere, so it cannot say which contexts are to come."""
-
-    called = "Learner"
+    """A run whose episodes are played elsewhere, so that nobody knows the coming contexts."""
 
     def _announce(self) -> None:
-        if self._meets_all_contexts:
+        if self._meets_most_contexts:
             super()._announce()

@@ -1,6 +1,6 @@
 """One finite-horizon MDP, held as factors."""
 
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,10 +38,10 @@ def all_columns(n_states: int, n_actions: int, width: int) -> Columns:
     return np.tile(np.arange(width, dtype=np.uint32), (n_states, n_actions, 1))
 
 
-@cache
-def uncapped(horizon: int) -> Floats:
-    """Caps on Q that never bind."""
-    return np.full(horizon, np.inf)
+@lru_cache(maxsize=64)
+def constant_caps(horizon: int, cap: float = np.inf) -> Floats:
+    """Return the same cap on Q for each step. By default it never binds."""
+    return np.full(horizon, float(cap))
 
 
 def check_policy(policy: Floats, name: str = "policy") -> None:
@@ -149,7 +149,7 @@ class MDP:
         q, policy = np.empty(shape), np.empty(shape)
         kernels.plan(
             *self.dynamics, pick.ravel(), rewards.ravel(), bonus[0].ravel(), bonus[1].ravel(),
-            uncapped(shape[-3]) if caps is None else caps, key, episode, share_ties,
+            constant_caps(shape[-3]) if caps is None else caps, key, episode, share_ties,
             q.ravel(), policy.ravel(),
         )  # fmt: skip
         return q, policy

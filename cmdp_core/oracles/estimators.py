@@ -228,13 +228,37 @@ class Estimators(Oracle):
         return size.fitted_numbers(size.shown_contexts)
 
 
+def _in_full(value: Any) -> str:
+    """Describe an estimator or one of its settings. Its own `repr` leaves parts out."""
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return f"{type(value).__qualname__}({_in_full(value.get_params(deep=False))})"
+    if isinstance(value, dict):
+        return _in_full(sorted(value.items(), key=lambda item: repr(item[0])))
+    if isinstance(value, np.ndarray):
+        return _in_full(value.tolist())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_in_full, value))}]"
+    return re.sub(r"\s+at 0x[0-9a-fA-F]+", "", repr(value))  # a function shows its address
+
+
 def from_sklearn(
     dynamics: Any = None, rewards: Any = None, *, name: str = "sklearn"
 ) -> type[Oracle]:
-    """An oracle from a classifier with `predict_proba` and a regressor; pipelines will do.
+    """Make an oracle from scikit-learn estimators; pipelines will do.
 
     Each state and action gets clones of them, seeded by the run, whose input is the context's
-    vector. Where one is left out, that part is the average over all contexts.
+    vector [d]. Where one is left out, that part is the average over all contexts.
+
+    Args:
+        dynamics: A classifier with `predict_proba`, which learns the next state.
+        rewards: A regressor, which learns the mean reward.
+        name: The oracle's name in links and configs.
+
+    Returns:
+        A subclass of `Oracle`, to pass as `oracle=`.
+
+    Raises:
+        InputError: If both are left out, or one is not an estimator of the right kind.
     """
     from sklearn.base import clone, is_classifier
 
@@ -253,7 +277,8 @@ def from_sklearn(
     classifier, regressor = (None if one is None else clone(one) for one in (dynamics, rewards))
     attributes = {"name": name, "title": name, "classifier": classifier, "regressor": regressor}
     attributes["summary"] = "It fits your scikit-learn estimators to each state and action."
-    settings = [model.__repr__(10**6) for model in (classifier, regressor) if model is not None]
-    lasting = re.sub(r"\s+at 0x[0-9a-fA-F]+", "", repr(settings))  # a function shows its address
-    attributes["digest"] = hashlib.sha256(lasting.encode()).hexdigest()[:16]
+    settings = _in_full([classifier, regressor])
+    attributes["digest"] = hashlib.sha256(settings.encode()).hexdigest()[:16]
+        :16
+    ]
     return type("Sklearn", (Estimators,), attributes | {"made": True})

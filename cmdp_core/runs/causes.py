@@ -1,10 +1,10 @@
 """Regret by its cause. This is our own bookkeeping, not the papers'.
 
-Let g be the true regret of the policy that trusts the learner's estimate: optimal for it with no
-bonus, tied actions sharing the chance.
+Let g be the true regret of the greedy policy: the one that is optimal for the learner's estimate
+with no bonus, tied actions sharing the probability.
 
-    unlearned = min(regret, g)      what it would have lost anyway, since its model is wrong
-    exploring = regret − unlearned  what it paid for leaving the route that it believes best
+    unlearned = min(regret, g)      what it would have lost anyway, since its estimate is wrong
+    exploring = regret − unlearned  what it lost by leaving the route that it estimates to be best
 """
 
 from collections.abc import Hashable
@@ -23,12 +23,12 @@ CAUSES = ("regret_unlearned", "regret_exploring")
 
 
 def trusting_regret(model: MDP, truth: Truth) -> float:
-    """g in one context."""
+    """Return g in one context, from the estimated MDP and the true one."""
     return regret_of(model.plan(model.means, share_ties=True)[1], truth)
 
 
 def split(regrets: Floats, trusting: Floats) -> tuple[Floats, Floats]:
-    """(unlearned, exploring). They add up to the regret to the last bit, and are NaN where g is."""
+    """Return the unlearned and the exploring part of each regret, which are NaN where g is."""
     exploring = regrets - np.minimum(regrets, trusting)
     return regrets - exploring, exploring
 
@@ -41,7 +41,7 @@ class Trust:
         self._known: dict[Hashable, float] = {}
 
     def of_next(self, sim: Simulation, count: int = 1) -> Floats | float:
-        """For so many episodes, in which the estimate must stay. NaN for an agent with none."""
+        """Return g for the next `count` episodes of one epoch, or NaN if there is no estimate."""
         agent = sim.agent
         if not isinstance(agent, OracleAgent):
             return np.nan
@@ -58,6 +58,6 @@ class Trust:
         if agent.estimate is not self._estimate or not lasts:
             self._estimate, self._known = agent.estimate, {}
         if (key := context_key(context)) not in self._known:
-            model = agent.trusted_model(context, sim.episode + 1)
+            model = agent.estimated_mdp(context, sim.episode + 1)
             self._known[key] = trusting_regret(model, sim.env.truth(context))
         return self._known[key]

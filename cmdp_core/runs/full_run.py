@@ -1,21 +1,17 @@
-"""A run from its first episode to its last."""
+"""A run from its first episode to its last, as a table."""
 
 import weakref
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cmdp_core.agents.base import Agent
-from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.pace import Progress
-from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
-from cmdp_core.envs.size import SAMPLE
-from cmdp_core.runs import causes, compiled_loop
-from cmdp_core.runs.causes import Trust
-from cmdp_core.runs.model_error import ModelError
-from cmdp_core.runs.order import ContextList, contexts_of
+from cmdp_core.runs import causes
+from cmdp_core.runs.order import ContextList
+from cmdp_core.runs.playthrough import Playthrough
+from cmdp_core.runs.playthrough import recorded_episodes as recorded_episodes
 from cmdp_core.runs.scoring import COLUMNS
 from cmdp_core.runs.simulation import Simulation, spent
 from cmdp_core.runs.specs import EPISODES, MODEL_ERROR, SEED, SPLIT, RunSpec, check_gap
@@ -27,63 +23,19 @@ if TYPE_CHECKING:
 _ORIGINS: dict[int, RunSpec] = {}  # of the tables that `run` has returned, by their ids
 
 
-def recorded_episodes(episodes: int) -> Ints:
-    """About a hundred episodes, dense enough on both a linear and a logarithmic axis."""
-    marks = np.concatenate([np.geomspace(1, episodes, 50), np.linspace(0, episodes, 51)[1:]])
-    return np.unique(np.maximum(1, marks.round().astype(np.int64)))
-
-
-class Played(NamedTuple):
-    """A row or a number for each episode. What was not asked for is empty."""
-
-    rows: Floats  # the `COLUMNS`
-    gaps: Floats  # the regret averaged over contexts
-    errors: Floats  # the model's, in contexts met and not met, at the `recorded_episodes`
-    trusting: Floats  # g of `causes`
-
-
 def play_out(
     sim: Simulation,
     gap: bool | ContextList = False,
     model_error: bool = False,
     split: bool = False,
     progress: Progress | None = None,
-) -> Played:
-    """Every episode of a new simulation."""
-    count = sim.episodes
-    played = Played(
-        np.empty((count, len(COLUMNS))),
-        np.empty(count if gap else 0),
-        np.full((count if model_error else 0, 2), np.nan),
-        np.empty(count if split else 0),
-    )
-    if not (gap or model_error) and compiled_loop.applies(sim):
-        steps = compiled_loop.play_all(sim, played.rows, played.trusting)
-    else:
-        steps = _play(sim, played, () if isinstance(gap, bool) else contexts_of(gap, sim.env.space))
-    for _ in steps:
+) -> Playthrough:
+    """Play every episode of a new simulation, and return the record of them."""
+    played = Playthrough(sim, gap, model_error, split)
+    for _ in played.play(sim.episodes):
         if progress:
-            progress(sim.episode / count)
+            progress(sim.episode / sim.episodes)
     return played
-
-
-def _play(sim: Simulation, played: Played, scored: Sequence[Context]) -> Iterator[None]:
-    rows, gaps, errors, trusting = played
-    marks = set((recorded_episodes(sim.episodes) - 1).tolist()) if len(errors) else ()
-    meter, trust = ModelError(sim.env), Trust()
-    most = 1 if len(gaps) or len(errors) else sim.episodes
-    while (done := sim.episode) < sim.episodes:
-        room = rows[done : done + most]
-        if len(gaps):
-            gaps[done] = sim.gap(scored)
-        if done in marks:
-            each = meter.of_all(sim, sim.env.prior.batches)
-            errors[done] = meter.means(sim, each, np.arange(len(each)), SAMPLE)
-        if len(trusting):
-            count = sim.coming_together(len(room))
-            trusting[done : done + count] = trust.of_next(sim, count)
-        sim.advance_many(room)
-        yield
 
 
 def run(
@@ -97,18 +49,38 @@ def run(
     split: bool = False,
     **parameters: Any,
 ) -> "pd.DataFrame":
-    """A whole run, one row per episode. docs/api.md describes the columns.
+    """Let an agent learn in an environment, and return a table with a row for each episode.
 
-    `gap=True` adds Deng's measure, which costs a plan for every context in every episode.
-    A list of contexts measures it in those alone. `order` is that of `Simulation.set_order`.
-    `model_error=True` adds the model's error in the contexts met and not met, at about a hundred.
-    `split=True` adds the regret by its cause.
+    Args:
+        env: The world, as from `make_env` or `load_env`.
+        agent: A name, such as "uc3rl", "linear-i" or "linear-ii", or a subclass of `Agent`.
+        episodes: How many to play.
+        seed: Draws the contexts, transitions, noise and ties.
+        gap: True adds Deng's measure, the regret averaged over contexts, as `gap` and
+            `average_gap`. It costs a plan for every context in every episode. A list of contexts
+            measures it in those alone.
+        model_error: True adds `model_error_met` and `model_error_unmet` at about a hundred
+            episodes: how wrong the estimate is in the contexts met so far, and in the others.
+        split: True adds the regret by its cause, as `regret_unlearned` and `regret_exploring`.
+        **parameters: `order`, as in `Simulation`, and the settings of the agent and its oracle,
+            which docs/parameters.md lists.
+
+    Returns:
+        A DataFrame with the columns `episode` (from 1), `regret` (V* − V^π, exact),
+        `cumulative_regret`, `value` (V^π), `context`, the mean and the largest of each bonus, and
+        the `trajectories` and `steps` spent so far. Where rewards were rescaled, columns that end
+        in `_original` have your own units.
+
+    Raises:
+        InputError: If a setting is not allowed, or the agent cannot work in this world.
     """
     import pandas as pd
 
     sim = Simulation(env, agent, episodes, seed, **parameters)
-    asked = check_gap(gap, env.size), MODEL_ERROR.check(model_error), SPLIT.check(split)
-    rows, gaps, errors, trusting = play_out(sim, *asked)
+    played = play_out(
+        sim, check_gap(gap, env.size), MODEL_ERROR.check(model_error), SPLIT.check(split)
+    )
+    rows, gaps, errors, trusting = played.rows, played.gaps, played.errors, played.trusting
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
     columns["cumulative_regret"] = np.cumsum(rows[:, 0])
@@ -140,5 +112,5 @@ def run(
 
 
 def origin_of(result: object) -> RunSpec | None:
-    """The settings of a table that `run` has returned."""
+    """Return the settings of a table that `run` has returned."""
     return _ORIGINS.get(id(result))

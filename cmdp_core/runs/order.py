@@ -1,25 +1,27 @@
 """The order in which contexts arrive. Both papers draw them independently, as "random" does."""
 
+import copy
+import math
 from array import array
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cmdp_core.common.arrays import Floats
-from cmdp_core.common.errors import not_allowed
+from cmdp_core.common.errors import InputError, not_allowed
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.contexts import Context, ContextSpace
 from cmdp_core.envs.size import Size
 
 ContextList: TypeAlias = tuple[int | tuple[float, ...], ...]  # places in `env.contexts`, or vectors
 Order: TypeAlias = str | ContextList
-Schedule: TypeAlias = Callable[[int], Sequence[Context]]  # the contexts of each `BLOCK` of episodes
 RANDOM, HOSTILE = "random", "hostile"
 ORDER = Spec(
     "Order of contexts",
-    "Random is what the papers assume. Drift walks once through the contexts, from each to a near "
+    "Random is what the papers assume. Drift passes once through the contexts, from each to a near "
     "one. Hostile always serves the one in which the learner's plan loses most.",
     name="order",
     default=RANDOM,
@@ -30,7 +32,7 @@ BLOCK = 1024  # contexts made at a time
 
 
 def check_context_list(value: Any, size: Size, name: str) -> ContextList:
-    """Some contexts, as a config can hold them."""
+    """Validate a list of contexts, and return it in a form that a config can hold."""
     last, continuous = size.shown_contexts - 1, size.contexts is None
 
     def one(context: Any) -> int | tuple[float, ...]:
@@ -53,13 +55,13 @@ def check_context_list(value: Any, size: Size, name: str) -> ContextList:
 
 
 def check_order(value: Any, size: Size) -> Order:
-    """A word, or a sequence that is repeated as needed."""
+    """Validate an order: a word, or a sequence of contexts that is repeated as needed."""
     known = isinstance(value, str) and value in ORDER.words
     return str(value) if known else check_context_list(value, size, "order")
 
 
 def order_words(order: Order) -> str:
-    """One line on any order but the random one."""
+    """Return one line that describes any order but the random one."""
     if isinstance(order, str):
         return {HOSTILE: OWN_CONTEXTS, "drift": "The context drifts, and never comes back."}.get(
             order, ""
@@ -67,26 +69,88 @@ def order_words(order: Order) -> str:
     return "The contexts come in your sequence, again and again."
 
 
-def contexts_of(listed: ContextList, space: ContextSpace) -> list[Context]:
-    """What `check_context_list` gave, as a world has them."""
-    return [space.contexts[one] if isinstance(one, int) else space.check(one) for one in listed]
+def contexts_of(given: ContextList, space: ContextSpace) -> list[Context]:
+    """Return a validated list of contexts as the indices or vectors that a world takes."""
+    return [space.contexts[one] if isinstance(one, int) else space.check(one) for one in given]
 
 
-def _tour(points: Floats, first: int) -> list[int]:
-    """From each point to the nearest that has not been visited."""
-    tour, visited = [first], np.zeros(len(points))
-    while len(tour) < len(points):
-        visited[tour[-1]] = np.inf
-        tour.append(int((((points - points[tour[-1]]) ** 2).sum(axis=1) + visited).argmin()))
-    return tour
+class FixedOrder:
+    """The contexts of a run in any order that ignores the learner, made a block at a time."""
+
+    def __init__(self, order: Order, space: ContextSpace, key: int, episodes: int) -> None:
+        self._make_block: Callable[[int], Sequence[Context]]
+        if order == RANDOM:
+            self._make_block = partial(_drawn, space, key)
+        elif isinstance(order, str):
+            self._make_block = partial(_drifting, *_drift(space, key, episodes), episodes)
+        else:
+            self._make_block = partial(_repeated, contexts_of(order, space))
+        self._number = -1  # of the block at hand
+        self._contexts: Sequence[Context] = ()
+        self._array: NDArray[Any] = np.empty(0)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copy.copy(self)  # its blocks are replaced, and never changed
+
+    def context_of(self, episode: int) -> Context:
+        """Return the context of an episode, counted from 1."""
+        number, place = divmod(episode - 1, BLOCK)
+        self._load(number)
+        return self._contexts[place]
+
+    def between(self, first: int, last: int) -> NDArray[Any]:
+        """Return the contexts of the episodes after `first` up to `last`, as one array."""
+        blocks = []
+        for number in range(first // BLOCK, math.ceil(last / BLOCK)):
+            self._load(number)
+            blocks.append(self._array)
+        return np.concatenate(blocks)[first % BLOCK :][: last - first]
+
+    def _load(self, number: int) -> None:
+        if number != self._number:
+            self._number, self._contexts = number, self._make_block(number)
+            self._array = np.array(self._contexts)
+
+
+class HostileOrder:
+    """The contexts that have been chosen against the learner so far."""
+
+    def __init__(self, space: ContextSpace) -> None:
+        self._space, self._places = space, array("i")  # in `space.contexts`
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def serve(self, regrets: Floats, episodes: int) -> int:
+        """Choose the context of the greatest regret for so many episodes, and return its place."""
+        worst = int(regrets.round(9).argmax())  # a tie goes to the first
+        self._places.extend([worst] * episodes)
+        return worst
+
+    def context_of(self, episode: int) -> Context:
+        """Return the context of an episode, counted from 1."""
+        self._check_chosen(episode)
+        return self._space.contexts[self._places[episode - 1]]
+
+    def between(self, first: int, last: int) -> NDArray[Any]:
+        """Return the contexts of the episodes after `first` up to `last`, as one array."""
+        self._check_chosen(last)
+        places = np.array(self._places[first:last], np.int64)
+        return self._space.vectors[places] if self._space.continuous else places
+
+    def _check_chosen(self, episode: int) -> None:
+        if len(self) < episode:
+            raise InputError(
+                f"A hostile order has not yet chosen the context of episode {episode:,}.", "order"
+            )
 
 
 def _drawn(space: ContextSpace, key: int, block: int) -> list[Context]:
     return space.draw(np.random.default_rng([key, block]), BLOCK)
 
 
-def _repeated(listed: Sequence[Context], block: int) -> list[Context]:
-    return [listed[(block * BLOCK + at) % len(listed)] for at in range(BLOCK)]
+def _repeated(sequence: Sequence[Context], block: int) -> list[Context]:
+    return [sequence[(block * BLOCK + at) % len(sequence)] for at in range(BLOCK)]
 
 
 def _drifting(stops: Sequence[Context], ends: Floats, episodes: int, block: int) -> list[Context]:
@@ -94,30 +158,24 @@ def _drifting(stops: Sequence[Context], ends: Floats, episodes: int, block: int)
     return [stops[at] for at in np.searchsorted(ends, times / episodes * ends[-1])]
 
 
-def schedule(order: Order, space: ContextSpace, key: int, episodes: int) -> Schedule:
-    """For an order that ignores the learner."""
-    if order == RANDOM:
-        return partial(_drawn, space, key)
-    if not isinstance(order, str):
-        return partial(_repeated, contexts_of(order, space))
-    # A drift stays with each context for as long as a random order would bring it.
+def _drift(space: ContextSpace, key: int, episodes: int) -> tuple[list[Context], Floats]:
+    """Return the contexts of a drift in turn, and the share of the run after which each ends.
+
+    A drift stays with each context for as long as a random order would bring it.
+    """
     rng, stops, shares = np.random.default_rng(key), space.contexts, space.probabilities
     if space.continuous:
         stops = space.draw(rng, min(episodes, BLOCK))
         shares = np.full(len(stops), 1 / len(stops))
     points = space.scaled(np.array(list(map(space.vector, stops))))
     tour = _tour(points, int(rng.integers(len(stops))))
-    return partial(_drifting, [stops[at] for at in tour], np.cumsum(shares[tour]), episodes)
+    return [stops[at] for at in tour], np.cumsum(shares[tour])
 
 
-class Served:
-    """What a hostile order has chosen so far, by place in `env.contexts`."""
-
-    def __init__(self) -> None:
-        self.places = array("i")
-
-    def serve(self, regrets: Floats, episodes: int) -> int:
-        """The context of the greatest regret, for so many episodes. A tie goes to the first."""
-        worst = int(regrets.round(9).argmax())
-        self.places.extend([worst] * episodes)
-        return worst
+def _tour(points: Floats, first: int) -> list[int]:
+    """Return the path that goes from each point to the nearest one that it has not yet visited."""
+    tour, visited = [first], np.zeros(len(points))
+    while len(tour) < len(points):
+        visited[tour[-1]] = np.inf
+        tour.append(int((((points - points[tour[-1]]) ** 2).sum(axis=1) + visited).argmin()))
+    return tour

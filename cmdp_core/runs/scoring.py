@@ -1,15 +1,17 @@
-"""Playing a plan, and what is recorded of that. Means are along the policy, in the true MDP."""
+"""Scoring a plan exactly in the true MDP, and sampling an episode with it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from cmdp_core.agents.base import Plan
+from cmdp_core.agents.linear_ii import sample_by_roll_ins
 from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
 from cmdp_core.envs.environment import Truth
 from cmdp_core.mdp.kernels import add_occupancy, expectation, largest, tolerance
-from cmdp_core.mdp.sampling import walk
+from cmdp_core.mdp.sampling import SampleArrays, follow
 
+# What is recorded of an episode. A mean is per step, along the policy in the true MDP.
 COLUMNS = (
     "regret",
     "value",
@@ -30,7 +32,7 @@ class Scored(NamedTuple):
 
 @kernel
 def regret(best: float, value: float) -> float:
-    """V* − V^π, or 0 where they tie."""
+    """Return V* − V^π, or 0 where they tie."""
     return best - value if best - value > tolerance(best) else 0.0
 
 
@@ -44,16 +46,17 @@ def play(
     rows: Ints,
     occupancy: Floats,
     records: Floats,
-    samples: tuple[Ints, Ints, Floats, Ints],
+    samples: SampleArrays,
 ) -> None:
-    """Score and walk episode `first` + rows[i], which has the context places[i] of a stack.
+    """Score and sample episode `first` + rows[i], which has the context places[i] of a stack.
 
     `truth` is as `Truth.arrays`, `plans` are the policies and both bonuses, flattened, and `draws`
     the keys, whether rewards are noisy, and whether it rolls in. Row rows[i] of `records` gets the
-    `COLUMNS`, and that of `samples` the walk. A context that repeats is scored once.
+    `COLUMNS`, and that of `samples` the transitions. A context that repeats is scored once.
     """
     weights, columns, emission, picks, means, best, start = truth
     states, actions, rewards, arrivals = samples
+    keys, noisy, rolls_in = draws
     cells, horizon, flat = occupancy.size, len(occupancy), occupancy.ravel()
     for i, c in enumerate(places):
         own, row, pick = slice(c * cells, (c + 1) * cells), rows[i], picks[c]
@@ -71,23 +74,22 @@ def play(
                 expectation(flat, b_p) / horizon,
             )
             record[4], record[5] = largest(b_r), largest(b_p)
-        # With roll-ins, only the last sample of each is kept (Deng, Algorithm 2, lines 15–19).
-        # The longest goes first, so that none overwrites another's.
-        for probe in range(horizon - 1, -1, -1) if draws[2] else range(-1, -2, -1):
-            walk(
-                weights, columns, emission, pick, means[c], policy, start, draws[1], draws[0],
-                first + row, probe, states[row], actions[row], rewards[row], arrivals[row],
-            )  # fmt: skip
+        world = weights, columns, emission, pick, means[c], start, noisy, keys
+        out = states[row], actions[row], rewards[row], arrivals[row]
+        if rolls_in:
+            sample_by_roll_ins(world, policy, first + row, out)
+        else:
+            follow(world, policy, first + row, 0, horizon, out)
 
 
 def regret_of(policy: Floats, truth: Truth) -> float:
-    """In one context."""
+    """Return the regret of a policy [H, S, A] in the true MDP of one context."""
     occupancy = truth.mdp.add_occupancy(policy)
     return regret(truth.value, expectation(occupancy.ravel(), truth.mdp.means.ravel()))
 
 
 def score_batch(truth: Truth, plan: Plan) -> Scored:
-    """The regrets alone, with nothing walked."""
+    """Score the plans of a batch of contexts, without sampling."""
     occupancy = truth.mdp.add_occupancy(plan.policy)
     count, means = len(occupancy), truth.mdp.means
     regrets = _regrets(truth.value, occupancy.reshape(count, -1), means.reshape(count, -1))

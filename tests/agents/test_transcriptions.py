@@ -96,23 +96,3 @@ def test_epochs_and_the_linear_class_equal_their_transcription(world, growth):
             np.testing.assert_allclose(ours, theirs, rtol=1e-8, atol=1e-9)
         np.testing.assert_array_equal(plan.policy, policy)
         box.history.append((episode.context, episode.samples))
-
-
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [
-        ("riverswim", {}),
-        ("riverswim", {"counterfactual": "current", "growth": 1.2}),
-        ("lock", {"oracle": "tabular"}),
-        ("continuum", {"oracle": "linear"}),
-        ("sailing", {}),
-    ],
-    ids=str,
-)
-def test_the_fused_replay_equals_the_readable_one(name, settings):
-    fused, readable = (Simulation(make_env(name), "uc3rl", 60, 1, **settings) for _ in range(2))
-    readable.agent.fused = False
-    for _ in range(60):
-        ours, theirs = fused.step().plan, readable.step().plan
-        np.testing.assert_array_equal([ours.q, *ours.bonus], [theirs.q, *theirs.bonus])
-        np.testing.assert_array_equal(ours.policy, theirs.policy)

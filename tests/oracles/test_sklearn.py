@@ -196,3 +196,12 @@ def test_runs_in_threads_leave_the_process_as_it_was():
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(lambda seed: run(env, "uc3rl", 12, seed, oracle="neural"), range(4)))
     assert (warnings.filters, threadpool_info()) == before
+
+
+def test_estimators_that_differ_late_in_a_long_list_are_different_experiments():
+    from sklearn.linear_model import RidgeCV
+
+    digests = [
+        from_sklearn(rewards=RidgeCV(alphas=[*range(1, 40), last])).digest for last in (50, 51, 51)
+    ]
+    assert digests[0] != digests[1] == digests[2]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cmdp_core import UC3RL, Bonus
+from cmdp_core import UC3RL
 
 
 class Indexing(UC3RL):
@@ -17,25 +17,6 @@ class Reducing(UC3RL):
         return 0.2 / np.sqrt(1 + counts.sum(axis=2, keepdims=True))
 
 
-class Branching(UC3RL):
+class Measuring(UC3RL):
     def bonus(self, counts):
-        return (0.1 if counts.max() > 40 else 0.4) / (1 + counts)
-
-
-class Broadcasting(UC3RL):
-    def bonus(self, counts):
-        steps_left = np.arange(self.prior.horizon, 0, -1)[:, None, None]
-        return Bonus(np.where(counts < 1, 0.1, 0.0), 0.03 * steps_left / (1 + counts))
-
-
-class Ageing(UC3RL):
-    def setup(self):
-        super().setup()
-        self.played = 0
-
-    def update(self, context, samples):
-        super().update(context, samples)
-        self.played += 1
-
-    def bonus(self, counts):
-        return 0.1 * np.sqrt(np.log(2 + self.played) / (1 + counts))
+        return (0.1 if len(counts) == self.prior.horizon else 0.4) / (1 + counts)

@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 
-from cmdp_core import UC3RL, Simulation, from_arrays, make_env, run
+from cmdp_core import UC3RL, InputError, Simulation, check_agent, from_arrays, make_env, run
 from cmdp_core.agents import replay
 from cmdp_core.envs import prior
 from cmdp_core.envs.contexts import Batch
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.stack import stack
-from cmdp_core.runs import compiled_loop
 from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.scoring import COLUMNS
 from tests.helpers import ALGORITHMS
@@ -29,26 +28,6 @@ def one_at_a_time(env, agent, episodes, **parameters):
     for row in rows:
         sim.advance(row)
     return rows
-
-
-@pytest.mark.parametrize("agent", [*ALGORITHMS, "greedy"])
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [
-        ("riverswim", {"reward_noise": "bernoulli"}),
-        ("lock", {"realizable": False}),
-        ("recommender", {}),
-        ("frozenlake", {"contexts": 2}),
-    ],
-)
-def test_the_compiled_loop(name, settings, agent, monkeypatch):
-    env = make_env(name, **settings)
-    sim = Simulation(env, agent, 200, 3)
-    assert compiled_loop.applies(sim)
-    monkeypatch.setattr(compiled_loop, "MOST_NUMBERS", 50_000)  # so that it takes several calls
-    rows = np.empty((200, len(COLUMNS)))
-    assert len(list(compiled_loop.play_all(sim, rows, np.empty(0)))) > 1
-    np.testing.assert_array_equal(rows, one_at_a_time(env, agent, 200))
 
 
 @pytest.mark.parametrize("agent", ["uc3rl", "greedy", "explore-then-commit"])
@@ -94,7 +73,7 @@ def test_old_estimates_can_be_forgotten(agent, monkeypatch):
     monkeypatch.setattr(replay, "KEPT_NUMBERS", 3000)
     sim = Simulation(env, resolved(agent), 40)
     regrets = [sim.step().regret for _ in range(39)]
-    assert not sim.agent.past.can_replay("a new batch")
+    assert sim.agent.past._fits[0][0] > 1
     assert regrets == expected.regret[:39].tolist()
     assert sim.regrets([Batch(range(60)), Batch(range(60, 121))]).mean() == pytest.approx(
         expected.gap[39]
@@ -106,28 +85,40 @@ def test_contexts_that_are_never_met_are_never_planned():
     env = from_arrays(rng.dirichlet(np.ones(2), (3000, 2, 2)), rng.random((3000, 2, 2)), 2)
     sim = Simulation(env, "uc3rl", 20)
     play_out(sim)
-    assert sum(len(counts.tables[0]) for counts in sim.agent.past._counts.values()) <= 20
+    assert sum(len(counts.tables[0]) for counts in sim.agent.past._sums.values()) <= 20
     assert len(sim.agent.estimate.theta) <= 21
 
 
-@pytest.mark.parametrize(
-    ("name", "together"),
-    [
-        ("RootBonus", True),
-        ("Broadcasting", True),
-        *((name, False) for name in ("Indexing", "Reducing", "Branching", "Ageing")),
-    ],
-)
-def test_only_a_formula_for_each_entry_is_asked_about_many_contexts(name, together):
-    assert Simulation(make_env("sailing"), resolved(name)).agent.takes_batches is together
+def shapes_asked(batched):
+    shapes = set()
 
+    class Root(UC3RL):
+        batched_bonus = batched
 
-def test_a_bonus_that_reads_the_epoch_is_asked_when_a_context_is_met():
-    class Logarithmic(UC3RL):
         def bonus(self, counts):
-            return np.log(1 + self.epoch) / (1 + counts)
+            shapes.add(counts.shape)
+            return 0.3 / np.sqrt(1 + counts)
 
-    assert not Simulation(make_env("riverswim"), Logarithmic).agent.takes_batches
+    return run(make_env("riverswim", contexts=3), Root, 40, oracle="linear"), shapes, Root
+
+
+def test_a_bonus_gets_an_axis_of_contexts_only_if_it_says_so():
+    (alone, one, _), (together, many, kind) = shapes_asked(False), shapes_asked(True)
+    assert (one, many) == ({(12, 6, 2)}, {(3, 12, 6, 2)})
+    np.testing.assert_allclose(alone.regret, together.regret, atol=1e-12)
+    assert not type("Child", (kind,), {}).batched_bonus
+
+
+def test_a_batched_bonus_is_refused_beside_an_update_that_it_would_bypass():
+    with pytest.raises(InputError, match="cannot set batched_bonus"):
+        type("Ageing", (UC3RL,), {"batched_bonus": True, "update": lambda *_: None})
+
+
+@pytest.mark.parametrize("name", ["Indexing", "Reducing", "Measuring"])
+def test_the_contract_finds_a_bonus_that_wrongly_says_it_is_batched(name):
+    check_agent(resolved(name))
+    with pytest.raises(InputError, match="batched_bonus"):
+        check_agent(type(name, (resolved(name),), {"batched_bonus": True}), make_env("riverswim"))
 
 
 def test_a_stack_of_unlike_mdps():

@@ -2,11 +2,21 @@
 
 import json
 import runpy
+import warnings
 
 import numpy as np
 import pytest
+from sklearn.linear_model import Ridge
 
-from cmdp_core import UC3RL, InputError, Learner, Simulation, from_arrays, from_function
+from cmdp_core import (
+    UC3RL,
+    InputError,
+    Learner,
+    Simulation,
+    from_arrays,
+    from_function,
+    from_sklearn,
+)
 from cmdp_core.agents.registry import AGENTS
 from tests.conftest import ROOT
 
@@ -113,9 +123,40 @@ def test_a_warm_start_teaches_it_what_it_never_chose():
     for action, reward in enumerate((0.2, 0.9, 0.4)):
         learner.observe(None, [0, 0], [action], [reward])
     assert Learner("greedy", states=1, actions=3, horizon=1).episode == 0
-    with pytest.raises(InputError, match="new Learner"):
-        learner.observe(None, [0, 0], [0], [0])
     assert learner.policy().ravel().tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("agent", ["uc3rl", "linear-i", "linear-ii"])
+def test_it_goes_on_past_its_planned_episodes_and_deploys_its_greedy_policy(agent, tmp_path):
+    settings = {"reward_bonus": 1, "dynamics_bonus": 1}
+    settings |= {"roll_ins": False} if agent == "linear-ii" else {}
+    learner = Learner(agent, states=1, actions=3, horizon=1, episodes=2, **settings)
+    for action in (0, 1, 2, *[2] * 20):
+        learner.observe(None, [0, 0], [action], [(0.2, 0.4, 0.9)[action]])
+    learner.save(tmp_path / "learner.json")
+    for one in (learner, Learner.load(tmp_path / "learner.json")):
+        assert one.episode == 23
+        assert one.policy(explore=False).ravel().tolist() == [0, 0, 1]
+
+
+def test_an_agent_with_no_estimate_has_no_greedy_policy():
+    with pytest.raises(InputError, match="uniform has none"):
+        Learner("uniform", states=1, actions=3, horizon=1).policy(explore=False)
+
+
+def test_a_file_whose_policy_has_changed_gets_a_warning(tmp_path):
+    Learner("uc3rl", **SIZES).save(path := tmp_path / "learner.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"fingerprint": 77}))
+    with pytest.warns(UserWarning, match="another policy"):
+        Learner.load(path)
+
+
+def test_a_context_within_its_bounds_gets_no_warning_with_scikit_learn():
+    oracle = from_sklearn(rewards=Ridge())
+    learner = Learner("uc3rl", states=1, actions=2, horizon=1, bounds=(0, 10), oracle=oracle)
+    with warnings.catch_warnings(action="error"):
+        for context in (0, 0.1, 5, 9.9, 10):
+            learner.observe(context, [0, 0], [learner.policy(context).argmax()], [context / 10])
 
 
 def test_a_save_that_dies_leaves_the_last_file(tmp_path, monkeypatch):
