@@ -279,6 +279,4 @@ def from_sklearn(
     attributes["summary"] = "It fits your scikit-learn estimators to each state and action."
     settings = _in_full([classifier, regressor])
     attributes["digest"] = hashlib.sha256(settings.encode()).hexdigest()[:16]
-        :16
-    ]
     return type("Sklearn", (Estimators,), attributes | {"made": True})
