@@ -12,7 +12,6 @@ from pydantic import BaseModel, ValidationError
 
 from cmdp_core.common.errors import InputError, not_allowed, not_known, shown
 from cmdp_core.common.text import load_toml, read_bytes
-from cmdp_core.common.version import FORMAT
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import CONFIG_KEYS
@@ -68,7 +67,6 @@ def _read(file: Path, number: int) -> Lesson:
         raise InputError(_mistake(error), "lesson") from None
     with _at("at table"):
         table = read_table(read_bytes(file.parent / lesson.table)) if lesson.table else None
-    lesson.link.setdefault("v", FORMAT)
     if table and lesson.link.setdefault("env", "table") != "table":
         raise InputError("It has a table, so leave env out of its link.")
     options = [option for control in lesson.controls for option in control.options.values()]
@@ -78,8 +76,6 @@ def _read(file: Path, number: int) -> Lesson:
     _check_index("answer", lesson.answer, lesson.choices)
     _check_controls(lesson)
     for at, evidence in enumerate(lesson.evidence, 1):
-        assert evidence.model_extra is not None
-        evidence.model_extra.setdefault("format", FORMAT)
         evidence.find_tables_in(file.parent)
         with _at(f"at evidence {at}"):
             if unknown := [key for key in evidence.config if key not in CONFIG_KEYS]:

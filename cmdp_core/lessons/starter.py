@@ -77,11 +77,11 @@ def _evidence(runs: Sequence[RunSpec], table_file: str) -> dict[str, Any]:
         "episodes": run.episodes,
         "seeds": 5,
         **({} if run.order == RANDOM else {"order": run.order}),
-        "env": world | run.env.values(),
+        "env": world | dict(run.env.given),
         "agents": [own, other],
         "claims": [claim],
     }
 
 
 def _agent_config(run: RunSpec, label: str) -> dict[str, Any]:
-    return {"name": run.agent.name, "label": label} | run.agent.values()
+    return {"name": run.agent.name, "label": label} | run.agent.given_values()
