@@ -16,7 +16,7 @@ shell.guard(__file__)
 link = Link("sweep", SWEEP.read, SWEEP.query, (), HOME)
 saved = experiment_controls.sidebar(link, sweep_controls)
 
-st.subheader("What does this knob do?")
+st.subheader("What does this setting do to the regret?")
 if saved:
     experiment_views.show_saved(saved)
 else:

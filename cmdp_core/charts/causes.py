@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from cmdp_core.charts import style
-from cmdp_core.charts.comparison import Runs, measured_in, wrapped
+from cmdp_core.charts.comparison import Runs, measured_in, run_title, wrapped
 from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.words import counted, number
@@ -68,15 +68,25 @@ def causes_chart(runs: Runs) -> list[Chart]:
     traces = [
         _bar(name, colour, sizes, rows)
         | {"orientation": "h", "hoverinfo": "x+name"}
-        | {"text": list(map(number, sizes)), "textposition": "inside", "textangle": 0}
         | style.saved_as(["agent", "mean"], list(zip(shown, sizes.tolist(), strict=True)))
         for (name, colour), sizes in zip(style.CAUSES.items(), by_cause, strict=True)
     ]
-    names = [wrapped(label, 24) for label in shown]
+    totals = by_cause.sum(axis=0)
+    sums = [f" {number(unlearned)} + {number(exploring)}" for unlearned, exploring in by_cause.T]
+    look = {
+        "mode": "text",
+        "textposition": "middle right",
+        "showlegend": False,
+        "hoverinfo": "skip",
+    }
+    traces.append(
+        style.trace("scatter", "sums", totals, rows, text=sums, **look, **style.NOT_SAVED)
+    )
+    x = style.axis(measured_in("Total regret", runs), range=[0, 1.45 * totals.max() or 1])
+    names = [wrapped(run_title(label, records), 24) for label, records in shown.items()]
     y = {"tickvals": list(rows), "ticktext": names, "autorange": "reversed", "automargin": True}
-    y["zeroline"] = False
-    figure = style.figure(traces, style.axis(measured_in("Total regret", runs)), y, barmode="stack")
-    figure["layout"]["uniformtext"] = {"minsize": 11, "mode": "hide"}  # in a bar that is too short
+    y |= {"zeroline": False, "showgrid": False}
+    figure = style.figure(traces, x, y, barmode="stack")
     height = len(names) * (17 * max(name.count("<br>") + 1 for name in names) + 14) + 90
     rest = " A learner with no estimate has no such split." if len(shown) < len(runs) else ""
     return [Chart("Regret by its cause", figure, CAPTION + rest, height)]

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cmdp_core.charts import style
 from cmdp_core.charts.style import Chart, Json
-from cmdp_core.common.words import counted, exactly, number
+from cmdp_core.common.words import comma_list, counted, exactly, number
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.results import Record, Results
 from cmdp_core.runs.order import HOSTILE, OWN_CONTEXTS
@@ -21,11 +21,12 @@ X_AXES = {"episodes": "Episodes", "trajectories": "Trajectories", "steps": "Envi
 Y_AXES = {"regret": "Cumulative regret", "gap": "Average gap over contexts"}
 SINGLE = "Best single policy"
 _LEGEND_WIDTH = 26  # characters
+_MOST_LINES = 16  # of a label: enough for every setting in which two variants can differ
 _SYMBOLS = ("circle", "square", "diamond")
 
 
 def looks(agents: Mapping[str, str]) -> dict[str, tuple[str, str, str]]:
-    """Per label: the agent's colour, and a dash and symbol that set its settings apart."""
+    """Return for each label its agent's colour, and a dash and symbol that set variants apart."""
     seen: Counter[str] = Counter()
     found = {}
     for label, name in agents.items():
@@ -37,13 +38,19 @@ def looks(agents: Mapping[str, str]) -> dict[str, tuple[str, str, str]]:
 
 
 def wrapped(label: str, width: int = _LEGEND_WIDTH) -> str:
-    """A label in lines that fit a legend."""
-    lines = textwrap.wrap(style.agent_title(label), width, max_lines=5, placeholder="…")
+    """Return a label in lines that fit a legend."""
+    lines = textwrap.wrap(style.agent_title(label), width, max_lines=_MOST_LINES, placeholder="…")
     return "<br>".join(map(style.literal, lines))
 
 
+def run_title(label: str, records: Sequence[Record]) -> str:
+    """Return an agent's label for a chart, with the setting that tuning chose for these runs."""
+    tuned = setting_words(records[0])
+    return style.agent_title(label) + (f", tuned to {tuned}" if tuned else "")
+
+
 def side_legend(labels: Sequence[str]) -> tuple[Json, int]:
-    """The layout of a legend at the right, and the height that shows all of it."""
+    """Return the layout of a legend at the right, and the height that shows all of it."""
     lines = sum(wrapped(label).count("<br>") + 1 for label in labels)
     legend = {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "tracegroupgap": 0}
     return {"legend": legend, "showlegend": True}, max(330, 17 * lines + 6 * len(labels) + 70)
@@ -52,7 +59,7 @@ def side_legend(labels: Sequence[str]) -> tuple[Json, int]:
 def banded(
     label: str, x: ArrayLike, band: statistics.Estimate, colour: str, dash: str, log: bool
 ) -> list[Json]:
-    """A mean, last, after the two edges of its interval if it has one."""
+    """Return the two edges of an interval, if there is one, and then the line of its mean."""
     group = {"legendgroup": label}
     mean = style.line(label, x, band.mean, colour, dash=dash) | group
     mean |= {"name": wrapped(label), "meta": {"label": label}}
@@ -70,15 +77,21 @@ def banded(
 
 
 def measured_in(title: str, runs: Runs) -> str:
-    """An axis title with the units of these runs."""
+    """Return an axis title with the units of these runs."""
     return style.in_units(title, next(iter(runs.values()))[0].scale != 1)
 
 
-def band_caption(seeds: Sequence[int]) -> str:
-    """What the bands mean, or why there are none."""
+def seeds_range(seeds: Sequence[int]) -> str:
+    """Return how many seeds some figures rest on, as "5" or "4 to 5"."""
     fewest, most = min(seeds), max(seeds)
-    count = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    return statistics.ONE_SEED if most == 1 else f"Means of {count} seeds, with 95% t-intervals."
+    return f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+
+
+def band_caption(seeds: Sequence[int]) -> str:
+    """Say what the bands of curves over so many seeds mean, or why there are none."""
+    if max(seeds) == 1:
+        return statistics.ONE_SEED
+    return f"Means of {seeds_range(seeds)} seeds, with 95% t-intervals."
 
 
 def curves_chart(
@@ -88,7 +101,11 @@ def curves_chart(
     log: bool = False,
     single: float | None = None,
 ) -> Chart:
-    """Mean curves with their bands. `single` is the best single policy's regret per episode."""
+    """Chart each agent's mean curve with its 95% band.
+
+    `x` and `y` are keys of `X_AXES` and `Y_AXES`. `single` is the regret per episode of the best
+    policy that ignores the context, which is then drawn too.
+    """
     traces: list[Json] = []
     xs, ys = [], []
     ends = [max(getattr(record, y)[-1] for record in records) for records in runs.values()]
@@ -100,7 +117,8 @@ def curves_chart(
         xs += [cost * episode for episode in records[0].at]
         ys += band.mean.tolist()
         traces += banded(label, cost * np.array(records[0].at), band, colour, dash, log)
-    names = list(runs)
+        traces[-1]["name"] = wrapped(run_title(label, records))
+    names = [run_title(label, records) for label, records in runs.items()]
     if single:
         first = next(iter(runs.values()))[0]
         at = np.array(first.at)
@@ -123,7 +141,7 @@ def curves_chart(
 
 
 def seeds_chart(runs: Runs, log: bool = False) -> Chart:
-    """The final regret of every seed."""
+    """Chart the total regret of every seed."""
     totals = [record.regret[-1] for records in runs.values() for record in records]
     log = log and any(totals)
     floor = min(total for total in totals if total > 0) / 2 if log else 0.0
@@ -141,9 +159,9 @@ def seeds_chart(runs: Runs, log: bool = False) -> Chart:
     x = style.axis(measured_in("Total regret", runs), rangemode="tozero")
     if log:
         x = style.log_axis(measured_in("Total regret", runs), [floor, *totals])
-    names = [wrapped(label, 20) for label in runs]
+    names = [wrapped(run_title(label, records), 20) for label, records in runs.items()]
     y = {"tickvals": list(range(len(runs))), "ticktext": names, "range": [len(runs) - 0.5, -0.5]}
-    caption = "A dot per seed. Two clusters mean stuck or lucky, which a mean hides."
+    caption = "A dot for each seed, which is one repeat of a run. A mean hides any clusters."
     if log and 0 in totals:
         caption += " Zeros sit at the left edge."
     figure = style.figure(traces, x, y | {"automargin": True, "zeroline": False}, showlegend=False)
@@ -152,12 +170,16 @@ def seeds_chart(runs: Runs, log: bool = False) -> Chart:
 
 
 def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
-    """The comparison's table, as text."""
+    """Return the rows of the comparison's table. With no other agent it has no baseline."""
     rows, tuned = [], any(records[0].tuned for records in runs.values())
     for label, records in runs.items():
         rival = runs.get(baseline, ()) if baseline and baseline != label else ()
-        totals, beats = statistics.totals(records), statistics.chance_to_beat(records, rival)
+        totals, beats = statistics.totals(records), statistics.share_beating(records, rival)
         less, exponent = statistics.difference(records, rival), statistics.late_exponent(records)
+        against = {
+            "Less the baseline": _with_interval(less) if less else "–",
+            "Beats it": "–" if beats is None else f"{beats:.0%}",
+        }
         rows.append(
             {
                 "Agent": style.agent_title(label),
@@ -165,8 +187,7 @@ def standings_table(runs: Runs, baseline: str | None) -> list[dict[str, Any]]:
                 "Seeds": str(len(records)),
                 measured_in("Mean regret", runs): _with_interval(statistics.estimate(totals)),
                 "Median": number(float(np.median(totals))),
-                "Less the baseline": _with_interval(less) if less else "–",
-                "Beats it": "–" if beats is None else f"{beats:.0%}",
+                **(against if len(runs) > 1 else {}),
                 "Exponent": "–" if exponent is None else f"{abs(exponent):.2f}",
                 "Time per run": f"{number(1000 * float(np.mean([r.seconds for r in records])))} ms",
             }
@@ -182,18 +203,32 @@ def _with_interval(figure: statistics.Estimate) -> str:
 
 
 def setting_words(record: Record) -> str:
-    """What tuning chose for a run."""
+    """Return the setting that tuning chose for a run, or "" if it was not tuned."""
     return ", ".join(f"{name} {exactly(value)}" for name, value in record.tuned.items())
 
 
-def order_notes(results: Results) -> list[str]:
-    """What a reader must know about the order of contexts."""
+def notes(results: Results) -> list[str]:
+    """Return what a reader must know to compare these agents fairly."""
     hostile = HOSTILE in (results.config.get("order"), *results.sweep.get("order", ()))
-    return [OWN_CONTEXTS] if hostile else []
+    return [*_unequal_episodes(results), *([OWN_CONTEXTS] if hostile else []), *results.warnings]
+
+
+def _unequal_episodes(results: Results) -> list[str]:
+    """Return a note if some agents, such as Model II, get more trajectories from an episode."""
+    several = [record for record in results.records if record.trajectories > 1]
+    if not several or len(several) == len(results.records):
+        return []
+    names = comma_list([style.agent_title(one) for one in dict.fromkeys(r.label for r in several)])
+    counts = {record.trajectories for record in several}
+    size = f"H = {counts.pop()}" if len(counts) == 1 else "H"
+    return [
+        f"An episode of {names} is {size} trajectories through the world, and one of any other "
+        "agent is a single trajectory. Regret counts each episode once."
+    ]
 
 
 def worlds_table(results: Results) -> list[dict[str, Any]]:
-    """Agents by worlds: mean total regret with its 95% margin. A star marks each world's least."""
+    """Return a row for each agent, with its mean total regret and 95% margin in each world."""
     rows = {label: {"Agent": style.agent_title(label)} for label in results.labels}
     wanted = results.planned_seeds
     for world, part in results.by_env().items():

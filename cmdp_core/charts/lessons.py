@@ -7,6 +7,7 @@ import numpy as np
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.charts import causes, comparison, style, sweeps
 from cmdp_core.charts.style import Chart, Json
+from cmdp_core.charts.sweep_axes import landmarks
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.words import counted, number
 from cmdp_core.experiments import statistics
@@ -24,7 +25,7 @@ def evidence_charts(lesson: Lesson, evidence: Evidence, results: Results) -> lis
     if evidence.first_episodes:
         charts = _charts_of_first(evidence.first_episodes, results)
     elif results.sweep:
-        charts = sweeps.sweep_charts(results, sweeps.landmarks(evidence.experiment()))
+        charts = sweeps.sweep_charts(results, landmarks(evidence.experiment()))
     else:
         runs, y = statistics.groups(results)[()], "gap" if results.config["gap"] else "regret"
         charts = [comparison.curves_chart(runs, x, y, y == "gap") for x in lesson.x_axes]

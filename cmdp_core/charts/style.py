@@ -24,6 +24,7 @@ PALETTE = (SKY, ORANGE, GREEN, PINK, BLUE, RED, VIOLET, OLIVE)
 # The colours of a world's outcomes are none of these.
 LEARNER, REWARD_BONUS, DYNAMICS_BONUS = BLUE, "#C9A0F0", VIOLET
 CAUSES = {"not yet learned": BLUE, "exploring": VIOLET}
+PALE_GREY = "#DFE2E7"  # opaque, so that Plotly finds a legible colour for text on it
 BROWN = "#9C6B43"
 OUTCOMES = (ORANGE, GREEN, PINK, BROWN, OLIVE, "#17A5A5", "#B5487F", "#5F7A8A")
 NOT_SAVED: Json = {"meta": {"columns": []}}  # for a trace that its chart's CSV leaves out

@@ -17,6 +17,7 @@ from cmdp_core.mdp.model import MDP
 # Beyond these numbers a chart shows only some.
 MOST_BARS, MOST_CELLS, MOST_STATES, MOST_CANDIDATES = 12, 256, 32, 256
 VALUE_COLOUR = style.VIOLET
+_GREYS = [[0, "#9EA4AE"], [1, style.PALE_GREY]]
 _LINE = 19  # pixels for a row that has a label
 
 
@@ -37,7 +38,7 @@ def policy_chart(env: Environment, context: int) -> Chart:
         "text": np.where(possible, labels[chosen], "").tolist(),
         "texttemplate": "%{text}",
         "hovertemplate": "%{y}, step %{x}: %{text}<extra></extra>",
-        "colorscale": [[0, style.faint(style.GREY, 0.6)], [1, style.faint(style.GREY, 0.06)]],
+        "colorscale": _GREYS,
         "zmin": 0,
         "zmax": len(names) - 1,
         "showscale": False,
@@ -106,7 +107,8 @@ def visits_chart(env: Environment, context: int) -> Chart:
     cells = style.heatmap("visits", x, y) | {
         "z": style.plain(np.where(visits > 0, visits, np.nan)),
         "zmin": 0,
-        "colorscale": style.ramp(style.GREY),
+        "colorscale": _GREYS,
+        "reversescale": True,
         "texttemplate": "%{z}" if visits.size <= 100 else "",
         "hovertemplate": "%{y} in %{x}: %{z} visits<extra></extra>",
     }

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Collection, Sequence
+from typing import Any
 
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.experiments.grids import Grid, tuned_names
@@ -14,38 +15,43 @@ def labels_of(
     swept: Collection[str] = (),
     grids: Sequence[Grid] = (),
 ) -> list[str]:
-    """An agent with no label gets its name, and what it was given unlike its namesakes.
+    """Return a distinct label for each agent.
 
-    `worlds` has the agents in each world. A label names only what holds in all their runs.
+    One that was `given` none gets its name, and each chosen setting in which it differs from
+    another agent of that name. A label names only what holds in all of an agent's runs, so it
+    leaves out what is `swept`, what `grids` tune, and what differs between `worlds`, which holds
+    the agents as they are in each world.
     """
-    settings = [
-        {
-            name: value
-            for name, value in first.given_values().items()
-            if all(other.values().get(name) == value for other in others)
-        }
-        for first, *others in zip(*worlds, strict=True)
-    ]
-    for at, grid in enumerate(grids):
-        tuned = tuned_names(worlds[0][at], grid)
-        settings[at] = {k: v for k, v in settings[at].items() if k not in tuned}
-        settings[at] |= {"tune": "true"} if grid else {}
     agents = worlds[0]
+    settings = [
+        _fixed_settings(in_each, swept, grids[at] if grids else None)
+        for at, in_each in enumerate(zip(*worlds, strict=True))
+    ]
     labels: list[str] = []
     for label, agent, own in zip(given, agents, settings, strict=True):
-        namesakes = [
-            s for other, s in zip(agents, settings, strict=True) if other.kind is agent.kind
-        ]
-        twins = [s for s in namesakes if not agent.oracle or s.get("oracle") == own.get("oracle")]
+        if label in labels:
+            raise InputError(f"Two agents have the label {shown(label)}.", "label")
+        namesakes = [s for one, s in zip(agents, settings, strict=True) if one.kind is agent.kind]
         apart = [
             f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
             for name, value in own.items()
-            if name not in swept
-            and any(s.get(name) != value for s in (namesakes if name == "oracle" else twins))
+            if any(other.get(name) != value for other in namesakes)
         ]
-        if label in labels:
-            raise InputError(f"Two agents have the label {shown(label)}.", "label")
         stem = label or agent.name + (f" ({', '.join(apart)})" if apart else "")
         tries = itertools.chain([stem], (f"{stem} #{copy}" for copy in itertools.count(2)))
         labels.append(next(one for one in tries if one not in labels))
     return labels
+
+
+def _fixed_settings(
+    in_each_world: Sequence[AgentSpec], swept: Collection[str], grid: Grid
+) -> dict[str, Any]:
+    """Return the chosen settings that all of one agent's runs share."""
+    first, *others = in_each_world
+    varying = {*swept, *tuned_names(first, grid)}
+    fixed = {
+        name: value
+        for name, value in first.given_values().items()
+        if name not in varying and all(other.values().get(name) == value for other in others)
+    }
+    return fixed | ({"tune": "true"} if grid else {})

@@ -55,17 +55,31 @@ class Results:
         count: int,
         notices: Sequence[str] = (),
     ) -> Self:
-        """From finished runs in any order. Those from index `count` on are trials."""
+        """Collect finished runs into results.
+
+        Args:
+            config: The experiment's config, as it is stored.
+            done: The finished runs, in any order.
+            count: The number of reported runs. A run with this index or a higher one is a trial.
+            notices: Remarks about how the config was read.
+
+        Returns:
+            The results, with the runs in their fixed order.
+        """
         runs = sorted(done, key=lambda record: record.index)
         first = bisect_left(runs, count, key=lambda record: record.index)
         return cls(config, runs[:first], notices, runs[first:])
 
     @property
     def tuning(self) -> "pd.DataFrame":
-        """A row per agent and setting tried: its `mean` regret, and whether it is `chosen`."""
+        """A row per agent and setting tried: its `mean` regret, and whether it is `chosen`.
+
+        No setting of an agent is chosen until its tuning has finished and it has run with one.
+        """
         import pandas as pd
 
-        table = pd.DataFrame(tuning.tuning_rows(self.trials) or None)
+        decided = {record.contest for record in self.records}
+        table = pd.DataFrame(tuning.tuning_rows(self.trials, decided) or None)
         last = [
             name for name in table if name in ("mean", "chosen") or str(name).startswith("seed_")
         ]
@@ -73,7 +87,7 @@ class Results:
 
     @property
     def warnings(self) -> list[str]:
-        """Where its tuning may have fallen short."""
+        """A sentence for each way in which the tuning may have fallen short."""
         reported = {r.contest for r in self.records}
         return tuning.doubts(r for r in self.trials if r.contest in reported)
 
@@ -90,20 +104,20 @@ class Results:
 
     @property
     def baseline(self) -> str:
-        """The label that a page compared with; else greedy's if it takes part; else the last."""
+        """The label of the agent to compare with: a page's choice, else greedy, else the last."""
         labels = self.labels
         greedy = (label for label in labels if label.partition(" (")[0] == "greedy")
         return self.view.baseline if self.view.baseline in labels else next(greedy, labels[-1])
 
     @property
     def planned_seeds(self) -> int:
-        """How many runs each figure should rest on."""
+        """The number of seeds that each figure rests on once all runs are made."""
         seeds = self.config.get("seeds")
         return len(seeds) if isinstance(seeds, list) else seeds if isinstance(seeds, int) else 0
 
     @property
     def shortfall(self) -> str:
-        """If some runs are missing: how many each figure rests on."""
+        """The seeds that each figure rests on, as "4 to 5 of 40 seeds", or "" if all are in."""
         counts = Counter(r.contest for r in self.records).values()
         figures = len(self.config.get("envs", [None])) * len(self.labels)
         figures *= math.prod(map(len, self.sweep.values()))
@@ -130,9 +144,14 @@ class Results:
             for k in ("episodes", "seeds", "order", "tuning_seeds")
             if k in config and k not in self.sweep
         }
+        if self.shortfall:
+            sizes["seeds"] = f"{self.shortfall.rpartition(' ')[0]} planned"
         parts = [assignments(world | sizes)]
         for label in self.labels:
-            own = _common([r.agent_settings for r in self.records if r.label == label])
+            runs = [record for record in self.records if record.label == label]
+            own = _common([record.agent_settings for record in runs])
+            if counts := {record.trajectories for record in runs} - {1}:
+                own["trajectories per episode"] = counts.pop() if len(counts) == 1 else "H"
             parts += [f"{label}: {assignments(own)}"] if own else []
         return "; ".join(parts)
 
@@ -153,7 +172,11 @@ class Results:
         return pd.DataFrame(rows.values())
 
     def by_env(self) -> dict[str, Self]:
-        """The results on each world that has some, by its label."""
+        """Split the results by world.
+
+        Returns:
+            The results on each world that has finished runs, by that world's label.
+        """
         if "envs" not in self.config:
             env = self.config["env"]
             return {str(env.get("name") or env.get("file")): self}
@@ -194,14 +217,22 @@ class Results:
         return self._curves(self.records, self.rescaled)
 
     def curves_csv(self) -> Iterator[str]:
-        """`curves` as the pieces of a file, so that it is never in memory whole."""
+        """Write `curves` as CSV without holding all of it in memory.
+
+        Returns:
+            The file's text, in pieces.
+        """
         rescaled = self.rescaled
         for first in range(0, len(self.records), _RUNS_AT_ONCE):
             text = to_csv(self._curves(self.records[first : first + _RUNS_AT_ONCE], rescaled))
             yield text.partition("\n")[2] if first else text
 
     def json_pieces(self) -> Iterator[str]:
-        """Those of a results file."""
+        """Write the results file without holding all of it in memory.
+
+        Returns:
+            The text of `to_json`, in pieces.
+        """
         yield f'{{"format": {FORMAT}, "config": {json.dumps(self.config)}, "runs": [\n'
         yield from _lines(self.records)
         if self.trials:
@@ -211,11 +242,15 @@ class Results:
         yield "\n]}\n" if view == "{}" else f'\n], "view": {view}}}\n'
 
     def to_json(self) -> str:
-        """The text of a results file."""
+        """Write the results as JSON.
+
+        Returns:
+            The text of a results file, which `load_results` reads.
+        """
         return "".join(self.json_pieces())
 
     def _causes(self, record: Record) -> dict[str, list[float]]:
-        """With `split`, the cumulative regret by cause. NaN for an agent with no estimate."""
+        """Return the cumulative regret by cause, if split. It is NaN if there is no estimate."""
         if not self.config.get("split"):
             return {}
         none = [np.nan] * len(record.at)
@@ -265,7 +300,7 @@ def _with_units(table: "pd.DataFrame", scales: Any) -> "pd.DataFrame":
 
 
 def to_csv(table: "pd.DataFrame") -> str:
-    """CSV in which no text can be taken for a formula."""
+    """Return a table as CSV in which no text can be taken for a formula."""
     safe = table.copy(deep=False)
     for name in table.select_dtypes(exclude=["number", "bool"]):
         distinct = table[name].unique()
@@ -302,7 +337,7 @@ class _File(BaseModel):
 
 
 def parse_results(data: bytes) -> Results:
-    """The results in the bytes of a results file. Nothing in it is run or looked up."""
+    """Read the results in the bytes of a results file. Nothing in it is run or looked up."""
     try:
         raw = json.loads(decode(data))
     except (ValueError, RecursionError):

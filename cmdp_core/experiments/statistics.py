@@ -21,7 +21,7 @@ class Estimate(NamedTuple):
 
 
 def estimate(samples: ArrayLike, least: float = 0) -> Estimate:
-    """Student's t-interval over the first axis, cut off at the `least` that is possible."""
+    """Return the mean over the first axis with its t-interval, which ends no lower than `least`."""
     from scipy.special import stdtrit
 
     values = np.asarray(samples, dtype=float)
@@ -33,7 +33,7 @@ def estimate(samples: ArrayLike, least: float = 0) -> Estimate:
 
 
 def exponent(x: ArrayLike, y: ArrayLike) -> float | None:
-    """The least-squares slope of log y on log x, over the points where both are positive."""
+    """Return the least-squares slope of log y on log x, over points where both are positive."""
     xs, ys = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     usable = (xs > 0) & (ys > 0)
     log_x, log_y = np.log(xs[usable]), np.log(ys[usable])
@@ -44,7 +44,7 @@ def exponent(x: ArrayLike, y: ArrayLike) -> float | None:
 
 
 def totals(runs: Sequence[Record]) -> Floats:
-    """The total regret of each."""
+    """Return the total regret of each run."""
     return np.array([record.regret[-1] for record in runs])
 
 
@@ -54,13 +54,13 @@ def _paired(runs: Sequence[Record], baseline: Sequence[Record]) -> Floats:
 
 
 def difference(runs: Sequence[Record], baseline: Sequence[Record]) -> Estimate | None:
-    """Total regret less the baseline's, seed by seed."""
+    """Return the total regret less the baseline's, seed by seed."""
     pairs = _paired(runs, baseline)
     return estimate(pairs[:, 0] - pairs[:, 1], -np.inf) if len(pairs) else None
 
 
-def chance_to_beat(runs: Sequence[Record], baseline: Sequence[Record]) -> float | None:
-    """The share of common seeds on which `runs` has less regret. A tie counts half."""
+def share_beating(runs: Sequence[Record], baseline: Sequence[Record]) -> float | None:
+    """Return the share of common seeds on which `runs` has less regret. A tie counts half."""
     pairs = _paired(runs, baseline)
     if not len(pairs):
         return None
@@ -68,8 +68,11 @@ def chance_to_beat(runs: Sequence[Record], baseline: Sequence[Record]) -> float 
     return float(np.where(tied, 0.5, pairs[:, 0] < pairs[:, 1]).mean())
 
 
+chance_to_beat = share_beating
+
+
 def groups(results: Results) -> dict[tuple[Any, ...], dict[str, list[Record]]]:
-    """The runs by the values of their point, then by label in the config's order.
+    """Return the runs by the values of their point, then by label in the config's order.
 
     Their curves are in the units of the world's source.
     """
@@ -82,6 +85,6 @@ def groups(results: Results) -> dict[tuple[Any, ...], dict[str, list[Record]]]:
 
 
 def late_exponent(runs: Sequence[Record]) -> float | None:
-    """That of mean cumulative regret, over the last nine tenths of the runs."""
+    """Return the `exponent` of mean cumulative regret over the last nine tenths of the episodes."""
     at, mean = np.array(runs[0].at), np.mean([record.regret for record in runs], axis=0)
     return exponent(at[at >= at[-1] / 10], mean[at >= at[-1] / 10])

@@ -1,6 +1,6 @@
 """What the trials of a tuned experiment say: the setting of least mean regret, and any doubt."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,7 +20,10 @@ class Trial(NamedTuple):
 
 
 def contests(records: Iterable[Record]) -> dict[tuple[Hashable, ...], list[Trial]]:
-    """The trials that compete with each other. Of equal ones, that nearest the middle wins."""
+    """Group trials by world, agent and point, and mark the best of each group as chosen.
+
+    Of equally good trials, the one nearest the middle of the grid is chosen.
+    """
     groups: dict[tuple[Hashable, ...], dict[tuple[Any, ...], list[Record]]] = {}
     for record in sorted(records, key=lambda one: one.index):
         rivals = groups.setdefault(record.contest, {})
@@ -35,7 +38,7 @@ def contests(records: Iterable[Record]) -> dict[tuple[Hashable, ...], list[Trial
 
 
 class Schedule:
-    """Hands out each task of an experiment once: a tuned one when all its trials are in."""
+    """The order of an experiment's tasks, in which a tuned one waits for all its trials."""
 
     def __init__(self, experiment: Experiment) -> None:
         self._trials: dict[tuple[Hashable, ...], list[int]] = {}
@@ -44,7 +47,7 @@ class Schedule:
         self.waiting = [*experiment.trials, *experiment.tasks]
 
     def release(self, done: Mapping[int, Record]) -> list[Task]:
-        """The tasks that can now be made, and are not `done`."""
+        """Return, once each, the tasks that can now be run and are not `done`."""
         if not self.waiting:
             return []
         open_ = {k for k, indices in self._trials.items() if not all(at in done for at in indices)}
@@ -64,14 +67,14 @@ class Schedule:
 
 
 def doubts(records: Iterable[Record]) -> list[str]:
-    """A warning for each agent whose best value ends its grid, or whose grid changes nothing."""
+    """Warn of each agent whose best value ends its grid, or whose grid changes nothing."""
     found: dict[str, list[str]] = {}
     for trials in contests(records).values():
         best = next(trial for trial in trials if trial.chosen).runs[0]
         where = ", ".join(filter(None, [best.env, assignments(best.point)]))
         where, who = f" ({where})" if where else "", shown(best.label)
         if trials[1:] and len({trial.mean for trial in trials}) == 1:
-            start = f"Tuning changed nothing for {who}, which loses the same with every"
+            start = f"Tuning changed nothing for {who}, which has the same regret with every"
             found.setdefault(start, []).append(comma_list(list(best.tuned)) + where)
             continue
         for name, value in best.tuned.items():
@@ -84,15 +87,17 @@ def doubts(records: Iterable[Record]) -> list[str]:
     return [f"{start} {'; '.join(cases)}." for start, cases in found.items()]
 
 
-def tuning_rows(records: Iterable[Record]) -> list[dict[str, Any]]:
-    """A row for each trial, in the units of its world's source."""
+def tuning_rows(
+    records: Iterable[Record], decided: Container[tuple[Hashable, ...]]
+) -> list[dict[str, Any]]:
+    """Return a row for each trial, in its world's units. Only a `decided` contest has a winner."""
     rows = []
     for trial in (trial for trials in contests(records).values() for trial in trials):
         first = trial.runs[0]
         row: dict[str, Any] = {} if first.env is None else {"env": first.env}
         row |= {"agent": first.label, **first.point}
         totals = {f"seed_{run.seed}": run.scale * run.regret[-1] for run in trial.runs}
-        rest = {"mean": trial.mean, "chosen": trial.chosen} | totals
+        rest = {"mean": trial.mean, "chosen": trial.chosen and first.contest in decided} | totals
         own = {f"agent.{k}" if k in row | rest else k: v for k, v in first.tuned.items()}
         rows.append(row | own | rest)
     return rows

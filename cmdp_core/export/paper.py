@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cmdp_core.charts import style
+from cmdp_core.charts.sweep_axes import MARKS
 from cmdp_core.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def for_print(figure: "Figure", rows: int, inches: float) -> "Figure":
             trace.update(mode="lines+markers", marker={"maxdisplayed": 5})
     figure.update_traces(
         {"marker": {"size": 11, "line": {"width": 1}}},
-        lambda t: t.marker.size == 19 if t.type == "scatter" else False,
+        lambda trace: trace.type == "scatter" and trace.marker.symbol in MARKS.values(),
     )
     listed = [trace.name for trace in figure.data if trace.showlegend]
     across = max(1, int(inches * PIXELS / (50 + 6 * max(map(len, listed), default=1))))

@@ -7,6 +7,7 @@ import tomli_w
 
 from cmdp_core.charts import comparison, sweeps
 from cmdp_core.charts.style import Chart
+from cmdp_core.charts.sweep_axes import stored_landmarks
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.results import Results
 from cmdp_core.export import pages
@@ -15,7 +16,7 @@ MOST_POINTS = 100  # whose table is printed
 
 
 def report_html(results: Results) -> str:
-    """Charts, tables and the config."""
+    """Return the results' charts, tables and config as one HTML page that needs no network."""
     worlds, charts, tables, top = results.by_env(), list[Chart](), "", ""
     if len(worlds) > 1 and not results.sweep:
         top = f"{pages.table(comparison.worlds_table(results))}<p>{comparison.WORLDS_CAPTION}</p>"
@@ -27,7 +28,7 @@ def report_html(results: Results) -> str:
         tables += (f"<h2>{html.escape(world)}</h2>" if name else "") + _tables(part)
     config = f"<h2>Config</h2><pre>{html.escape(tomli_w.dumps(results.config))}</pre>"
     title = f"{len(results.records):,} runs on {', '.join(worlds)}"
-    notes = (*results.notices, *results.warnings, *comparison.order_notes(results))
+    notes = (*results.notices, *comparison.notes(results))
     top = "".join(f"<p>{html.escape(note)}</p>" for note in notes) + top
     body = f'{top}<div id="charts"></div>{tables}{config}'
     return pages.page(title, body, {"charts": [asdict(chart) for chart in charts]})
@@ -37,7 +38,7 @@ def _charts(results: Results) -> list[Chart]:
     if len(results.sweep) > 2:
         return []
     if results.sweep:
-        return sweeps.sweep_charts(results, sweeps.stored_landmarks(results))
+        return sweeps.sweep_charts(results, stored_landmarks(results))
     runs = statistics.groups(results)[()]
     measures = ["regret", "gap"] if results.config["gap"] else ["regret"]
     charts = [comparison.curves_chart(runs, y=measure) for measure in measures]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from cmdp_core.charts import comparison, sweeps
 from cmdp_core.charts.style import Chart, agent_title, literal
+from cmdp_core.charts.sweep_axes import stored_landmarks
 from cmdp_core.common.errors import InputError, unknown
 from cmdp_core.common.files import write_atomically
 from cmdp_core.common.params import Spec
@@ -28,10 +29,22 @@ _WIDTH = Spec(name="width", low=2, high=20)
 
 
 class Results(stored.Results):
-    """Figures and tables are in the units of each world's source."""
+    """An experiment's runs, with figures and tables in the units of each world's source."""
 
     def plot(self, x: str = "episodes", y: str = "regret", log: bool = False) -> "Figure":
-        """Mean curves with 95% intervals or, for a sweep, total regret. A panel for each world."""
+        """Draw mean curves with 95% intervals or, for a sweep, the total regret at each point.
+
+        Args:
+            x: "episodes", "trajectories" or "steps". A sweep has its swept key there instead.
+            y: "regret", or "gap" for an experiment with `gap = true`.
+            log: Whether both axes of the curves are logarithmic.
+
+        Returns:
+            A Plotly figure with a panel for each world, or several for a sweep.
+
+        Raises:
+            InputError: If an axis is unknown or was not measured, or over two keys were swept.
+        """
         return self._figure(x, y, log, 3)[0]
 
     def save(
@@ -42,7 +55,18 @@ class Results(stored.Results):
         log: bool = False,
         width: float = paper.COLUMN_INCHES,
     ) -> None:
-        """`plot` as PDF, SVG or PNG, so many inches wide, with lines that differ in grey too."""
+        """Save `plot` for a paper, with lines that can be told apart in grey too.
+
+        Args:
+            path: The file to write. Its name ends in .pdf, .svg or .png.
+            x: "episodes", "trajectories" or "steps". A sweep has its swept key there instead.
+            y: "regret", or "gap" for an experiment with `gap = true`.
+            log: Whether both axes of the curves are logarithmic.
+            width: The figure's width in inches, from 2 to 20.
+
+        Raises:
+            InputError: As in `plot`, if the file cannot be written, or without Kaleido or Chrome.
+        """
         inches = _WIDTH.check(width)
         figure, rows = self._figure(x, y, log, max(1, int(inches / 2.2)), titles=True)
         write_atomically(Path(path), paper.image(paper.for_print(figure, rows, inches), Path(path)))
@@ -62,7 +86,7 @@ class Results(stored.Results):
         panels: list[tuple[str, Chart]] = []
         for world, part in self.by_env().items():
             if self.sweep:
-                charts = sweeps.sweep_charts(part, sweeps.stored_landmarks(part))
+                charts = sweeps.sweep_charts(part, stored_landmarks(part))
             else:
                 charts = [
                     comparison.curves_chart(
@@ -72,15 +96,19 @@ class Results(stored.Results):
             name = _world_title(world) if titles else world
             panels += [(f"{name}: {c.title}" if self.sweep else name, c) for c in charts]
         columns = min(len(panels), 2 if len(panels) == 4 else 3, most_columns)
-        rows, listed = -(-len(panels) // columns), set()
+        rows, in_legend = -(-len(panels) // columns), set()
         headings = [literal(name) for name, _ in panels]
-        figure = make_subplots(rows, columns, subplot_titles=headings, vertical_spacing=0.42 / rows)
+        room_for_bars = 0.45 / columns if len(self.sweep) == 2 else None
+        spacing = {"vertical_spacing": 0.42 / rows, "horizontal_spacing": room_for_bars}
+        figure = make_subplots(rows, columns, subplot_titles=headings, **spacing)
         for at, (_, chart) in enumerate(panels):
             place = {"row": at // columns + 1, "col": at % columns + 1}
             for trace in chart.figure["data"]:
-                first = trace.get("showlegend", "z" not in trace) and trace["name"] not in listed
+                first = trace.get("showlegend", "z" not in trace) and trace["name"] not in in_legend
+                if "colorbar" in trace:
+                    trace["colorbar"] |= _beside(figure.get_subplot(**place))
                 figure.add_trace(trace | {"showlegend": first}, **place)
-                listed.add(trace["name"])
+                in_legend.add(trace["name"])
             figure.update_xaxes(chart.figure["layout"]["xaxis"], **place)
             figure.update_yaxes(chart.figure["layout"]["yaxis"], **place)
         return figure.update_layout(
@@ -88,9 +116,18 @@ class Results(stored.Results):
         ), rows
 
     def table(self, baseline: str | None = None) -> "pd.DataFrame":
-        """Total regret by world, point and agent: its mean, 95% interval and worst seed.
+        """Summarise the total regret over the seeds.
 
-        With the label of a `baseline`, also the paired `difference` from that, with its interval.
+        Args:
+            baseline: The label of an agent to subtract from the others, seed by seed.
+
+        Returns:
+            A row for each world, point and agent: the `mean`, its 95% interval from `low` to
+            `high`, and the `worst` of its `seeds`. A baseline adds `difference`, `difference_low`
+            and `difference_high`.
+
+        Raises:
+            InputError: If no agent has the baseline's label.
         """
         import pandas as pd
 
@@ -118,10 +155,19 @@ class Results(stored.Results):
         bold: bool = False,
         baseline: str | None = None,
     ) -> str:
-        """`table` for a paper, with a column for each world. It needs the package booktabs.
+        """Write `table` for a paper, with a column for each world.
 
-        `columns` is a swept key whose values get columns too. `titles` replaces raw names, `bold`
-        marks the least mean among the agents, and a `baseline` adds the difference from it.
+        Args:
+            columns: A swept key whose values get columns too.
+            titles: Whether agents and worlds go by their titles, and not by their names.
+            bold: Whether the least mean among the agents is in bold.
+            baseline: The label of an agent from which the differences are added.
+
+        Returns:
+            A LaTeX tabular, which needs the package booktabs.
+
+        Raises:
+            InputError: If `columns` was not swept, or no agent has the baseline's label.
         """
         if columns is not None and columns not in self.sweep:
             raise unknown("swept key", columns, self.sweep, "columns")
@@ -153,6 +199,12 @@ class Results(stored.Results):
         return paper.tabular(list(map(paper.escaped, header)), body, 1 + len(down))
 
 
+def _beside(panel: Any) -> dict[str, float]:
+    """Return the place of a colour bar at the right of one panel of a figure."""
+    bottom, top = panel.yaxis.domain
+    return {"x": panel.xaxis.domain[1], "y": (bottom + top) / 2, "len": top - bottom}
+
+
 def _world_title(label: str) -> str:
     return (ENVIRONMENTS[label].title or label) if label in ENVIRONMENTS else label
 
@@ -170,7 +222,17 @@ def _cell(mean: float, low: float, high: float, bold: bool = False) -> str:
 
 
 def load_results(path: str | Path) -> Results:
-    """The results that `run_experiment` or `cmdp-lab run` wrote: their folder, or its JSON file."""
+    """Read the results that `run_experiment` or `cmdp-lab run` wrote, with any release.
+
+    Args:
+        path: Their folder, or the results.json in it.
+
+    Returns:
+        The results, with their tables and figures.
+
+    Raises:
+        InputError: If the file cannot be read, is damaged, or comes from a newer release.
+    """
     folder = isinstance(path, str | Path) and Path(path).is_dir()
     data = read_bytes(Path(path) / stored.RESULTS_FILE if folder else path, _RESULTS_BYTES)
     found = stored.parse_results(data)

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from cmdp_core.charts.comparison import notes
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.errors import InputError
@@ -99,6 +100,7 @@ def _write_lesson(
         results = run_experiment(experiment, jobs=1)
         title, found = evidence.title or "Measured", evidence.findings(results)
         findings += f"<p><b>{html.escape(title)}.</b> {html.escape(found)}</p>"
+        findings += "".join(f"<p>{html.escape(note)}</p>" for note in notes(results))
         failures += evidence.failures(results)
         charts += evidence_charts(lesson, evidence, results)
     data |= {"charts": list(map(asdict, charts)), "columns": [1, 1][: len(charts)]}

@@ -21,7 +21,7 @@ from cmdp_core.experiments.config import (
     swept_names,
     together,
 )
-from cmdp_core.experiments.grids import checked_grid
+from cmdp_core.experiments.grids import TUNING_SEEDS, checked_grid
 from cmdp_core.experiments.labels import labels_of
 from cmdp_core.links.queries import (
     DEFAULT_ENV,
@@ -41,6 +41,11 @@ from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, GAP
 
 MOST_AGENTS, MOST_WORLDS = 24, 12
+_TOO_MANY_TO_TUNE = (
+    f"Tuning picks each setting on the seeds {TUNING_SEEDS[0]} to {TUNING_SEEDS[-1]}, and results "
+    "on those would flatter it. {seeds:,} seeds, counted from 0, would include some of them: take "
+    f"at most {TUNING_SEEDS[0]}, or switch tuning off."
+)
 Sweep = Mapping[str, Sequence[Any]]
 
 
@@ -89,7 +94,9 @@ class ExperimentPage:
         if experiment.sweep != self._usual_sweep(experiment.env, agents):
             query |= {f"sweep.{k}": ",".join(map(text, v)) for k, v in experiment.sweep.items()}
         worlds = [list(part.agents.values()) for part in experiment.parts]
-        usual = labels_of([""] * len(agents), worlds, swept_names(experiment.sweep))
+        usual = labels_of(
+            [""] * len(agents), worlds, swept_names(experiment.sweep), experiment.grids
+        )
         for key_of, (label, agent), plain in zip(
             keys, experiment.agents.items(), usual, strict=True
         ):
@@ -120,8 +127,11 @@ class ExperimentPage:
             sweep = sweep or self._usual_sweep(env, agents)
             if (runs := math.prod(map(len, sweep.values())) * len(agents)) > limits.PAGE_RUNS:
                 raise InputError(f"This sweep has {runs:,} runs for each seed. {OFFLINE}")
-            named = dict(zip(labels_of(labels, [agents], swept_names(sweep)), agents, strict=True))
             grids = [checked_grid(True, agent) for agent in agents] if tuned else []
+            if any(grids) and seeds > TUNING_SEEDS[0]:
+                raise InputError(_TOO_MANY_TO_TUNE.format(seeds=seeds), "seeds")
+            distinct = labels_of(labels, [agents], swept_names(sweep), grids)
+            named = dict(zip(distinct, agents, strict=True))
             return Experiment(
                 env, named, episodes, range(seeds), sweep, gap, split=True, order=order, grids=grids
             )
@@ -152,6 +162,8 @@ def _further_query(part: Experiment, first: Sequence[AgentSpec]) -> Query:
         agent_keys(len(first)), first, part.agents.values(), strict=True
     ):
         brought = agent.given_values()
+        if brought.get("dynamics_bonus") == 1:  # the paper's C is each world's own, even if equal
+            brought.pop("coverage", None)
         own = {k: v for k, v in there.given_values().items() if brought.get(k) != v}
         query |= settings_query(own, key_of)
     return query
@@ -173,7 +185,7 @@ def _on_all_worlds(reader: Reader, first: Experiment, labels: Sequence[str]) -> 
     def joined() -> Experiment:
         worlds = [list(part.agents.values()) for part in parts]
         own = labels if len(labels) == len(first.agents) else [""] * len(first.agents)
-        return together(parts, [""] * len(parts), labels_of(own, worlds))
+        return together(parts, [""] * len(parts), labels_of(own, worlds, grids=first.grids))
 
     return reader.attempt(joined, lambda: first)
 

@@ -13,10 +13,12 @@ from cmdp_core.charts.style import agent_title
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments.config import SEEDS, Experiment, sweepable, swept_names
-from cmdp_core.experiments.grids import TUNING_SEEDS
+from cmdp_core.experiments.effects import idle_keys
+from cmdp_core.experiments.grids import TUNING_SEEDS, main_setting
 from cmdp_core.experiments.results import RESULTS_FILE, Results, parse_results
 from cmdp_core.links.experiments import MOST_AGENTS, agent_keys
-from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec
+from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES
 from cmdp_ui.controls import given, widgets
 from cmdp_ui.controls.state import Link
@@ -24,7 +26,7 @@ from cmdp_ui.text import markdown
 
 
 def _main_controls(link: Link[Experiment]) -> None:
-    """The environment, the agents, and how much to run."""
+    """Show the choice of the worlds, the agents, and how much to run."""
     experiment = link.value
     env, agents = experiment.env, list(experiment.agents.values())
     widgets.env_picker(link, env, agents, lambda at, name, _: f"{at + 1}.{name}")
@@ -49,20 +51,18 @@ def _main_controls(link: Link[Experiment]) -> None:
         if titles:
             bound = link.choice(group, now, titles, partial(choose, others), "default")
             st.pills(group, selection_mode="multi", **bound)
-    episodes, seeds = st.columns(2)
-    if "episodes" not in experiment.sweep:
+    *episodes, seeds = st.columns(1 if "episodes" in experiment.sweep else 2)
+    if episodes:
         bound = link.bind("episodes", experiment.episodes)
-        episodes.number_input(EPISODES.title, step=500, **bound)
-    else:
-        episodes.text_input(EPISODES.title, "swept", disabled=True)
+        episodes[0].number_input(EPISODES.title, step=500, **bound)
     count = len(experiment.seeds)
     seeds.number_input(SEEDS.title, step=5, help=SEEDS.help, **link.bind("seeds", count))
-    if not experiment.sweep:
+    if not experiment.sweep and any(map(main_setting, agents)):
         help = (
             f"Each agent tries seven values of its main setting on seeds {TUNING_SEEDS[0]}–"
             f"{TUNING_SEEDS[-1]}, in each world, and runs with its best."
         )
-        bound = link.bind("tune", bool(experiment.grids))
+        bound = link.bind("tune", any(experiment.grids))
         st.toggle("Tune each agent first", help=help, **bound)
     owners = [f"{at}. " if agents[1:] else "" for at in range(1, len(agents) + 1)]
     learners = zip(agents, agent_keys(len(agents)), owners, strict=True)
@@ -71,7 +71,7 @@ def _main_controls(link: Link[Experiment]) -> None:
 
 
 def _more_worlds(link: Link[Experiment]) -> None:
-    """Further worlds, each at its defaults."""
+    """Show the choice of further worlds. A new one starts at its defaults."""
     experiment = link.value
     agents, now = list(experiment.agents.values()), [part.env.name for part in experiment.more]
     titles = {
@@ -82,15 +82,59 @@ def _more_worlds(link: Link[Experiment]) -> None:
     titles |= {name: name for name in now if name not in titles}
 
     def choose(names: list[str]) -> None:
-        changes = {f"w{number}.env": name for number, name in enumerate(names, 2)}
+        staying = [f"w{number}." for number, name in enumerate(now, 2) if name in names]
+        worlds = [_keys_after(prefix, link) for prefix in staying]
+        worlds += [_new_world(experiment, name) for name in names if name not in now]
+        changes = {
+            f"w{number}.{key}": value
+            for number, keys in enumerate(worlds, 2)
+            for key, value in keys.items()
+        }
         link.change(changes, lambda key: not re.match(r"w\d+\.", key))
 
     bound = link.choice("worlds", list(dict.fromkeys(now)), titles, choose, "default")
     st.multiselect("More worlds", placeholder="None", **bound)
 
 
+def _keys_after(prefix: str, link: Link[Experiment]) -> dict[str, Any]:
+    return {k.removeprefix(prefix): v for k, v in link.query.items() if k.startswith(prefix)}
+
+
+def _new_world(experiment: Experiment, name: str) -> dict[str, Any]:
+    """Return the keys of a further world, in which an agent at the paper's values has its own C."""
+    keys: dict[str, Any] = {"env": name}
+    agents = experiment.agents.values()
+    for key_of, agent in zip(agent_keys(len(agents)), agents, strict=True):
+        if widgets.current_preset(agent, experiment.env) == "Paper":
+            values = widgets.preset_changes(agent, EnvSpec.of(name), "Paper")
+            keys |= {key_of(key): value for key, value in values.items()}
+    return keys
+
+
+def _presets(link: Link[Experiment], at: int) -> None:
+    """Show the presets of one agent's bonuses. Each world gets a preset's values for itself."""
+    experiment = link.value
+    label, agent = list(experiment.agents.items())[at]
+    worlds = ["", *(f"w{number}." for number, _ in enumerate(experiment.more, 2))]
+    prefixes = [f"{world}{at + 1}." for world in worlds]
+
+    def choose(preset: str | None) -> None:
+        if preset is None:  # the chosen one was clicked again
+            return
+        changes: dict[str, float] = {}
+        for prefix, part in zip(prefixes, experiment.parts, strict=True):
+            values = widgets.preset_changes(part.agents[label], part.env, preset)
+            changes |= {prefix + name: value for name, value in values.items()}
+        replaced = {prefix + name for prefix in prefixes for name in PRESET_NAMES}
+        link.change(changes, lambda key: key not in replaced)
+
+    now = widgets.current_preset(agent, experiment.env)
+    bound = link.choice(f"{at + 1}.preset", now, ("No bonus", "Tuned", "Paper"), choose, "default")
+    st.segmented_control("Bonus", width="stretch", **bound)
+
+
 def _folded_controls(link: Link[Experiment]) -> None:
-    """Each agent's settings, and the environment's."""
+    """Show each agent's settings and the first world's, folded away."""
     experiment = link.value
     labels, agents = list(experiment.agents), list(experiment.agents.values())
     with st.expander("Agent settings"):
@@ -98,13 +142,16 @@ def _folded_controls(link: Link[Experiment]) -> None:
         at = min(st.session_state.get(key, 0), len(agents) - 1)
         titles = {place: f"{place + 1}. {agent.title}" for place, agent in enumerate(agents)}
         edit = partial(st.session_state.__setitem__, key)
-        st.selectbox("Settings of", **link.choice("editing", at, titles, edit))
+        with st.container():  # so that the settings below keep their place
+            if len(agents) > 1:
+                st.selectbox("Settings of", **link.choice("editing", at, titles, edit))
         agent, everyone = agents[at], range(len(agents))
         key_of = f"{at + 1}.{{}}".format
         swept = swept_names(experiment.sweep)
-        widgets.oracle_picker(link, agent, experiment.env, key_of)
+        if "oracle" not in swept:
+            widgets.oracle_picker(link, agent, experiment.env, key_of)
         if agent.has_bonuses and not swept & set(BONUSES):
-            widgets.presets(link, agent, experiment.env, key_of)
+            _presets(link, at)
         widgets.agent_parameters(link, agent, experiment.env, key_of, without=swept)
         label = link.query.get(key_of("label"), "")
         st.text_input(
@@ -116,14 +163,15 @@ def _folded_controls(link: Link[Experiment]) -> None:
             edit(len(agents))
 
         with st.container(horizontal=True):
-            st.button("Add a variant", on_click=duplicate, disabled=len(agents) >= MOST_AGENTS)
-            others = [other for other in everyone if other != at]
-            st.button("Remove", on_click=_arrange, args=(link, others), disabled=not others)
-    with st.expander("Environment settings"):
-        swept = {key.removeprefix("env.") for key in experiment.sweep}
-        if "order" not in swept:
+            if len(agents) < MOST_AGENTS:
+                st.button("Add a variant", on_click=duplicate)
+            if others := [other for other in everyone if other != at]:
+                st.button("Remove", on_click=_arrange, args=(link, others))
+    with st.expander("World settings"):
+        absent = {key.removeprefix("env.") for key in (*experiment.sweep, *idle_keys(experiment))}
+        if "order" not in absent:
             widgets.order_picker(link, experiment.order, experiment.env)
-        widgets.env_parameters(link, experiment.env, agents, without=swept)
+        widgets.env_parameters(link, experiment.env, agents, without=absent)
 
 
 def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] = ()) -> None:
@@ -152,7 +200,7 @@ def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] =
 def sidebar(
     link: Link[Experiment], first: Callable[[Link[Experiment]], None] | None = None
 ) -> Results | None:
-    """All the controls, after the page's own. Returns opened results, which replace them."""
+    """Show the controls, after the page's own. Return any opened results, which replace them."""
     with st.sidebar:
         # A container for each part. An element that moved would be there twice until the run ends.
         own, main, folded = st.container(), st.container(), st.container()
@@ -166,7 +214,7 @@ def sidebar(
 
 
 def _opened_results(key: str) -> Results | None:
-    """They stay until they are closed, also across visits to other pages."""
+    """Offer to open saved results, and return them until they are closed, also on a later visit."""
     state = st.session_state
     widget = f"{key}:{state.get(f'{key}:closed', 0)}"
 

@@ -10,11 +10,14 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import exactly
 from cmdp_core.experiments.config import Experiment, sweepable, swept_names
+from cmdp_core.experiments.effects import has_regret_to_lose, idle_keys
 from cmdp_core.experiments.knobs import value_of, worth_trying
 from cmdp_core.links.queries import text as as_text
 from cmdp_core.links.values import typed_values
+from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.controls.state import Link
+from cmdp_ui.server.work import small_world
 
 BONUS_VALUES = (0, 1e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2, 0.1, 1)
 
@@ -22,7 +25,10 @@ BONUS_VALUES = (0, 1e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 1e-2, 0.1, 1)
 def _suggested(
     experiment: Experiment, key: str, spec: Spec, few: bool, other: str = ""
 ) -> list[Any]:
-    """Values worth trying, of those that can run beside each value of the `other` key."""
+    """Return values worth trying that can run beside each value of the `other` key.
+
+    A number at which every policy is optimal, such as too short a horizon, is left out.
+    """
     beside = {other: experiment.sweep[other]} if other in experiment.sweep else {}
     if spec.unit:  # times the paper's
         return [0, 1e-5, 1e-4, 1e-3, 1e-2, 1] if few else list(BONUS_VALUES)
@@ -34,28 +40,36 @@ def _suggested(
     for value in worth_trying(spec, now):
         with suppress(InputError):
             replace(experiment, sweep={**beside, key: [value]})
-            found.append(value)
+            if spec.kind not in (int, float) or _worth_running(experiment.env, key, value):
+                found.append(value)
     return found
 
 
+def _worth_running(env: EnvSpec, key: str, value: Any) -> bool:
+    if not key.startswith("env."):
+        return True
+    changed = env.changed({key.removeprefix("env."): value})
+    return not small_world(changed) or has_regret_to_lose(changed)
+
+
 def _offered(experiment: Experiment, key: str, spec: Spec, other: str) -> bool:
-    """A number always has values near its own; a word or a switch may have no second."""
+    """Return whether a key has two values to try. A number always has, but a word may not."""
     return spec.kind in (int, float) or len(_suggested(experiment, key, spec, True, other)) > 1
 
 
 def _clash(key: str, other: str) -> bool:
-    """Whether two keys would set the same parameter."""
+    """Return whether two keys would set the same parameter."""
     names = (swept_names([one]) or {one} for one in (key, other))
     return bool(set.intersection(*names))
 
 
 def sweep_controls(link: Link[Experiment]) -> None:
-    """One or two parameters, each with its values."""
+    """Show the choice of one or two settings to sweep, each with its values."""
     experiment = link.value
     agents = list(experiment.agents.values())
     specs = sweepable(experiment.env, agents)
     swept = {key: ",".join(map(as_text, values)) for key, values in experiment.sweep.items()}
-    keys = [*swept, ""][:2]
+    keys, idle = [*swept, ""][:2], idle_keys(experiment)
 
     for slot, label in enumerate(("Sweep", "And also")):
 
@@ -72,7 +86,10 @@ def sweep_controls(link: Link[Experiment]) -> None:
             key: spec.title
             for key, spec in specs.items()
             if not _clash(key, keys[1 - slot])
-            and (key in swept or _offered(experiment, key, spec, keys[1 - slot]))
+            and (
+                key in swept
+                or (key not in idle and _offered(experiment, key, spec, keys[1 - slot]))
+            )
         }
         st.selectbox(label, **link.choice(f"swept-{slot}", keys[slot], options, choose))
         if key := keys[slot]:

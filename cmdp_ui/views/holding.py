@@ -20,7 +20,7 @@ class _Hold:
 
 
 def job(slot: str, key: Hashable, experiment: Callable[[], Experiment]) -> Job:
-    """The job with this key. The slot's last one stops, and hands on the runs that it has made."""
+    """Return the job with this key. The slot's previous job stops, and hands on its runs."""
     hold: _Hold | None = st.session_state.get(f"job:{slot}")
     if hold is None or hold.key != key:
         known = {}
@@ -34,6 +34,6 @@ def job(slot: str, key: Hashable, experiment: Callable[[], Experiment]) -> Job:
 
 
 def let_go(slot: str) -> None:
-    """This viewer no longer waits for the slot's job."""
+    """Stop waiting for the slot's job, on behalf of this viewer."""
     if hold := st.session_state.get(f"job:{slot}"):
         hold.job.watchers.leave()

@@ -12,7 +12,7 @@ from cmdp_core.lessons.lesson import Lesson
 from cmdp_core.player.survey import survey, voyage
 from cmdp_ui.controls.state import Link
 from cmdp_ui.text import markdown
-from cmdp_ui.views import component, mount, progress
+from cmdp_ui.views import component, experiment_views, mount, progress
 from cmdp_ui.views.player import Viewing, player
 
 CONTROL_KEYS = ("first", "second", "third")
@@ -106,5 +106,6 @@ def _draw(
             st.warning(markdown(failure))
     else:
         st.markdown("Measuring…")
+    experiment_views.show_notes(results)
     charts = evidence_charts(lesson, evidence, results)
     mount.charts(slot, charts, results.stamp, (1, 1)[: len(charts)])

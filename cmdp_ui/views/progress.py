@@ -22,7 +22,7 @@ Draw = Callable[[Results], None]
 
 @dataclass
 class _Viewing:
-    """A job as one viewer has it."""
+    """A job, and whether this viewer has stopped it."""
 
     job: jobs.Job
     stopped_at: int | None  # if they stopped it, which holds for their next experiment too
@@ -90,7 +90,7 @@ def _view(slot: str, viewing: _Viewing, draw: Draw, view: View) -> None:
 
 
 def _time_to_tune(results: Results, experiment: Experiment) -> str:
-    """From the times of the runs that it would repeat."""
+    """Say how long tuning would take, judging by the runs that it would repeat."""
     if experiment.grids or experiment.sweep:
         return ""
     agents = {(part.world, k): one for part in experiment.parts for k, one in part.agents.items()}
@@ -101,17 +101,17 @@ def _time_to_tune(results: Results, experiment: Experiment) -> str:
 
 
 def downloads(slot: str, results: Results, experiment: Experiment | None = None) -> None:
-    """The data, the results file, and the config that makes them."""
+    """Offer the data, the results file and, given the `experiment`, its config for download."""
 
     def button(label: str, name: str, content: Callable[[], str | bytes]) -> None:
-        off = not results.records
-        st.download_button(label, content, name, key=slot + name, on_click="ignore", disabled=off)
+        st.download_button(label, content, name, key=slot + name, on_click="ignore")
 
-    button("Summary (CSV)", "summary.csv", lambda: to_csv(results.summary))
-    button("Curves (CSV)", "curves.csv", lambda: "".join(results.curves_csv()))
+    if results.records:
+        button("Summary (CSV)", "summary.csv", lambda: to_csv(results.summary))
+        button("Curves (CSV)", "curves.csv", lambda: "".join(results.curves_csv()))
+        button("Results (JSON)", RESULTS_FILE, results.to_json)
     if results.trials:
         button("Tuning (CSV)", "tuning.csv", lambda: to_csv(results.tuning))
-    button("Results (JSON)", RESULTS_FILE, results.to_json)
     if experiment:
         _config_button(experiment, slot)
 

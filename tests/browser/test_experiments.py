@@ -1,14 +1,18 @@
 """Compare and Sweep, driven as a user would."""
 
 import io
+import json
 import re
 import tomllib
+import xml.etree.ElementTree as ET
 
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from cmdp_core import run_experiment
+from cmdp_core.envs.assumptions import coverage
+from cmdp_core.experiments.files import from_mapping
 
 LEGEND_FITS = """p => {
   const [plot, items] = [p.getBoundingClientRect(), [...p.querySelectorAll('.legendtext')]];
@@ -24,6 +28,7 @@ def test_compare_downloads_and_reopens(server, visit):
     viewer = visit(server + "compare?agents=linear-ii,greedy&seeds=3&episodes=50")
     page = viewer.page
     viewer.sees("6 runs finished")
+    viewer.sees("An episode of Linear Model II is H = 12 trajectories")
     viewer.charts(2)
 
     def download(name):
@@ -36,12 +41,13 @@ def test_compare_downloads_and_reopens(server, visit):
     assert viewer.plot(0, "p.data.at(-2).y.at(-1)") == pytest.approx(
         summary.total_regret[3:].mean()
     )
-    saved = download("Results (JSON)")
+    saved = json.loads(download("Results (JSON)"))
+    single = saved.pop("view")["single"]  # which the command line's results lack
 
-    viewer.choose("Across", "Trajectories")
+    viewer.choose("Horizontal axis", "Trajectories")
     page.wait_for_function("document.querySelector('.cl-plot').data[0].x.at(-1) === 600")
     times = page.locator(".cl-table td:last-child").all_inner_texts()
-    viewer.choose("Up", "Average gap over contexts")
+    viewer.choose("Vertical axis", "Average gap over contexts")
     expect(viewer.card(0).locator(".cl-title")).to_have_text("Average gap over contexts")
     viewer.sees("6 runs finished")
     expect(page.locator(".cl-table td:last-child")).to_have_text(times)
@@ -59,12 +65,13 @@ def test_compare_downloads_and_reopens(server, visit):
     viewer.sees("One seed gives no band")
 
     viewer.unfold("Open saved results")
-    viewer.upload("results.json", saved)
+    viewer.upload("results.json", json.dumps(saved).encode())
     viewer.sees("6 saved runs")
     viewer.sees("Means of 3 seeds")
     viewer.sees("name = riverswim")
+    assert viewer.plot(0, "p.data.at(-1).y.at(-1)") == pytest.approx(50 * single)
     expect(viewer.field("Seeds")).to_have_count(0)
-    expect(page.get_by_role("combobox", name="Up")).to_be_disabled()
+    expect(page.get_by_role("combobox", name="Vertical axis")).to_have_count(0)
     viewer.go_to("Lessons")
     viewer.sees("Take the helm")
     page.go_back()
@@ -74,6 +81,29 @@ def test_compare_downloads_and_reopens(server, visit):
     viewer.choose("More worlds", "Combination lock")
     viewer.sees("6 runs finished")
     expect(page.locator(".cl-table th")).to_have_text(["Agent", "riverswim", "lock"])
+    expect(baseline).to_have_count(0)
+
+
+def test_each_world_keeps_its_settings_and_has_its_own_coverage(server, visit):
+    link = "compare?env=lock&agents=linear-ii&seeds=1&episodes=5&w2.env=traffic&w2.horizon=4"
+    viewer = visit(server + link)
+    viewer.sees("2 runs finished")
+    viewer.unfold("Agent settings")
+    viewer.page.get_by_text("Paper", exact=True).click()
+    expect(viewer.page).to_have_url(re.compile("w2.1.coverage"))
+    viewer.choose("More worlds", "Random")
+    viewer.sees("3 runs finished")
+    viewer.page.keyboard.press("Escape")
+    config = viewer.download(viewer.page.get_by_role("button", name="Config"))
+    parts = from_mapping(tomllib.loads(config.decode())).parts
+    assert [part.env.size.horizon for part in parts] == [8, 4, 6]
+    own = [coverage(part.env.build()).constant or 1 for part in parts]
+    assert [part.agents["linear-ii"].params.coverage for part in parts] == pytest.approx(own)
+    assert len(set(own)) == 3
+    viewer.page.set_viewport_size({"width": 390, "height": 780})
+    viewer.page.wait_for_function(
+        "document.querySelector('.cl-table').getBoundingClientRect().right <= 390"
+    )
 
 
 def test_long_work_stays_stopped_and_outlives_a_worker(served, visit):
@@ -101,7 +131,8 @@ def test_twelve_long_labels_fit_the_legend(server, visit, tmp_path):
     viewer.sees("24 runs finished")
     expect(viewer.card(0).locator(".legendtext")).to_have_count(13)  # and the single policy
     assert viewer.card(0).locator(".cl-plot").evaluate(LEGEND_FITS) == 13
-    assert b"number 12" in viewer.save(0, "SVG")
+    picture = " ".join(ET.fromstring(viewer.save(0, "SVG")).itertext())
+    assert " ".join(picture.split()).count("reward_bonus =") == 12  # the whole of a long stamp
 
     agents = [{"name": "uc3rl", "label": label} for label in labels]
     run_experiment(
@@ -115,18 +146,18 @@ def test_twelve_long_labels_fit_the_legend(server, visit, tmp_path):
 def test_a_sweep_and_a_click_on_its_point(server, visit):
     viewer = visit(server + "sweep?seeds=2&episodes=40")
     page = viewer.page
-    viewer.sees("20 runs finished")
+    viewer.sees("22 runs finished")
     viewer.choose("And also", "Horizon, H")
-    viewer.sees("120 runs finished")
+    viewer.sees("132 runs finished")
     viewer.sees("Theorem's exponent")
-    assert viewer.plot(0, "p.data[0].type") == "heatmap"
+    viewer.sees("share of regret from exploring")
     viewer.choose("And also", "nothing else")
-    viewer.sees("20 runs finished")
+    viewer.sees("22 runs finished")
     viewer.enter("Seeds", 150)
-    viewer.sees("of 1,500 runs")
+    viewer.sees("of 1,650 runs")
     viewer.sees("to go")
-    page.wait_for_function("document.querySelectorAll('.scatterlayer .point').length === 12")
-    where = "document.querySelectorAll('.scatterlayer .point')[7].getBoundingClientRect()"
+    page.wait_for_function("document.querySelectorAll('.scatterlayer .point').length === 13")
+    where = "document.querySelectorAll('.scatterlayer .point')[8].getBoundingClientRect()"
     box = page.evaluate(f"{where}.toJSON()")
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     viewer.reaches(1)
@@ -134,15 +165,19 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     page.go_back()
     expect(viewer.field("Seeds")).to_have_value("150")
     viewer.enter("Seeds", 2)
-    viewer.sees("20 runs finished")
+    viewer.sees("22 runs finished")
 
     page.get_by_text("Greedy", exact=True).click()
-    viewer.sees("40 runs finished")
+    viewer.sees("44 runs finished")
     page.get_by_test_id("stSidebar").get_by_text("UC³RL", exact=True).first.click()
-    expect(page).to_have_url(re.compile("agents=greedy&.*sweep.episodes="))
-    expect(viewer.field("Episodes, T")).to_be_disabled()
+    expect(page).to_have_url(re.compile("agents=greedy"))
+    expect(viewer.field("Episodes, T")).to_have_count(0)
     viewer.sees("8 runs finished")
     viewer.choose("Sweep", "Horizon, H")
     viewer.sees("12 runs finished")
     viewer.choose("World", "Traffic")
     expect(page).to_have_url(re.compile("env=traffic.*sweep.env.horizon=5"))
+    viewer.choose("World", "Sailing")
+    viewer.choose("Sweep", "Wind strength")
+    viewer.choose("Sweep", "Horizon, H")  # at 4, the boat cannot reach an island in time
+    expect(page).to_have_url(re.compile("env=sailing.*sweep.env.horizon=6%2C10"))

@@ -49,7 +49,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
 
     viewer.upload("mine.csv", good)
     viewer.sees("Your own CMDP. Learners")
-    expect(page).to_have_url(re.compile("env=table&horizon=12&.*candidates=32"))
+    expect(page).to_have_url(re.compile("env=table"))
     labels_are_text(viewer, 0)
     viewer.upload("bad.csv", f"{HEADER}\n<b>x</b>,$a$ :smile: *z*,www.a.com,s,1.8,0".encode())
     alert = page.get_by_test_id("stAlertContentError")

@@ -5,6 +5,7 @@ import pytest
 
 from cmdp_core import load_env, make_env, run_experiment
 from cmdp_core.charts import causes, sweeps
+from cmdp_core.charts.sweep_axes import stored_landmarks
 from cmdp_core.envs.assumptions import assumptions
 from cmdp_core.envs.importers.writer import to_csv
 from cmdp_core.experiments import statistics
@@ -17,7 +18,7 @@ BASE = {"format": 3, "episodes": 100, "seeds": 2, "split": True, "env": {"name":
 )
 def test_a_sweep_stacks_its_causes_up_to_the_total(sweep):
     results = run_experiment(BASE | {"agents": [{"name": "uc3rl"}], "sweep": sweep}, jobs=1)
-    (chart,) = sweeps.sweep_charts(results, sweeps.stored_landmarks(results))
+    (chart,) = sweeps.sweep_charts(results, stored_landmarks(results))
     traces = {trace["name"]: trace for trace in chart.figure["data"]}
     means = results.summary.groupby(next(iter(sweep))).mean(numeric_only=True)
     np.testing.assert_allclose(traces["not yet learned"]["y"], means.regret_unlearned)
@@ -34,7 +35,7 @@ def test_a_sweep_stacks_its_causes_up_to_the_total(sweep):
 def test_only_learners_with_an_estimate_get_a_bar():
     results = run_experiment(BASE | {"agents": [{"name": "greedy"}, {"name": "uniform"}]}, jobs=1)
     (chart,) = causes.causes_chart(statistics.groups(results)[()])
-    unlearned, exploring = (trace["x"] for trace in chart.figure["data"])
+    unlearned, exploring = (trace["x"] for trace in chart.figure["data"][:2])
     assert np.add(unlearned, exploring) == pytest.approx([results.summary.total_regret[:2].mean()])
     assert "no estimate" in chart.caption
 

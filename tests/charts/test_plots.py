@@ -9,6 +9,7 @@ import pytest
 from cmdp_core import Simulation, make_env, run_experiment
 from cmdp_core.charts import comparison, inside, sweeps, theory, world
 from cmdp_core.charts.grids import prompt_policy
+from cmdp_core.charts.sweep_axes import stored_landmarks
 from cmdp_core.common.words import number
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.experiments import statistics
@@ -124,7 +125,7 @@ def test_one_seed_has_no_band_and_says_why():
 )
 def test_sweep_charts(sweep, seeds):
     results = experiment(sweep=sweep, seeds=seeds)
-    charts = sweeps.sweep_charts(results, sweeps.stored_landmarks(results))
+    charts = sweeps.sweep_charts(results, stored_landmarks(results))
     assert_valid(*charts)
     if "agent.bonus" in sweep:
         assert [trace["name"] for trace in charts[0].figure["data"][-2:]] == [

@@ -45,7 +45,8 @@ def check_charts_of_the_first_episodes(evidence, results):
     exploring = by_cause.figure["data"][1]
     expected = [claim.bottom.measured(results), claim.top.measured(results)]
     assert exploring["x"] == pytest.approx(expected)
-    assert list(map(float, exploring["text"])) == pytest.approx(expected, rel=0.01)
+    written = [float(text.partition("+")[2]) for text in by_cause.figure["data"][2]["text"]]
+    assert written == pytest.approx(expected, rel=0.01)
 
 
 def test_the_lessons_are_listed_in_the_order_of_their_numbers():
