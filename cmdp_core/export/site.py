@@ -10,7 +10,7 @@ from cmdp_core.charts.comparison import notes
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.errors import InputError
-from cmdp_core.common.files import write_atomically
+from cmdp_core.common.files import check_targets, signed, write_atomically
 from cmdp_core.experiments import workers
 from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.export import pages
@@ -33,12 +33,18 @@ class Written(NamedTuple):
 
 
 def write_site(
-    out: Path, lessons: Sequence[Lesson], plugins: Sequence[str] = (), jobs: int | None = None
+    out: Path,
+    lessons: Sequence[Lesson],
+    plugins: Sequence[str] = (),
+    jobs: int | None = None,
+    force: bool = False,
 ) -> Iterator[Written]:
     """Write an index and a page for each lesson into a folder, on every core.
 
-    `plugins` are the files that define what the lessons name.
+    `plugins` are the files that define what the lessons name. A file that CMDP Lab did not write
+    is replaced only with `force`.
     """
+    check_targets([out / "index.html", *(out / _file(one) for one in lessons)], force)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -46,7 +52,7 @@ def write_site(
     ordered = in_order(lessons)
     links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in ordered)
     index = f'<ul class="cl-text cl-index">{links}</ul>'
-    write_atomically(out / "index.html", pages.page("CMDP Lab: lessons", index))
+    write_atomically(out / "index.html", signed(pages.page("CMDP Lab: lessons", index)))
     yield Written(out / "index.html")
     calls = [(out, one, ordered[at + 1 : at + 2], plugins) for at, one in enumerate(ordered)]
     yield from workers.call_each(_write_lesson, calls, jobs)
@@ -119,5 +125,5 @@ def _write_lesson(
 <details><summary><h2>Explain</h2></summary>
 <div class="cl-text">{answer}</div><div id="charts"></div></details>
 <nav><a href="index.html">All lessons</a>{onward}</nav>"""
-    write_atomically(out / _file(lesson), fitted_page(lesson.heading, body, data))
+    write_atomically(out / _file(lesson), signed(fitted_page(lesson.heading, body, data)))
     return Written(out / _file(lesson), failures)

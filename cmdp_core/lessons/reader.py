@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from cmdp_core import migrate
 from cmdp_core.common.errors import InputError, not_allowed, not_known, shown
 from cmdp_core.common.text import load_toml, read_bytes
 from cmdp_core.envs.importers.reader import read_table
@@ -17,7 +18,7 @@ from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import CONFIG_KEYS
 from cmdp_core.lessons.evidence import Claim, Evidence, Quantity
 from cmdp_core.lessons.lesson import FIRST_OWN, Control, Lesson
-from cmdp_core.runs.full_run import recorded_episodes
+from cmdp_core.runs.playthrough import recorded_episodes
 from cmdp_core.runs.specs import RunSpec
 
 FOLDER = Path(__file__).parent
@@ -65,6 +66,7 @@ def _read(file: Path, number: int) -> Lesson:
         lesson = Lesson.model_validate(load_toml(read_bytes(file), "file"))
     except ValidationError as error:
         raise InputError(_mistake(error), "lesson") from None
+    lesson = lesson.model_copy(update={"look": migrate.look(lesson.look)})
     with _at("at table"):
         table = read_table(read_bytes(file.parent / lesson.table)) if lesson.table else None
     if table and lesson.link.setdefault("env", "table") != "table":

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from cmdp_core.agents.linear import LinearAgent
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.pace import Progress, part_of
-from cmdp_core.runs.full_run import recorded_episodes
+from cmdp_core.runs.playthrough import recorded_episodes
 from cmdp_core.runs.simulation import simulate
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.theory import deng, levy

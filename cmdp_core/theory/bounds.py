@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cmdp_core.agents.count_bonus import confidence_logs
 from cmdp_core.agents.linear import regulariser, zeta
+from cmdp_core.agents.uc3rl import confidence_logs
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.size import ClassSize
 

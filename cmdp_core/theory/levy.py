@@ -7,8 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.count_bonus import confidence_logs
-from cmdp_core.agents.uc3rl import UC3RL
+from cmdp_core.agents.uc3rl import UC3RL, confidence_logs
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.words import number
 from cmdp_core.mdp.model import MDP

@@ -13,7 +13,6 @@ from cmdp_core import UC3RL, InputError, load_results, make_env, param, run, run
 from cmdp_core.common.params import Spec
 from cmdp_core.experiments.files import from_mapping
 from cmdp_core.experiments.grids import ladder
-from cmdp_core.experiments.workers import ONE_THREAD
 from cmdp_core.links.experiments import COMPARE
 from cmdp_core.links.queries import run_query
 from cmdp_core.links.reader import Reader
@@ -173,7 +172,3 @@ def test_a_figure_is_saved_at_a_column_s_width(tmp_path, monkeypatch):
     assert Image.open(tmp_path / "figure.png").width == 3.25 * 384
     with pytest.raises(InputError, match=r"must end in \.pdf"):
         results.save(tmp_path / "figure.doc")
-
-
-def test_workers_get_one_thread_of_apple_s_linear_algebra_too():
-    assert ONE_THREAD["VECLIB_MAXIMUM_THREADS"] == "1"

@@ -96,7 +96,7 @@ def test_stubs_fail_and_answers_pass_under_plain_pytest_and_nothing_is_overwritt
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=stubs.parent, capture_output=True)
     assert b"5 passed" in done.stdout
     (stubs.parent / "README.md").unlink()
-    with pytest.raises(InputError, match=r"already has homework\.py"):
+    with pytest.raises(InputError, match=r"homework\.py. exists"):
         write_homework(stubs.parent)
     assert stubs.read_text("utf-8") == without_the_lab and not (stubs.parent / "README.md").exists()
 

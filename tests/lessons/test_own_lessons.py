@@ -1,5 +1,6 @@
 """A lecturer's own lesson: its mistakes, its claims, and one that starts from a run."""
 
+import re
 import shutil
 
 import pytest
@@ -150,6 +151,7 @@ def test_a_claim_can_be_a_percentage(write):
 def test_a_lesson_for_an_earlier_release_has_the_runs_that_it_had(name, regrets, ratio):
     """The figures are those that the release 7be1d8c gave for these files."""
     (lesson,) = own_lessons([ROOT / f"tests/lessons/released/{name}.toml"])
+    assert not re.search(r"\d", lesson.look)  # as the old names of panels had
     for option, expected in enumerate(regrets):
         sim = simulate(lesson.runs([option])[0])
         assert sum(sim.step().regret for _ in range(sim.episodes)) == pytest.approx(expected)
