@@ -43,8 +43,8 @@ with st.sidebar:
     given.settings(link, study.env, [(study.learner, key_of, "")])
     with st.expander("More settings"):
         widgets.order_picker(link, study.order, study.env)
-        for name, spec in SWITCHES.items():
-            if name != "rewards" or study.learner.fitted:
+        for name, spec in SWITCHES.items():  # of the linear models, where those can run
+            if study.env.size.blocks and (name != "rewards" or study.learner.fitted):
                 widgets.parameter(link, key_of(name), spec, study.switches.get(name, spec.default))
         widgets.agent_parameters(link, study.learner, study.env, key_of)
         widgets.env_parameters(link, study.env, [])

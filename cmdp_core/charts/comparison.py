@@ -19,6 +19,10 @@ Runs = Mapping[str, Sequence[Record]]
 
 X_AXES = {"episodes": "Episodes", "trajectories": "Trajectories", "steps": "Environment steps"}
 Y_AXES = {"regret": "Cumulative regret", "gap": "Average gap over contexts"}
+MEANINGS = {
+    "regret": "Regret is the expected reward lost beside the optimal policy.",
+    "gap": "The gap is the value lost beside the optimal policy, averaged over all contexts.",
+}
 SINGLE = "Best single policy"
 _LEGEND_WIDTH = 26  # characters
 _MOST_LINES = 16  # of a label: enough for every setting in which two variants can differ
@@ -132,7 +136,7 @@ def curves_chart(
     else:
         axes = style.axis(X_AXES[x]), style.axis(up, rangemode="tozero")
     legend, height = side_legend(names)
-    caption = band_caption([len(records) for records in runs.values()]) + " Lower is better."
+    caption = band_caption([len(records) for records in runs.values()]) + f" {MEANINGS[y]}"
     if single:
         caption += " The best single policy knows the world, but ignores the context."
     if log and not all(ends):
@@ -251,8 +255,13 @@ def worlds_table(results: Results) -> list[dict[str, Any]]:
 WORLDS_CAPTION = "Mean total regret ± its 95% margin. ★ is the least in a world."
 
 
-TABLE_CAPTION = (
-    "In brackets are 95% intervals. The difference from the baseline is taken seed by seed, and "
-    "“beats it” is the share of seeds with less regret; ties count half. Exponent: "
-    "the slope of log regret on log episodes over the last 90%; 1 is never learning, ½ is √T."
-)
+def table_caption(agents: int) -> str:
+    """Say how to read the `standings_table` of so many agents."""
+    baseline = (
+        "The difference from the baseline is taken seed by seed, and “beats it” is the share of "
+        "seeds with less regret; ties count half. "
+    )
+    return (
+        f"In brackets are 95% intervals. {baseline if agents > 1 else ''}The exponent is the slope "
+        "of log regret on log episodes over the last 90%: 1 is never learning, and ½ is √T."
+    )

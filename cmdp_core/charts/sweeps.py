@@ -127,7 +127,7 @@ def shape_words(results: Results) -> str:
                 cause = "what is not yet learned" if unlearned > exploring else "exploring"
                 said.append(f"At {_point_words(results, point)} it is higher, mostly from {cause}.")
     if zeros := [_point_words(results, point) for point in split if point not in totals]:
-        where = comma_list(zeros) if len(zeros) <= 3 else f"{len(zeros)} points"
+        where = comma_list(zeros) if len(zeros) <= 3 else f"{len(zeros)} of the {len(split)} points"
         said.insert(0, f"At {where} there is no regret at all, as when no reward is in reach.")
     return " ".join(said)
 

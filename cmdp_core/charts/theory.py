@@ -62,7 +62,9 @@ def optimism_chart(audit: Audit) -> Chart:
 def bounds_chart(horizon: int, audit: Audit) -> Chart:
     """Chart each bound as a function of the planned T, the trivial bound, and measured regret."""
     crossings = {a: episodes_needed(a, problem, horizon) for a, problem in audit.problems.items()}
-    planned = np.geomspace(1, 1e3 * max(crossings.values(), default=audit.episodes[-1]), 80)
+    planned = np.geomspace(
+        1, 1e3 * max(crossings.values()) if crossings else audit.episodes[-1], 80
+    )
     traces = [style.line("trivial bound H·T", planned, horizon * planned, style.GREY, width=2)]
     notes: list[style.Json] = []
     # Ever thinner, since they may lie on top of each other.

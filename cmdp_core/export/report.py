@@ -53,7 +53,8 @@ def _tables(results: Results) -> str:
         for row in comparison.standings_table(runs, baseline)
     ]
     body = pages.table(rows)
-    body += f"<p>The baseline is {html.escape(baseline)}. {comparison.TABLE_CAPTION}</p>"
+    named = f"The baseline is {html.escape(baseline)}. " if results.labels[1:] else ""
+    body += f"<p>{named}{comparison.table_caption(len(results.labels))}</p>"
     if len(points) > MOST_POINTS:
         body += f"<p>These are the first {MOST_POINTS} points; summary.csv has all.</p>"
     if exponents := sweeps.exponents_table(results)[:MOST_POINTS]:

@@ -60,7 +60,7 @@ def show_comparison(results: Results, x: str, y: str, log: bool, baseline: str) 
     curves = comparison.curves_chart(runs, x, y, log, results.view.single)
     mount.charts("comparison", [curves, comparison.seeds_chart(runs, log)], results.stamp, (8, 5))
     text.table(comparison.standings_table(runs, baseline))
-    st.caption(comparison.TABLE_CAPTION)
+    st.caption(comparison.table_caption(len(runs)))
     mount.charts("causes", causes.causes_chart(runs), results.stamp, lazy=True)
 
 
@@ -71,7 +71,7 @@ def show_sweep(results: Results, experiment: Experiment | None) -> None:
     charts = sweeps.sweep_charts(results, marks)
     clickable = experiment is not None or "file" not in results.config["env"]
     clicked = mount.charts("sweep", charts, results.stamp, (1, 1)[: len(charts)], clickable)
-    words = [sweeps.shape_words(results)]
+    words = [comparison.MEANINGS["regret"], sweeps.shape_words(results)]
     words += ["Click a point to watch its first seed in Live."] if clickable else []
     st.caption(text.markdown(" ".join(words)))
     if exponents := sweeps.exponents_table(results):

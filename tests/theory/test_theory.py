@@ -53,9 +53,9 @@ def test_sure_statements_hold(env, horizon, seed, preset, form, realizable):
 
 
 def test_lemma_3_fails_without_its_hellinger_term():
-    # The estimate reaches the paying state; the truth does not.
+    # The estimate reaches the rewarding state; the truth does not.
     stay, leave = np.eye(2)[:, None], np.array([[[0, 1.0]], [[0, 1.0]]])
-    truth, estimate = (env_from([[moves]], [[[[0], [1]]]], 2).mdp(0) for moves in (stay, leave))
+    truth, estimate = (env_from([[table]], [[[[0], [1]]]], 2).mdp(0) for table in (stay, leave))
     distance = inequalities.hellinger(truth, estimate)
     assert distance[0, :, 0].tolist() == [2, 0]
     tables = *(mdp.occupancy(np.ones((2, 2, 1))) for mdp in (truth, estimate)), truth.rewards
