@@ -7,6 +7,10 @@ export default [
   { files: ["tests/**"], languageOptions: { globals: globals.node } },
   {
     languageOptions: { globals: { ...globals.browser, Plotly: "readonly" } },
-    rules: { eqeqeq: "error", "no-var": "error", "prefer-const": ["error", { destructuring: "all" }] },
+    rules: {
+      eqeqeq: "error",
+      "no-var": "error",
+      "prefer-const": ["error", { destructuring: "all" }],
+    },
   },
 ];

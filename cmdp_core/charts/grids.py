@@ -21,26 +21,35 @@ def _best(q: Floats) -> Flags:
 
 
 def tied(q: Floats) -> Floats:
-    """[H, S]: how many actions share the best value."""
+    """Return how many actions share the best value, […, H, S], from Q […, H, S, A]."""
     return np.asarray(_best(q).sum(axis=-1))
 
 
 def prompt_policy(q: Floats) -> Floats:
-    """An optimal policy that does not dawdle: of tied actions, the best with fewer steps left."""
-    later = np.cumsum(q[::-1], axis=0)[::-1]
-    chosen = np.where(_best(q), later, -np.inf).argmax(axis=2)
-    return np.asarray(np.eye(q.shape[2])[chosen])
+    """Return an optimal policy for Q […, H, S, A] that does not dawdle.
+
+    Of tied actions it takes the one that is best with fewer steps left.
+    """
+    later = np.flip(np.flip(q, -3).cumsum(axis=-3), -3)
+    chosen = np.where(_best(q), later, -np.inf).argmax(axis=-1)
+    return np.asarray(np.eye(q.shape[-1])[chosen])
+
+
+def nearest_optimal_policy(q: Floats, policy: Floats) -> Floats:
+    """Return an optimal policy for Q […, H, S, A] that equals `policy` wherever that is optimal."""
+    kept = policy * _best(q)
+    return np.asarray(kept + (1 - kept.sum(axis=-1, keepdims=True)) * prompt_policy(q))
 
 
 def indifferent(q: Floats) -> Flags:
-    """[H, S]: where there are several actions, and all are equally good."""
-    return np.asarray((tied(q) == q.shape[2]) & (q.shape[2] > 1))
+    """Return where there are several actions and all are equally good, […, H, S]."""
+    return np.asarray((tied(q) == q.shape[-1]) & (q.shape[-1] > 1))
 
 
 def reachable(mdp: MDP) -> Flags:
-    """[H, S]: whether some policy can be there."""
-    uniform = np.full(mdp.shape, 1 / mdp.shape[2])
-    return np.asarray(mdp.occupancy(uniform).sum(axis=2) > 0)
+    """Return whether some policy can be in each state at each step, […, H, S]."""
+    uniform = np.full(mdp.shape, 1 / mdp.shape[-1])
+    return np.asarray(mdp.add_occupancy(uniform).any(axis=-1))
 
 
 def _slices(first: Floats, each: Floats) -> Floats:
@@ -57,21 +66,24 @@ class Grid:
         self._step_sizes = (self.steps.last - self.steps.first + 1.0)[:, None, None]
 
     def total(self, table: Floats) -> Floats:
-        """Sums over bins, still as [step, state, action]."""
+        """Sum a table […, H, S, A] within bins, to […, step bin, state bin, A]."""
         return self.steps.reduce(self.states.reduce(table, -2), -3)
 
     def shares(self, sums: Floats) -> Floats:
-        """From binned sums to [all actions, then each; state; step], averaged within step bins."""
+        """Average binned sums within step bins, to [all actions and then each, state, step]."""
         mean = sums / self._step_sizes
         return _slices(mean.sum(axis=-1, keepdims=True), mean)
 
     def bonuses(self, bonus: Floats, policy: Floats, where: Flags) -> Floats:
-        """[the policy's action, then each; state; step], with NaN outside `where`."""
+        """Return [the policy's action and then each, state, step], with NaN outside `where`."""
         shown = np.where(self._anywhere(where)[..., None], self._sample(bonus), np.nan)
         return _slices((shown * self._sample(policy)).sum(axis=-1, keepdims=True), shown)
 
     def choices(self, policy: Floats, where: Flags, free: Flags | None = None) -> Floats:
-        """[state, step]: the likeliest action; `ANY_ACTION` where `free` or uniform; else NaN."""
+        """Return the likeliest action, [state, step], with NaN outside `where`.
+
+        It is `ANY_ACTION` where the policy is uniform or the choice is `free`.
+        """
         rows = self._sample(policy)
         any_will_do = (rows.max(axis=-1) == rows.min(axis=-1)) & (rows.shape[-1] > 1)
         if free is not None:
@@ -80,17 +92,17 @@ class Grid:
         return np.asarray(np.where(self._anywhere(where), chosen, np.nan).swapaxes(-1, -2))
 
     def _sample(self, table: Array) -> Array:
-        """The entries at the middle of each bin."""
+        """Return the entries at the middle of each bin."""
         if self.steps.grouped or self.states.grouped:
             return cast(Array, table[..., self.steps.middle[:, None], self.states.middle, :])
         return table
 
     def _anywhere(self, flags: Flags) -> Flags:
-        """[step, state]: whether any entry of a bin is set."""
+        """Return whether any entry of each bin is set, [step, state]."""
         return np.asarray(self.total(flags.astype(float)[..., None])[..., 0] > 0)
 
     def heatmap(self, name: str, value: str = "%{z:.3g}", **trace: Any) -> Json:
-        """A figure without its `z`."""
+        """Return the figure of a heatmap, without its values."""
         gap = int(len(self.states) <= 20 and len(self.steps) <= 20)
         rows = [style.literal(state) for state in self.state_names]
         hover = f"%{{y}}, step %{{x}}: {value}<extra></extra>"
@@ -100,12 +112,12 @@ class Grid:
         return style.figure([data], steps, self.state_axis())
 
     def state_axis(self) -> Json:
-        """The rows. A bin is ticked with its first state, the last with its last, to save room."""
+        """Return the axis of states. To save room, a bin is ticked with only one of its states."""
         ends = [self.env.states[at] for at in (*self.states.first[:-1], -1)]
         return style.named_axis("State", self.state_names, self._most_labels, ends)
 
     def action_map(self) -> Json:
-        """A heatmap for `choices`, with one colour per action."""
+        """Return the figure of a heatmap for `choices`, with one colour for each action."""
         names = ["any", *self.env.actions]
         colours = [style.faint(style.GREY, 0.3)]
         colours += [style.PALETTE[at % len(style.PALETTE)] for at in range(self.env.n_actions)]
@@ -123,7 +135,7 @@ class Grid:
 
 
 def filled(figure: Json, z: Floats) -> Json:
-    """A heatmap with its values."""
+    """Return the figure of a heatmap with the values `z`, [state, step]."""
     trace = figure["data"][0] | {"z": style.plain(z)}
     if names := trace.get("meta", {}).get("names"):
         trace["text"] = [

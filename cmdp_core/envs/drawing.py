@@ -32,7 +32,7 @@ class Label(NamedTuple):
 
 
 class Sign(NamedTuple):
-    """A shape that shows the context x. Each of the others is linear in (1, x).
+    """A shape that shows the context x. Its other fields are each linear in (1, x).
 
     The shape's own unit vector (1, 0) is turned and stretched to (`east`, `north`).
     """
@@ -81,24 +81,25 @@ class Drawing:
     labels: Sequence[Label] = ()
     signs: Sequence[Sign] = ()
     token: Sequence[Shape] = ()  # facing east
-    prizes: Sequence[int] = ()  # states that show what the learner expects of them
+    prizes: Sequence[int] = ()  # states that are labelled with their reward
     outcomes: Sequence[Outcome] = ()  # by default, the first action
     probe: Probe | None = None  # by default, the optimal value
     noun: str = "context"
+    automatic: bool = False  # whether the states were laid out for a world that brings no drawing
 
     @classmethod
     def line(cls, count: int) -> "Drawing":
-        """States from left to right."""
+        """Return a drawing of `count` states from left to right."""
         return cls(np.arange(float(count)), np.zeros(count))
 
     @classmethod
     def ring(cls, count: int) -> "Drawing":
-        """States on a circle, clockwise from the left."""
+        """Return a drawing of `count` states on a circle, clockwise from the left."""
         angle = np.pi - 2 * np.pi * np.arange(count) / count
         return cls(np.cos(angle), np.sin(angle), radius=min(0.2, 2 / count))
 
     @classmethod
     def grid(cls, rows: int, columns: int) -> "Drawing":
-        """States in reading order, the first at the top left."""
+        """Return a drawing of a grid of states in reading order, the first at the top left."""
         row, column = np.divmod(np.arange(rows * columns), columns)
         return cls(column.astype(float), -row.astype(float), cell="square", radius=0.5)

@@ -14,9 +14,9 @@ _TRIES = 12
 
 
 def lay_out(mdps: Sequence[MDP]) -> Drawing:
-    """States on a grid, which leaves room for names, with likely moves as short as can be found.
+    """Lay out the states of some contexts' MDPs on a grid, with likely transitions kept short.
 
-    More states than `MOST_NODES` become the tiles of a heatmap.
+    The grid leaves room for names. More states than `MOST_NODES` become the tiles of a heatmap.
     """
     from scipy.optimize import quadratic_assignment
 
@@ -25,7 +25,7 @@ def lay_out(mdps: Sequence[MDP]) -> Drawing:
     rows = -(-n_states // columns)
     grid = Drawing.grid(rows, columns)
     if n_states > MOST_NODES:
-        return replace(grid, x=grid.x[:n_states], y=grid.y[:n_states])
+        return replace(grid, x=grid.x[:n_states], y=grid.y[:n_states], automatic=True)
 
     links = np.zeros((rows * columns, rows * columns))
     for mdp, step in ((mdp, step) for mdp in mdps for step in {0, horizon // 2}):
@@ -41,7 +41,7 @@ def lay_out(mdps: Sequence[MDP]) -> Drawing:
     orders = [np.arange(len(points)), *(found.col_ind for found in tries)]
     lengths = [(links * distances[np.ix_(order, order)]).sum() for order in orders]
     x, y = points[orders[np.argmin(np.round(lengths, 9))][:n_states]].T
-    # Each state's three likeliest moves; all of them would be a tangle.
+    # Each state's three likeliest transitions; all of them would be a tangle.
     likeliest = np.argsort(-links[:n_states], axis=1)[:, :3]
     pairs = {
         (min(a, b), max(a, b))
@@ -51,4 +51,4 @@ def lay_out(mdps: Sequence[MDP]) -> Drawing:
     }
     start = mdps[0].start_state
     x = x.max() - x if x[start] > x.max() / 2 else x  # the start on the left
-    return Drawing(x, y, sorted(pairs), radius=0.19)
+    return Drawing(x, y, sorted(pairs), radius=0.19, automatic=True)

@@ -12,6 +12,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import number, roughly
+from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.experiments.config import BOTH_BONUSES, Experiment, sweepable, together
 from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec
 from cmdp_core.runs.bonus_size import FACTORS, bonus_size, scaled_bonuses
@@ -19,7 +20,7 @@ from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, RunSpec
 
 SEEDS = 3
-NONE, TUNED, PAPER = "none", "tuned", "paper's"
+NONE, PAPER = "none", "paper's"
 _FEW_FACTORS = (0.1, 0.5, 1, 2, 10)
 
 
@@ -30,13 +31,18 @@ class Stop(NamedTuple):
     run: RunSpec
 
 
+def usual_name(env: EnvSpec) -> str:
+    """Return the word for a world's default bonus, which is tuned only in the built-in worlds."""
+    return "tuned" if env.kind in BUILT_IN_ENVIRONMENTS else "default"
+
+
 def seeds_from(run: RunSpec, count: int) -> list[int]:
-    """Its own, and those after it."""
+    """Return `count` seeds: the run's own, and those after it."""
     return [(run.seed + step) % (limits.SEED + 1) for step in range(count)]
 
 
 def worth_trying(spec: Spec, usual: Any) -> list[Any]:
-    """Values that show what a parameter does, around its `usual` one."""
+    """Return values that show what a parameter does, around its `usual` one."""
     if spec.kind in (bool, str):
         return list(spec.words or (False, True))
     usual, low, high = spec.number if isinstance(usual, str) else usual, spec.low, spec.high
@@ -61,17 +67,17 @@ def worth_trying(spec: Spec, usual: Any) -> list[Any]:
 
 
 def value_of(run: RunSpec, key: str) -> Any:
-    """What a run has for a sweep's key."""
+    """Return what a run has for a sweep's key."""
     owner, _, name = key.rpartition(".")
     if key == BOTH_BONUSES and run.agent.has_bonuses:
         name = BONUSES[1]
-    return (
-        (run.env if owner == "env" else run.agent).values()[name] if owner else getattr(run, name)
-    )
+    if not owner:
+        return getattr(run, name)
+    return (run.env if owner == "env" else run.agent).values()[name]
 
 
 def with_value(run: RunSpec, key: str, value: Any) -> RunSpec:
-    """The run with that value given, and the rest following it."""
+    """Return the run with a value chosen for a sweep's key. Its defaults follow that value."""
     owner, _, name = key.rpartition(".")
     if not owner:
         return replace(run, **{name: value})
@@ -79,7 +85,7 @@ def with_value(run: RunSpec, key: str, value: Any) -> RunSpec:
 
 
 def stops(run: RunSpec, key: str) -> list[Stop]:
-    """In order, with the run's own among them. The others are those of its world's default."""
+    """Return the stops of a sweep's key in order: the run's own, and others around the default."""
     spec, now = sweepable(run.env, [run.agent])[key], value_of(run, key)
     given = {k: v for k, v in run.agent.given.items() if f"agent.{k}" != key}
     own = {k: v for k, v in run.env.given.items() if f"env.{k}" != key}
@@ -98,11 +104,11 @@ def stops(run: RunSpec, key: str) -> list[Stop]:
 
 
 def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> list[Stop]:
-    """From none to the `paper`'s values, labelled by what an untried action is worth.
+    """Return stops from no bonus to the `paper`'s, labelled by what an untried action is worth.
 
     The paper's ridge and coverage come and go with its bonus.
     """
-    agent, env = run.agent, run.env
+    agent, env, usual = run.agent, run.env, usual_name(run.env)
     at_paper = paper.items() <= agent.values().items()
     rest = {
         k: v for k, v in agent.given.items() if k not in (PRESET_NAMES if at_paper else BONUSES)
@@ -114,7 +120,7 @@ def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> 
     def total(one: RunSpec) -> float:
         return float(sum(getattr(one.agent.params, name) for name in BONUSES))
 
-    named = {NONE: given(dict.fromkeys(BONUSES, 0.0)), TUNED: given({}), PAPER: given(paper)}
+    named = {NONE: given(dict.fromkeys(BONUSES, 0.0)), usual: given({}), PAPER: given(paper)}
     runs = {one.key: Stop(name, one) for name, one in named.items()}
     between = scaled_bonuses(run, _FEW_FACTORS if few else FACTORS)
     for one in (run, *(given(v) for v in between if sum(v.values()) < total(named[PAPER]))):
@@ -125,13 +131,13 @@ def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> 
         worth = f"{number(total(one) / 2)} × paper"
         if size and not size.capped:
             worth = f"+{roughly(env.reward_scale * size.untried)}"
-        label = f"{worth}, {TUNED}" if name == TUNED else name or worth
+        label = f"{worth}, {usual}" if name == usual else name or worth
         found.setdefault(f"{label}, yours" if label in found and one is run else label, one)
     return sorted((Stop(*pair) for pair in found.items()), key=lambda stop: total(stop.run))
 
 
 def knob_experiment(shown: Sequence[Stop]) -> Experiment:
-    """Each stop as a world of its own, under its label."""
+    """Return an experiment that has each stop as a world of its own, under its label."""
     parts = [
         Experiment(
             run.env,

@@ -12,7 +12,7 @@ _BUILT_IN = BUILT_IN_AGENTS | BUILT_IN_ENVIRONMENTS | BUILT_IN_ORACLES
 
 
 def run_code(spec: RunSpec, table_file: str = "table.csv") -> str:
-    """Python that reproduces a run, with every parameter spelled out."""
+    """Return Python that reproduces a run, with every parameter spelled out."""
     imports: list[str] = []
 
     def source(value: Any) -> str:

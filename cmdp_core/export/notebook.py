@@ -16,7 +16,7 @@ from cmdp_core.runs.simulation import Simulation
 
 @dataclass(frozen=True)
 class Shown:
-    """`html` is a page that needs no server. A notebook shows it as a cell's last value."""
+    """A page that needs no server, as `html`. A notebook shows it as a cell's last value."""
 
     title: str
     height: int
@@ -29,7 +29,18 @@ class Shown:
 
 
 def show(thing: object) -> Shown:
-    """A world's picture, or the player of a `Simulation` or of the table that `run` returned."""
+    """Show a world or a run in a notebook.
+
+    Args:
+        thing: An `Environment`, a `Simulation`, or the very table that `run` returned.
+
+    Returns:
+        The world's picture or the run's player, which a notebook displays as a cell's last value.
+        Its `html` is a page that needs no server.
+
+    Raises:
+        InputError: If `thing` is none of these, or is a copy or a part of a run's table.
+    """
     if isinstance(thing, Environment):
         title = thing.title or thing.name or type(thing).__name__
         body = (

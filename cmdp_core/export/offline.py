@@ -24,7 +24,7 @@ Change = Callable[[RunSpec], RunSpec]
 
 
 def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
-    """The sliders, each with what its positions do to a run."""
+    """Return the sliders, each with what its positions do to a run."""
     run, knobs = runs[0], []
 
     def knob(label: str, now: Any, stops: dict[str, Any], change: Callable[..., RunSpec]) -> None:
@@ -40,7 +40,7 @@ def _knobs(runs: Sequence[RunSpec]) -> list[tuple[Slider, list[Change]]]:
     if run.agent.has_bonuses:
         stops = bonus_stops(run, run.agent.preset("Paper", run.env), few=True)
         knob(
-            "Bonus for an untried action",
+            "Bonus",
             run.agent,
             {label: run.agent if one.key == run.key else one.agent for label, one in stops},
             lambda one, agent: replace(one, agent=agent) if one.agent is run.agent else one,
@@ -64,9 +64,19 @@ def run_html(
     seconds: float = math.inf,
     view: str = "full",
 ) -> str:
-    """The player with a run and any rival, in `context` and a few others.
+    """Return a page that plays a run offline, with the sliders that there is time for.
 
-    It gets the sliders that there is time for. A run that alone takes over `seconds` is refused.
+    Args:
+        runs: The run, and any rival.
+        context: The index of the context to start in. The page holds a few others too.
+        hide_truth: Whether the optimal policy starts hidden.
+        look: The panels' views to start with.
+        progress: Is told the share of the work that is done.
+        seconds: The time that the run alone may take.
+        view: "full", "present" or "embed".
+
+    Raises:
+        TooLong: If the run alone would take longer than `seconds`.
     """
     knobs, run, count = _knobs(runs), runs[0], runs[0].env.size.shown_contexts
     spaced = evenly(count, MOST_CONTEXTS).tolist()
@@ -96,7 +106,7 @@ def run_html(
 def player_data(
     variants: Variants, contexts: Sequence[int], progress: Progress, start: Json | None = None
 ) -> Json:
-    """What `offline.js` needs for a player that starts in the first of `contexts`."""
+    """Return what `offline.js` needs for a player that starts in the first of `contexts`."""
     sliders = [slider._asdict() for slider in variants.sliders]
     return {
         "variants": variants.play(contexts, progress, start),
@@ -106,9 +116,8 @@ def player_data(
 
 
 def fitted_page(title: str, body: str, data: Json) -> str:
-    """A page with a player, with as many frames as fit its limit."""
-    while len((page := pages.page(title, body, data)).encode()) > MOST_BYTES and thin(
-        data["variants"]
-    ):
-        pass
+    """Return a page with a player, with as many frames as fit `MOST_BYTES`."""
+    page = pages.page(title, body, data)
+    while len(page.encode()) > MOST_BYTES and thin(data["variants"]):
+        page = pages.page(title, body, data)
     return page

@@ -21,22 +21,26 @@ def _plotly() -> str:
 
 
 def table(rows: Sequence[dict[str, Any]]) -> str:
-    """An HTML table of text."""
+    """Return an HTML table of text, with the first row's keys as its header."""
 
-    def cells(tag: str, values: Any) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(str(v))}</{tag}>" for v in values) + "</tr>"
+    def cell(heading: str, value: Any) -> str:
+        return f'<td data-label="{html.escape(heading)}">{html.escape(str(value))}</td>'
 
-    body = "".join(cells("td", row.values()) for row in rows)
-    return f'<table class="cl-table">{cells("th", rows[0])}{body}</table>' if rows else ""
+    if not rows:
+        return ""
+    head = "".join(f"<th>{html.escape(heading)}</th>" for heading in rows[0])
+    body = "".join(f"<tr>{''.join(map(cell, row, row.values()))}</tr>" for row in rows)
+    return f'<table class="cl-table"><tr>{head}</tr>{body}</table>'
 
 
 def page(title: str, body: str, data: Any = None) -> str:
-    """One file that needs no network. `body` is HTML; `offline.js` says what `data` holds."""
+    """Return a page that needs no network. `body` is HTML; `offline.js` says what `data` holds."""
     scripts = ""
     if data:
         payload = _packed(json.dumps(data, allow_nan=False).encode())
-        scripts = f"""<script type="text/plain" id="plotly">{_plotly()}</script>
-<script type="text/plain" id="data">{payload}</script>
+        if "charts" in data:
+            scripts = f'<script type="text/plain" id="plotly">{_plotly()}</script>\n'
+        scripts += f"""<script type="text/plain" id="data">{payload}</script>
 <script type="module">{script(WEB / "offline.js")}</script>"""
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

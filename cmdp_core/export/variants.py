@@ -16,7 +16,7 @@ _BRIEF = 1 / 3  # of the usual frames
 
 
 class Slider(NamedTuple):
-    """What `offline.js` shows."""
+    """A slider of an offline page, with the names of its positions."""
 
     label: str
     options: Sequence[str]
@@ -25,14 +25,18 @@ class Slider(NamedTuple):
 
 @dataclass
 class Variants:
-    """`runs_at` gives the run, and any rival, for a position of each slider."""
+    """The runs behind some sliders. `runs_at` gives the run and any rival for their positions."""
 
     sliders: Sequence[Slider]
     runs_at: Callable[[Sequence[int]], Sequence[RunSpec]]
-    brief: bool = False  # as for a lesson: fewer frames and maps, and few heatmaps, which are large
+    brief: bool = False  # as for a lesson: fewer frames and maps
 
     def play(self, contexts: Sequence[int], progress: Progress, start: Json | None = None) -> Json:
-        """By the sliders' positions. The `start`, which may be made already, has all `contexts`."""
+        """Play every variant, and return them by the sliders' positions, as in "0,2".
+
+        The variant at the sliders' start has all `contexts`, and may be given as `start`.
+        The others have only the first.
+        """
         positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
         first, found = tuple(slider.start for slider in self.sliders), {}
         frames = min(FRAMES, FRAMES * _FEW * (2 if self.brief else 1) // len(positions))
@@ -53,41 +57,42 @@ def play_variant(
     progress: Progress,
     brief: bool = False,
 ) -> Json:
-    """A run and any rival, as pictures and heatmaps. The first context has the most frames."""
-    buffers = [FrameBuffer(run, frames, _BRIEF if brief else 1, deep=True) for run in runs]
-    tracks = [FrameKind(OWN), FrameKind(contexts[0]), FrameKind(max(contexts[0], 0), True)]
-    tracks += [FrameKind(c, heat) for c in contexts if c != OWN for heat in (False, True)]
-    tracks, schedule = list(dict.fromkeys(tracks)), buffers[0].schedule
-    replies = [[_empty(buffer, track) for buffer in buffers] for track in tracks]
-    main = {
-        FrameKind(OWN),
-        FrameKind(contexts[0]),
-        *([] if brief else [FrameKind(max(contexts[0], 0), True)]),
+    """Play a run and any rival, and return all the replies that a player could ask for.
+
+    Tables, and all contexts but the first, get every third frame.
+    """
+    budget = _BRIEF if brief else 1
+    buffers = [FrameBuffer(run, frames, budget, with_estimates=True) for run in runs]
+    complete = [FrameKind(OWN), FrameKind(contexts[0])]
+    sparse = [FrameKind(context, tables) for context in contexts for tables in (False, True)]
+    replies: dict[FrameKind, list[Json]] = {
+        kind: [{"kind": kind._asdict(), "frames": []} for _ in buffers]
+        for kind in (*complete, *sparse)
     }
-    for at, episode in enumerate(schedule):  # every track in turn, so that nothing is replayed
-        for track, pair in zip(tracks, replies, strict=True):
-            if track in main or at % 3 == 0 or episode == schedule[-1]:
-                for buffer, reply in zip(buffers, pair, strict=True):
-                    reply["frames"] += buffer.frames(track, [episode])
+    schedule = buffers[0].schedule
+    for at, episode in enumerate(schedule):  # every kind in turn, so that nothing is replayed
+        for kind, of_each_run in replies.items():
+            if kind in complete or at % 3 == 0 or episode == schedule[-1]:
+                for buffer, reply in zip(buffers, of_each_run, strict=True):
+                    reply["frames"] += buffer.frames(kind, [episode])
         progress(episode / schedule[-1])
-    for reply, buffer in zip(replies[0], buffers, strict=True):
-        rest = buffer.reply(FrameKind(OWN), [], Received(deep=True), math.inf)
-        reply |= {key: rest[key] for key in ("curves", "maps", "verdict")}
-    return {"runs": [buffer.description for buffer in buffers], "replies": replies}
-
-
-def _empty(buffer: FrameBuffer, track: FrameKind) -> Json:
-    optimal = buffer.heatmaps.optimal(track.context) if track.heat else {}
-    return {"track": track._asdict(), "optimal": optimal, "frames": []}
+    for reply, buffer in zip(replies[FrameKind(OWN)], buffers, strict=True):
+        rest = buffer.reply(FrameKind(OWN), [], Received(with_estimates=True), math.inf)
+        reply |= {key: rest[key] for key in ("curves", "maps", "diagnosis")}
+    return {"runs": [buffer.description for buffer in buffers], "replies": list(replies.values())}
 
 
 def thin(variants: dict[str, Json]) -> bool:
-    """Drop every other frame of the longest tracks. False if there is none left to drop."""
+    """Drop every other frame of the largest replies, and say whether any were left to drop."""
     replies = [
         reply for variant in variants.values() for pair in variant["replies"] for reply in pair
     ]
     longest = max(len(reply["frames"]) for reply in replies)
-    heat = [r for r in replies if r["track"]["heat"] and len(r["frames"]) > max(2, longest / 12)]
-    for reply in heat or replies:  # heatmaps are the larger, and go first
+    with_tables = [
+        reply
+        for reply in replies
+        if reply["kind"]["tables"] and len(reply["frames"]) > max(2, longest / 12)
+    ]
+    for reply in with_tables or replies:
         reply["frames"] = [*reply["frames"][:-1:2], reply["frames"][-1]]
     return longest > 2

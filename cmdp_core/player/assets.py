@@ -10,14 +10,14 @@ _IMPORT = re.compile(r'^import (?:\{[^}]*\} from )?"(.+)";$', re.MULTILINE)
 
 
 def plotly_folder() -> Path:
-    """Where the installed Plotly keeps plotly.min.js."""
+    """Return the folder in which the installed Plotly keeps plotly.min.js."""
     spec = find_spec("plotly")
     assert spec and spec.origin
     return Path(spec.origin).parent / "package_data"
 
 
 def script(entry: Path) -> str:
-    """A module with all that it imports, as one text, so that there is no build step.
+    """Join a module and all that it imports into one text, so that there is no build step.
 
     The files then share one scope, in which no two may declare the same name.
     """
@@ -35,5 +35,5 @@ def script(entry: Path) -> str:
 
 
 def stylesheet() -> str:
-    """The styles of the charts and the player."""
-    return (WEB / "charts.css").read_text("utf-8")
+    """Return the styles of the charts and the player."""
+    return "".join((WEB / name).read_text("utf-8") for name in ("charts.css", "player.css"))

@@ -1,4 +1,4 @@
-"""The curves of a history: exact at up to 1,200 episodes, which are ever sparser."""
+"""The curves of a run, exact at up to 1,200 episodes that lie ever further apart."""
 
 import numpy as np
 
@@ -13,16 +13,19 @@ POINTS = 1200
 
 
 class Curves:
-    """A `worst` is the largest regret since the point before, so that no spike is lost."""
+    """The regret of the learner and of each baseline, and the size of the learner's bonuses.
+
+    A curve `….worst` has the largest regret since the point before, so that no spike is lost.
+    """
 
     def __init__(self, history: RunHistory) -> None:
-        self.history, self._edges = history, spread(history.spec.episodes, POINTS)
+        self.history, self._episodes = history, spread(history.spec.episodes, POINTS)
 
     def since(self, first: int) -> Json:
-        """The known points from `first` on."""
-        known = int(np.searchsorted(self._edges, self.history.reached, side="right"))
+        """Return the points that are known, from point number `first` on, as packed arrays."""
+        known = int(np.searchsorted(self._episodes, self.history.reached, side="right"))
         first = min(first, known)
-        ends, starts = self._edges[first:known], np.append(0, self._edges)[first:known]
+        ends, starts = self._episodes[first:known], np.append(0, self._episodes)[first:known]
         series = {"episode": ends.astype(float)}
         if len(ends):
             series |= self._at(ends)
@@ -30,26 +33,26 @@ class Curves:
                 series[f"{who}.worst"] = np.maximum.reduceat(regret, starts)
         return {"first": first, "series": {name: pack(values) for name, values in series.items()}}
 
-    def tips(self, episodes: Ints) -> list[Json]:
-        """The exact end of each curve at some episodes."""
+    def ends(self, episodes: Ints) -> list[Json]:
+        """Return, for each of some episodes, the exact value of every curve there."""
         self.history.extend(int(episodes.max()))
         columns = {name: values.tolist() for name, values in self._at(episodes).items()}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     def _at(self, episodes: Ints) -> dict[str, Floats]:
-        series = dict(zip(COLUMNS[2:], self.history.rows[episodes - 1, 2:].T, strict=True))
-        for who, regret in self._regrets(int(episodes.max())).items():
+        history, last = self.history, int(episodes.max())
+        scale = history.env.reward_scale
+        series = dict(zip(COLUMNS[2:], scale * history.rows[episodes - 1, 2:].T, strict=True))
+        for who, regret in self._regrets(last).items():
             series[f"{who}.cumulative"] = total = np.cumsum(regret)[episodes - 1]
-            series[f"{who}.average"], series[f"{who}.regret"] = (
-                total / episodes,
-                regret[episodes - 1],
-            )
-        if self.history.spec.agent.oracle:
-            unlearned = self.history.env.reward_scale * self.history.causes(int(episodes.max()))[0]
-            series["learner.unlearned"] = np.cumsum(unlearned)[episodes - 1]
+            series[f"{who}.average"] = total / episodes
+            series[f"{who}.regret"] = regret[episodes - 1]
+        if history.spec.agent.oracle:
+            unlearned, _ = history.causes(last)
+            series["learner.unlearned"] = np.cumsum(scale * unlearned)[episodes - 1]
         return series
 
     def _regrets(self, episodes: int) -> dict[str, Floats]:
-        everyone = {"learner": self.history.rows[:, 0], **self.history.rival_regret}
+        everyone = {"learner": self.history.rows[:, 0], **self.history.baseline_regret}
         scale = self.history.env.reward_scale
         return {who: scale * regret[:episodes] for who, regret in everyone.items()}

@@ -3,7 +3,6 @@
 The browser asks for absolute episodes, so asking twice is harmless.
 """
 
-import hashlib
 import time
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -18,211 +17,203 @@ from cmdp_core.charts.grids import Grid
 from cmdp_core.charts.style import Json
 from cmdp_core.common.bins import spread
 from cmdp_core.common.cache import ByteCache
-from cmdp_core.player import pictures
 from cmdp_core.player.curves import Curves
-from cmdp_core.player.heatmaps import Heatmaps
+from cmdp_core.player.description import describe_run, remark, run_id
 from cmdp_core.player.maps import GROWTH, Maps
-from cmdp_core.player.panels import panels
+from cmdp_core.player.pictures import picture_bytes, pictures
 from cmdp_core.player.scene import Scene
 from cmdp_core.player.snapshots import Snapshot, Snapshots, snapshot, stacked
 from cmdp_core.player.status import slowness, statuses
+from cmdp_core.player.tables import describe_tables, table_bytes, tables
 from cmdp_core.runs.run_history import RunHistory
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.unlimited import unlimited_regret
 
 FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
 LEAD = 90  # frames that the browser keeps in hand, unless the run is slow
-FRAME_BYTES = 12 * 2**20  # of one track's frames; larger frames mean fewer
+FRAME_BYTES = 16 * 2**20  # of the frames of one kind; larger frames mean fewer
 REPLY_BYTES = 2**20
 STACK_CELLS = 50_000  # of the plans that become frames together
-OWN = -1  # in place of a context: that of each episode
+OWN = -1  # in place of a context: each episode's own
 
 
 class FrameKind(NamedTuple):
-    """A series of frames: pictures or heatmaps, for one context."""
+    """Which context a series of frames shows, and whether they add tables of step against state."""
 
     context: int = OWN
-    heat: bool = False
+    tables: bool = False
 
 
 class Received(NamedTuple):
-    """How many points of the curves, and maps of the kind wanted, the browser has."""
+    """How many points of the curves, and how many maps of the kind wanted, the browser has."""
 
     points: int = 0
     maps: int = 0
-    deep: bool = False
-
-
-def run_id(spec: RunSpec) -> str:
-    """The name by which a browser asks for a run."""
-    return hashlib.sha256(repr(spec.key).encode()).hexdigest()[:16]
+    with_estimates: bool = False
 
 
 class FrameBuffer:
-    """A history with its frames. `reply` takes the history's lock."""
+    """A run's history, with the frames that have been made of it."""
 
     def __init__(
-        self, spec: RunSpec, frames: int = FRAMES, budget: float = 1, deep: bool = False
+        self, spec: RunSpec, frames: int = FRAMES, budget: float = 1, with_estimates: bool = False
     ) -> None:
-        """A `budget` below 1 is its share of the usual frames, maps and checkpoints."""
+        """Prepare a run, and plan its first episode.
+
+        Args:
+            spec: The run.
+            frames: In how many frames the run plays, at most.
+            budget: Its share, up to 1, of the usual frames, maps and checkpoints.
+            with_estimates: Whether every map of contexts has the learner's estimates at once.
+        """
         self.env = env = spec.env.build()
         self.scene, self.grid = Scene(env), Grid(env)
-        self.maps = Maps(self.scene, GROWTH ** min(1 / budget, 3), deep)
-        self.heatmaps = Heatmaps(self.grid)
+        self.maps = Maps(self.scene, GROWTH ** min(1 / budget, 3), with_estimates)
         self.history = history = RunHistory(spec, self.maps.watch, budget)
         self.curves, self.id = Curves(history), run_id(spec)
-        self._frame_bytes = pictures.frame_bytes(self.scene), self.heatmaps.frame_bytes
-        count = max(FEWEST_FRAMES, min(int(frames * budget), FRAME_BYTES // max(self._frame_bytes)))
+        affordable = FRAME_BYTES // self._frame_bytes(FrameKind(tables=True))
+        count = max(FEWEST_FRAMES, min(int(frames * budget), affordable))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
+
         start = history.before(1)
         assert start is not None
-        context = start.sim.context_of(1)
-        first, said = start.sim.plan(context), start.sim.agent.explain_plan(context, 1)
-        self.coefficients = said.coefficients
-        self._bonus_top = float(np.add(*first.bonus).max()) if first.bonus else 0.0
-        # What its plans hold, so that the player speaks of nothing else.
-        self._has = {"model": bool(first.model), "bonus": bool(first.bonus)}
-        self._has["counts"] = said.counts is not None
-        self._map = self.maps.describe(start.sim)
+        first = snapshot(start.sim, start.sim.context_of(1), sampled=False)
+        self.coefficients = first.explanation.coefficients
+        self.description: Json = describe_run(history, first.plan, first.explanation) | {
+            "schedule": self.schedule,
+            "lead": LEAD,
+            "scene": self.scene.describe(),
+            "table": describe_tables(self.grid),
+            "map": self.maps.describe(start.sim),
+            "remark": remark(history, self.maps.best_value),
+        }
 
     @property
     def bytes(self) -> int:
-        """Roughly its memory."""
-        maps = 25 * len(self.maps.made + self.maps.deep) * len(self.maps.ids)
+        """Roughly the memory that the buffer holds."""
+        maps = 25 * len(self.maps.made + self.maps.with_estimates) * len(self.maps.ids)
         return self.history.bytes + self._frames.bytes + maps + 8 * self.env.size.stored + 100_000
-
-    @cached_property
-    def description(self) -> Json:
-        """All that does not change while the run plays."""
-        spec, units = self.history.spec, self.env.units
-        return {
-            "id": self.id,
-            "title": spec.agent.title,
-            "credit": f"{spec.stamp}. Values are in {units}" if units else spec.stamp,
-            "episodes": spec.episodes,
-            "schedule": self.schedule,
-            "lead": LEAD,
-            "contexts": list(enumerate(self.env.context_labels)),
-            "scene": self.scene.describe(),
-            "map": self._map,
-            "paintable": bool(spec.env.kind.painting),
-            "rollsIn": self.history.rolls_in,
-            "has": self._has,
-            "bonusTop": self._bonus_top,
-            "panels": panels(self.history, self._has, self._bonus_top),
-        }
 
     def reply(
         self,
-        track: FrameKind,
+        kind: FrameKind,
         episodes: Sequence[int],
-        held: Received,
+        received: Received,
         seconds: float,
         paused: int | None = None,
         finish: bool = False,
     ) -> Json:
-        """Frames of `episodes`, as many as fit the time, and the curves and maps not yet held.
+        """Answer a request of the browser. This takes the history's lock.
 
-        A pause gets the exact map of its episode. With `finish`, any time that is left goes into
-        the rest of the run.
+        Args:
+            kind: The kind of frames wanted.
+            episodes: The episodes wanted, of which the reply has as many as there is time for.
+            received: The curves and maps that the browser has. The reply has the rest.
+            seconds: The processor time that the reply may take.
+            paused: An episode at which the player stands, which gets its exact map.
+            finish: Whether any time that is left goes into the rest of the run.
         """
-        history, exact = self.history, None
+        history, last = self.history, self.history.spec.episodes
         with history.lock:
             deadline = time.thread_time() + seconds
-            most = max(1, REPLY_BYTES // self._frame_bytes[track.heat])
-            frames = self.frames(track, episodes[:most], deadline)
-            if (
-                paused
-                and history.extend(paused, deadline)
-                and (moment := history.before(paused, deadline))
-            ):
-                exact = self.maps.make(moment.sim)
+            most = max(1, REPLY_BYTES // self._frame_bytes(kind))
+            frames = self.frames(kind, episodes[:most], deadline)
+            exact = self._exact_map(paused, deadline) if paused else None
             if finish and time.thread_time() < deadline:
-                self.frames(
-                    track, self.schedule[bisect_right(self.schedule, history.reached) :], deadline
-                )
-            maps = self.maps.deepen(history, deadline + seconds) if held.deep else self.maps.made
+                unplayed = self.schedule[bisect_right(self.schedule, history.reached) :]
+                self.frames(kind, unplayed, deadline)
+            maps, slow = self.maps.made, slowness(history)
+            if received.with_estimates:
+                maps = self.maps.add_estimates(history, deadline + seconds)
             return {
-                "track": track._asdict(),
-                "optimal": self.heatmaps.optimal(track.context) if track.heat else {},
+                "kind": kind._asdict(),
                 "frames": frames,
-                "curves": self.curves.since(held.points),
+                "curves": self.curves.since(received.points),
                 "maps": {
-                    "first": held.maps,
-                    "made": maps[held.maps :],
-                    "deep": held.deep,
+                    "first": received.maps,
+                    "made": maps[received.maps :],
+                    "withEstimates": received.with_estimates,
                     "all": len(self.maps.made),
                     "rare": self.maps.rare,
                 },
                 "exact": exact,
                 "reached": history.reached,
-                "slow": (slow := slowness(history)),
-                "more": finish and not slow and history.reached < history.spec.episodes,
-                "verdict": self._verdict if history.reached == history.spec.episodes else None,
+                "slow": slow,
+                "more": finish and not slow and history.reached < last,
+                "diagnosis": self._diagnosis if history.reached == last else None,
             }
 
-    @cached_property
-    def _verdict(self) -> Json | None:
-        spec = self.history.spec
-        if spec.agent.oracle is None:
-            return None
-        floor = unlimited_regret(spec)
-        return asdict(self.history.diagnosis) | {
-            "unlimited": floor and self.env.reward_scale * floor
-        }
-
     def rest_of_curves(self, points: int, seconds: float) -> Json:
-        """For a browser that has moved on, and still draws this run as the previous one."""
+        """Extend the curves for a browser that still draws this run as the previous one."""
         with (history := self.history).lock:
             finished = history.extend(history.spec.episodes, time.thread_time() + seconds)
             return {"id": self.id, "curves": self.curves.since(points), "more": not finished}
 
     def frames(
-        self, track: FrameKind, episodes: Sequence[int], deadline: float = np.inf
+        self, kind: FrameKind, episodes: Sequence[int], deadline: float = np.inf
     ) -> list[Json]:
-        """The frames of `episodes`, up to where the clock passes `deadline`."""
-        found = {episode: self._frames.get((track, episode)) for episode in episodes}
-        shots = self._shots(track, [e for e, frame in found.items() if not frame], deadline)
+        """Return the frames of `episodes`, up to where the clock passes `deadline`."""
+        found = {episode: self._frames.get((kind, episode)) for episode in episodes}
+        missing = [episode for episode, frame in found.items() if not frame]
+        shots, size = self._snapshots(kind, missing, deadline), self._frame_bytes(kind)
         while batch := list(islice(shots, max(1, STACK_CELLS // self.env.size.cells))):
-            for frame in self._develop(track, stacked(self.env, batch)):
-                key, size = (track, frame["episode"]), self._frame_bytes[track.heat]
-                found[frame["episode"]] = self._frames.put(key, frame, size)
+            for frame in self._make_frames(kind, stacked(self.env, batch)):
+                found[frame["episode"]] = self._frames.put((kind, frame["episode"]), frame, size)
         return [frame for frame in found.values() if frame]
 
-    def _develop(self, track: FrameKind, shots: Snapshots) -> list[Json]:
-        if track.heat:
-            parts = self.heatmaps.develop(track.context, shots)
-        else:
-            parts = pictures.pictures(self.scene, shots)
-        episodes = [shot.episode for shot in shots.each]
-        lines, tips = (
-            statuses(shots, self.history.rolls_in),
-            self.curves.tips(np.array(episodes)),
-        )
+    def _has_tables(self, kind: FrameKind) -> bool:
+        """A world with no layout of its own is shown as tables from the start."""
+        return kind.tables or self.env.drawing.automatic
+
+    def _frame_bytes(self, kind: FrameKind) -> int:
+        return picture_bytes(self.scene) + self._has_tables(kind) * table_bytes(self.grid)
+
+    def _exact_map(self, episode: int, deadline: float) -> Json | None:
+        if not self.history.extend(episode, deadline):
+            return None
+        checkpoint = self.history.before(episode, deadline)
+        return self.maps.make(checkpoint.sim) if checkpoint else None
+
+    @cached_property
+    def _diagnosis(self) -> Json:
+        spec = self.history.spec
+        floor = unlimited_regret(spec)
+        return asdict(self.history.diagnosis) | {
+            "unlimited": floor and self.env.reward_scale * floor
+        }
+
+    def _make_frames(self, kind: FrameKind, shots: Snapshots) -> list[Json]:
+        frames, episodes = pictures(self.scene, shots), [shot.episode for shot in shots.each]
+        extras: dict[str, Sequence[object]] = {
+            "episode": episodes,
+            "status": statuses(shots, self.history.rolls_in),
+            "curveEnds": self.curves.ends(np.array(episodes)),
+        }
+        if self._has_tables(kind):
+            extras["tables"] = tables(self.grid, shots)
         return [
-            part | {"episode": episode, "status": status, "tip": tip}
-            for part, episode, status, tip in zip(parts, episodes, lines, tips, strict=True)
+            frame | {name: values[at] for name, values in extras.items()}
+            for at, frame in enumerate(frames)
         ]
 
-    def _shots(
-        self, track: FrameKind, episodes: Sequence[int], deadline: float
+    def _snapshots(
+        self, kind: FrameKind, episodes: Sequence[int], deadline: float
     ) -> Iterator[Snapshot]:
-        history = self.history
-        for number in episodes:
-            moment = history.before(number, deadline)
-            if moment is None:
+        for episode in episodes:
+            checkpoint = self.history.before(episode, deadline)
+            if checkpoint is None:
                 return
-            own = moment.sim.context_of(number)
-            context = own if track.context == OWN else self.env.contexts[track.context]
-            walking = not track.heat and (context is own or np.array_equal(context, own))
-            shot = snapshot(moment.sim, context, walking)
-            if track.heat:
-                counts = shot.said.counts
-                sums = (
-                    history.tally(moment, context)[0] if counts is None else self.grid.total(counts)
-                )
-                shot = shot._replace(sums=sums.copy())
+            own = checkpoint.sim.context_of(episode)
+            context = own if kind.context == OWN else self.env.contexts[kind.context]
+            shot = snapshot(checkpoint.sim, context, context is own or np.array_equal(context, own))
+            if self._has_tables(kind):
+                counterfactual = shot.explanation.counts
+                if counterfactual is None:
+                    counts = self.history.tally(checkpoint, context)[0]
+                else:
+                    counts = self.grid.total(counterfactual)
+                shot = shot._replace(counts=counts.copy())
             yield shot
             if time.thread_time() > deadline:
                 return

@@ -10,10 +10,14 @@ from cmdp_core.common.errors import InputError
 SIZE, RATE, MOST_SECONDS = (960, 540), 10, 30
 BYTES_A_SECOND = 480_000
 BYTES_A_FRAME = 3 * SIZE[0] * SIZE[1]  # of memory
+INCOMPLETE = "The film's frames did not arrive whole. Try again."
 
 
 def make(frames: Sequence[str]) -> str:
-    """From PNG files, both in base 64. It takes fewer colours, then fewer frames, to stay small."""
+    """Return a GIF made of PNG files, both in base 64.
+
+    To stay small it takes fewer colours, and then fewer frames.
+    """
     from PIL import Image
 
     def opened(frame: str) -> Any:
@@ -40,5 +44,5 @@ def make(frames: Sequence[str]) -> str:
             if file.tell() <= BYTES_A_SECOND * len(frames) / RATE:
                 break
     except (ValueError, TypeError, OSError, Image.DecompressionBombError):
-        raise InputError("The film's frames did not arrive whole. Try again.") from None
+        raise InputError(INCOMPLETE) from None
     return base64.b64encode(file.getvalue()).decode()

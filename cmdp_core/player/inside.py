@@ -10,7 +10,7 @@ from cmdp_core.runs.run_history import RunHistory
 
 
 class Inside(NamedTuple):
-    """`why` splits Q at one step and state, if the agent has a model."""
+    """One episode, explained. `why` splits Q at one step and state, if the agent has a model."""
 
     steps: list[Step]
     states: dict[int, str]  # that can be asked about
@@ -28,11 +28,11 @@ def inside(
     """
     env = history.env
     with history.lock:
-        moment = history.before(number)
-        assert moment is not None
-        context = moment.sim.context_of(number) if place < 0 else env.contexts[place]
-        episode = moment.sim.preview(context)
-        visits = history.tally(moment, context)[1].copy()
+        checkpoint = history.before(number)
+        assert checkpoint is not None
+        context = checkpoint.sim.context_of(number) if place < 0 else env.contexts[place]
+        episode = checkpoint.sim.preview(context)
+        visits = history.tally(checkpoint, context)[1].copy()
     said, colour = episode.explanation, LEARNER
     where = int(episode.samples.states[step]) if state < 0 else state
     shown = [charts.walk_chart(env, episode, colour)]

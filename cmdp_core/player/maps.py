@@ -1,6 +1,7 @@
-"""The Contexts panel: what the learner would do in every context, those never met too."""
+"""The maps of Policy by context: what the learner would do in every context, met or not."""
 
 import time
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -27,95 +28,101 @@ _OPTIMAL: WeakKeyDictionary[Environment, Json] = WeakKeyDictionary()  # of each 
 
 
 class Maps:
-    """A map is [outcome, its chance, regret, estimate; context].
+    """The maps of one run. A map's cells are [aim, its probability, regret or estimate, context].
 
-    The estimate and the model's error cost more than all the rest, so only `deep` maps have them.
+    The estimate and the model's error cost more than all the rest, so they are added on request.
     """
 
-    def __init__(self, scene: Scene, growth: float = GROWTH, deep: bool = False) -> None:
-        """With `deep`, every map is so from the start."""
+    def __init__(self, scene: Scene, growth: float = GROWTH, with_estimates: bool = False) -> None:
+        """Choose the contexts to map. With `with_estimates`, every map has those from the start."""
         self.scene, self.env, self._growth = scene, scene.env, growth
         env = self.env
         self.ids = spread_over(env, min(MOST_CONTEXTS, max(2, MOST_CELLS // env.size.cells)))
-        self.contexts = [env.contexts[at] for at in self.ids]
-        self.batches = env.prior.in_batches(self.contexts)
+        self.batches = env.prior.in_batches([env.contexts[at] for at in self.ids])
         self.made: list[Json] = []
-        self.deep: list[Json] = self.made if deep else []  # as far as somebody has asked
-        self.rare = False  # whether one has been left out for its cost
-        self._next, self._meter = 1, ModelError(env)
+        self.with_estimates: list[Json] = self.made if with_estimates else []
+        self.rare = False  # whether a map has been left out for its cost
+        self._next_episode, self._error = 1, ModelError(env)
         self._seconds: list[float] = []  # of each map
         self.plane = Plane(env, self.ids)
 
+    @cached_property
+    def best_value(self) -> float:
+        """The largest optimal value of any mapped context."""
+        return max(float(self.env.truth(batch).value.max()) for batch in self.batches)
+
     def watch(self, sim: Simulation, seconds: float) -> None:
-        """Before each episode in turn: make a map if one is due.
-
-        The run has taken so many `seconds` so far.
-        """
+        """Make a map if one is due. Call this before each episode, with the run's time so far."""
         episode = sim.episode + 1
-        if episode in (self._next, sim.episodes):
-            slow = min(self._seconds[-2:], default=0) > SLOW_SECONDS and len(self._seconds) > 1
-            if slow and 3 * sum(self._seconds) > seconds and episode < sim.episodes:
-                self.rare = True
-            else:
-                start = time.thread_time()
-                self.made.append(self.make(sim, deep=self.deep is self.made))
-                self._seconds.append(time.thread_time() - start)
-            self._next = next_epoch(episode, self._growth)
+        if episode not in (self._next_episode, sim.episodes):
+            return
+        slow = len(self._seconds) > 1 and min(self._seconds[-2:]) > SLOW_SECONDS
+        if slow and 3 * sum(self._seconds) > seconds and episode < sim.episodes:
+            self.rare = True
+        else:
+            start = time.thread_time()
+            self.made.append(self.make(sim, with_estimates=self.with_estimates is self.made))
+            self._seconds.append(time.thread_time() - start)
+        self._next_episode = next_epoch(episode, self._growth)
 
-    def deepen(self, history: RunHistory, deadline: float) -> list[Json]:
-        """Bring `deep` up to the maps made, as far as there is time."""
-        for made in self.made[len(self.deep) :]:
-            moment = history.before(made["episode"], deadline)
-            if moment is None:
+    def add_estimates(self, history: RunHistory, deadline: float) -> list[Json]:
+        """Make the maps again with estimates, as far as there is time, and return those."""
+        for made in self.made[len(self.with_estimates) :]:
+            checkpoint = history.before(made["episode"], deadline)
+            if checkpoint is None:
                 break
-            self.deep.append(self.make(moment.sim))
+            self.with_estimates.append(self.make(checkpoint.sim))
             if time.thread_time() > deadline:
                 break
-        return self.deep
+        return self.with_estimates
 
-    def make(self, sim: Simulation, deep: bool = True) -> Json:
-        """The map before the simulation's next episode."""
+    def make(self, sim: Simulation, with_estimates: bool = True) -> Json:
+        """Return the map as it is before the simulation's next episode."""
         cells, errors = [], []
         for batch in self.batches:
             plan, occupancy, regrets = sim.survey(batch)
-            model = plan.model if deep else None
-            cells.append(self._cells(occupancy, regrets, model))
-            errors += [self._meter.of(batch, model)] if deep else []
-        error = [None, None]
-        if deep:
-            means = self._meter.means(sim, np.concatenate(errors), self.ids, SAMPLE // 4)
-            error = plain(self.env.reward_scale * np.array(means))
-        made = {"episode": sim.episode + 1, "cells": pack(np.hstack(cells)), "error": error}
-        # A hostile order's contexts are not known beforehand.
-        return made | (
-            {"dots": self.plane.dots(sim, sim.episode)} if sim.spec.order == HOSTILE else {}
-        )
-
-    def _cells(self, occupancy: Floats, regrets: Floats, model: MDP | None) -> Floats:
-        probe = self.env.drawing.probe
-        estimate = np.full(len(regrets), np.nan)
-        if model and probe:
-            estimate = model.means[:, 0, probe.state, probe.action]
-        elif model:
-            estimate = model.plan(model.means)[0][:, 0, model.start_state].max(axis=1)
-        return np.array([*self.scene.aims(occupancy)[:2], regrets, estimate])
+            intended = plan.model.add_occupancy(plan.policy) if plan.model else occupancy
+            aims = self.scene.aims(intended, occupancy)
+            model = plan.model if with_estimates else None
+            cells.append([aims.outcome, aims.probability, regrets, self._estimate(model, regrets)])
+            if with_estimates:
+                errors.append(self._error.of(batch, model))
+        made = {"episode": sim.episode + 1, "cells": pack(np.hstack(cells)), "error": [None, None]}
+        if with_estimates:
+            means = self._error.means(sim, np.concatenate(errors), self.ids, SAMPLE // 4)
+            made["error"] = plain(self.env.reward_scale * np.array(means))
+        if sim.spec.order == HOSTILE:  # whose contexts are not known beforehand
+            made["dots"] = self.plane.dots(sim, sim.episode)
+        return made
 
     def describe(self, sim: Simulation | None = None) -> Json:
-        """The layout, and the optimal map."""
+        """Return the maps' layout and the optimal map. A simulation adds the contexts it meets."""
         env, probe = self.env, self.env.drawing.probe
         if env not in _OPTIMAL:
-            cells = []
-            for mdp, values in map(env.truth, self.batches):
-                policy = np.array(list(map(prompt_policy, mdp.plan(mdp.means)[0])))
-                cells.append(self._cells(mdp.add_occupancy(policy), 0 * values, mdp))
-            _OPTIMAL[env] = pack(np.hstack(cells))
-        best = max(float(env.truth(batch).value.max()) for batch in self.batches) or 1
+            _OPTIMAL[env] = self._optimal_map()
+        best = self.best_value or 1
         return self.plane.describe(sim) | {
             "ids": self.ids.tolist(),
             "names": [env.context_labels[at] for at in self.ids],
             "all": len(env.contexts),
             "truth": _OPTIMAL[env],
-            "estimate": probe.label if probe else "value of the best policy",
+            "estimate": probe.label if probe else "optimal value",
             "units": [env.reward_scale, env.original_value(0, 1 if probe else None)],
             "tops": {"regret": best, "estimate": 1 if probe else best},
         }
+
+    def _optimal_map(self) -> Json:
+        cells = []
+        for mdp, values in map(self.env.truth, self.batches):
+            occupancy = mdp.add_occupancy(prompt_policy(mdp.plan(mdp.means)[0]))
+            aims = self.scene.aims(occupancy, occupancy)
+            cells.append([aims.outcome, aims.probability, 0 * values, self._estimate(mdp, values)])
+        return pack(np.hstack(cells))
+
+    def _estimate(self, model: MDP | None, like: Floats) -> Floats:
+        """Return the model's value for the world's probe in each context, or NaN for no model."""
+        if model is None:
+            return np.full_like(like, np.nan)
+        if probe := self.env.drawing.probe:
+            return model.means[:, 0, probe.state, probe.action]
+        return np.asarray(model.plan(model.means)[0][:, 0, model.start_state].max(axis=1))

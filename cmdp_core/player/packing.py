@@ -9,6 +9,6 @@ from cmdp_core.charts.style import Json
 
 
 def pack(values: ArrayLike) -> Json:
-    """One array."""
+    """Return an array's shape and its data as text, which `unpack` in `buffer.js` reads."""
     array = np.asarray(values, dtype="<f4")
     return {"shape": array.shape, "data": base64.b64encode(array.tobytes()).decode()}

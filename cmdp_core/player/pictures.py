@@ -1,6 +1,4 @@
-"""Frames of the World and Why panels: a plan in one context, and any walk that it led to."""
-
-from functools import reduce
+"""What a frame shows in the world's own layout: occupancy, bonus, rewards and the terms of Q."""
 
 import numpy as np
 
@@ -10,74 +8,113 @@ from cmdp_core.common.bins import thinned
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.player.packing import pack
 from cmdp_core.player.scene import Scene
-from cmdp_core.player.sentences import CLEAR, sentences
+from cmdp_core.player.sentences import sentences
 from cmdp_core.player.snapshots import Snapshots
 
-MOST_WALKS = 12
+MOST_TRAJECTORIES = 12  # of an episode's roll-ins
 
 
-def frame_bytes(scene: Scene) -> int:
-    """Roughly the size of one."""
-    return 1200 + len(scene.spots) * (20 + 16 * scene.env.n_actions) + 60 * scene.env.horizon
-
-
-def estimated_values(shots: Snapshots) -> Floats:
-    """[·, H, S, A]: what the model promises without bonuses, if the plan is followed afterwards."""
-    model, policy = shots.model, shots.policy
-    if model is None:
-        return np.zeros(policy.shape) if shots.q is None else shots.q
-    barred = 1e9 * (policy * policy.shape[-1] < 1 - 1e-9)  # less likely than by chance
-    followed, _ = model.plan(model.means - barred)
-    return np.asarray(model.means + model.future(reduce(np.maximum, np.moveaxis(followed, -1, 0))))
+def picture_bytes(scene: Scene) -> int:
+    """Return roughly the size of one picture."""
+    env, cells = scene.env, len(scene.step_bins) * len(scene.state_bins)
+    return 1200 + 11 * cells + len(scene.spots) * (26 + 16 * env.n_actions) + 60 * env.horizon
 
 
 def pictures(scene: Scene, shots: Snapshots) -> list[Json]:
-    """`shades` is [steps spent, bonus, believed reward; place].
+    """Return a picture for each snapshot.
 
-    `why` is [estimated value, bonus, chance of the action; place; action], at the place's step.
+    Its packed arrays are:
+
+    - `occupancy`, [learner or optimal, step bin, state bin], summed within the bins;
+    - `bonus`, [reward or dynamics, place], which is NaN where no policy can be;
+    - `rewards`, [estimated or true, place], of the best action at the place's step;
+    - `why`, [estimated value, bonus or probability, place, action], at the place's step.
     """
-    env, count, model = scene.env, len(shots.each), shots.model
-    there = shots.occupancy @ np.ones(env.n_actions)
-    steps = _steps(scene, there, [shot.walks for shot in shots.each])
-    at = np.arange(count)[:, None], steps, scene.states
-    values, bonus = estimated_values(shots)[at], shots.bonus[:, 0][at] + shots.bonus[:, 1][at]
-    believed = np.full(steps.shape, np.nan) if model is None else model.rewards[at].max(axis=2)
-    hoped = values if shots.q is None else shots.q[at]
-    shades = np.stack([list(map(scene.total, there)), bonus.mean(axis=2), believed], axis=1)
-    why = np.stack([values, np.maximum(hoped - values, 0), shots.policy[at]], axis=1)
-    aims = scene.aims(shots.occupancy)
+    env, count = scene.env, len(shots.each)
+    learner, optimal = shots.occupancy.sum(axis=-1), shots.optimal.occupancy.sum(axis=-1)
+    occupancy = scene.binned(np.stack([learner, optimal], axis=1))
+    overlap = np.minimum(learner, optimal).sum(axis=(1, 2)) / env.horizon
+
+    steps = _steps_shown(scene, learner, [shot.trajectories for shot in shots.each])
+    shown = np.arange(count)[:, None], steps, scene.states
+    true = shots.truth.rewards[shown].max(axis=2)
+    estimated = shots.model.rewards[shown].max(axis=2) if shots.model else np.nan * true
+    values = _values_without_bonus(shots)[shown]
+    optimism = 0 * values if shots.q is None else np.maximum(shots.q[shown] - values, 0)
+    why = np.stack([values, optimism, shots.policy[shown]], axis=1)
+
+    bonus, value = _bonus_by_place(scene, shots), _values(scene, shots)
     return [
         {
             "name": env.space.name(shot.context),
             "vector": env.space.vector(shot.context).tolist(),
             "context": shot.context if isinstance(shot.context, int) else None,
-            "shades": pack(shades[i]),
-            "why": pack(why[i]),
-            "steps": steps[i].tolist(),
-            "valued": model is not None or shots.q is not None,
-            "walks": [_walk(scene, w) for w in shot.walks[thinned(len(shot.walks), MOST_WALKS)]],
-            "outcome": int(aims[0][i]) if aims[1][i] >= CLEAR else None,
+            "occupancy": pack(occupancy[at]),
+            "overlap": float(overlap[at]),
+            "value": {name: float(each[at]) for name, each in value.items()},
+            "bonus": pack(bonus[at]),
+            "rewards": pack([estimated[at], true[at]]),
+            "why": pack(why[at]),
+            "steps": steps[at].tolist(),
+            "valued": shots.model is not None or shots.q is not None,
+            "trajectories": _trajectories(scene, shot.trajectories),
             "sentence": sentence,
         }
-        for i, (shot, sentence) in enumerate(zip(shots.each, sentences(scene, shots), strict=True))
+        for at, (shot, sentence) in enumerate(zip(shots.each, sentences(scene, shots), strict=True))
     ]
 
 
-def _steps(scene: Scene, there: Floats, walks: list[tuple[Samples, ...]]) -> Ints:
-    """For each place: the first step at which it was visited, or else could have been."""
-    horizon, count = there.shape[1], len(scene.spots)
+def _values(scene: Scene, shots: Snapshots) -> dict[str, Floats]:
+    """Return V^π, V* and any optimistic V̂ of each snapshot, in the world's own units."""
+    start = scene.env.start_state
+    values = {
+        "learner": (shots.occupancy * shots.truth.means).sum(axis=(1, 2, 3)),
+        "optimal": shots.optimal.q[:, 0, start].max(axis=1),
+    }
+    if shots.q is not None:
+        values["optimistic"] = shots.q[:, 0, start].max(axis=1)
+    return {name: scene.env.original_value(each) for name, each in values.items()}
+
+
+def _values_without_bonus(shots: Snapshots) -> Floats:
+    """Return Q of the learner's policy in its own model, [snapshot, H, S, A].
+
+    Without a model, only the bonus of the step itself can be taken out of Q.
+    """
+    model, policy = shots.model, shots.policy
+    if model is None:
+        return np.zeros(policy.shape) if shots.q is None else shots.q - shots.bonus.sum(axis=1)
+    barred = 1e9 * (policy * policy.shape[-1] < 1 - 1e-9)  # less likely than under a uniform policy
+    followed, _ = model.plan(model.means - barred)
+    return np.asarray(model.means + model.future(followed.max(axis=-1)))
+
+
+def _bonus_by_place(scene: Scene, shots: Snapshots) -> Floats:
+    """Return each bonus of the policy's action, averaged over the steps that can reach a place."""
+    reachable = shots.reachable[:, None].astype(float)
+    chosen = (shots.bonus * shots.policy[:, None]).sum(axis=-1)
+    total, count = scene.by_place(chosen * reachable), scene.by_place(reachable)
+    return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)
+
+
+def _steps_shown(scene: Scene, occupancy: Floats, sampled: list[tuple[Samples, ...]]) -> Ints:
+    """Return for each place the first step at which it was visited, or else could have been."""
+    horizon, count = occupancy.shape[1], len(scene.spots)
     if scene.per_step:
-        return np.tile(np.arange(count) // (count // horizon), (len(there), 1))
-    possible = there[:, :, scene.states] > 0
+        return np.tile(np.arange(count) // (count // horizon), (len(occupancy), 1))
+    possible = occupancy[:, :, scene.states] > 0
     steps = np.where(possible.any(axis=1), possible.argmax(axis=1), horizon // 2)
-    for row, own in zip(steps, walks, strict=True):
-        for step, place in reversed(list(enumerate(scene.place[0, own[-1].states] if own else ()))):
-            row[place] = step
+    for row, trajectories in zip(steps, sampled, strict=True):
+        if trajectories:
+            places, first = np.unique(scene.place[0, trajectories[-1].states], return_index=True)
+            row[places] = first
     return np.asarray(steps)
 
 
-def _walk(scene: Scene, walk: Samples) -> Json:
-    states = walk.states.tolist() + ([] if scene.per_step else [walk.next_states.item(-1)])
-    last = len(scene.place) - 1
-    places = [scene.place.item(min(step, last), state) for step, state in enumerate(states)]
-    return {"places": places, "actions": walk.actions.tolist()}
+def _trajectories(scene: Scene, trajectories: tuple[Samples, ...]) -> list[Json]:
+    last, found = len(scene.place) - 1, []
+    for one in trajectories[thinned(len(trajectories), MOST_TRAJECTORIES)]:
+        states = one.states.tolist() + ([] if scene.per_step else [one.next_states.item(-1)])
+        places = [scene.place.item(min(step, last), state) for step, state in enumerate(states)]
+        found.append({"places": places, "actions": one.actions.tolist()})
+    return found

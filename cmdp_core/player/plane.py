@@ -16,14 +16,14 @@ MOST_DOTS, SEARCHED = 250, 5_000  # continuous contexts that get a dot; episodes
 
 
 def _axes(env: Environment) -> list[int]:
-    """The coordinates along which contexts are laid out, or none if they become tiles."""
+    """Return the coordinates along which contexts are laid out, or none if they become tiles."""
     kind, varying = env.space.kind, np.flatnonzero(np.ptp(env.space.vectors, axis=0)).tolist()
     axes: list[int] = varying[1:] if kind == "weights" else varying
     return axes if len(axes) <= {"labels": 0, "weights": 1, "numbers": 2}[kind] else []
 
 
 def spread_over(env: Environment, most: int) -> Ints:
-    """At most so many contexts, which cover them all: on a plane, a coarser grid."""
+    """Return the indices of at most `most` contexts that cover all: on a plane, a coarser grid."""
     count, axes = len(env.contexts), _axes(env)
     if count <= most or len(axes) < 2 or most < 4:
         return evenly(count, most)
@@ -42,7 +42,7 @@ class Plane:
         self.env, self.ids, self._axes = env, ids, _axes(env)
 
     def describe(self, sim: Simulation | None) -> Json:
-        """Its cells as [x, y, width, height], and the dots of a simulation's contexts."""
+        """Return the cells as [x, y, width, height], the axes, and a simulation's `dots`."""
         space, (cells, aspect) = self.env.space, self._cells()
         axes = [space.axes[at] if space.axes else f"number {at + 1}" for at in self._axes]
         if axes and space.kind == "weights" and space.axes:
@@ -58,7 +58,7 @@ class Plane:
         }
 
     def _placing(self) -> list[list[float]]:
-        """For each axis: the coordinate, and the offset and factor that put it into the square."""
+        """Return each axis's coordinate, and the offset and factor that put it into the square."""
         found = []
         for axis in self._axes:
             values = np.unique(self.env.space.vectors[self.ids, axis])
@@ -68,12 +68,10 @@ class Plane:
         return found
 
     def _side(self, distinct: int) -> int:
-        """Cells along an axis with so many distinct values."""
-        return (
-            distinct
-            if len(self._axes) == 1
-            else min(distinct, math.ceil(1.3 * len(self.ids) ** 0.5))
-        )
+        """Return the number of cells along an axis that has so many distinct values."""
+        if len(self._axes) == 1:
+            return distinct
+        return min(distinct, math.ceil(1.3 * len(self.ids) ** 0.5))
 
     def _cells(self) -> tuple[Floats, float]:
         count, vectors = len(self.ids), self.env.space.vectors[self.ids]
@@ -99,7 +97,7 @@ class Plane:
         return np.hstack([middles - sizes / 2, sizes]), 1.0 if len(self._axes) == 2 else 1.7
 
     def dots(self, sim: Simulation, episodes: int) -> list[list[float]]:
-        """[episode, x, y] for each context when it is first met, within so many episodes."""
+        """Return [episode, x, y] for the first meeting of each context, within some episodes."""
         if self.env.space.continuous:
             dots, placing = [], self._placing()
             for n in range(1, min(episodes, MOST_DOTS) + 1 if placing else 0):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from cmdp_core.envs.drawing import Drawing, Outcome
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.layout import MOST_NODES
 
-MOST_STEPS = 40  # of a picture that has a place for each step
+MOST_STEPS = 40  # that a picture tells apart
 MOST_CELLS, MOST_TILES, MOST_BEADS = 625, 144, 40  # places on a grid, in a heatmap, and otherwise
 
 
@@ -21,8 +21,16 @@ def _plain(items: Iterable[Any]) -> list[Json]:
     return [item._asdict() for item in items]
 
 
+class Aims(NamedTuple):
+    """For each of some policies, outcomes by their place in `Scene.outcomes`."""
+
+    outcome: Ints  # that the policy aims for
+    probability: Floats  # that it gets there
+    likeliest: Ints
+
+
 class Scene:
-    """`place[h, s]` is where a state is drawn. Very many states share places."""
+    """A world's picture. `place[h, s]` is where a state is drawn; very many share their places."""
 
     def __init__(self, env: Environment) -> None:
         self.env, drawing = env, env.drawing
@@ -40,6 +48,7 @@ class Scene:
             bins = Bins(n_states, most if n_states <= most else MOST_BEADS)
             spots = spots[..., bins.middle, :].reshape(-1, 2)
         self.drawing, self.spots = drawing, spots
+        self.state_bins, self.step_bins = bins, Bins(horizon, MOST_STEPS)
         stride = len(bins) if self.per_step else 0
         self.place: Ints = bins.index + stride * np.arange(horizon)[:, None]
         self.states: Ints = np.tile(bins.middle, len(spots) // len(bins))  # one for each place
@@ -58,8 +67,8 @@ class Scene:
         self._mishaps = np.array([outcome.mishap for outcome in self.outcomes])
         self._at_end = np.array([outcome.action is None for outcome in self.outcomes])
 
-    def chances(self, occupancy: Floats) -> Floats:
-        """[…, outcomes], from occupancies […, H, S, A]."""
+    def probabilities(self, occupancy: Floats) -> Floats:
+        """Return the probability of each outcome, […, outcome], from occupancies […, H, S, A]."""
         if not self.env.drawing.outcomes:
             return np.asarray(occupancy[..., int(self.env.random_start), :, :].sum(axis=-2))
         flat = occupancy.reshape(*occupancy.shape[:-2], -1)
@@ -68,29 +77,40 @@ class Scene:
         each = flat @ self._masks
         return np.where(self._at_end, each[..., -1, :], np.minimum(each.sum(axis=-2), 1))
 
-    def aims(self, occupancy: Floats) -> list[Any]:
-        """For some policies: what each aims for, the chance of that, and its likeliest end."""
-        chances = self.chances(occupancy)
-        wanted = np.where(self._mishaps, -1, chances)
+    def aims(self, intended: Floats, occupancy: Floats) -> Aims:
+        """Return what each of some policies aims for, and how that turns out.
+
+        Args:
+            intended: The policies' occupancies in the learner's own model, [policy, H, S, A].
+            occupancy: Their occupancies in the true MDP, of the same shape.
+        """
+        wanted = np.where(self._mishaps, -1, self.probabilities(intended))
         for at, outcome in enumerate(self.outcomes):
             if outcome.first_action is not None:
-                wanted[:, at] = occupancy[:, 0, self.env.start_state, outcome.first_action]
-        aim = wanted.argmax(axis=1)
-        return [aim, chances[np.arange(len(aim)), aim], chances.argmax(axis=1)]
+                wanted[:, at] = intended[:, 0, self.env.start_state, outcome.first_action]
+        true = self.probabilities(occupancy)
+        # Where the model expects to reach no outcome at all, the true occupancy breaks the tie.
+        aim = (wanted + 1e-9 * true).argmax(axis=1)
+        return Aims(aim, true[np.arange(len(aim)), aim], true.argmax(axis=1))
 
     def _first_choice(self) -> int:
-        """The start or, if that is random, its likeliest state in the first context."""
+        """Return the start state or, if that is random, the likeliest in the first context."""
         env = self.env
         if not env.random_start:
             return env.start_state
         return int(env.mdp(env.contexts[0]).rows(0, np.array([env.start_state]))[0, 0].argmax())
 
-    def total(self, table: Floats) -> Floats:
-        """[H, S] summed by place."""
-        return np.bincount(self.place.ravel(), table.ravel(), len(self.spots)).astype(float)
+    def binned(self, table: Floats) -> Floats:
+        """Sum a table […, H, S] within bins, to […, step bin, state bin]."""
+        return self.step_bins.reduce(self.state_bins.reduce(table, -1), -2)
+
+    def by_place(self, table: Floats) -> Floats:
+        """Sum a table […, H, S] within places, to […, place]."""
+        binned = self.binned(table)
+        return binned.reshape(*binned.shape[:-2], -1) if self.per_step else binned.sum(axis=-2)
 
     def describe(self) -> Json:
-        """All of the picture that never changes."""
+        """Return all of the picture that never changes, for `scene.js`."""
         drawing, spots, graph = self.drawing, self.spots, not self.drawing.scenery
         named = graph and len(spots) <= MOST_NODES
         room = drawing.radius + 0.3 * named
@@ -106,6 +126,8 @@ class Scene:
             "graph": graph,
             "named": named,
             "perStep": self.per_step,
+            "automatic": self.env.drawing.automatic,
+            "stepBins": np.stack([self.step_bins.first, self.step_bins.last], axis=1).tolist(),
             "edges": list(drawing.streets) if named else [],
             "scenery": _plain(drawing.scenery),
             "landmarks": _plain(drawing.landmarks),

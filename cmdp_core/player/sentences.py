@@ -1,74 +1,78 @@
-"""One sentence on what a plan is up to, and why."""
+"""One sentence on what a policy aims for, and why."""
 
 from typing import NamedTuple
-
-import numpy as np
 
 from cmdp_core.player.scene import Scene
 from cmdp_core.player.snapshots import Snapshots
 from cmdp_core.player.status import tied_share
 
-CLEAR = 0.3  # the chance from which a policy counts as going for an outcome
-_FAINT = 0.01  # below which it does not count as even trying
+_CLEAR = 0.3  # the probability from which a policy counts as aiming for an outcome
+_FAINT = 0.01  # the same in a world where even the optimal policy may often fail
 _MOSTLY = 0.75
 
 
 class _Facts(NamedTuple):
-    """Outcomes are by their place in the scene."""
+    """What a sentence rests on. Outcomes are given by their place in the scene."""
 
-    aim: int  # as `Scene.aims`
-    chance: float
+    aim: int
+    probability: float
     likeliest: int
     uniform: bool
-    ties: float  # the share of its steps that they decide
-    saturated: bool  # whether its bonus is the same everywhere
-    curious: bool
-    promise: float | None = None  # of its model without bonuses
-    usual: int = 0  # the aim of the policy that trusts its model
-    usual_chance: float = 0
+    ties: float  # the share of the policy's steps that ties decide
+    flat_bonus: bool  # whether the bonus is the same everywhere
+    has_bonus: bool
+    greedy_value: float | None = None  # of the greedy policy, in the learner's own model
+    greedy_aim: int = 0
+    greedy_probability: float = 0
 
 
 def sentences(scene: Scene, shots: Snapshots) -> list[str]:
-    """For each snapshot."""
-    count, model, aims = len(shots.each), shots.model, scene.aims(shots.occupancy)
+    """Return a sentence for each snapshot."""
+    count, model = len(shots.each), shots.model
     bonus, policy = shots.bonus.reshape(count, 2, -1), shots.policy.reshape(count, -1)
-    curious = bonus.max(axis=2).any(axis=1)
+    has_bonus = bonus.max(axis=2).any(axis=1)
+    intended = model.add_occupancy(shots.policy) if model else shots.occupancy
     columns = [
-        *aims,
+        *scene.aims(intended, shots.occupancy),
         (policy.max(axis=1) == policy.min(axis=1)) & (scene.env.n_actions > 1),
         tied_share(shots),
-        curious & (bonus.max(axis=2) == bonus.min(axis=2)).all(axis=1),
-        curious,
+        has_bonus & (bonus.max(axis=2) == bonus.min(axis=2)).all(axis=1),
+        has_bonus,
     ]
     if model:
-        q, trusting = model.plan(model.means)
-        safe = scene.aims(shots.truth.add_occupancy(trusting))
-        columns.append(q[:, 0, model.start_state].max(axis=1))
-        columns += [np.where(curious, safe[at], aims[at]) for at in (0, 1)]
+        q, greedy = model.plan(model.means)
+        aims = scene.aims(model.add_occupancy(greedy), shots.truth.add_occupancy(greedy))
+        columns += [q[:, 0, model.start_state].max(axis=1), aims.outcome, aims.probability]
     rows = zip(*(column.tolist() for column in columns), strict=True)
     return [_sentence(scene, _Facts(*row)) for row in rows]
 
 
 def _sentence(scene: Scene, facts: _Facts) -> str:
-    aim, usual, end = (scene.outcomes[at].label for at in (facts.aim, facts.usual, facts.likeliest))
-    risk = f" The likelier end is {end}." if facts.likeliest != facts.aim else ""
-    least = _FAINT if any(one.mishap or one.first_action for one in scene.outcomes) else CLEAR
-    going = f"It {'aims for' if scene.env.drawing.outcomes else 'takes'} {aim}"
     if facts.uniform:
         return "It acts at random."
-    if facts.promise is None:
-        return (f"{going}." if facts.chance >= least else "It has no clear aim.") + risk
-    if facts.ties >= _MOSTLY and facts.curious:
+    outcomes = scene.outcomes
+    aim, greedy_aim = outcomes[facts.aim].label, outcomes[facts.greedy_aim].label
+    end = outcomes[facts.likeliest].label
+    risk = f" The likelier end is {end}." if facts.likeliest != facts.aim else ""
+    least = _FAINT if any(one.mishap or one.first_action for one in outcomes) else _CLEAR
+    aiming = f"It {'aims for' if scene.env.drawing.outcomes else 'takes'} {aim}"
+    plainly = (f"{aiming}." if facts.probability >= least else "It has no clear aim.") + risk
+
+    if facts.greedy_value is None:
+        return plainly
+    if facts.ties >= _MOSTLY and facts.has_bonus:
         return "Its bonus is so large that all actions look equally good, so ties decide."
-    if facts.saturated:
-        return "Its bonus is the same everywhere, so it steers nothing: it follows its estimate."
-    if facts.promise < 1e-3:
-        then = "its bonus sends it where it has been least" if facts.curious else "it wanders"
+    if facts.flat_bonus:
+        return "Its bonus is the same everywhere, so it steers nothing: the policy is greedy."
+    if facts.greedy_value < 1e-3:
+        then = "it follows its bonus" if facts.has_bonus else "ties decide"
         return f"It knows of no reward yet, so {then}."
-    if facts.usual_chance < least:
-        return (f"{going}." if facts.chance >= least else "It has no clear aim.") + risk
-    if facts.chance < least:
-        return f"It expects most from {usual}, but its bonus sends it where it has been least."
-    if usual != aim:
-        return f"It expects more from {usual}, but its bonus draws it to {aim}.{risk}"
-    return f"{going}, from which it expects most.{risk}"
+    if facts.has_bonus and facts.greedy_probability < least:
+        return plainly
+    if facts.has_bonus and facts.probability < least:
+        return f"Its estimate favours {greedy_aim}, but its bonus draws it elsewhere."
+    if facts.has_bonus and greedy_aim != aim:
+        return f"Its estimate favours {greedy_aim}, but its bonus draws it to {aim}.{risk}"
+    if facts.probability < least:
+        return plainly
+    return f"{aiming}, which its estimate favours.{risk}"

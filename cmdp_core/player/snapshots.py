@@ -1,4 +1,4 @@
-"""What a frame is made from: one episode's plan in one context."""
+"""What a frame is made from: one episode's plan in one context, beside the optimal policy."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,8 @@ import numpy as np
 
 from cmdp_core.agents.base import Plan, stack_plans
 from cmdp_core.agents.explanation import Explanation
-from cmdp_core.common.arrays import Floats
+from cmdp_core.charts.grids import nearest_optimal_policy, reachable
+from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.model import MDP
@@ -17,38 +18,61 @@ from cmdp_core.runs.simulation import Simulation
 
 
 class Snapshot(NamedTuple):
-    """`plan` is bare, so it lacks what the agent did not give."""
+    """One episode's plan in one context. The plan lacks whatever the agent did not give."""
 
     episode: int
     context: Context
     plan: Plan
-    said: Explanation = Explanation()
-    walks: tuple[Samples, ...] = ()
-    sums: Floats | None = None  # counterfactual counts, or else the occupancy so far; binned
+    explanation: Explanation = Explanation()
+    trajectories: tuple[Samples, ...] = ()
+    counts: Floats | None = None  # counterfactual counts, or else the occupancy so far; binned
+
+
+class Optimal(NamedTuple):
+    """The optimal policies nearest to the learner's. Each array is [snapshot, H, S, A]."""
+
+    q: Floats
+    policy: Floats
+    occupancy: Floats
 
 
 class Snapshots(NamedTuple):
-    """Several with a first axis of episodes, since NumPy takes as long for one as for fifty."""
+    """Several snapshots as arrays, since NumPy takes as long for one as for fifty."""
 
     each: Sequence[Snapshot]
     truth: MDP
-    policy: Floats  # [·, H, S, A], like the next two
+    policy: Floats  # [snapshot, H, S, A], like the next two
     q: Floats | None
     occupancy: Floats  # in the true MDP
-    bonus: Floats  # [·, reward or dynamics, H, S, A]
+    bonus: Floats  # [snapshot, reward or dynamics, H, S, A]
     model: MDP | None
+    optimal: Optimal
+    reachable: Flags  # [snapshot, H, S]
 
 
-def snapshot(sim: Simulation, context: Context, walking: bool) -> Snapshot:
-    """Of the next episode. If it is `walking`, that episode has this context."""
+def snapshot(sim: Simulation, context: Context, sampled: bool) -> Snapshot:
+    """Return the next episode's plan in a context, and if it is `sampled`, its trajectories."""
     episode, plan = sim.episode + 1, sim.plan(context)
-    said = sim.agent.explain_plan(context, episode)
-    return Snapshot(episode, context, plan, said, sim.walks(context, plan) if walking else ())
+    explanation = sim.agent.explain_plan(context, episode)
+    trajectories = sim.walks(context, plan) if sampled else ()
+    return Snapshot(episode, context, plan, explanation, trajectories)
 
 
 def stacked(env: Environment, each: Sequence[Snapshot]) -> Snapshots:
-    """Several as one."""
-    policy, q, bonus, model, _ = stack_plans([shot.plan for shot in each])
+    """Stack snapshots, and evaluate their policies in the true MDPs of their contexts."""
+    plan = stack_plans([shot.plan for shot in each])
     truth = stack([env.truth(shot.context).mdp for shot in each])
-    both = np.stack(bonus, axis=1) if bonus else np.zeros((len(each), 2, *policy.shape[1:]))
-    return Snapshots(each, truth, policy, q, truth.add_occupancy(policy), both, model)
+    no_bonus = np.zeros((len(each), 2, *env.prior.shape))
+    optimal_q, _ = truth.plan(truth.means)
+    optimal_policy = nearest_optimal_policy(optimal_q, plan.policy)
+    return Snapshots(
+        each=each,
+        truth=truth,
+        policy=plan.policy,
+        q=plan.q,
+        occupancy=truth.add_occupancy(plan.policy),
+        bonus=np.stack(plan.bonus, axis=1) if plan.bonus else no_bonus,
+        model=plan.model,
+        optimal=Optimal(optimal_q, optimal_policy, truth.add_occupancy(optimal_policy)),
+        reachable=reachable(truth),
+    )

@@ -15,13 +15,13 @@ _SURE_SECONDS = 1.5  # of simulation, after which its pace says something
 
 
 def _share(shots: Snapshots, where: Flags) -> Floats:
-    """Of each policy's steps."""
+    """Return the share of each policy's steps that fall `where`."""
     count, horizon = shots.policy.shape[:2]
     return np.asarray((shots.occupancy * where).reshape(count, -1).sum(axis=1) / horizon)
 
 
 def tied_share(shots: Snapshots) -> Floats:
-    """The share of each policy's steps on which several actions are best."""
+    """Return the share of each policy's steps on which several actions are best."""
     if shots.q is None:
         return np.zeros(len(shots.each))
     steps, where = shots.occupancy.shape[1], np.nonzero(shots.occupancy)
@@ -30,34 +30,38 @@ def tied_share(shots: Snapshots) -> Floats:
 
 
 def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
-    """A line for each snapshot."""
+    """Return a status line for each snapshot."""
     count, horizon, _, n_actions = shots.policy.shape
-    bonus_caps = np.array([shot.said.bonus_caps or (np.nan, np.nan) for shot in shots.each])
+    bonus_caps = np.array([shot.explanation.bonus_caps or (np.nan, np.nan) for shot in shots.each])
     saturated = shots.bonus >= bonus_caps[..., None, None, None]
     reward, dynamics = _share(shots, saturated[:, 0]), _share(shots, saturated[:, 1])
     uniform, ties = np.ptp(shots.policy.reshape(count, -1), axis=1) == 0, tied_share(shots)
 
     lines = []
-    for at, (episode, _, plan, said, *_) in enumerate(shots.each):
-        parts = [_bonuses(reward[at], dynamics[at])] if said.bonus_caps else []
+    for at, (episode, _, plan, explanation, *_) in enumerate(shots.each):
+        parts = [_bonuses(reward[at], dynamics[at])] if explanation.bonus_caps else []
         if uniform[at] and n_actions > 1:
             parts.append("It plays every action with equal probability.")
         elif shots.q is not None:
             capped = 0.0
-            if said.q_caps is not None and ties[at] >= NOTABLE:
-                capped = shots.occupancy[at][plan.q >= said.q_caps[:, None, None]].sum() / horizon
+            if explanation.q_caps is not None and ties[at] >= NOTABLE:
+                capped = (
+                    shots.occupancy[at][plan.q >= explanation.q_caps[:, None, None]].sum() / horizon
+                )
             parts.append(_ties(ties[at], capped))
-        if said.belief and said.belief.refuted:
+        if explanation.belief and explanation.belief.refuted:
             parts.append("The data rule out every candidate.")
         if rolls_in:
-            walks, steps = spent(True, horizon)
-            parts.append(f"{episode * walks:,} trajectories spent ({episode * steps:,} steps).")
+            trajectories, steps = (episode * each for each in spent(True, horizon))
+            parts.append(
+                f"{episode * trajectories:,} trajectories spent ({episode * steps:,} steps)."
+            )
         lines.append(" ".join(filter(None, parts)))
     return lines
 
 
 def slowness(history: RunHistory) -> str:
-    """For a run that is slower than its playback: how far it is, and what would make it faster."""
+    """Say how far a run is and what would speed it up, if it is slower than its playback."""
     run, done = history.spec, history.reached
     if (left := history.seconds_left) < SLOW_SECONDS or history.seconds < _SURE_SECONDS:
         return ""
@@ -69,9 +73,10 @@ def slowness(history: RunHistory) -> str:
         and name != "seed"
         and values[name] > spec.default
     ]
+    settings = comma_list([*raised[:3], "episodes"], "or")
     return (
         f"A slow run: {done:,} of {run.episodes:,} episodes are simulated, and the rest takes "
-        f"{duration(left)}. To make it faster, lower the {comma_list([*raised[:3], 'episodes'], 'or')}."
+        f"{duration(left)}. To make it faster, lower the {settings}."
     )
 
 

@@ -10,7 +10,6 @@ from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.model import MDP
 from cmdp_core.player.maps import Maps
-from cmdp_core.player.packing import pack
 from cmdp_core.player.pictures import pictures
 from cmdp_core.player.scene import Scene
 from cmdp_core.player.snapshots import Snapshot, stacked
@@ -28,8 +27,6 @@ def survey(env: Environment, context: int, secret: bool = False) -> Json:
     (frame,) = pictures(
         scene, stacked(env, [Snapshot(0, vector, Plan(prompt_policy(q), q, model=mdp))])
     )
-    if secret:
-        frame["shades"] = pack(np.zeros((3, len(scene.spots))))
     run = {
         "scene": scene.describe() | {"known": not secret},
         "map": Maps(scene).describe(),

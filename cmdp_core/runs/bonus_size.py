@@ -1,6 +1,7 @@
 """A run's bonus in the world's units: what an untried action is worth, and how fast that fades."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,22 @@ class BonusSize(NamedTuple):
     halved: int  # tries after which half is gone
 
 
-def bonus_size(run: RunSpec) -> BonusSize | None:
-    """At the start of the run. None for an agent with a formula of its own."""
+def _bonus_by_tries(run: RunSpec) -> Callable[[int], float] | None:
     agent = run.agent
-    size = agent.size_in(run.env.size)
-    after = agent.kind.bonus_by_tries(size, agent.params, run.episodes)
+    return agent.kind.bonus_by_tries(agent.size_in(run.env.size), agent.params, run.episodes)
+
+
+def decay_exponent(run: RunSpec) -> float | None:
+    """Return the p for which the bonus falls as 1/n^p, or None if it is 0 or not known."""
+    after, many = _bonus_by_tries(run), 2**58
+    if after is None or not after(4 * many):
+        return None
+    return round(math.log(after(many) / after(4 * many), 4), 2)
+
+
+def bonus_size(run: RunSpec) -> BonusSize | None:
+    """Return the bonus at the start of a run, or None for an agent with a formula of its own."""
+    after = _bonus_by_tries(run)
     if after is None:
         return None
 
@@ -36,13 +48,13 @@ def bonus_size(run: RunSpec) -> BonusSize | None:
             low, high = (middle, high) if after(middle) > level else (low, middle)
         return high
 
-    untried, cap = after(0), 1 + size.horizon
+    untried, cap = after(0), 1 + run.env.size.horizon
     capped = tries_until(np.nextafter(cap, 0)) if untried >= cap else 0
     return BonusSize(untried, capped, tries_until(untried / 2))
 
 
 def bonus_words(run: RunSpec) -> str:
-    """`bonus_size` as a sentence."""
+    """Return `bonus_size` as a sentence."""
     found = bonus_size(run)
     if found is None:
         return ""
@@ -59,7 +71,7 @@ def _tries(count: int) -> str:
 
 
 def scaled_bonuses(run: RunSpec, factors: Sequence[float]) -> list[dict[str, float]]:
-    """Both multipliers at each factor of their tuned values."""
+    """Return both multipliers at each factor of their tuned values."""
     tuned = run.agent.tuned(run.env).params.as_dict()
     return [
         {name: tuned[name] if factor == 1 else rounded(factor * tuned[name]) for name in BONUSES}

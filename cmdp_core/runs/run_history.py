@@ -22,22 +22,24 @@ from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.single_policy import affordable, best_single_policy
+from cmdp_core.mdp.sampling import Samples
 from cmdp_core.runs.agent_spec import AgentSpec
-from cmdp_core.runs.causes import Trust, split
+from cmdp_core.runs.causes import split
 from cmdp_core.runs.diagnosis import Diagnosis, diagnosis_of
 from cmdp_core.runs.order import HOSTILE
+from cmdp_core.runs.playthrough import Playthrough
 from cmdp_core.runs.scoring import COLUMNS, regret_of
 from cmdp_core.runs.simulation import Simulation, simulate
 from cmdp_core.runs.specs import RunSpec
 
-SINGLE = "single"  # among the rivals, the best single policy
+SINGLE = "single"  # among the baselines, the best single policy
 CHECKPOINT_BYTES = 12 * 2**20
-_RIVAL_LEAD = 2000  # episodes that a baseline may play in one go
+_BASELINE_LEAD = 2000  # episodes that a baseline may play in one go
 _MARK_SECONDS = 0.2
 
 
 def baselines(spec: RunSpec) -> list[AgentSpec]:
-    """Greedy with the learner's own class, where that is quick to fit, and the uniform policy."""
+    """Return the baselines of a run: greedy, with the learner's class if quick, and uniform."""
     agent, found = spec.agent, []
     same = {
         k: v for k, v in agent.arguments().items() if k == "oracle" or k in agent.oracle_specs()
@@ -75,7 +77,7 @@ class Checkpoint:
     tallies: dict[Hashable, Floats] = field(default_factory=dict)
 
     def copy(self) -> "Checkpoint":
-        """An independent one."""
+        """Return an independent copy of the checkpoint."""
         return Checkpoint(self.sim.copy(), copy.deepcopy(self.tallies))
 
 
@@ -91,9 +93,12 @@ class RunHistory:
         watcher: Callable[[Simulation, float], None] | None = None,
         budget: float = 1,
     ) -> None:
-        """`watcher` sees the simulation once before each episode, with the `seconds` so far.
+        """Set up the learner and the baselines.
 
-        `budget` is its share of the memory for checkpoints.
+        Args:
+            spec: The run.
+            watcher: Is given the simulation before each episode, and the seconds taken so far.
+            budget: The run's share, up to 1, of the usual memory for checkpoints.
         """
         self._watcher, self._room = watcher, CHECKPOINT_BYTES * budget
         self.seconds = 0.0  # that its episodes have taken
@@ -104,66 +109,67 @@ class RunHistory:
         self.rolls_in = bool(self._head.sim.agent.rolls_in)
         self.step_bins = step_bins(env.horizon)
         self.state_bins = state_bins(env.n_states)
-        self.rows = np.zeros((spec.episodes, len(COLUMNS)))
-        self._trust, self._trusting = Trust(), np.zeros(spec.episodes)
-        self._rivals = {one.name: simulate(replace(spec, agent=one)) for one in baselines(spec)}
+        self._learner = Playthrough(self._head.sim, split=True)
+        self.rows = self._learner.rows
+        self._baselines = {
+            one.name: Playthrough(simulate(replace(spec, agent=one))) for one in baselines(spec)
+        }
         self._fixed = {}  # policies that never change, and their regrets by context
-        if uniform := self._rivals.pop(Uniform.name, None):
-            self._fixed[Uniform.name] = uniform.plan(env.contexts[0]).policy, dict[int, float]()
+        if uniform := self._baselines.pop(Uniform.name, None):
+            self._fixed[Uniform.name] = uniform.sim.plan(env.contexts[0]).policy, dict[int, float]()
         if affordable(env) and env.contexts[1:]:
             self._fixed[SINGLE] = best_single_policy(env).policy, {}
-        self._rival_rows = {name: np.zeros_like(self.rows) for name in self._rivals}
-        self.rival_regret = {name: rows[:, 0] for name, rows in self._rival_rows.items()}
-        self.rival_regret |= {name: np.zeros(spec.episodes) for name in self._fixed}
+        self.baseline_regret = {name: one.rows[:, 0] for name, one in self._baselines.items()}
+        self.baseline_regret |= {name: np.zeros(spec.episodes) for name in self._fixed}
         self._checkpoints = [self._head.copy()]
         self._interval = max(125, spec.episodes // 100)
         self._checkpoint_bytes = self._head_bytes = 0
         self._weighed: set[int] = set()  # checkpoints share old estimates, which count once
         self._cursor: Checkpoint | None = None
-        self._scratch = np.empty(len(COLUMNS))
         self._best = 0.0  # the best policy's value, summed over the episodes
 
     @property
     def reached(self) -> int:
-        """The episodes whose rows are known."""
+        """The number of episodes whose rows are known."""
         return self._head.sim.episode
 
     @property
     def bytes(self) -> int:
-        """Roughly its memory."""
+        """Roughly the memory that the history holds."""
         rows = self.reached * 8 * (2 * len(COLUMNS) + len(self._fixed))
         return rows + self._checkpoint_bytes + 8 * self._head_bytes  # with the plans kept at hand
 
     @property
     def seconds_left(self) -> float:
-        """At its latest pace."""
+        """The time that the rest of the run would take at its latest pace."""
         (first, then), (last, now) = self._marks[0], self._marks[-1]
         return (now - then) * (self.spec.episodes - last) / max(last - first, 1)
 
     def causes(self, episodes: int) -> tuple[Floats, Floats]:
-        """The unlearned and the exploring part of each of the first episodes' regret."""
-        return split(self.rows[:episodes, 0], self._trusting[:episodes])
+        """Return the unlearned and the exploring part of the regret of the first episodes."""
+        return split(self.rows[:episodes, 0], self._learner.trusting[:episodes])
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
-        """Of the whole run, which it plays first."""
+        """The diagnosis of the whole run, which is first played to its end."""
         self.extend(episodes := self.spec.episodes)
         return diagnosis_of(self.spec, *self.causes(episodes), self._best / episodes)
 
     def extend(self, episodes: int, deadline: float = np.inf) -> bool:
-        """Play until that many rows are known. False if the clock passes `deadline` first."""
+        """Play until that many rows are known, and say whether that was done by `deadline`."""
         head, start = self._head, time.thread_time() - self.seconds
-        while (index := head.sim.episode) < episodes:
+        played = self._learner.play(episodes, singly=True)
+        for index in range(head.sim.episode, episodes):
             if self._watcher:
                 self._watcher(head.sim, self.seconds)
-            self._trusting[index : index + 1] = self._trust.of_next(head.sim)
-            context = self._play(head, self.rows[index])
+            context, samples, occupancy = next(played)
+            self._add_to_tally(head, context, samples, occupancy)
             self._best += self.env.truth(context).value
-            for name, rival in self._rivals.items():
-                while rival.episode <= index:
-                    rival.advance_many(self._rival_rows[name][rival.episode :][:_RIVAL_LEAD])
+            for baseline in self._baselines.values():
+                if baseline.sim.episode <= index:  # one stretch, which may take it far ahead
+                    next(baseline.play(min(index + _BASELINE_LEAD, self.spec.episodes)))
             for name, (policy, known) in self._fixed.items():
-                self.rival_regret[name][index] = self._regret(policy, known, context)
+                self.baseline_regret[name][index] = self._regret(policy, known, context)
             if (index + 1) % self._interval == 0:
                 self._keep_checkpoint()
             self.seconds = (now := time.thread_time()) - start
@@ -174,40 +180,41 @@ class RunHistory:
         return head.sim.episode >= episodes
 
     def before(self, episode: int, deadline: float = np.inf) -> Checkpoint | None:
-        """The moment before `episode`, valid until the next call; None if time ran out first.
+        """Return the checkpoint before `episode`, or None if the clock passes `deadline` first.
 
-        Work done before a deadline is kept, so calling again gets further.
+        It is valid until the next call. Work done before a deadline is kept, so calling again
+        gets further.
         """
         played = episode - 1
         if self.reached <= played:
             return self._head if self.extend(played, deadline) else None
-        at = bisect_right(self._checkpoints, played, key=lambda moment: moment.sim.episode)
+        at = bisect_right(self._checkpoints, played, key=lambda checkpoint: checkpoint.sim.episode)
         nearest, cursor = self._checkpoints[at - 1], self._cursor
         # Copying a checkpoint costs about as much as twenty episodes.
         if cursor is None or not nearest.sim.episode - 20 <= cursor.sim.episode <= played:
             cursor = self._cursor = nearest.copy()
-        while cursor.sim.episode < played:
-            self._play(cursor, self._scratch)
+        for context, samples, occupancy in Playthrough(cursor.sim).play(played, singly=True):
+            self._add_to_tally(cursor, context, samples, occupancy)
             if time.thread_time() > deadline:
                 break
         return cursor if cursor.sim.episode == played else None
 
-    def tally(self, moment: Checkpoint, context: Context) -> Floats:
-        """The sums of a context up to a moment."""
+    def tally(self, checkpoint: Checkpoint, context: Context) -> Floats:
+        """Return a context's sums up to a checkpoint: [occupancy or visits, step, state, A]."""
         key = context if isinstance(context, int) else None
-        if key not in moment.tallies:
+        if key not in checkpoint.tallies:
             shape = (2, len(self.step_bins), len(self.state_bins), self.env.n_actions)
-            moment.tallies[key] = np.zeros(shape)
-        return moment.tallies[key]
+            checkpoint.tallies[key] = np.zeros(shape)
+        return checkpoint.tallies[key]
 
-    def _play(self, moment: Checkpoint, row: Floats) -> Context:
-        context, samples, occupancy = moment.sim.advance(row)
+    def _add_to_tally(
+        self, checkpoint: Checkpoint, context: Context, samples: Samples, occupancy: Floats
+    ) -> None:
         bins = self.step_bins.index, self.state_bins.index
-        _tally(occupancy, samples.states, samples.actions, *bins, self.tally(moment, context))
-        return context
+        _tally(occupancy, samples.states, samples.actions, *bins, self.tally(checkpoint, context))
 
     def _regret(self, policy: Floats, known: dict[int, float], context: Context) -> float:
-        """In a hostile order, a fixed policy always meets its own worst context."""
+        """Return a fixed policy's regret. In a hostile order it meets its own worst context."""
 
         def lost(context: Context) -> float:
             return regret_of(policy, self.env.truth(context))
@@ -228,5 +235,7 @@ class RunHistory:
             self._checkpoints, self._weighed = self._checkpoints[::2], set()
             self._checkpoint_bytes = self._weigh(self._checkpoints)
 
-    def _weigh(self, moments: list[Checkpoint]) -> int:
-        return sum(weigh(moment, (Environment, Prior), self._weighed) for moment in moments)
+    def _weigh(self, checkpoints: list[Checkpoint]) -> int:
+        return sum(
+            weigh(checkpoint, (Environment, Prior), self._weighed) for checkpoint in checkpoints
+        )

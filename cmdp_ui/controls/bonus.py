@@ -5,11 +5,10 @@ from typing import Any
 
 import streamlit as st
 
-from cmdp_core.agents.count_bonus import CountBonusAgent
 from cmdp_core.agents.options import BONUSES
+from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.common.words import number
 from cmdp_core.experiments import knobs
-from cmdp_core.experiments.config import BOTH_BONUSES
 from cmdp_core.experiments.knobs import Stop
 from cmdp_core.links.queries import agent_key, env_key
 from cmdp_core.runs.bonus_size import bonus_words
@@ -19,7 +18,7 @@ from cmdp_ui.controls import widgets
 from cmdp_ui.controls.state import Link
 
 Race = Link[list[RunSpec]]
-BONUS = "Bonus for an untried action"
+BONUS = "Bonus"
 # Half a decade apart, after 0.
 _MULTIPLIERS = (0.0, *(float(f"{d}e{power}") for power in range(-7, 1) for d in (1, 3)), 10.0)
 
@@ -38,25 +37,29 @@ def move_to(link: Race, other: RunSpec) -> None:
 
 
 def bonus_stops(run: RunSpec, few: bool = False) -> list[Stop]:
-    """The positions of the one slider."""
+    """Return the positions of the one slider."""
     return knobs.bonus_stops(run, widgets.preset_changes(run.agent, run.env, "Paper"), few)
 
 
-def slider(link: Race, explained: widgets.Around) -> None:
-    """One slider for both bonuses, with the presets as its marks."""
+def slider(link: Race) -> None:
+    """Show one slider for both bonuses, labelled by what an untried action is worth."""
     run = link.value[0]
     runs = {stop.label: stop.run for stop in bonus_stops(run)}
     now = next(label for label, one in runs.items() if one.key == run.key)
-    with explained(BOTH_BONUSES):
-        bound = link.choice("bonus", now, list(runs), lambda to: move_to(link, runs[to]), "value")
-        st.select_slider(BONUS, **bound)
-        with st.container(key="marks"):
-            widgets.presets(link, run.agent, run.env, partial(agent_key, env=run.env))
-        st.caption(bonus_words(run))
+    bound = link.choice("bonus", now, list(runs), lambda to: move_to(link, runs[to]), "value")
+    st.select_slider(BONUS, **bound)
+
+
+def presets_and_size(link: Race) -> None:
+    """Show the presets as the slider's marks, and say how large the bonus is."""
+    run = link.value[0]
+    with st.container(key="marks"):
+        widgets.presets(link, run.agent, run.env, partial(agent_key, env=run.env))
+    st.caption(bonus_words(run))
 
 
 def two_sliders(link: Race, explained: widgets.Around) -> None:
-    """The two multipliers of the paper's coefficients, on a logarithmic scale."""
+    """Show the two multipliers of the paper's coefficients, on a logarithmic scale."""
     run = link.value[0]
     for name in BONUSES:
         spec, value = run.agent.specs()[name], getattr(run.agent.params, name)
@@ -68,7 +71,8 @@ def two_sliders(link: Race, explained: widgets.Around) -> None:
                 **link.choice(agent_key(name, run.env), value, stops, keyword="value"),
             )
     alike = " Below their caps both have one shape, so only their sum matters."
+    kind = run.agent.kind
     st.caption(
-        "One covers its doubt about rewards, the other its doubt about where moves lead."
-        + (alike if getattr(run.agent.kind, "bonus", None) is CountBonusAgent.bonus else "")
+        "One covers the uncertainty about rewards, and the other that about transitions."
+        + (alike if issubclass(kind, UC3RL) and not kind.has_own_bonus() else "")
     )

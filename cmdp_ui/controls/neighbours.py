@@ -11,20 +11,19 @@ from cmdp_ui.server.work import small_run
 
 
 def neighbours(run: RunSpec, before: RunSpec | None) -> Iterator[RunSpec]:
-    """The likeliest first. Of the world's sliders, only one that has just been moved."""
+    """Yield the runs next to `run`, the likeliest first.
+
+    Of the world's sliders, only one counts that has moved since the run `before`.
+    """
     env, agent = run.env, run.agent
     if not small_run(run):
         return
-    for name in env.kind.sliders if before and before.env.kind is env.kind else ():
-        assert before
-        spec, now, old = (
-            env.specs()[name],
-            getattr(env.params, name),
-            getattr(before.env.params, name),
-        )
-        if spec.kind is float and now != old and spec.low is not None and spec.high is not None:
-            onward = round(now + slider_step(spec) * (1 if now > old else -1), 10)
-            yield run.changed({name: min(max(onward, spec.low), spec.high)}, {})
+    if before and before.env.kind is env.kind:
+        for name in ("horizon", *env.kind.sliders):
+            spec, now, old = env.specs()[name], env.values()[name], before.env.values()[name]
+            if now != old and spec.low is not None and spec.high is not None:
+                onward = round(now + slider_step(spec) * (1 if now > old else -1), 10)
+                yield run.changed({name: spec.kind(min(max(onward, spec.low), spec.high))}, {})
     if not agent.has_bonuses:
         return
     stops = [stop.run for stop in bonus_stops(run)]

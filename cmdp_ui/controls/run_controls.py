@@ -9,6 +9,7 @@ import streamlit as st
 from cmdp_core.agents.options import BONUSES
 from cmdp_core.agents.registry import AGENTS, ALGORITHMS
 from cmdp_core.common.words import number
+from cmdp_core.experiments.config import BOTH_BONUSES
 from cmdp_core.links.queries import agent_key, race_key
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.env_spec import EnvSpec
@@ -18,110 +19,134 @@ from cmdp_ui.controls.bonus import Race
 from cmdp_ui.server import startup
 from cmdp_ui.server.shared import buffer_of
 from cmdp_ui.server.work import small_run
-from cmdp_ui.text import with_symbols
+from cmdp_ui.text import markdown, with_symbols
+
+HORIZONS = (*range(1, 31), 40, 50, 75, 100)  # of the slider; World settings takes any other
 
 
-def main_controls(link: Race, explained: widgets.Around) -> None:
-    """The controls that are always in view: the learner's, then the world's."""
+def sidebar(link: Race, explained: widgets.Around) -> None:
+    """Show the model type, the bonus, the horizon and the world, and fold all else away."""
     run, *rivals = link.value
     env, agent = run.env, run.agent
-    key_of, runnable = partial(agent_key, env=env), widgets.runnable(env)
 
     def key_there(at: int, name: str, world: EnvSpec) -> str:
         return race_key(name) if at else agent_key(name, world)
 
-    types = {
-        name: runnable[name].removeprefix("Linear ") for name in ALGORITHMS if name in runnable
-    }
-    st.segmented_control(
-        "Model type",
-        width="stretch",
-        help="  \n".join(
-            f"**{title}**, ${AGENTS[name].equation}$. {AGENTS[name].summary}"
-            for name, title in types.items()
-        ),
-        **link.choice(
-            "agent",
-            agent.name if agent.name in types else None,
-            types,
-            partial(_switch, link),
-            "default",
-        ),
-    )
+    _model_type(link)
+    equation = f"${agent.kind.equation}$  \n" if agent.name in ALGORITHMS else ""
+    st.caption(equation + markdown(agent.kind.summary))
     if agent.has_bonuses:
-        bonus.slider(link, explained)
-    else:
-        widgets.agent_parameters(link, agent, env, key_of, agent.oracle_specs(), explained)
-    horizon, episodes = st.columns(2, gap="small")
-    with horizon, explained("env.horizon"):
-        st.number_input("Horizon, H", step=1, **link.bind("horizon", env.params.horizon))
+        with explained(BOTH_BONUSES):
+            bonus.slider(link)
+            bonus.presets_and_size(link)
+    if _horizon_is_free(env):
+        with explained("env.horizon"):
+            _horizon_slider(link)
+    widgets.env_picker(link, env, [one.agent for one in link.value], key_there, ["context"])
+
+    sections = {"World settings": _world, "Learner settings": _learner, "Race": _rival}
+    for title, controls in sections.items():
+        # A section is built only while it is open, which shortens every other change.
+        with (section := st.expander(title, key=title, on_change="rerun")):
+            if section.open:
+                controls(link, explained)
+    theirs = [(one.agent, race_key, "rival's ") for one in rivals]
+    given.settings(link, env, [(agent, partial(agent_key, env=env), ""), *theirs])
+
+
+def presenter_controls(link: Race) -> None:
+    """Show, in a row, what a lecturer turns while talking."""
+    run = link.value[0]
+    with st.container(width=290):
+        _model_type(link)
+    if run.agent.has_bonuses:
+        with st.container(width=200):
+            bonus.slider(link)
+    if _horizon_is_free(run.env):
+        with st.container(width=160):
+            _horizon_slider(link)
+    _hide_truth(link)
+
+
+def _model_type(link: Race) -> None:
+    env, agent = link.value[0].env, link.value[0].agent
+    types = {
+        name: AGENTS[name].title.removeprefix("Linear ")
+        for name in ALGORITHMS
+        if widgets.works(name, env)
+    }
+    chosen = agent.name if agent.name in types else None
+    bound = link.choice("agent", chosen, types, partial(_switch, link), "default")
+    st.segmented_control("Model type", width="stretch", **bound)
+
+
+def _horizon_is_free(env: EnvSpec) -> bool:
+    """A table with rows for each step fixes its own horizon."""
+    return not (env.table and env.table.steps)
+
+
+def _horizon_slider(link: Race) -> None:
+    horizon = link.value[0].env.params.horizon
+    stops = sorted({*HORIZONS, horizon})
+    st.select_slider("Horizon, H", **link.choice("horizon", horizon, stops, keyword="value"))
+
+
+def _hide_truth(link: Race) -> None:
+    st.toggle("Hide the truth", **link.bind("hide_truth", link.options["hide_truth"]))
+
+
+def _world(link: Race, explained: widgets.Around) -> None:
+    run = link.value[0]
+    env = run.env
+    widgets.env_sliders(link, env, explained)
+    widgets.order_picker(link, run.order, env, run.agent)
+    if _horizon_is_free(env):
+        st.number_input("Any horizon", step=1, **link.bind("horizon", env.params.horizon))
+    widgets.env_parameters(link, env, [run.agent], without=["horizon", *env.kind.sliders])
+    _hide_truth(link)
+
+
+def _learner(link: Race, explained: widgets.Around) -> None:
+    run = link.value[0]
+    env, agent, key_of = run.env, run.agent, partial(agent_key, env=run.env)
+    learners = link.choice("any-agent", agent.name, widgets.runnable(env), partial(_switch, link))
+    st.selectbox("Any learner", **learners)
+    episodes, seed = st.columns([3, 2], gap="small")
     with episodes, explained("episodes"):
         st.number_input(EPISODES.title, step=500, **link.bind("episodes", run.episodes))
-    if "resolution" in agent.oracle_specs():
-        kind, resolution = st.columns([7, 5], gap="xsmall")
-        with kind:
-            widgets.oracle_picker(link, agent, env, key_of)
-        others = agent.specs().keys() - {"resolution"}
-        with resolution:
-            widgets.agent_parameters(link, agent, env, key_of, others, explained)
-    else:
-        widgets.oracle_picker(link, agent, env, key_of)
-
-    widgets.env_picker(link, env, [one.agent for one in link.value], key_there, ["context"])
-    widgets.env_sliders(link, env, explained)
-    race, seed = st.columns([7, 3], gap="xsmall")
-    rival = rivals[0].agent.name if rivals else ""
-    race.selectbox(
-        "Race against",
-        **link.choice("race", rival, {"": "nobody"} | runnable, partial(_race, link)),
-    )
     seed.number_input(SEED.title, step=1, **link.bind("seed", run.seed))
-    theirs = [(one.agent, race_key, "rival's ") for one in rivals]
-    given.settings(link, env, [(agent, key_of, ""), *theirs])
-
-
-def more_controls(link: Race, explained: widgets.Around) -> None:
-    """All the others."""
-    run = link.value[0]
-    env, agent = run.env, run.agent
-    st.selectbox(
-        "Any learner",
-        **link.choice("any-agent", agent.name, widgets.runnable(env), partial(_switch, link)),
-    )
-    widgets.order_picker(link, run.order, env, agent)
-    key_of = partial(agent_key, env=env)
-    in_view = {"resolution", *(BONUSES if agent.has_bonuses else agent.params.as_dict())}
+    widgets.oracle_picker(link, agent, env, key_of)
     if agent.has_bonuses:
         bonus.two_sliders(link, explained)
-    widgets.agent_parameters(link, agent, env, key_of, in_view, explained)
-    if (
-        startup.compiled.is_set()
-        and small_run(run)
-        and (coefficients := buffer_of(run).coefficients)
-    ):
+    shown = BONUSES if agent.has_bonuses else ()
+    widgets.agent_parameters(link, agent, env, key_of, shown, explained)
+    coefficients = startup.compiled.is_set() and small_run(run) and buffer_of(run).coefficients
+    if coefficients:
         listed = ", ".join(f"{symbol} = {number(value)}" for symbol, value in coefficients.items())
         st.caption(with_symbols(f"In episode 1: {listed}."))
-    widgets.env_parameters(link, env, [agent], without=["horizon", *env.kind.sliders])
 
 
-def rival_controls(link: Race) -> None:
-    """The rival's class and parameters."""
-    rival = link.value[1]
-    widgets.oracle_picker(link, rival.agent, rival.env, race_key)
-    if rival.agent.has_bonuses:
-        widgets.presets(link, rival.agent, rival.env, race_key)
-    widgets.agent_parameters(link, rival.agent, rival.env, race_key)
+def _rival(link: Race, _: widgets.Around) -> None:
+    run, *rivals = link.value
+    offered = {"": "nobody"} | widgets.runnable(run.env)
+    name = rivals[0].agent.name if rivals else ""
+    st.selectbox("Race against", **link.choice("race", name, offered, partial(_race, link)))
+    for rival in rivals:
+        widgets.oracle_picker(link, rival.agent, rival.env, race_key)
+        if rival.agent.has_bonuses:
+            widgets.presets(link, rival.agent, rival.env, race_key)
+        widgets.agent_parameters(link, rival.agent, rival.env, race_key)
 
 
 def _same_class(link: Race, name: str) -> dict[str, object]:
-    """The learner's choices of oracle, if the agent `name` can use them."""
+    """Return the learner's choices of oracle, if the agent `name` can use them."""
     env, agent = link.value[0].env, link.value[0].agent
     values = {k: v for k, v in agent.given_values().items() if k not in agent.params.as_dict()}
     return values if widgets.works(name, env, values) else {}
 
 
 def _switch(link: Race, name: str | None) -> None:
-    """The new agent starts from its own values of the preset in use."""
+    """Change the learner. The new one starts from its own values of the preset in use."""
     if name is None:
         return
     env, old, values = link.value[0].env, link.value[0].agent, _same_class(link, name)
@@ -139,15 +164,11 @@ def _race(link: Race, name: str) -> None:
     link.change({"race": name} | values, lambda key: not key.startswith("race."))
 
 
-def take_advice(link: Race, advice: dict[str, Any]) -> None:
-    """Settings of the learner. One that is the world's own goes back to following it."""
-    run = link.value[0]
+def take_advice(link: Race, side: int, advice: dict[str, Any]) -> None:
+    """Give advice to the learner (side 0) or its rival. A default value is handed back, not set."""
+    run = link.value[-1 if side else 0]
+    key_of = race_key if side else partial(agent_key, env=run.env)
     tuned = run.agent.tuned(run.env).params.as_dict()
-    stale = {agent_key(name, run.env) for name in advice}
-    changes = {agent_key(k, run.env): v for k, v in advice.items() if tuned.get(k) != v}
+    stale = set(map(key_of, advice))
+    changes = {key_of(name): value for name, value in advice.items() if tuned.get(name) != value}
     link.change(changes, lambda key: key not in stale)
-
-
-def end_race(link: Race) -> None:
-    """Back to one learner."""
-    _race(link, "")

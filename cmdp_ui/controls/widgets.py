@@ -15,6 +15,7 @@ from cmdp_core.common.words import comma_list
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.log import FITTED
 from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.experiments.knobs import usual_name
 from cmdp_core.links.queries import env_key, order_query
 from cmdp_core.oracles.registry import ORACLES
 from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec, applicable
@@ -24,12 +25,11 @@ from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link, upload
 from cmdp_ui.text import with_symbols
 
-_MARKS = ("No bonus", "Tuned", "Paper")
 Around = Callable[[str], AbstractContextManager[None]]  # a number's widget, given its sweep key
 
 
 def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence[str] = ()) -> None:
-    """The widget for one parameter. `words` narrows the choices that it offers."""
+    """Show the widget for one parameter. `words` narrows the choices that it offers."""
     label, help = with_symbols(spec.title), spec.help or None
     if spec.kind is bool:
         st.toggle(label, help=help, **link.bind(key, value))
@@ -56,7 +56,7 @@ def parameter(link: Link[Any], key: str, spec: Spec, value: Any, words: Sequence
 def order_picker(
     link: Link[Any], order: Order, env: EnvSpec, agent: AgentSpec | None = None
 ) -> None:
-    """A sequence that a link has brought stays on offer until it is replaced."""
+    """Offer the orders of contexts. A sequence from a link stays on offer until it is replaced."""
     key = "order"
     now = order if isinstance(order, str) else order_query(order, key)[key]
     options = {word: word.capitalize() for word in ORDER.words}
@@ -71,7 +71,7 @@ def env_picker(
     key_of: Callable[[int, str, EnvSpec], str] | None = None,
     forget: Collection[str] = (),
 ) -> None:
-    """The environments that `agents` can run on.
+    """Offer the worlds that `agents` can run on.
 
     What they were given goes along to a new one, under `key_of(agent's place, name, env)`.
     The link's keys in `forget` are dropped.
@@ -104,7 +104,7 @@ def env_picker(
 
 
 def _moved(link: Link[Any], agent: AgentSpec, old: EnvSpec, new: EnvSpec) -> dict[str, Any]:
-    """What an agent was given, as far as it works in another world."""
+    """Return what an agent was given, as far as it works in another world."""
     given = agent.given_values()
     if current_preset(agent, old) == "Paper":
         given |= _preset(new, agent, "Paper")
@@ -117,7 +117,7 @@ def _moved(link: Link[Any], agent: AgentSpec, old: EnvSpec, new: EnvSpec) -> dic
 
 
 def works(agent: object, env: EnvSpec, values: Mapping[str, Any] | None = None) -> bool:
-    """Whether an agent with these values has what it needs in an environment."""
+    """Say whether an agent with these values has what it needs in an environment."""
     try:
         spec = AgentSpec.of(agent, env, values)
         spec.size_in(env.size)
@@ -129,13 +129,13 @@ def works(agent: object, env: EnvSpec, values: Mapping[str, Any] | None = None) 
 
 
 def runnable(env: EnvSpec) -> dict[str, str]:
-    """The titles of the agents that have what they need in an environment."""
+    """Return the titles of the agents that have what they need in an environment."""
     kinds = sorted(AGENTS.items(), key=lambda item: GROUPS.index(group_of(item[1])))
     return {name: kind.title for name, kind in kinds if works(kind, env)}
 
 
 def fits(agents: Sequence[AgentSpec], env: object, values: Mapping[str, Any]) -> bool:
-    """Whether an environment has what the agents need."""
+    """Say whether an environment has what the agents need."""
     try:
         spec = EnvSpec.of(env, values)
         return bool(spec.size) and all(works(agent.kind, spec) for agent in agents)
@@ -146,7 +146,7 @@ def fits(agents: Sequence[AgentSpec], env: object, values: Mapping[str, Any]) ->
 def oracle_picker(
     link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[str], str]
 ) -> None:
-    """The function classes that an agent can use here, if there is a choice."""
+    """Offer the function classes that an agent can use here, if there is a choice."""
     if agent.oracle is None:
         return
     offered = {
@@ -173,7 +173,7 @@ def oracle_picker(
 
 
 def env_parameter(link: Link[Any], env: EnvSpec, name: str, agents: Sequence[AgentSpec]) -> None:
-    """One parameter of the environment, without the choices that `agents` cannot run on."""
+    """Show one parameter of the world, without the choices that `agents` cannot run on."""
     spec, value = env.kind.Params.specs()[name], getattr(env.params, name)
     source, values = env.table or env.kind, env.params.as_dict()
     words = [w for w in spec.words if w == value or fits(agents, source, values | {name: w})]
@@ -181,28 +181,22 @@ def env_parameter(link: Link[Any], env: EnvSpec, name: str, agents: Sequence[Age
 
 
 def env_sliders(link: Link[Any], env: EnvSpec, around: Around) -> None:
-    """The parameters that a world keeps in view, two to a row."""
-    names, specs = env.kind.sliders, env.specs()
-    for first in range(0, len(names), 2):
-        row = names[first : first + 2]
-        for column, name in zip(st.columns(len(row), gap="small"), row, strict=True):
-            spec, key, value = specs[name], env_key(name), getattr(env.params, name)
-            with column:
-                if spec.kind not in (int, float) or spec.low is None or spec.high is None:
-                    env_parameter(link, env, name, [])
-                    continue
-                low, high = spec.kind(spec.low), spec.kind(spec.high)
-                step = slider_step(spec)
-                with around(f"env.{name}"):
-                    st.slider(
-                        with_symbols(spec.title), low, high, step=step, **link.bind(key, value)
-                    )
+    """Show the parameters that a world names as its sliders."""
+    for name in env.kind.sliders:
+        spec, value = env.specs()[name], getattr(env.params, name)
+        if spec.kind not in (int, float) or spec.low is None or spec.high is None:
+            env_parameter(link, env, name, [])
+            continue
+        bound = link.bind(env_key(name), value)
+        with around(f"env.{name}"):
+            low, high = spec.kind(spec.low), spec.kind(spec.high)
+            st.slider(with_symbols(spec.title), low, high, step=slider_step(spec), **bound)
 
 
 def env_parameters(
     link: Link[Any], env: EnvSpec, agents: Sequence[AgentSpec], without: Collection[str] = ()
 ) -> None:
-    """The environment's parameters."""
+    """Show the world's parameters, apart from those in `without`."""
     for name in env.specs():
         if name not in without:
             env_parameter(link, env, name, agents)
@@ -216,7 +210,7 @@ def agent_parameters(
     without: Collection[str] = (),
     around: Around | None = None,
 ) -> None:
-    """An agent's parameters and its oracle's, without the choices that cannot work."""
+    """Show an agent's parameters and its oracle's, without the choices that cannot work."""
     values = agent.values()
     for name, spec in agent.specs().items():
         if name in without or name in agent.kind.idle_parameters(agent.params, agent.fitted):
@@ -230,7 +224,7 @@ def agent_parameters(
 
 
 def _preset(env: EnvSpec, agent: AgentSpec, name: str) -> dict[str, float]:
-    """The paper's C takes work to find."""
+    """Return a preset's values. The paper's C takes work to find, which a worker does."""
     if name == "Paper" and "coverage" in agent.kind.Params.specs():
         return dict(
             waiting.of_world(env, _paper_preset, AgentSpec(agent.kind, agent.kind.Params()))
@@ -243,7 +237,7 @@ def _paper_preset(env: EnvSpec, agent: AgentSpec) -> dict[str, float]:
 
 
 def current_preset(agent: AgentSpec, env: EnvSpec) -> str | None:
-    """The preset that the agent's parameters match, if any."""
+    """Return the preset that the agent's parameters match, if any."""
     if not agent.has_bonuses:
         return None
     values, tuned = agent.params.as_dict(), agent.tuned(env).params.as_dict()
@@ -253,26 +247,27 @@ def current_preset(agent: AgentSpec, env: EnvSpec) -> str | None:
 
 
 def preset_changes(agent: AgentSpec, env: EnvSpec, name: str | None) -> dict[str, float]:
-    """What a preset gives, if the agent has presets."""
+    """Return the values that a preset gives, if the agent has presets."""
     return _preset(env, agent, name) if name and agent.has_bonuses else {}
 
 
 def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[str], str]) -> None:
-    """The three presets of the bonuses."""
+    """Offer the three presets of the bonuses."""
 
     def choose(name: str | None) -> None:
         if name:
             values = {key_of(key): value for key, value in _preset(env, agent, name).items()}
             link.change(values, lambda key: key not in set(map(key_of, PRESET_NAMES)))
 
+    marks = {"No bonus": "No bonus", "Tuned": usual_name(env).capitalize(), "Paper": "Paper"}
     st.segmented_control(
         "Bonus preset",
         width="stretch",
         label_visibility="collapsed",
-        **link.choice(key_of("preset"), current_preset(agent, env), _MARKS, choose, "default"),
+        **link.choice(key_of("preset"), current_preset(agent, env), marks, choose, "default"),
     )
 
 
 def slider_step(spec: Spec) -> Any:
-    """That of a world's slider."""
+    """Return the step of the slider for one of a world's parameters."""
     return spec.kind(spec.step or (1 if spec.kind is int else 0.05))

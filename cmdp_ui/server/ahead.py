@@ -15,7 +15,7 @@ _latest: list[threading.Timer] = []
 
 
 def prepare(neighbours: Callable[[], Iterable[RunSpec]]) -> None:
-    """In the background, until another call comes. A server with a class has better to do."""
+    """Make the neighbours' first frames in the background, unless the server has a class."""
 
     def work() -> None:
         with suppress(Exception):  # a fault shows if the viewer does go there

@@ -14,13 +14,13 @@ EPISODES = 60
 
 
 def stored() -> dict[str, Any]:
-    """As `mount.js` takes it. Reading it needs neither Numba nor NumPy."""
+    """Return the stored frames as `mount.js` takes them. This needs neither Numba nor NumPy."""
     data: dict[str, Any] = json.loads(gzip.decompress(FILE.read_bytes()))
     return data
 
 
 def fresh() -> dict[str, Any]:
-    """The same, simulated now."""
+    """Return what `stored` should, simulated now."""
     from cmdp_core.links.reader import HOME, Reader
     from cmdp_core.player.frame_buffer import OWN, FrameBuffer, FrameKind, Received
 

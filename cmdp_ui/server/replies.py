@@ -21,20 +21,19 @@ class Ask(BaseModel):
 
     id: int | None = None
     run: str
-    track: FrameKind
-    context: int  # the viewer's choice, which heatmaps may have to replace
+    kind: FrameKind
     look: str = Field(default="", pattern=r"^[a-z0-9-]{0,200}$")
     episodes: list[int]
     slack: float = Field(default=0, ge=0, le=3600)  # seconds of playing that the browser has left
     paused: int | None = None
-    held: list[tuple[NonNegativeInt, NonNegativeInt, bool]]
+    received: list[tuple[NonNegativeInt, NonNegativeInt, bool]]  # as `Received`, for each run
     previous: tuple[str, NonNegativeInt] | None = None  # a run that it has only so many points of
 
 
 def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
-    """The `replies` of the runs' buffers and, to open them, their descriptions as `runs`."""
+    """Return the `replies` of the runs' buffers and, to open them, their descriptions as `runs`."""
     buffers, episodes = [shared.buffer_of(run) for run in runs], ask.episodes
-    under_way = ask.held[0][0] >= MOST_UNASKED
+    under_way = ask.received[0][0] >= MOST_UNASKED
     found: Json = {}
     seconds = LATER_SECONDS if under_way else EARLY_SECONDS
     if ask.id is None:
@@ -47,9 +46,9 @@ def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
     finish = viewers <= FEW_VIEWERS and ask.id is not None
     found["replies"] = [
         buffer.reply(
-            ask.track, episodes, Received(*held), seconds / len(buffers), ask.paused, finish
+            ask.kind, episodes, Received(*received), seconds / len(buffers), ask.paused, finish
         )
-        for buffer, held in zip(buffers, ask.held, strict=True)
+        for buffer, received in zip(buffers, ask.received, strict=True)
     ]
     if ask.id is None and not ask.episodes:  # the next request brings the other maps
         for one in found["replies"]:
@@ -58,8 +57,8 @@ def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
 
 
 def look_inside(run: RunSpec, ask: Ask, step: int, state: int, show_truth: bool) -> Inside:
-    """What happened inside the paused episode, in the context on the screen."""
+    """Return what happened inside the paused episode, in the context on the screen."""
     assert ask.paused
     return inside(
-        shared.buffer_of(run).history, ask.paused, step, state, show_truth, ask.track.context
+        shared.buffer_of(run).history, ask.paused, step, state, show_truth, ask.kind.context
     )

@@ -45,13 +45,13 @@ def attend(viewer: str, watching: str | None) -> int:
 
 
 def viewers() -> int:
-    """The same count, without a request."""
+    """Return how many viewers have made a request in the last ten seconds."""
     with _lock:
         return len(_viewers)
 
 
 def get(key: Hashable, make: Callable[[], Value]) -> Value:
-    """The item for a key. Every use renews it, and weighs it again, as runs grow."""
+    """Return the item for a key. Every use renews it and weighs it again, since runs grow."""
     _start_janitor()
     with _lock:
         item: Value | None = _items.get(key)
@@ -63,7 +63,7 @@ def get(key: Hashable, make: Callable[[], Value]) -> Value:
 
 
 def buffer_of(run: RunSpec) -> FrameBuffer:
-    """The run, shared by all who watch it. Among many others it takes less time and memory."""
+    """Return the run's buffer, which all its viewers share. Among many runs it is smaller."""
 
     def make() -> FrameBuffer:
         with _lock:
@@ -74,19 +74,19 @@ def buffer_of(run: RunSpec) -> FrameBuffer:
 
 
 def has_buffer(run: RunSpec) -> bool:
-    """Whether `buffer_of` would make nothing new."""
+    """Say whether `buffer_of` would make nothing new."""
     with _lock:
         return ("run", run.key) in _items
 
 
 def note_slow(run: RunSpec) -> None:
-    """One step of a run has kept the server too long."""
+    """Note that one step of a run has kept the server too long."""
     with _lock:
         _overruns[run.key] = _overruns.get(run.key, 0) + 1
 
 
 def found_slow(run: RunSpec) -> bool:
-    """Whether that has happened twice. Once may have been a kernel that was compiled."""
+    """Say whether a run was slow twice. Once may have been a kernel that was compiled."""
     with _lock:
         return _overruns.get(run.key, 0) > 1
 

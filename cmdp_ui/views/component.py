@@ -32,7 +32,7 @@ def install() -> None:
 
 
 def _ignore() -> None:
-    """A component's value exists only if it has a callback."""
+    """Do nothing. A component's value exists only if it has a callback."""
 
 
 def mount(key: str, data: dict[str, Any]) -> Any:

@@ -11,7 +11,11 @@ if (!window.cmdpHistory) {
   // The page is about to change, so whatever polls should wait.
   mark.leave = () => (mark.quietUntil = performance.now() + 5000);
   window.addEventListener("popstate", mark.leave);
-  window.addEventListener("click", ({ target }) => target.closest?.("nav a:not([aria-current])") && mark.leave(), true);
+  window.addEventListener(
+    "click",
+    ({ target }) => target.closest?.("nav a:not([aria-current])") && mark.leave(),
+    true,
+  );
   const push = history.pushState.bind(history);
   history.pushState = (...entry) => {
     if (mark.acted) push(...entry);

@@ -19,15 +19,15 @@ from cmdp_ui.server.pool import FULL
 from cmdp_ui.views import component, holding, mount
 
 _ABOUT_BONUS = (
-    "A made-up reward for what it has hardly tried. With too little it never finds what is best; "
-    "with too much it goes on trying what it knows is worse. At its cap it is the same "
-    "everywhere, and steers nothing."
+    "An extra reward for actions that the learner has rarely tried, which makes it explore. With "
+    "too little it may never find the optimal policy; with too much it goes on trying actions that "
+    "it estimates to be worse. At its cap it is the same everywhere, and steers nothing."
 )
 
 
 @contextmanager
 def explained(link: Race, key: str) -> Iterator[None]:
-    """Around the widget of a sweep's key. Nothing is run until its button is pressed."""
+    """Put a "?" beside the widget of a sweep's key. Nothing is run until it is pressed."""
     with st.container(key=f"knob-{key}", gap=None):
         yield
         box = st.popover(

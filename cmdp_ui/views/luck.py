@@ -14,7 +14,7 @@ SEEDS = 10
 
 
 def band(slot: str, run: RunSpec | None) -> Json | None:
-    """The least and the most total regret of those finished so far. With no run, they stop."""
+    """Return the least and most total regret of the seeds finished so far. No run stops them."""
     if run is None:
         holding.let_go(slot)
         return None

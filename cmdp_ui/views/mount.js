@@ -24,9 +24,15 @@ function loadPlotly(url) {
 function newPlayer() {
   const player = new Player();
   const setters = "[data-testid=stSlider], [data-testid=stButtonGroup]";
-  const touched = ({ target, key }) => (!key || key.startsWith("Arrow")) && target.closest?.(setters) && player.rest();
+  const touched = ({ target, key }) =>
+    (!key || key.startsWith("Arrow")) && target.closest?.(setters) && player.rest();
   for (const name of ["pointerup", "keydown"]) window.addEventListener(name, touched, true);
   return player;
+}
+
+/** Players are kept outside the page, so that a run goes on where it was after a visit to another. */
+function playerIn(slot) {
+  return ((window.cmdpPlayers ??= {})[slot] ??= newPlayer());
 }
 
 /** The server has no answer yet. Asking again collects it, and shows that somebody still wants it. */
@@ -44,13 +50,12 @@ function wait(player, words, setStateValue) {
 }
 
 function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
-  // Kept outside the page, so that a run goes on where it was after a visit to another page.
-  const player = ((window.cmdpPlayers ??= {})[data.slot] ??= newPlayer());
+  const player = playerIn(data.slot);
   if (player.root.parentNode !== parentElement) parentElement.append(player.root);
   player.ask = (ask) => data.opening || setStateValue("ask", ask);
-  player.paint = (pattern) => setTriggerValue("clicked", pattern);
-  player.advise = () => setTriggerValue("clicked", player.buffers[0].verdict.advice);
-  player.makeGif = (frames) => setTriggerValue("clicked", frames);
+  player.paint = (pattern) => setTriggerValue("clicked", { pattern });
+  player.advise = (side, advice) => setTriggerValue("clicked", { side, advice });
+  player.sendFilm = (film) => setTriggerValue("clicked", { film });
   const resumed = data.id === player.id;
   clearTimeout(player.retry);
   player.outdated = "waiting" in data && !resumed;
@@ -61,12 +66,6 @@ function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   player.configure(data.options, resumed);
   if (data.asked === null) Object.assign(player, { told: null, pending: null });
   player.receive(data);
-  // The pictures need no Plotly, so they come first.
-  if (!window.Plotly) {
-    const drawCharts = () => player.stage.charts.forEach((chart) => chart.settle());
-    const complain = (error) => player.stage.say(error.message, "");
-    requestAnimationFrame(() => setTimeout(() => loadPlotly(data.plotly).then(drawCharts, complain)));
-  }
 }
 
 /** The view that lives in an element. Those whose element has gone are destroyed. */
@@ -114,7 +113,8 @@ function mount(given) {
   };
   parentElement.onClick = data.clickable ? click : null;
   if ("poll" in data) poll(component);
-  else if (data.film) window.cmdpPlayers[data.film].film.deliver?.(data);
+  else if (data.film) playerIn(data.film).film.deliver?.(data);
+  else if (data.share) parentElement.append(playerIn(data.share).controls.share);
   else if (data.slot) mountPlayer(component);
   else if (data.helm) viewIn(parentElement, () => new Helm(data.helm));
   else if (data.survey) viewIn(parentElement, (onClick) => new Survey(onClick)).show(data.survey);

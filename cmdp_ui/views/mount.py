@@ -15,7 +15,7 @@ def charts(
     clickable: bool = False,
     lazy: bool = False,
 ) -> int | None:
-    """Charts in columns of these widths. Returns the index of a run that was just clicked.
+    """Show charts in columns of these widths, and return the index of any point just clicked.
 
     `stamp` has the settings that they show. `lazy` ones are drawn once they are scrolled to.
     """
@@ -24,7 +24,7 @@ def charts(
 
 
 def world(key: str, survey: Json) -> int | None:
-    """A world with no learner. Returns the context that was just clicked."""
+    """Show a world with no learner, and return any context that was just clicked."""
     return _index(mount(key, {"survey": survey, "clickable": True}))
 
 

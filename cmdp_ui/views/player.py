@@ -12,10 +12,9 @@ from cachetools import LRUCache
 from pydantic import ValidationError
 
 from cmdp_core.charts.style import Json
-from cmdp_core.common.errors import InputError
 from cmdp_core.links.queries import Query
-from cmdp_core.player import gif
-from cmdp_core.player.frame_buffer import OWN, FrameKind, run_id
+from cmdp_core.player.description import run_id
+from cmdp_core.player.frame_buffer import OWN, FrameKind
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import state, waiting
@@ -24,12 +23,14 @@ from cmdp_ui.server.pool import FULL, pool
 from cmdp_ui.server.replies import Ask
 from cmdp_ui.server.turns import Turns
 from cmdp_ui.server.work import Pending, Work, run_bytes, small_run
-from cmdp_ui.views import component, inside, luck
+from cmdp_ui.views import component, film, inside, luck
 
 _PATIENCE = 0.4  # seconds for which a request waits for a worker; the page's controls wait as long
 _TOO_LONG = 1.0  # seconds of a reply made here, after which its run moves to a worker
 _WORTH_FINISHING = 10  # seconds of a previous run
 _COPIES = 4  # of a learner that a buffer holds: its start, its head, a cursor and a checkpoint
+_VIEWS_WITH_TABLES = {"table", "counts", "actions"}  # words of a look, as in `look.js`
+_VIEWS_WITH_ESTIMATES = {"estimate", "error"}
 _turns = Turns()
 
 
@@ -46,7 +47,7 @@ class Viewing:
     query: Query = field(default_factory=dict)  # of the link to copy, on Live
     note: Callable[[str, Any], None] | None = None  # is told the context and the look
     paint: Callable[[str], None] | None = None
-    advise: Callable[[dict[str, Any]], None] | None = None  # is given a diagnosis's advice
+    advise: Callable[[int, dict[str, Any]], None] | None = None  # gets a run's place and advice
 
 
 @st.fragment
@@ -63,24 +64,15 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         ask = ask or _opening(name, runs, viewing)
         data: Json = {"slot": slot, "id": name, "options": _options(runs, viewing)}
         try:
-            data |= _answer(
-                key, runs, ask, shared.attend(viewing.token, name if _played_here(runs) else None)
-            ) | {"asked": ask.id}
+            viewers = shared.attend(viewing.token, name if _played_here(runs) else None)
+            data |= _answer(key, runs, ask, viewers) | {"asked": ask.id}
             data["previous"] = _previous(key, runs[0], ask)
-            data["luck"] = luck.band(key, runs[0] if "luck1" in ask.look else None)
+            data["luck"] = luck.band(key, runs[0] if "luck" in ask.look.split("-") else None)
         except Pending as pending:
             data |= {"waiting": str(pending), "at": time.monotonic()}
-        clicked = component.mount(key, data).get("clicked")
-        if viewing.paint and isinstance(clicked, str):
-            viewing.paint(clicked)
-            st.rerun()
-        if viewing.advise and isinstance(clicked, dict):
-            viewing.advise(clicked)
-            st.rerun()
-        if isinstance(clicked, list):
-            component.mount(f"{key}-film", {"film": slot} | _gif(clicked))
+        _act(key, slot, component.mount(key, data).get("clicked"), viewing)
         if viewing.note and ask.id not in (None, stale):
-            viewing.note("context", ask.context)
+            viewing.note("context", ask.kind.context)
             viewing.note("look", ask.look)
         if viewing.mode not in ("embed", "present"):
             exact = data["replies"][0]["exact"] if "replies" in data else None
@@ -90,11 +82,17 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
                 st.caption("Pause to look inside an episode here.")
 
 
-def _gif(frames: list[Any]) -> Json:
-    try:
-        return {"gif": Work(gif.make, frames, needs=gif.BYTES_A_FRAME * len(frames)).finish()}
-    except InputError as error:
-        return {"problem": str(error)}
+def _act(key: str, slot: str, clicked: object, viewing: Viewing) -> None:
+    """Do what the viewer has asked for in the player: paint, take advice, or make a GIF."""
+    match clicked:
+        case {"pattern": str(pattern)} if viewing.paint:
+            viewing.paint(pattern)
+            st.rerun()
+        case {"side": int(side), "advice": dict(advice)} if viewing.advise:
+            viewing.advise(side, advice)
+            st.rerun()
+        case {"film": part}:
+            component.mount(f"{key}-film", {"film": slot} | film.receive(part))
 
 
 def _options(runs: Sequence[RunSpec], viewing: Viewing) -> Json:
@@ -121,7 +119,7 @@ def _elsewhere(runs: Sequence[RunSpec], function: Callable[..., Any], *arguments
 
 
 def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
-    """An answer from a worker may be to an earlier request, and is then followed by another."""
+    """Answer a request. A worker's answer may be to an earlier one, and another then follows."""
     if not startup.compiled.wait(_PATIENCE):
         raise Pending(
             "Starting. The very first start compiles the algorithms, which takes a while."
@@ -147,7 +145,7 @@ def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
 
 
 def _previous(key: str, run: RunSpec, ask: Ask) -> Json | None:
-    """More of the run before, if the viewer left it unfinished and it is cheap to finish."""
+    """Return more of the run before, if the viewer left it unfinished and it is cheap to finish."""
     seen = st.session_state.setdefault(f"{key}-seen", LRUCache(4))
     seen[run_id(run)] = run
     if not ask.previous:
@@ -170,28 +168,27 @@ def _inside(runs: Sequence[RunSpec], ask: Ask, show_truth: bool) -> None:
         work = _elsewhere(runs, replies.look_inside, *arguments)
         return waiting.result_of(work, "Rebuilding this episode…")
 
-    inside.show(runs[0], ask.paused, look, supposed=ask.track.context != OWN)
+    inside.show(runs[0], ask.paused, look, supposed=ask.kind.context != OWN)
 
 
 def _opening(name: str, runs: Sequence[RunSpec], viewing: Viewing) -> Ask:
-    """What a browser that does not know these runs will want first."""
-    heat = "heat1" in viewing.look and viewing.mode != "present"
+    """Return the request that a browser which lacks these runs would make first."""
+    words = set(viewing.look.split("-"))
     return Ask(
         run=name,
-        track=FrameKind(max(viewing.context, 0) if heat else viewing.context, heat),
-        context=viewing.context,
+        kind=FrameKind(viewing.context, tables=bool(words & _VIEWS_WITH_TABLES)),
         episodes=[min(viewing.episode, runs[0].episodes)] if viewing.episode else [],
-        held=[(0, 0, "map2" in viewing.look)] * len(runs),
+        received=[(0, 0, bool(words & _VIEWS_WITH_ESTIMATES))] * len(runs),
     )
 
 
 def _valid(raw: Any, name: str, runs: Sequence[RunSpec]) -> Ask | None:
-    """The request, if it is about these runs."""
+    """Return the browser's request, if it is about these runs."""
     try:
         ask = Ask.model_validate(raw)
     except ValidationError:
         return None
     asked = [*ask.episodes, 1 if ask.paused is None else ask.paused]
-    contexts = range(OWN + ask.track.heat, runs[0].env.size.shown_contexts)
-    valid = ask.run == name and len(ask.held) == len(runs) and ask.track.context in contexts
+    contexts = range(OWN, runs[0].env.size.shown_contexts)
+    valid = ask.run == name and len(ask.received) == len(runs) and ask.kind.context in contexts
     return ask if valid and all(1 <= n <= runs[0].episodes for n in asked) else None

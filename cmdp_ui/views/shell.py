@@ -44,7 +44,7 @@ def guard(page: str) -> None:
 
 
 def page_path(title: str) -> Path:
-    """The file of a page, for links to it."""
+    """Return the file of a page, for links to it."""
     return _paths[title]
 
 

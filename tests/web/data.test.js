@@ -8,19 +8,37 @@ import { csvOf, figureRows } from "../../cmdp_core/player/web/csv.js";
 import { readLook, writeLook } from "../../cmdp_core/player/web/look.js";
 import { dwell, WALK } from "../../cmdp_core/player/web/pace.js";
 import { curvesFigure } from "../../cmdp_core/player/web/views.js";
-import { apart, escaped, shortNumber, unescaped, wrapped } from "../../cmdp_core/player/web/words.js";
+import {
+  apart,
+  escaped,
+  shortNumber,
+  unescaped,
+  wrapped,
+} from "../../cmdp_core/player/web/words.js";
 
-const pack = (values) => ({ shape: [values.length], data: Buffer.from(new Float32Array(values).buffer).toString("base64") });
+const pack = (values) => ({
+  shape: [values.length],
+  data: Buffer.from(new Float32Array(values).buffer).toString("base64"),
+});
 const track = { context: -1, heat: false };
 
 function reply(first, series, frames = []) {
-  const packed = Object.fromEntries(Object.entries(series).map(([name, values]) => [name, pack(values)]));
-  return { track, frames: frames.map((episode) => ({ episode })), curves: { first, series: packed } };
+  const packed = Object.fromEntries(
+    Object.entries(series).map(([name, values]) => [name, pack(values)]),
+  );
+  return {
+    track,
+    frames: frames.map((episode) => ({ episode })),
+    curves: { first, series: packed },
+  };
 }
 
 test("arrays arrive as they were packed", () => {
   assert.deepEqual([...unpack(pack([1.5, NaN, -2]))], [1.5, NaN, -2]);
-  assert.deepEqual([0, 1, 2, 9].map((value) => countBelow([1, 2, 2, 5], value)), [0, 0, 1, 4]);
+  assert.deepEqual(
+    [0, 1, 2, 9].map((value) => countBelow([1, 2, 2, 5], value)),
+    [0, 0, 1, 4],
+  );
 });
 
 test("a reply that comes twice, or too early, changes no curve", () => {
@@ -35,7 +53,8 @@ test("a reply that comes twice, or too early, changes no curve", () => {
 
 test("a race is shown at an episode that both runs have", () => {
   const [ahead, behind] = [0, 1].map(() => new RunBuffer({ schedule: [1, 2, 4, 8] }));
-  const shown = (episode) => sameEpisode([ahead, behind], track, episode).map((frame) => frame.episode);
+  const shown = (episode) =>
+    sameEpisode([ahead, behind], track, episode).map((frame) => frame.episode);
   ahead.add(reply(0, {}, [1, 2, 8]));
   assert.deepEqual(shown(8), []);
   behind.add(reply(0, {}, [1, 2, 4]));
@@ -46,13 +65,22 @@ test("a race is shown at an episode that both runs have", () => {
 
 test("a rival's huge regret does not flatten the learner's curve", () => {
   const buffer = new RunBuffer({ schedule: [1, 2], episodes: 2 });
-  buffer.add(reply(0, { episode: [1, 2], "greedy.cumulative": [400, 900], "learner.cumulative": [2, 3] }));
+  buffer.add(
+    reply(0, { episode: [1, 2], "greedy.cumulative": [400, 900], "learner.cumulative": [2, 3] }),
+  );
   const line = (name) => ({ name, line: { color: "#000" } });
   const figure = { data: [line("Greedy"), line("UC³RL")], layout: { xaxis: {}, yaxis: {} } };
-  const view = { figure, series: ["greedy.cumulative", "learner.cumulative"], follow: "learner.cumulative" };
+  const view = {
+    figure,
+    series: ["greedy.cumulative", "learner.cumulative"],
+    follow: "learner.cumulative",
+  };
   const shown = curvesFigure(view, { episode: 2 }, { buffer });
   assert.equal(shown.figure.layout.yaxis.range[1], 4);
-  assert.deepEqual(shown.legend.map(({ text }) => text), ["UC³RL 3", "Greedy 900↑"]);
+  assert.deepEqual(
+    shown.legend.map(({ text }) => text),
+    ["UC³RL 3", "Greedy 900↑"],
+  );
 });
 
 test("a CSV file has the data, not the floor that was drawn", () => {
@@ -61,11 +89,20 @@ test("a CSV file has the data, not the floor that was drawn", () => {
     { name: "low", x: [1], y: [0.05], meta: { values: [0] } },
     { name: "walk", x: [1], y: [2.25], meta: { table: { columns: ["state"], rows: [["bank"]] } } },
   ];
-  assert.deepEqual(figureRows({ data, layout }), [{ series: "low", Episodes: 1, Regret: 0 }, { series: "walk", state: "bank" }]);
+  assert.deepEqual(figureRows({ data, layout }), [
+    { series: "low", Episodes: 1, Regret: 0 },
+    { series: "walk", state: "bank" },
+  ]);
 });
 
 test("a label in a CSV file stays text", () => {
-  const text = csvOf([{ state: "=1+1", value: -2 }, { state: 'a,"b"', value: NaN }], "seed = 3");
+  const text = csvOf(
+    [
+      { state: "=1+1", value: -2 },
+      { state: 'a,"b"', value: NaN },
+    ],
+    "seed = 3",
+  );
   assert.equal(text, `state,value,settings\r\n'=1+1,-2,seed = 3\r\n"a,""b""",,\r\n`);
   assert.equal(unescaped(escaped("<b>$a$ &lt;")), "<b>$a$ &lt;");
 });
@@ -90,7 +127,13 @@ test("numbers get the digits that tell them apart", () => {
 });
 
 test("what a viewer chose while the server was starting holds when the run arrives", () => {
-  const player = { runs: [{ episodes: 9 }], root: { dataset: {}, classList: { toggle() {} } }, context: 4, playing: false, episode: 7 };
+  const player = {
+    runs: [{ episodes: 9 }],
+    root: { dataset: {}, classList: { toggle() {} } },
+    context: 4,
+    playing: false,
+    episode: 7,
+  };
   const start = { episode: null, context: -1, look: "" };
   player.options = { start: { ...start, token: "opening" } };
   Player.prototype.configure.call(player, { start: { ...start, token: "first" } }, true);

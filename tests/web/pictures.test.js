@@ -10,14 +10,39 @@ import { placeAt, walkSoFar } from "../../cmdp_core/player/web/scene.js";
 import { Voyage } from "../../cmdp_core/player/web/voyage.js";
 import { whyMarks } from "../../cmdp_core/player/web/why.js";
 
-const cells = [[0, 0], [0.5, 0], [0, 0.5], [0.5, 0.5]].map((corner) => [...corner, 0.5, 0.5]);
-const map = { form: "plane", aspect: 1, axes: ["x", "y"], cells, ids: [0, 1, 2, 3], placing: [[0, -2, 0.25], [1, -2, 0.25]] };
+const cells = [
+  [0, 0],
+  [0.5, 0],
+  [0, 0.5],
+  [0.5, 0.5],
+].map((corner) => [...corner, 0.5, 0.5]);
+const map = {
+  form: "plane",
+  aspect: 1,
+  axes: ["x", "y"],
+  cells,
+  ids: [0, 1, 2, 3],
+  placing: [
+    [0, -2, 0.25],
+    [1, -2, 0.25],
+  ],
+};
 
 test("both maps stay inside a box of any shape, and apart", () => {
-  for (const [width, height] of [[320, 500], [450, 230], [200, 420], [900, 500]]) {
+  for (const [width, height] of [
+    [320, 500],
+    [450, 230],
+    [200, 420],
+    [900, 500],
+  ]) {
     const { main, truth } = arrangeMaps(map, { x: 0, y: 0, width, height }, 13);
     for (const area of [main, truth]) {
-      assert.ok(area.x >= 0 && area.y >= 0 && area.x + area.width <= width && area.y + area.height <= height + 1);
+      assert.ok(
+        area.x >= 0 &&
+          area.y >= 0 &&
+          area.x + area.width <= width &&
+          area.y + area.height <= height + 1,
+      );
     }
     assert.ok(truth.x >= main.x + main.width || truth.y >= main.y + main.height);
   }
@@ -34,32 +59,72 @@ test("north is up on the map, and a click finds its context", () => {
 });
 
 test("the token is where the walk has got to", () => {
-  const points = [[0, 0], [10, 0], [10, 0]];
-  assert.deepEqual(walkSoFar(points, 0.25), { trail: [[0, 0], [5, 0]], step: 0, stuck: 0 });
+  const points = [
+    [0, 0],
+    [10, 0],
+    [10, 0],
+  ];
+  assert.deepEqual(walkSoFar(points, 0.25), {
+    trail: [
+      [0, 0],
+      [5, 0],
+    ],
+    step: 0,
+    stuck: 0,
+  });
   assert.equal(walkSoFar(points, 0.75).stuck, 1);
-  const scene = { frame: [0, 0, 2, 2], spots: [[0.5, 0.5], [1.5, 1.5]], radius: 0.2 };
-  assert.deepEqual([[150, 50], [100, 100]].map((at) => placeAt(scene, { x: 0, y: 0, width: 200, height: 200 }, ...at)), [1, null]);
+  const scene = {
+    frame: [0, 0, 2, 2],
+    spots: [
+      [0.5, 0.5],
+      [1.5, 1.5],
+    ],
+    radius: 0.2,
+  };
+  assert.deepEqual(
+    [
+      [150, 50],
+      [100, 100],
+    ].map((at) => placeAt(scene, { x: 0, y: 0, width: 200, height: 200 }, ...at)),
+    [1, null],
+  );
 });
 
 test("the bars of Why are as long as their values, end to end", () => {
-  const bars = [{ action: "a", value: 3, bonus: 1, chance: 1 }, { action: "b", value: 1, bonus: 1, chance: 0 }];
-  const [value, bonus, other] = whyMarks(bars, true, { x: 0, y: 0, width: 300, height: 80 }, 13).filter((mark) => mark.rect).map((mark) => mark.rect);
+  const bars = [
+    { action: "a", value: 3, bonus: 1, chance: 1 },
+    { action: "b", value: 1, bonus: 1, chance: 0 },
+  ];
+  const [value, bonus, other] = whyMarks(bars, true, { x: 0, y: 0, width: 300, height: 80 }, 13)
+    .filter((mark) => mark.rect)
+    .map((mark) => mark.rect);
   assert.equal(bonus[0], value[0] + value[2]);
   assert.ok(Math.abs(value[2] - 3 * bonus[2]) < 1e-9 && Math.abs(other[2] - bonus[2]) < 1e-9);
 });
 
 test("text in a saved picture stays text", () => {
-  const svg = svgOf([{ text: "<b>&", x: 1, y: 2, size: 9 }], 10, 10, { dark: false, family: "Arial" });
+  const svg = svgOf([{ text: "<b>&", x: 1, y: 2, size: 9 }], 10, 10, {
+    dark: false,
+    family: "Arial",
+  });
   assert.ok(svg.includes(">&lt;b>&amp;</text>"));
 });
 
 test("a move fails by its draw, and an island pays for the rest of the day", () => {
-  const day = { chances: [[[0.6, 0.4]], [[1, 0]]], targets: [[[1, 0]], [[1, 1]]], rewards: [[0], [0.5]], draws: [0.7, 0.1, 0.3, 0.3] };
+  const day = {
+    chances: [[[0.6, 0.4]], [[1, 0]]],
+    targets: [[[1, 0]], [[1, 1]]],
+    rewards: [[0], [0.5]],
+    draws: [0.7, 0.1, 0.3, 0.3],
+  };
   const voyage = new Voyage({ scene: { start: 0, spots: [[], []] }, days: [day], horizon: 4 });
   voyage.steer(0);
   assert.deepEqual([voyage.failed, voyage.left], [true, 3]);
   voyage.steer(0);
-  assert.deepEqual([voyage.walk.places, voyage.scores, voyage.known], [[0, 0, 1, 1, 1], [1], [0, 0.5]]);
+  assert.deepEqual(
+    [voyage.walk.places, voyage.scores, voyage.known],
+    [[0, 0, 1, 1, 1], [1], [0, 0.5]],
+  );
 });
 
 test("a film takes the playback's episodes, or any where those are too few", () => {

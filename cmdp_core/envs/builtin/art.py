@@ -18,7 +18,7 @@ FISH = "M1 0Q.3 .7 -.5 .1L-1 .45V-.45L-.5 -.1Q.3 -.7 1 0Z"
 
 
 def box(left: float, bottom: float, right: float, top: float, corner: float = 0) -> str:
-    """A rectangle with round corners."""
+    """Return the path of a rectangle with round corners."""
     c = corner
     return (
         f"M{left + c:g} {bottom:g}H{right - c:g}q{c:g} 0 {c:g} {c:g}"
@@ -28,18 +28,18 @@ def box(left: float, bottom: float, right: float, top: float, corner: float = 0)
 
 
 def disc(radius: float, x: float = 0, y: float = 0) -> str:
-    """A circle."""
+    """Return the path of a circle."""
     r = f"{radius:g}"
     return f"M{x - radius:g} {y:g}a{r} {r} 0 1 0 {2 * radius:g} 0a{r} {r} 0 1 0 {-2 * radius:g} 0Z"
 
 
 def through(points: Floats) -> str:
-    """A line through points."""
+    """Return the path of a line through points."""
     return "M" + "L".join(f"{x:.3f} {y:.3f}" for x, y in points)
 
 
 def blob(phase: float) -> str:
-    """An island's coast, of about radius 1."""
+    """Return the path of an island's coast, of about radius 1."""
     angle = np.linspace(0, 2 * np.pi, 40, endpoint=False)
     radius = 1 + 0.06 * np.sin(3 * angle + phase) + 0.04 * np.sin(5 * angle + 2 * phase)
     return through(np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1)) + "Z"

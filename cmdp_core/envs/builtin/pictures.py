@@ -11,7 +11,7 @@ from cmdp_core.envs.builtin.art import BROWN, GREEN, ORANGE, OUTLINE, PINK, SKY
 from cmdp_core.envs.drawing import Drawing, Label, Outcome, Probe, Shape, Sign
 
 
-def _island(at: tuple[float, float], colour: str, size: float = 0.46) -> list[Shape]:
+def _island(at: tuple[float, float], colour: str, size: float = 0.3) -> list[Shape]:
     coast = art.blob(at[0] + 2 * at[1])
     return [
         Shape(coast, art.SAND, at=at, scale=size),
@@ -20,14 +20,14 @@ def _island(at: tuple[float, float], colour: str, size: float = 0.46) -> list[Sh
 
 
 def _compass(at: tuple[float, float], size: float) -> tuple[Shape, Sign]:
-    """A dial, and the arrow in it that shows a context of two numbers."""
+    """Return a dial, and the arrow in it that shows a context of two numbers."""
     dial = Shape(art.disc(0.5), "paper", "#8A8F98", 0.02 * size, at, size)
     arrow = Shape(art.ARROW, "", "ink", 0.07 * size, at, 0.66 * size)
     return dial, Sign(arrow, (0, 1, 0), (0, 0, 1))
 
 
 def sea(side: int, islands: Mapping[str, int], wind: float) -> Drawing:
-    """`islands` gives each one's state by name. The arrows grow with the `wind`'s strength."""
+    """Draw the sea. `islands` has each island's state by name, and `wind` scales the arrows."""
     grid, edge, middle = Drawing.grid(side, side), side - 0.5, side // 2
     outcomes = [
         Outcome(f"the {name}", colour, [state])
@@ -35,12 +35,12 @@ def sea(side: int, islands: Mapping[str, int], wind: float) -> Drawing:
     ]
     corners = np.unique(np.linspace(0, side - 2, min(side - 1, 4)).round()) + 0.5
     gusts = [
-        Shape(art.ARROW, "", "ink", 0.008 * side, (x, -y), 0.11 * side)
+        Shape(art.ARROW, "", "ink", 0.006 * side, (x, -y), 0.11 * side)
         for x in corners
         for y in corners
     ]
-    landmarks = [Shape(art.disc(0.27), art.SAND, "#B9A46B", 0.025, (middle, -middle))]
-    landmarks.append(Shape(art.HOUSE, "#B5533C", at=(middle, -middle), scale=0.16))
+    landmarks = [Shape(art.disc(0.22), art.SAND, "#B9A46B", 0.025, (middle, -middle))]
+    landmarks.append(Shape(art.HOUSE, "#B5533C", at=(middle, -middle), scale=0.13))
     for outcome in outcomes:
         landmarks += _island((grid.x[outcome.states[0]], grid.y[outcome.states[0]]), outcome.colour)
     return replace(
@@ -59,7 +59,7 @@ def sea(side: int, islands: Mapping[str, int], wind: float) -> Drawing:
 
 
 def fishery() -> Drawing:
-    """The harbour in the west, and a route to each ground."""
+    """Draw the harbour in the west, and a route to each ground."""
     x, y = np.array([0.0, 1.3, 2.7, 1.3, 2.7]), np.array([0.0, 0.9, 1.3, -0.9, -1.3])
     dial, arrow = _compass((2.7, 0), 0.8)
     fish = [
@@ -103,7 +103,7 @@ def _course(share: Floats) -> Floats:
 
 
 def river(x: Floats) -> Drawing:
-    """States at `x` along a river that flows down to the bank. Its context is (calm, flood)."""
+    """Draw states at `x` along a river that flows to the bank. Its context is (calm, flood)."""
     count, shares = len(x), np.linspace(0.1, 0.9, 5)
     sides = (np.array([0.33, -0.33]) * side for side in (-1, 1))
     marks = np.concatenate([_course(shares) + side for side in sides])
@@ -140,7 +140,7 @@ def river(x: Floats) -> Drawing:
 
 
 def lock(horizon: int) -> Drawing:
-    """A dial for each step, in a row, above the row of a lock that is lost."""
+    """Draw a dial for each step, in a row, above the row of a lock that is lost."""
     steps, width = np.arange(horizon), max(horizon, 5)
     left, right = (horizon - 1 - width) / 2 - 0.2, (horizon - 1 + width) / 2 + 0.2
     middle, bow, gap = (left + right) / 2, 0.27 * width, 0.24 * width
@@ -170,7 +170,7 @@ def lock(horizon: int) -> Drawing:
 
 
 def staircase(levels: Sequence[str], tastes: Sequence[str]) -> Drawing:
-    """Engagement as stairs, beside bars for the user's taste."""
+    """Draw engagement as stairs, beside bars for the user's taste."""
     steps = np.arange(len(levels))
     top = len(levels) - 0.2
     stairs = [
@@ -198,7 +198,7 @@ def staircase(levels: Sequence[str], tastes: Sequence[str]) -> Drawing:
 
 
 def town(x: Floats, y: Floats, streets: Sequence[tuple[int, int]]) -> Drawing:
-    """A street map, with a jam at the south bridge that grows towards rush hour."""
+    """Draw a street map, with a jam at the south bridge that grows towards rush hour."""
     roads = "".join(f"M{x[a]:g} {y[a]:g}L{x[b]:g} {y[b]:g}" for a, b in streets)
     blocks = "".join(
         art.box(a + 0.24, b + 0.24, a + 0.76, b + 0.76, 0.06) for a in (0, 2) for b in (0, 1)
@@ -244,7 +244,7 @@ def town(x: Floats, y: Floats, streets: Sequence[tuple[int, int]]) -> Drawing:
 
 
 def lake(side: int, states: Sequence[str]) -> Drawing:
-    """Ice with holes, which shines the more the more slippery it is."""
+    """Draw ice with holes, which shines the more the more slippery it is."""
     grid, edge = Drawing.grid(side, side), side - 0.5
     holes = [at for at, name in enumerate(states) if name.startswith("hole")]
     at = list(zip(grid.x.tolist(), grid.y.tolist(), strict=True))

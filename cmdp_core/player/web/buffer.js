@@ -1,6 +1,6 @@
-// What the browser holds of one run: frames per track, maps and curves. `reel.py` gives the format.
+// What the browser holds of one run: frames by kind, maps and curves, as `frame_buffer.py` sends them.
 
-const KEPT_TRACKS = 4;
+const KEPT_KINDS = 4;
 const KEPT_FRAMES = 600;
 
 export function fromBase64(data) {
@@ -14,7 +14,7 @@ export function unpack({ data }) {
   return new Float32Array(fromBase64(data).buffer);
 }
 
-/** Cut to the digits that 32 bits hold. */
+/** A number cut to the digits that 32 bits hold. */
 export function rounded(value) {
   return Number.isFinite(value) ? Number(value.toPrecision(7)) : null;
 }
@@ -30,40 +30,59 @@ export function countBelow(sorted, value) {
   return low;
 }
 
-function trackKey({ context, heat }) {
-  return `${context} ${heat}`;
+function kindKey({ context, tables }) {
+  return `${context} ${tables}`;
 }
 
 /** One frame of each run, all of the latest episode up to `episode` that every run has. */
-export function sameEpisode(buffers, track, episode) {
-  const frames = buffers.map((buffer) => buffer.nearest(track, episode));
+export function sameEpisode(buffers, kind, episode) {
+  const frames = buffers.map((buffer) => buffer.nearest(kind, episode));
   if (!frames.every(Boolean)) return [];
   const least = Math.min(...frames.map((frame) => frame.episode));
-  return frames.every((frame) => frame.episode === least) ? frames : sameEpisode(buffers, track, least);
+  return frames.every((frame) => frame.episode === least)
+    ? frames
+    : sameEpisode(buffers, kind, least);
 }
 
 export class RunBuffer {
-  /** A buffer that has `all` of its run never lets a track go. */
+  /** A buffer that has `all` of its run never lets any frames go. */
   constructor(run, all = false) {
-    Object.assign(this, { run, all, tracks: new Map(), curves: { episode: [] }, maps: [], deep: [], mapped: 0, exact: null, reached: 0 });
+    Object.assign(this, {
+      run,
+      all,
+      kinds: new Map(),
+      curves: { episode: [] },
+      maps: [],
+      mapsWithEstimates: [],
+      mapped: 0,
+      exact: null,
+      reached: 0,
+    });
     this.scheduled = new Set(run.schedule);
   }
 
-  add({ track, optimal, frames, curves, maps, exact, reached, slow, more, verdict }) {
-    const key = trackKey(track);
-    const held = this.tracks.get(key) ?? new Map();
-    this.tracks.delete(key);
-    this.tracks.set(key, held);
-    if (this.tracks.size > KEPT_TRACKS && !this.all) this.tracks.delete(this.tracks.keys().next().value);
+  add({ kind, frames, curves, maps, exact, reached, slow, more, diagnosis }) {
+    const key = kindKey(kind);
+    const held = this.kinds.get(key) ?? new Map();
+    this.kinds.delete(key);
+    this.kinds.set(key, held);
+    if (this.kinds.size > KEPT_KINDS && !this.all)
+      this.kinds.delete(this.kinds.keys().next().value);
     if (held.size > KEPT_FRAMES) {
       for (const episode of held.keys()) {
         if (!this.scheduled.has(episode)) held.delete(episode);
       }
     }
-    for (const frame of frames) if (!held.has(frame.episode)) held.set(frame.episode, { ...optimal, ...frame });
+    for (const frame of frames) if (!held.has(frame.episode)) held.set(frame.episode, frame);
     this.reached = reached ?? this.reached;
-    Object.assign(this, { exact: exact ?? this.exact, verdict: verdict ?? this.verdict, slow, more, rare: maps?.rare ?? this.rare });
-    const kept = maps?.deep ? this.deep : this.maps;
+    Object.assign(this, {
+      exact: exact ?? this.exact,
+      diagnosis: diagnosis ?? this.diagnosis,
+      slow,
+      more,
+      rare: maps?.rare ?? this.rare,
+    });
+    const kept = maps?.withEstimates ? this.mapsWithEstimates : this.maps;
     if (maps && maps.first <= kept.length) kept.push(...maps.made.slice(kept.length - maps.first));
     this.mapped = maps?.all ?? this.mapped;
     this.extend(curves);
@@ -81,39 +100,42 @@ export class RunBuffer {
     return this.curves.episode.length;
   }
 
-  has(track) {
-    return this.tracks.has(trackKey(track));
+  /** Whether the curves skip episodes. */
+  get sparse() {
+    return this.curves.episode.at(-1) > this.points;
   }
 
-  frame(track, episode) {
-    return this.tracks.get(trackKey(track))?.get(episode);
+  has(kind) {
+    return this.kinds.has(kindKey(kind));
+  }
+
+  frame(kind, episode) {
+    return this.kinds.get(kindKey(kind))?.get(episode);
   }
 
   /** The frame of an episode, or else the latest scheduled one before it that has arrived. */
-  nearest(track, episode) {
-    let frame = this.frame(track, episode);
+  nearest(kind, episode) {
+    let frame = this.frame(kind, episode);
     for (let at = countBelow(this.run.schedule, episode) - 1; !frame && at >= 0; at--) {
-      frame = this.frame(track, this.run.schedule[at]);
+      frame = this.frame(kind, this.run.schedule[at]);
     }
     return frame;
   }
 
-  /** The map of an episode, or else the latest before it. Only `deep` ones have the estimate. */
-  map(episode, deep) {
+  /** The map of an episode, or else the latest before it. */
+  map(episode, withEstimates) {
     if (this.exact?.episode === episode) return this.exact;
-    return (deep || this.all ? this.deep : this.maps).findLast((made) => made.episode <= episode);
+    return (withEstimates || this.all ? this.mapsWithEstimates : this.maps).findLast(
+      (made) => made.episode <= episode,
+    );
   }
 
-  /** A curve up to an episode. `tip` is its exact last value, if that is known. */
-  curve(name, episode, tip) {
-    if (name.startsWith("error.")) {
-      const made = this.deep.filter((one) => one.episode <= episode);
-      return { x: made.map((one) => one.episode), y: made.map((one) => one.error[name === "error.met" ? 0 : 1]) };
-    }
-    const exact = tip !== undefined;
+  /** A curve up to an episode, as `x` and `y`. `end` is its exact last value, if that is known. */
+  curve(name, episode, end) {
+    const exact = end !== undefined;
     const count = countBelow(this.curves.episode, exact ? episode : episode + 1);
     const x = this.curves[name] ? this.curves.episode.slice(0, count) : [];
     const y = this.curves[name]?.slice(0, count) ?? [];
-    return exact ? { x: [...x, episode], y: [...y, tip] } : { x, y };
+    return exact ? { x: [...x, episode], y: [...y, end] } : { x, y };
   }
 }

@@ -1,30 +1,39 @@
-// The frame of every panel: a title, tools, a save menu, a picture and the line on how to read it.
+// The frame of every chart and panel: a title, a menu, a picture and a line on how to read it.
 
 import { csvOf } from "./csv.js";
 import { download, element, setText, themeOf } from "./dom.js";
+import { Menu } from "./menu.js";
 
 export const PRINT_THEME = { dark: false, family: "Arial, sans-serif", size: 13 };
 
 /** A subclass defines `draw()`, `rows()` and `image(format)`. */
 export class Card {
-  constructor(id, plot) {
+  /** A card with a `name` is one of the player's panels, whose menu has more than Save. */
+  constructor(id, plot, name) {
     this.title = element("span", { className: "cl-title" });
     this.note = element("span", { className: "cl-note" });
     this.tools = element("span", { className: "cl-tools" });
-    this.legend = element("div", { className: "cl-legend" });
     this.frame = element("div", { className: "cl-frame" }, plot);
     this.caption = element("figcaption");
+    this.menu = name ? new Menu("⋯", `Menu of ${name}`) : new Menu("Save", "Save this chart");
     const formats = ["svg", "png", "csv"].map((format) =>
       element("button", { onclick: () => this.save(format) }, format.toUpperCase()),
     );
-    const label = { title: "Save this chart", "aria-label": "Save this chart" };
-    this.menu = element("details", { className: "cl-save" }, element("summary", label, "Save"));
-    this.menu.append(element("div", {}, ...formats));
-    const head = element("header", {}, this.title, this.note, this.tools, this.menu);
-    this.root = element("figure", { className: "cl-card", "data-chart": id }, head, this.legend, this.frame, this.caption);
+    this.menu.add(
+      element("div", { className: "cl-foot" }, name ? element("span", {}, "Save") : "", ...formats),
+    );
+    const head = element("header", {}, this.title, this.note, this.tools, this.menu.root);
+    this.root = element(
+      "figure",
+      { className: "cl-card", "data-chart": id },
+      head,
+      this.frame,
+      this.caption,
+    );
     this.root.setAttribute("role", "figure");
 
-    Object.assign(this, { plot, size: null, credit: "" });
+    Object.assign(this, { plot, name, size: null, credit: "" });
+    if (name) this.describe(name, "");
     this.observer = new ResizeObserver(([{ contentRect }]) => {
       const [width, height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
       if (width < 40 || height < 30) return;
@@ -52,9 +61,9 @@ export class Card {
     this.draw();
   }
 
-  /** Pictures are dark on white, and say which settings they show. */
+  /** Saves the card as a file. Pictures are dark on white, and say which settings they show. */
   async save(format) {
-    this.menu.open = false;
+    this.menu.close();
     const csv = () => new Blob(["\ufeff", csvOf(this.rows(), this.credit)], { type: "text/csv" });
     download(this.title.textContent, format, format === "csv" ? csv() : await this.image(format));
   }

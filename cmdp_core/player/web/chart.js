@@ -3,7 +3,6 @@
 import { Card, PRINT_THEME } from "./card.js";
 import { figureRows } from "./csv.js";
 import { element } from "./dom.js";
-import { repaint } from "./paint.js";
 import { escaped, wrapped } from "./words.js";
 
 const PLOTLY_CONFIG = {
@@ -15,7 +14,15 @@ const PLOTLY_CONFIG = {
 };
 
 const NARROW = 460; // pixels, below which a legend at the side would squeeze the chart
-const LEGEND_ABOVE = { orientation: "h", x: 0, y: 1, xref: "container", yref: "container", yanchor: "top", tracegroupgap: 0 };
+const LEGEND_ABOVE = {
+  orientation: "h",
+  x: 0,
+  y: 1,
+  xref: "container",
+  yref: "container",
+  yanchor: "top",
+  tracegroupgap: 0,
+};
 
 /** A copy of a layout in the page's colours. Plotly writes into the layouts that it is given. */
 function themed(layout, { dark, family, size }) {
@@ -24,7 +31,12 @@ function themed(layout, { dark, family, size }) {
   const gridcolor = dark ? "rgba(255,255,255,0.10)" : "rgba(20,30,50,0.09)";
   for (const name of ["xaxis", "yaxis"]) {
     const title = { ...copy[name]?.title, font: { size } };
-    const look = { gridcolor, zerolinecolor: "rgba(138,143,152,0.5)", ticks: "", ticklabelstandoff: 3 };
+    const look = {
+      gridcolor,
+      zerolinecolor: "rgba(138,143,152,0.5)",
+      ticks: "",
+      ticklabelstandoff: 3,
+    };
     copy[name] = { ...look, ...copy[name], title };
   }
   return Object.assign(copy, {
@@ -37,11 +49,14 @@ function themed(layout, { dark, family, size }) {
 export class ChartCard extends Card {
   constructor(id, onClick) {
     super(id, element("div", { className: "cl-plot" }));
-    this.unzoom = element("button", { hidden: true, onclick: () => this.resetZoom() }, "Reset zoom");
+    this.unzoom = element(
+      "button",
+      { hidden: true, onclick: () => this.resetZoom() },
+      "Reset zoom",
+    );
     this.tools.append(this.unzoom);
-    Object.assign(this, { onClick, zoom: {}, held: false, showLegend: undefined });
+    Object.assign(this, { onClick, zoom: {}, held: false });
     this.plot.addEventListener("pointerdown", () => this.hold(), true);
-    this.plot.addEventListener("pointerenter", () => this.settle());
   }
 
   /** A redraw would cancel a zoom that is being dragged out, so it waits for the release. */
@@ -60,29 +75,25 @@ export class ChartCard extends Card {
     }
   }
 
-  /** The next frame of a playback. Under the pointer Plotly draws, so that hovering is right. */
-  advance(figure) {
-    const plain = !this.stale && !this.held && this.unzoom.hidden && !this.plot.matches(":hover");
-    const sameAxes = JSON.stringify(figure.layout) === JSON.stringify(this.figure?.layout);
-    if (plain && sameAxes && repaint(this.plot, figure.data)) {
-      Object.assign(this, { figure, painted: true });
-    } else this.draw(figure);
-  }
-
-  /** Lets Plotly catch up with marks that `advance` has painted. */
+  /** Draws the chart if it has changed while it was out of view. */
   settle() {
-    if (this.painted || this.stale) this.draw();
+    if (this.stale) this.draw();
   }
 
   draw(figure = this.figure) {
     this.figure = figure;
     this.stale = true;
-    const visible = this.size && this.theme && this.root.isConnected && !this.root.hidden && !this.away;
+    const visible =
+      this.size && this.theme && this.root.isConnected && !this.root.hidden && !this.away;
     if (!figure || !visible || this.held || !window.Plotly) return;
-    this.stale = this.painted = false;
-    const layout = { ...themed(this.zoomed(), this.theme), ...this.size, uirevision: this.revision ?? 0 };
-    if (layout.legend?.orientation === "v" && this.size.width < NARROW) layout.legend = LEGEND_ABOVE;
-    if (this.showLegend === false) layout.showlegend = false;
+    this.stale = false;
+    const layout = {
+      ...themed(this.zoomed(), this.theme),
+      ...this.size,
+      uirevision: this.revision ?? 0,
+    };
+    if (layout.legend?.orientation === "v" && this.size.width < NARROW)
+      layout.legend = LEGEND_ABOVE;
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a swipe scrolls the page
     const first = !this.plot.on;
     Plotly.react(this.plot, figure.data, layout, PLOTLY_CONFIG);
@@ -126,15 +137,34 @@ export class ChartCard extends Card {
 
   image(format) {
     const layout = themed(this.zoomed(), PRINT_THEME);
-    const size = { width: Math.max(this.size.width, 800), height: Math.max(this.size.height + 130, 490) };
-    const lines = this.credit ? wrapped(this.credit, size.width / 5.6).slice(0, 4) : [];
+    const size = {
+      width: Math.max(this.size.width, 800),
+      height: Math.max(this.size.height + 130, 490),
+    };
+    const lines = this.credit ? wrapped(this.credit, size.width / 5.6) : [];
+    size.height += 13 * lines.length;
     const subtitle = { text: lines.map(escaped).join("<br>"), font: { size: 10 } };
     Object.assign(layout, {
       paper_bgcolor: "#fff",
-      title: { text: escaped(this.title.textContent), subtitle, x: 0.01, y: 1, yanchor: "top", pad: { t: 12 } },
-      margin: { l: 16, r: 24, b: 16, t: (layout.legend?.orientation === "v" ? 48 : 84) + 13 * lines.length },
+      title: {
+        text: escaped(this.title.textContent),
+        subtitle,
+        x: 0.01,
+        y: 1,
+        yanchor: "top",
+        pad: { t: 12 },
+      },
+      margin: {
+        l: 16,
+        r: 24,
+        b: 16,
+        t: (layout.legend?.orientation === "v" ? 48 : 84) + 13 * lines.length,
+      },
     });
-    return Plotly.toImage({ data: this.figure.data, layout }, { format, scale: format === "png" ? 2 : 1, ...size });
+    return Plotly.toImage(
+      { data: this.figure.data, layout },
+      { format, scale: format === "png" ? 2 : 1, ...size },
+    );
   }
 
   destroy() {

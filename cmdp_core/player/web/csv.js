@@ -5,7 +5,7 @@ import { unescaped } from "./words.js";
 /** A cell that a spreadsheet never takes for a formula. */
 function csvCell(value) {
   if (typeof value !== "string") return Number.isFinite(value) ? String(value) : "";
-  const text = /^'*[=+\-@\t\r]/.test(value) ? `'${value}` : value;
+  const text = /^'*(\s*[=+\-@]|[\t\r])/.test(value) ? `'${value}` : value;
   return /[",;\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
@@ -28,7 +28,8 @@ export function figureRows({ data, layout }) {
   return data.flatMap((trace) => {
     const { label, table, columns, values } = trace.meta ?? {};
     const series = label ?? unescaped(trace.name ?? "");
-    const named = (names, cells) => Object.fromEntries(names.map((name, at) => [name, cells[at]]).filter(([name]) => name));
+    const named = (names, cells) =>
+      Object.fromEntries(names.map((name, at) => [name, cells[at]]).filter(([name]) => name));
     if (table) return table.rows.map((row) => ({ series, ...named(table.columns, row) }));
     if (columns) {
       const points = trace.z ? trace.customdata.flat() : (trace.customdata ?? []);
@@ -37,9 +38,18 @@ export function figureRows({ data, layout }) {
     }
     if (trace.z) {
       return (trace.text ?? trace.customdata ?? trace.z).flatMap((row, i) =>
-        row.map((value, j) => ({ series, [x]: trace.x[j], [y]: text(trace.y[i]), value: text(value) })),
+        row.map((value, j) => ({
+          series,
+          [x]: trace.x[j],
+          [y]: text(trace.y[i]),
+          value: text(value),
+        })),
       );
     }
-    return trace.x.map((value, at) => ({ series, [x]: text(value), [y]: text((values ?? trace.y)[at]) }));
+    return trace.x.map((value, at) => ({
+      series,
+      [x]: text(value),
+      [y]: text((values ?? trace.y)[at]),
+    }));
   });
 }

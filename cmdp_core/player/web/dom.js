@@ -33,29 +33,18 @@ export function themeOf(node) {
   return { dark: red + green + blue > 384, family: style.fontFamily, size };
 }
 
+/** Whether the viewer has asked for less motion. */
 export function calm() {
   return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }
 
-/** A select box. `onChange` gets the chosen value as a number. */
-export function picker(label, onChange) {
-  const select = element("select", { "aria-label": label });
-  select.onchange = () => onChange(Number(select.value));
-  return select;
-}
-
-/** Sets a picker's options, given as [value, text]. */
-export function setOptions(select, options, value) {
-  const text = JSON.stringify(options);
-  if (select.options.text !== text) {
-    select.replaceChildren(...options.map(([value, name]) => element("option", { value }, name)));
-    select.options.text = text;
-  }
-  select.value = value;
-}
-
 export function download(title, extension, content) {
-  const name = title.toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "") || "chart";
+  const name =
+    title
+      .normalize("NFKD")
+      .toLowerCase()
+      .replace(/[^a-z0-9]+/g, "-")
+      .replace(/^-|-$/g, "") || "chart";
   const href = content instanceof Blob ? URL.createObjectURL(content) : content;
   element("a", { href, download: `${name}.${extension}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

@@ -2,11 +2,12 @@
 
 import { fromBase64 } from "./buffer.js";
 import { PRINT_THEME } from "./card.js";
-import { download, element, picker, setOptions, setText } from "./dom.js";
+import { download, element, setText } from "./dom.js";
+import { PANELS } from "./look.js";
 import { paintMarks } from "./marks.js";
-import { QUICKEST_WALK, walkTime } from "./pace.js";
+import { QUICKEST_TRAVEL, travelTime } from "./pace.js";
 import { SLIDE, slideMarks } from "./slide.js";
-import { presentable, Stage } from "./stage.js";
+import { Stage } from "./stage.js";
 import { integer } from "./words.js";
 
 const VIDEO = { mimeType: "video/mp4;codecs=avc1.4d001f", videoBitsPerSecond: 2_500_000 }; // H.264, which slide programs play
@@ -14,59 +15,81 @@ const [VIDEO_RATE, GIF_RATE, GIF_SCALE] = [30, 10, 0.75]; // `player/gif.py` has
 const EPISODES_A_SECOND = 10;
 const HOLD = 1000; // milliseconds for which the last episode stays
 
+const PART_BYTES = 4e6;
+const FILMED_PANELS = { ...PANELS, why: "Why" };
+
+const nameOf = (runs) => `${runs[0].world}: ${runs.map(({ title }) => title).join(" against ")}`;
 const pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
 
 /** At most `most` episodes from `first` to `last`: those of the playback, or any if they are too few. */
 export function filmedEpisodes(held, first, last, most, any) {
   let pool = held.filter((episode) => first < episode && episode < last);
-  if (any && pool.length < most / 2) pool = Array.from({ length: most }, (_, at) => Math.round(first + ((last - first) * at) / most));
+  if (any && pool.length < most / 2)
+    pool = Array.from({ length: most }, (_, at) =>
+      Math.round(first + ((last - first) * at) / most),
+    );
   pool = [...new Set([first, ...pool, last])].filter((episode) => any || held.includes(episode));
   const count = Math.min(most, pool.length);
-  return Array.from({ length: count }, (_, at) => pool[Math.round((at * (pool.length - 1)) / Math.max(1, count - 1))]);
+  return Array.from(
+    { length: count },
+    (_, at) => pool[Math.round((at * (pool.length - 1)) / Math.max(1, count - 1))],
+  );
 }
 
 /** Paints the film at any time after the last. It has a stage of its own, which is never on the page. */
 class Projector {
-  constructor({ runs, buffers, look, options, luck }, track, episodes, panels, length) {
-    this.stage = new Stage({ runs, buffers, look, options, luck, track, playing: true, set() {} });
-    this.stage.load(runs);
-    this.stage.waiting = null;
-    for (const chart of this.stage.charts) chart.root.hidden = !panels.includes(chart.root.dataset.chart);
-    Object.assign(this, { runs, buffers, track, episodes, panels, time: 0, at: -1, dwell: (length - HOLD) / episodes.length });
+  constructor({ runs, buffers, look, options, luck, kind, context }, episodes, panels, length) {
+    const stage = new Stage({ runs, buffers, look, options, luck, context, playing: true });
+    stage.load(runs);
+    stage.cards.occupancy.chosen = panels.chosen;
+    Object.assign(this, { stage, runs, buffers, kind, episodes, time: 0, at: -1 });
+    this.cards = panels.names.map((name) => stage.cards[name]);
+    this.dwell = (length - HOLD) / episodes.length;
   }
 
   paint(canvas, time) {
-    const { stage, runs, episodes, dwell } = this;
+    const { stage, runs, episodes, dwell, cards } = this;
     const due = Math.min(Math.floor(time / dwell), episodes.length - 1);
     while (this.at < due) {
       const episode = episodes[++this.at];
-      const passing = this.at > 0 && episode !== episodes.at(-1) && dwell < QUICKEST_WALK;
-      stage.show(this.buffers.map((buffer) => buffer.frame(this.track, episode)), time, { walk: walkTime(dwell), passing });
+      const passing = this.at > 0 && episode !== episodes.at(-1) && dwell < QUICKEST_TRAVEL;
+      const frames = this.buffers.map((buffer) => buffer.frame(this.kind, episode));
+      stage.show(frames, time, { travel: travelTime(dwell), passing });
     }
     stage.animate(time, time - this.time);
     this.time = time;
-    const heading = `${runs.map(({ title }) => title).join(" against ")}, episode ${integer(episodes[due])}`;
+    const heading = `${nameOf(runs)}, episode ${integer(episodes[due])}`;
     const [pen, scale] = [canvas.getContext("2d"), canvas.width / SLIDE.width];
     pen.setTransform(scale, 0, 0, scale, 0, 0);
-    paintMarks(pen, slideMarks(heading, this.panels.map((id) => stage.cards[id]), stage.charts[0].credit), PRINT_THEME);
+    paintMarks(pen, slideMarks(heading, cards, cards[0].credit), PRINT_THEME);
   }
 }
 
 export class Film {
   constructor(player) {
-    const number = (label) => element("input", { type: "number", min: 1, required: true, "aria-label": label });
+    const number = (label) =>
+      element("input", { type: "number", min: 1, required: true, "aria-label": label });
     const row = (...parts) => element("div", { className: "cl-bar" }, ...parts);
-    Object.assign(this, { player, first: number("First episode"), last: number("Last episode"), seconds: number("Seconds") });
+    Object.assign(this, {
+      player,
+      first: number("First episode"),
+      last: number("Last episode"),
+      seconds: number("Seconds"),
+    });
     Object.assign(this.seconds, { value: 10, min: 2, max: 30 });
-    this.pickers = ["First panel", "Second panel"].map((label) => picker(label, () => {}));
-    this.buttons = ["video", "GIF"].map((kind) => element("button", { onclick: () => this.make(kind) }, `Save ${kind}`));
+    this.boxes = Object.keys(FILMED_PANELS).map((name) =>
+      element("input", { type: "checkbox", name }),
+    );
+    this.buttons = ["video", "GIF"].map((kind) =>
+      element("button", { onclick: () => this.make(kind) }, `Save ${kind}`),
+    );
     this.progress = element("progress", { hidden: true });
     this.words = element("span", { role: "status" });
     this.root = element(
       "dialog",
       { className: "cl-film", "aria-label": "Film", onclose: () => (this.job = null) },
       element("b", {}, "A moving picture for your slides"),
-      row("Panels", ...this.pickers),
+      row(...this.boxes.map((box) => element("label", {}, box, FILMED_PANELS[box.name]))),
       row("Episodes", this.first, "to", this.last, "in", this.seconds, "seconds"),
       row(...this.buttons, element("button", { onclick: () => this.root.close() }, "Close")),
       row(this.progress, this.words),
@@ -74,17 +97,18 @@ export class Film {
   }
 
   open() {
-    const { runs, look, ask } = this.player;
+    const { runs, stage, ask } = this.player;
     this.player.seek(this.player.episode);
-    this.choices = presentable(runs);
-    const names = this.choices.map(([, name], at) => [at, name]);
-    setOptions(this.pickers[0], names.filter(([at]) => this.choices[at][0]), this.choices[look.left]?.[0] ? look.left : 0);
-    setOptions(this.pickers[1], names, this.choices[look.right] ? look.right : 1);
+    for (const box of this.boxes) box.checked = !stage.cards[box.name].root.hidden;
     this.first.max = this.last.max = this.last.value = runs[0].episodes;
     this.first.value = 1;
     this.buttons[0].hidden = !window.MediaRecorder?.isTypeSupported(VIDEO.mimeType);
     this.buttons[1].hidden = !ask;
-    this.report(this.buttons[0].hidden ? "This browser cannot make MP4 video. Chrome, Edge and Safari can." : "");
+    this.report(
+      this.buttons[0].hidden
+        ? "This browser cannot make MP4 video. Chrome, Edge and Safari can."
+        : "",
+    );
     this.root.showModal();
   }
 
@@ -108,9 +132,11 @@ export class Film {
     try {
       const length = 1000 * this.seconds.value;
       const projector = await this.prepare(length, advance);
-      const content = await (kind === "GIF" ? this.gif(projector, length, advance) : this.video(projector, length, advance));
+      const content = await (kind === "GIF"
+        ? this.gif(projector, length, advance)
+        : this.video(projector, length, advance));
       if (this.job !== job) return;
-      download(`${this.player.runs[0].title} film`, kind === "GIF" ? "gif" : "mp4", content);
+      download(`${nameOf(this.player.runs)} film`, kind === "GIF" ? "gif" : "mp4", content);
       this.report(`Saved, ${(content.size / 1e6).toFixed(1)} MB.`);
     } catch (error) {
       if (this.job === job) this.report(error.message);
@@ -122,18 +148,29 @@ export class Film {
   /** Waits until the player has all that is to be shown. */
   async prepare(length, advance) {
     const { player } = this;
-    if (player.track.heat) player.set({ look: { ...player.look, heat: 0 } });
-    const { runs, track, ask } = player;
+    const { runs, ask, stage } = player;
+    const names = this.boxes.filter(({ checked }) => checked).map(({ name }) => name);
+    if (!names.length) throw new Error("Choose at least one panel.");
     const held = runs[0].schedule.filter((episode) => ask || !player.missing(episode));
-    const episodes = filmedEpisodes(held, Number(this.first.value), Number(this.last.value), (EPISODES_A_SECOND * length) / 1000, Boolean(ask));
-    if (!episodes.length) throw new Error("This file holds none of those episodes. Give a wider range.");
+    const episodes = filmedEpisodes(
+      held,
+      Number(this.first.value),
+      Number(this.last.value),
+      (EPISODES_A_SECOND * length) / 1000,
+      Boolean(ask),
+    );
+    if (!episodes.length)
+      throw new Error("This file holds none of those episodes. Give a wider range.");
     player.wanted = episodes;
-    for (let left = episodes; left.length || player.pending; left = episodes.filter((episode) => player.missing(episode))) {
+    for (
+      let left = episodes;
+      left.length || player.pending;
+      left = episodes.filter((episode) => player.missing(episode))
+    ) {
       player.sync();
       await advance("Playing the run…", 1 - left.length / episodes.length, 50);
     }
-    const panels = [...new Set(this.pickers.map(({ value }) => this.choices[value][0]).filter(Boolean))];
-    return new Projector(player, track, episodes, panels, length);
+    return new Projector(player, episodes, { names, chosen: stage.cards.occupancy.chosen }, length);
   }
 
   /** The encoder records by the clock, so this takes as long as the film. */
@@ -145,11 +182,15 @@ export class Film {
     const stopped = new Promise((resolve) => (recorder.onstop = resolve));
     recorder.start();
     try {
-      for (let [began, time] = [performance.now(), 0]; time < length; ) {
+      for (let [began, time] = [performance.now(), 0]; time < length;) {
         time = performance.now() - began;
         projector.paint(canvas, time);
         if (document.hidden) throw new Error("Keep this tab in view while it records.");
-        await advance("Recording…", time / length, 1000 / VIDEO_RATE - (performance.now() - began - time));
+        await advance(
+          "Recording…",
+          time / length,
+          1000 / VIDEO_RATE - (performance.now() - began - time),
+        );
       }
     } finally {
       recorder.stop();
@@ -159,19 +200,32 @@ export class Film {
     return new Blob(parts, { type: "video/mp4" });
   }
 
+  /** The frames go to the server in parts, since one message may hold only so much. */
   async gif(projector, length, advance) {
-    const [canvas, frames] = [element("canvas", { width: GIF_SCALE * SLIDE.width, height: GIF_SCALE * SLIDE.height }), []];
-    for (let time = 0; time < length; time += 1000 / GIF_RATE) {
-      projector.paint(canvas, time);
-      frames.push(canvas.toDataURL().split(",")[1]);
-      await advance("Drawing…", (0.8 * time) / length);
-    }
-    await advance("Making the GIF…", 0.8);
-    const { gif, problem } = await new Promise((resolve) => {
-      this.deliver = resolve;
-      this.player.makeGif(frames);
+    const canvas = element("canvas", {
+      width: GIF_SCALE * SLIDE.width,
+      height: GIF_SCALE * SLIDE.height,
     });
-    if (problem) throw new Error(problem);
-    return new Blob([fromBase64(gif)], { type: "image/gif" });
+    const count = Math.ceil((length * GIF_RATE) / 1000);
+    let [frames, first, answer] = [[], 0, null];
+    for (let at = 0; at < count; at++) {
+      projector.paint(canvas, (1000 * at) / GIF_RATE);
+      frames.push(canvas.toDataURL().split(",")[1]);
+      const last = at === count - 1;
+      await advance(last ? "Making the GIF…" : "Drawing…", (0.8 * at) / count);
+      if (!last && frames.reduce((size, frame) => size + frame.length, 0) < PART_BYTES) continue;
+      answer = await this.send({ frames, first, last, id: `${performance.now()}` });
+      if (answer.problem) throw new Error(answer.problem);
+      [frames, first] = [[], at + 1];
+    }
+    return new Blob([fromBase64(answer.gif)], { type: "image/gif" });
+  }
+
+  /** Resolves with the server's answer to one part of a GIF. */
+  send(part) {
+    return new Promise((resolve) => {
+      this.deliver = (answer) => answer.id === part.id && resolve(answer);
+      this.player.sendFilm(part);
+    });
   }
 }

@@ -1,6 +1,7 @@
 // The player's keys.
 
-const TYPED_INTO = "textarea, dialog, [role=dialog], [role=combobox], input:not([type=range], [type=radio], [type=checkbox])";
+const TYPED_INTO =
+  "textarea, dialog, [role=dialog], [role=combobox], input:not([type=range], [type=radio], [type=checkbox])";
 
 /**
  * Calls `actions[key]` while `active()`. A control keeps the keys that it has a use for, unless a
@@ -16,10 +17,23 @@ export function listenToKeys(actions, active) {
   const onKey = (event) => {
     const { target, key } = event;
     if (key === "Tab") clicked = false;
-    if (!actions[key] || !active() || event.ctrlKey || event.metaKey || event.altKey || target.closest(TYPED_INTO)) return;
+    if (
+      !actions[key] ||
+      !active() ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey ||
+      target.closest(TYPED_INTO)
+    )
+      return;
     const ours = target.closest(".cl-transport :is(button, input)");
     if (key.startsWith("Arrow") && !ours && target.closest("[role=slider], [type=range]")) return;
-    if (!clicked && !ours && target.closest("button, summary, a, select, input, [role=tab], [role=radio]")) return;
+    if (
+      !clicked &&
+      !ours &&
+      target.closest("button, summary, a, select, input, [role=tab], [role=radio]")
+    )
+      return;
     if (!clicked && key === " " && target.closest("button")) return;
     take(event);
     taken = key;
@@ -42,7 +56,8 @@ export function leaveKeysToParent() {
     if (pointing && !inUse && !document.querySelector("dialog[open]")) parent.focus();
   };
   addEventListener("pointerdown", () => (pointing = true), true);
-  for (const name of ["pointerup", "click", "change"]) addEventListener(name, (event) => setTimeout(giveBack, 0, event), true);
+  for (const name of ["pointerup", "click", "change"])
+    addEventListener(name, (event) => setTimeout(giveBack, 0, event), true);
   const turn = (event) => {
     if (event.key === "Tab") pointing = false;
     if (event.key !== "PageDown" && event.key !== "PageUp") return;

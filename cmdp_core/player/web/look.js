@@ -1,13 +1,45 @@
-// The viewer's choices of panels and views, which travel in a link as `look=map1-shade2`.
+// The viewer's choice of panels and views. It travels in a link as words: `look=regret-loglog`.
 
-const USUAL = { heat: 0, shade: 0, map: 0, regret: 0, show: 0, bonus: 0, slice: 0, left: 0, right: 1, luck: 0 };
+export const PANELS = {
+  occupancy: "Occupancy",
+  policy: "Policy by context",
+  regret: "Regret",
+  bonus: "Bonus decay",
+};
 
+// Each panel's views, apart from its usual one, which has no word.
+const VIEWS = {
+  occupancy: ["layout", "rewards", "table", "counts", "actions"],
+  policy: ["loss", "estimate"],
+  regret: ["each", "average", "loglog", "error"],
+  bonus: ["rewardbonus", "dynamicsbonus"],
+};
+const SWITCHES = ["why", "luck", "baselines", "largest"];
+const NUMBERED = ["step", "action"]; // counted from 1; 0 stands for all of them
+export const TABLE_VIEWS = ["table", "counts", "actions"];
+
+/** Reads a look. Unknown words are left out, and of two views of one panel the later holds. */
 export function readLook(text = "") {
-  const given = [...text.matchAll(/([a-z]+)(\d+)/g)].filter(([, name]) => Object.hasOwn(USUAL, name));
-  return { ...USUAL, ...Object.fromEntries(given.map(([, name, value]) => [name, Number(value)])) };
+  const words = text.split("-");
+  const look = { panels: [...new Set(words.filter((word) => Object.hasOwn(PANELS, word)))] };
+  for (const [panel, views] of Object.entries(VIEWS)) {
+    look[panel] = words.findLast((word) => views.includes(word)) ?? "";
+  }
+  for (const name of SWITCHES) look[name] = words.includes(name);
+  for (const name of NUMBERED) {
+    const word = words.findLast((one) => new RegExp(`^${name}\\d{1,4}$`).test(one));
+    look[name] = word ? Number(word.slice(name.length)) : 0;
+  }
+  return look;
 }
 
 export function writeLook(look) {
-  const chosen = Object.keys(USUAL).filter((name) => look[name] !== USUAL[name]);
-  return chosen.map((name) => name + look[name]).join("-");
+  return [
+    ...look.panels,
+    ...Object.keys(VIEWS).map((panel) => look[panel]),
+    ...SWITCHES.filter((name) => look[name]),
+    ...NUMBERED.filter((name) => look[name]).map((name) => name + look[name]),
+  ]
+    .filter(Boolean)
+    .join("-");
 }

@@ -2,20 +2,16 @@
 //
 //   { rect: [x, y, width, height] }, { circle: [x, y, radius] }, { points: [[x, y], …] }
 //   or { path, matrix }, each with any of fill, stroke, width, dash and alpha;
-//   { text, x, y, size } with any of fill, anchor, bold, halo, turned and alpha.
+//   { text, x, y, size } with any of fill, anchor, bold, halo, turned and alpha;
+//   { clip: [x, y, width, height], marks }, which shows its marks only within that rectangle.
 //
-// The colours "ink" and "paper" are the theme's.
+// `cssColour` says what a colour may be.
 
+import { cssColour } from "./colours.js";
 import { escaped } from "./words.js";
 
 const ALIGN = { start: "left", middle: "center", end: "right" };
 const parsedPaths = new Map();
-
-export function inkOf(colour, { dark }) {
-  if (colour === "ink") return dark ? "#e3e7ee" : "#222a35";
-  if (colour === "paper") return dark ? "#11151c" : "#ffffff";
-  return colour;
-}
 
 function outline({ rect, circle, points, path, matrix }) {
   const shape = new Path2D();
@@ -33,6 +29,13 @@ export function paintMarks(pen, marks, theme) {
   pen.lineCap = pen.lineJoin = "round";
   pen.textBaseline = "middle";
   for (const mark of marks) {
+    if (mark.clip) {
+      pen.save();
+      pen.clip(outline({ rect: mark.clip }));
+      paintMarks(pen, mark.marks, theme);
+      pen.restore();
+      continue;
+    }
     pen.globalAlpha = mark.alpha ?? 1;
     pen.setLineDash(mark.dash ?? []);
     if (mark.text !== undefined) {
@@ -41,19 +44,26 @@ export function paintMarks(pen, marks, theme) {
       if (mark.turned) pen.rotate(-Math.PI / 2);
       pen.font = `${mark.bold ? 600 : 400} ${mark.size}px ${theme.family}`;
       pen.textAlign = ALIGN[mark.anchor ?? "middle"];
-      Object.assign(pen, { fillStyle: inkOf(mark.fill ?? "ink", theme), strokeStyle: inkOf("paper", theme), lineWidth: 3 });
+      Object.assign(pen, {
+        fillStyle: cssColour(mark.fill ?? "ink", theme),
+        strokeStyle: cssColour("paper", theme),
+        lineWidth: 3,
+      });
       if (mark.halo) pen.strokeText(mark.text, 0, 0);
       pen.fillText(mark.text, 0, 0);
       pen.restore();
       continue;
     }
     if (mark.fill) {
-      pen.fillStyle = inkOf(mark.fill, theme);
+      pen.fillStyle = cssColour(mark.fill, theme);
       if (mark.rect) pen.fillRect(...mark.rect);
       else pen.fill(outline(mark));
     }
     if (mark.stroke) {
-      Object.assign(pen, { strokeStyle: inkOf(mark.stroke, theme), lineWidth: mark.width ?? 1 });
+      Object.assign(pen, {
+        strokeStyle: cssColour(mark.stroke, theme),
+        lineWidth: mark.width ?? 1,
+      });
       pen.stroke(outline(mark));
     }
   }
@@ -61,35 +71,66 @@ export function paintMarks(pen, marks, theme) {
 
 /** Drawing programs do not all read an opacity inside a colour. */
 function svgPaint(name, colour, theme) {
-  const value = inkOf(colour || "none", theme);
+  const value = cssColour(colour || "none", theme);
   if (!/^#\w{8}$/.test(value)) return { [name]: value };
   return { [name]: value.slice(0, 7), [`${name}-opacity`]: parseInt(value.slice(7), 16) / 255 };
 }
 
 function svgTag(name, attributes, content = "") {
-  const value = (given) => (typeof given === "number" ? +given.toFixed(3) : escaped(given).replaceAll('"', "&quot;"));
+  const value = (given) =>
+    typeof given === "number" ? +given.toFixed(3) : escaped(given).replaceAll('"', "&quot;");
   const listed = Object.entries(attributes).filter(([, given]) => given !== undefined);
   return `<${name} ${listed.map(([key, given]) => `${key}="${value(given)}"`).join(" ")}>${content}</${name}>`;
 }
 
 function svgMark(mark, theme) {
   const { rect, circle, points, path, matrix, text, alpha: opacity } = mark;
+  if (mark.clip) {
+    const [x, y, width, height] = mark.clip;
+    const inside = mark.marks.map((one) => svgMark(one, theme)).join("\n");
+    return svgTag("svg", { x, y, width, height, viewBox: mark.clip.join(" ") }, inside);
+  }
   if (text !== undefined) {
     const transform = `translate(${mark.x} ${mark.y})${mark.turned ? " rotate(-90)" : ""}`;
-    const type = { "font-size": mark.size, "font-weight": mark.bold ? 600 : 400, "text-anchor": mark.anchor ?? "middle" };
-    return svgTag("text", { transform, dy: "0.35em", ...type, ...svgPaint("fill", mark.fill ?? "ink", theme), opacity }, escaped(text));
+    const type = {
+      "font-size": mark.size,
+      "font-weight": mark.bold ? 600 : 400,
+      "text-anchor": mark.anchor ?? "middle",
+    };
+    return svgTag(
+      "text",
+      { transform, dy: "0.35em", ...type, ...svgPaint("fill", mark.fill ?? "ink", theme), opacity },
+      escaped(text),
+    );
   }
   const scale = matrix ? Math.hypot(matrix[0], matrix[1]) || 1 : 1;
-  const look = { ...svgPaint("fill", mark.fill, theme), ...svgPaint("stroke", mark.stroke, theme), opacity };
-  Object.assign(look, { "stroke-width": (mark.width ?? 1) / scale, "stroke-dasharray": mark.dash?.join(" ") });
-  if (rect) return svgTag("rect", { x: rect[0], y: rect[1], width: rect[2], height: rect[3], ...look });
+  const look = {
+    ...svgPaint("fill", mark.fill, theme),
+    ...svgPaint("stroke", mark.stroke, theme),
+    opacity,
+  };
+  Object.assign(look, {
+    "stroke-width": (mark.width ?? 1) / scale,
+    "stroke-dasharray": mark.dash?.join(" "),
+  });
+  if (rect)
+    return svgTag("rect", { x: rect[0], y: rect[1], width: rect[2], height: rect[3], ...look });
   if (circle) return svgTag("circle", { cx: circle[0], cy: circle[1], r: circle[2], ...look });
   if (points) return svgTag("polyline", { points: points.join(" "), ...look });
   return svgTag("path", { d: path, transform: `matrix(${matrix.join(" ")})`, ...look });
 }
 
 export function svgOf(marks, width, height, theme) {
-  const frame = { xmlns: "http://www.w3.org/2000/svg", width, height, viewBox: `0 0 ${width} ${height}` };
-  const look = { "font-family": theme.family, "stroke-linecap": "round", "stroke-linejoin": "round" };
+  const frame = {
+    xmlns: "http://www.w3.org/2000/svg",
+    width,
+    height,
+    viewBox: `0 0 ${width} ${height}`,
+  };
+  const look = {
+    "font-family": theme.family,
+    "stroke-linecap": "round",
+    "stroke-linejoin": "round",
+  };
   return svgTag("svg", { ...frame, ...look }, marks.map((mark) => svgMark(mark, theme)).join("\n"));
 }

@@ -13,7 +13,13 @@ async function inflate(id) {
 }
 
 function slider({ label, options, start }, onInput) {
-  const input = element("input", { type: "range", min: 0, max: options.length - 1, value: start, "aria-label": label });
+  const input = element("input", {
+    type: "range",
+    min: 0,
+    max: options.length - 1,
+    value: start,
+    "aria-label": label,
+  });
   const shown = element("b", {}, options[start]);
   input.oninput = () => {
     shown.textContent = options[input.value];
@@ -32,8 +38,14 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
   const update = () => {
     const { runs, replies, charts } = variants[inputs.map(({ input }) => input.value).join()];
     player.load(runs);
-    player.configure({ mode: view === "present" ? view : "offline", fills, start: { token: 1, episode: null, context, look }, hideTruth: hidden.checked });
-    for (const track of replies) track.forEach((reply, side) => player.buffers[side].add(reply));
+    player.configure({
+      mode: view === "present" ? view : "offline",
+      fills,
+      start: { token: 1, episode: null, context, look },
+      hideTruth: hidden.checked,
+    });
+    for (const ofEachRun of replies)
+      ofEachRun.forEach((reply, side) => player.buffers[side].add(reply));
     credit.textContent = runs.map((run) => run.credit).join(". Against ");
     player.set({});
     if (charts) grid.show(charts, [1, 1, 1]);
@@ -42,7 +54,10 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
   };
   const inputs = sliders.map((one) => slider(one, update));
   hidden.onchange = update;
-  const settings = [...inputs.map(({ root }) => root), element("label", {}, hidden, "Hide the truth")];
+  const settings = [
+    ...inputs.map(({ root }) => root),
+    element("label", {}, hidden, "Hide the truth"),
+  ];
   player.root.prepend(element("div", { className: "cl-bar cl-settings" }, ...settings), grid.root);
   home.append(player.root, credit);
   // A lesson keeps its player folded away until the prediction is made.
@@ -50,8 +65,9 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
   update();
 }
 
-document.head.append(element("script", { textContent: await inflate("plotly") }));
 const content = JSON.parse(await inflate("data"));
+if (content.charts)
+  document.head.append(element("script", { textContent: await inflate("plotly") }));
 if (content.variants) startPlayer(content);
 if (content.helm) document.getElementById("helm").append(new Helm(content.helm).root);
 if (content.survey) {

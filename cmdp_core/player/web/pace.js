@@ -1,18 +1,18 @@
-// How long each frame stays.
+// How long each frame stays. Times are in milliseconds.
 
-export const WALK = 0; // the speed at which the token walks every episode
-export const SPEEDS = [WALK, 0.25, 0.5, 1, 2, 4];
-export const WALK_TIME = 1200; // milliseconds
-export const QUICKEST_WALK = 700;
+export const SLOW = 0; // the speed at which the token follows every episode
+export const SPEEDS = [SLOW, 0.25, 0.5, 1, 2, 4];
+export const TRAVEL_TIME = 1200; // of the token, along one trajectory
+export const QUICKEST_TRAVEL = 700;
 
-/** Milliseconds for frame `index` of `count`. A `gentle` start shows the first episodes slowly. */
+/** The time for frame `index` of `count`. A `gentle` start shows the first episodes slowly. */
 export function dwell(index, count, speed, gentle) {
-  if (speed === WALK) return 1.25 * WALK_TIME;
+  if (speed === SLOW) return 1.25 * TRAVEL_TIME;
   const steady = Math.min(330, Math.max(1000 / 30, 14_000 / count));
-  return Math.max(steady, gentle ? 1.15 * WALK_TIME * 0.79 ** index : 0) / speed;
+  return Math.max(steady, gentle ? 1.15 * TRAVEL_TIME * 0.79 ** index : 0) / speed;
 }
 
-/** Milliseconds for the token's walk, while each frame stays for `stay`. */
-export function walkTime(stay) {
-  return Math.max(QUICKEST_WALK, Math.min(WALK_TIME, 0.85 * stay));
+/** The time for the token's trajectory, while each frame stays for `stay`. */
+export function travelTime(stay) {
+  return Math.max(QUICKEST_TRAVEL, Math.min(TRAVEL_TIME, 0.85 * stay));
 }

@@ -1,33 +1,37 @@
 // A card whose picture is a list of marks on a canvas.
 
+import { typeFor } from "./arrange.js";
 import { Card, PRINT_THEME } from "./card.js";
 import { element } from "./dom.js";
 import { paintMarks, svgOf } from "./marks.js";
 import { wrapped } from "./words.js";
 
-function fill(canvas, marks, { width, height }, ratio, theme) {
+const PRINTED = { x: 16, y: 48, width: 800, height: 400 }; // the box of a picture in a saved file
+
+function fillCanvas(canvas, marks, { width, height }, ratio, theme) {
   const pixels = [width, height].map((length) => Math.round(length * ratio));
-  if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
+  if (canvas.width !== pixels[0] || canvas.height !== pixels[1])
+    [canvas.width, canvas.height] = pixels;
   const pen = canvas.getContext("2d");
   pen.setTransform(ratio, 0, 0, ratio, 0, 0);
   pen.clearRect(0, 0, width, height);
   paintMarks(pen, marks, theme);
 }
 
-/** A subclass defines `marks(box, type)`, `rows()` and, for hovers and clicks, `at(x, y)`. */
+/**
+ * A subclass defines `marks(box, type)` and `rows()`, and sets `ready` and its `subject`.
+ *
+ * For hovers and clicks it defines `at(x, y)`, which gives `words` and any `index` for `onPick`.
+ * While `onScreen` is set, `marks` is drawing the canvas, and may note where things lie.
+ */
 export class PictureCard extends Card {
-  constructor(id) {
-    super(id, element("canvas", { className: "cl-canvas" }));
+  constructor(id, name) {
+    super(id, element("canvas", { className: "cl-canvas" }), name);
     this.tip = element("div", { className: "cl-tip", hidden: true });
     this.frame.append(this.tip);
     this.plot.addEventListener("pointermove", (event) => this.hover(event));
     this.plot.addEventListener("pointerleave", () => (this.tip.hidden = true));
     this.plot.addEventListener("click", (event) => this.onPick?.(this.under(event)?.index ?? null));
-    this.printed = { width: 720, height: 560 };
-  }
-
-  get box() {
-    return { x: 0, y: 0, ...this.size };
   }
 
   under({ offsetX, offsetY }) {
@@ -44,23 +48,34 @@ export class PictureCard extends Card {
 
   draw() {
     if (!this.ready || !this.size || !this.theme || this.root.hidden) return;
-    fill(this.plot, this.marks(this.box, this.theme.size), this.size, devicePixelRatio, this.theme);
+    this.onScreen = true;
+    const marks = this.marks({ x: 0, y: 0, ...this.size }, typeFor(this.size));
+    this.onScreen = false;
+    fillCanvas(this.plot, marks, this.size, devicePixelRatio, this.theme);
   }
 
   async image(format) {
-    const { width } = this.printed;
-    const lines = [this.caption.textContent, this.credit].flatMap((text) => wrapped(text, 125));
-    const top = 44 + this.printed.height;
-    const height = top + 22 + 15 * lines.length;
+    const { x } = PRINTED;
+    const lines = [this.caption.textContent, this.credit].flatMap((text) => wrapped(text, 145));
+    const foot = PRINTED.y + PRINTED.height + 18;
+    const [width, height] = [PRINTED.width + 2 * x, foot + 4 + 15 * lines.length];
     const marks = [
       { rect: [0, 0, width, height], fill: "paper" },
-      { text: `${this.title.textContent}: ${this.subject}`, x: 16, y: 22, size: 16, bold: true, anchor: "start" },
-      ...this.marks({ x: 16, y: 44, width: width - 32, height: this.printed.height }, 15),
-      ...lines.map((text, at) => ({ text, x: 16, y: top + 18 + 15 * at, size: 11, anchor: "start" })),
+      {
+        text: `${this.title.textContent}: ${this.subject}`,
+        x,
+        y: 24,
+        size: 18,
+        bold: true,
+        anchor: "start",
+      },
+      ...this.marks(PRINTED, 18),
+      ...lines.map((text, at) => ({ text, x, y: foot + 15 * at, size: 11, anchor: "start" })),
     ];
-    if (format === "svg") return new Blob([svgOf(marks, width, height, PRINT_THEME)], { type: "image/svg+xml" });
+    if (format === "svg")
+      return new Blob([svgOf(marks, width, height, PRINT_THEME)], { type: "image/svg+xml" });
     const canvas = element("canvas");
-    fill(canvas, marks, { width, height }, 2, PRINT_THEME);
+    fillCanvas(canvas, marks, { width, height }, 2, PRINT_THEME);
     return new Promise((resolve) => canvas.toBlob(resolve));
   }
 }

@@ -2,11 +2,13 @@
 
 import { sameEpisode, countBelow, RunBuffer } from "./buffer.js";
 import { Controls } from "./controls.js";
+import { Diagnoses } from "./diagnosis.js";
 import { calm, element, setText } from "./dom.js";
 import { Film } from "./film.js";
 import { leaveKeysToParent } from "./keys.js";
-import { readLook, writeLook } from "./look.js";
-import { dwell, QUICKEST_WALK, WALK, WALK_TIME, walkTime } from "./pace.js";
+import { readLook, TABLE_VIEWS, writeLook } from "./look.js";
+import { possibleLook } from "./options.js";
+import { dwell, QUICKEST_TRAVEL, SLOW, TRAVEL_TIME, travelTime } from "./pace.js";
 import { Stage } from "./stage.js";
 import { integer } from "./words.js";
 
@@ -16,16 +18,42 @@ const REST = 400; // milliseconds
 
 export class Player {
   constructor() {
-    Object.assign(this, { episode: 1, playing: true, scrubbing: false, speed: calm() ? WALK : 1, gentle: true });
+    Object.assign(this, {
+      episode: 1,
+      playing: true,
+      scrubbing: false,
+      speed: calm() ? SLOW : 1,
+      gentle: true,
+    });
     Object.assign(this, { context: -1, look: readLook(), options: {}, runs: [], buffers: [] });
-    Object.assign(this, { due: 0, clock: 0, requests: Date.now(), pictures: 0, waiting: [], wanted: [] });
+    Object.assign(this, {
+      due: 0,
+      clock: 0,
+      requests: Date.now(),
+      pictures: 0,
+      waiting: [],
+      wanted: [],
+    });
     this.film = new Film(this);
     this.stage = new Stage(this);
-    this.controls = new Controls(this, this.stage.panelPickers);
-    const { heatBar, root, words, verdict } = this.stage;
+    this.controls = new Controls(this);
+    this.diagnoses = new Diagnoses((side, advice) => this.advise(side, advice));
+    const { root, words } = this.stage;
     this.notice = element("div", { className: "cl-notice", role: "status", hidden: true });
-    this.root = element("div", { className: "cl-root cl-player" }, this.controls.root, this.notice, words, verdict.root, heatBar, root, this.film.root);
-    addEventListener("resize", () => this.small !== this.root.classList.contains("cl-small") && this.set({}));
+    this.root = element(
+      "div",
+      { className: "cl-root cl-player" },
+      this.controls.root,
+      this.notice,
+      this.diagnoses.root,
+      words,
+      root,
+      this.film.root,
+    );
+    addEventListener(
+      "resize",
+      () => this.small !== this.root.classList.contains("cl-small") && this.set({}),
+    );
     setInterval(() => {
       if (!this.visible) return;
       this.stage.restyle();
@@ -51,27 +79,44 @@ export class Player {
     return this.options.mode === "present" || this.small;
   }
 
-  get track() {
-    const heat = this.look.heat === 1 && !this.presenting;
-    return { context: heat ? Math.max(0, this.context) : this.context, heat };
+  /** The kind of frames that the panels need. */
+  get kind() {
+    return { context: this.context, tables: TABLE_VIEWS.includes(this.look.occupancy) };
+  }
+
+  /** Whether the diagnosis is due. It would give the ending away before the run is over. */
+  get diagnosed() {
+    return this.diagnosing || this.episode >= this.runs[0].episodes;
   }
 
   /** Starts on new runs. The last one's regret stays as a faint line. */
   load(runs) {
     const [[run], [last]] = [runs, this.runs];
     if (runs.map(({ id }) => id).join("+") === this.id) return;
-    const sameWorld = String(run.contexts) === String(last?.contexts);
+    const sameWorld =
+      run.worldId === last?.worldId && String(run.contexts) === String(last.contexts);
     if (this.buffers[0]?.points && run.id !== last.id) {
       this.previous = this.buffers[0];
-      this.previous.tracks.clear();
+      this.previous.kinds.clear();
       this.previous.more = this.previous.reached < last.episodes;
     }
     if (!sameWorld) Object.assign(this, { context: -1, previous: null });
     // Whoever has just changed a setting wants to see its effect soon.
-    if (this.playing || this.episode >= last.episodes) Object.assign(this, { episode: 1, playing: true, gentle: !sameWorld, due: 0 });
-    Object.assign(this, { runs, buffers: runs.map((one) => new RunBuffer(one, !this.ask)), pending: null, told: null, shown: null, luck: null, restUntil: 0 });
+    if (this.playing || this.episode >= last.episodes)
+      Object.assign(this, { episode: 1, playing: true, gentle: !sameWorld, due: 0 });
+    Object.assign(this, {
+      runs,
+      buffers: runs.map((one) => new RunBuffer(one, !this.ask)),
+      pending: null,
+      told: null,
+      shown: null,
+      luck: null,
+      diagnosing: false,
+      restUntil: 0,
+    });
     this.episode = Math.min(this.episode, run.episodes);
     this.stage.load(runs);
+    this.notify();
     this.waiting.splice(0).forEach(({ resolve }) => resolve());
   }
 
@@ -87,11 +132,17 @@ export class Player {
     if (start && start.token !== this.options.start?.token && !opened) {
       Object.assign(this, { context: start.context, look: readLook(start.look), shown: null });
       if (!resumed || start.episode !== null) {
-        Object.assign(this, { playing: start.episode === null, previous: null, gentle: true, due: 0 });
+        Object.assign(this, {
+          playing: start.episode === null,
+          previous: null,
+          gentle: true,
+          due: 0,
+        });
         this.episode = Math.min(start.episode ?? 1, this.runs[0].episodes);
       }
     }
-    if (options.hideTruth !== this.options.hideTruth || options.mode !== this.options.mode) this.shown = null;
+    if (options.hideTruth !== this.options.hideTruth || options.mode !== this.options.mode)
+      this.shown = null;
     this.options = options;
     this.root.dataset.mode = options.mode ?? "";
     this.root.classList.toggle("cl-fills", Boolean(options.fills));
@@ -112,8 +163,9 @@ export class Player {
     this.refresh();
   }
 
-  /** Says how the server is getting on, or nothing. */
-  notify(words = "") {
+  /** Says how the server is getting on, or else any remark on the run's settings. */
+  notify(progress) {
+    const words = progress || (this.runs.find(({ remark }) => remark)?.remark ?? "");
     setText(this.notice, words);
     this.notice.hidden = !words;
   }
@@ -133,14 +185,19 @@ export class Player {
     if (!this.runs.length) return;
     // An export has the context that it starts in for every setting and look, and few others.
     const [buffer] = this.buffers;
-    if (buffer.all && buffer.tracks.size && !buffer.has(this.track)) this.context = this.options.start.context;
+    if (buffer.all && buffer.kinds.size && !buffer.has(this.kind))
+      this.context = this.options.start.context;
     this.refresh();
   }
 
-  /** Puts a context into the World, or with −1 each episode's own. */
+  changeLook(changes) {
+    this.set({ look: { ...this.look, ...changes } });
+  }
+
+  /** Puts a context into the panels, or with −1 each episode's own. */
   choose(context) {
-    if (this.ask || this.buffers[0].has({ ...this.track, context })) this.set({ context });
-    else this.stage.say("This file holds only the contexts that the World's list offers.", "");
+    if (this.ask || this.buffers[0].has({ ...this.kind, context })) this.set({ context });
+    else this.stage.say("This file holds only the contexts that the menu of Occupancy offers.", "");
   }
 
   toggle() {
@@ -149,23 +206,33 @@ export class Player {
   }
 
   restart() {
-    this.set({ episode: 1, playing: true, scrubbing: false, gentle: true, due: 0 });
+    this.set({
+      episode: 1,
+      playing: true,
+      scrubbing: false,
+      diagnosing: false,
+      gentle: true,
+      due: 0,
+    });
   }
 
-  /** One episode; in an export, to the next that it has a frame of. */
+  /** Moves by one episode or, in an offline file, to the next that it has a frame of. */
   step(by) {
     let episode = this.episode + by;
     if (!this.ask) {
-      const held = this.runs[0].schedule.filter((one) => this.buffers[0].frame(this.track, one));
-      episode = (by > 0 ? held.find((one) => one > this.episode) : held.findLast((one) => one < this.episode)) ?? this.episode;
+      const held = this.runs[0].schedule.filter((one) => this.buffers[0].frame(this.kind, one));
+      episode =
+        (by > 0
+          ? held.find((one) => one > this.episode)
+          : held.findLast((one) => one < this.episode)) ?? this.episode;
     }
-    this.seek(episode, { walking: true });
+    this.seek(episode, { travelling: true });
   }
 
-  seek(episode, { scrubbing = false, walking = false } = {}) {
+  seek(episode, { scrubbing = false, travelling = false } = {}) {
     this.episode = Math.max(1, Math.min(Math.round(episode), this.runs[0].episodes));
-    if (!this.ask) this.episode = this.buffers[0].nearest(this.track, this.episode).episode;
-    Object.assign(this, { playing: false, scrubbing, walking, stale: true });
+    if (!this.ask) this.episode = this.buffers[0].nearest(this.kind, this.episode).episode;
+    Object.assign(this, { playing: false, scrubbing, travelling, stale: true });
     this.controls.typed = null;
     this.refresh();
   }
@@ -207,35 +274,49 @@ export class Player {
       this.episode = episode;
       this.due -= 1;
     }
-    if (this.episode >= episodes) Object.assign(this, { playing: false, walking: true, stale: true });
+    if (this.episode >= episodes)
+      Object.assign(this, { playing: false, travelling: true, stale: true });
     if (this.episode === before && this.playing) return;
     this.draw(now);
     this.sync();
   }
 
   missing(episode) {
-    return this.buffers.some((buffer) => !buffer.frame(this.track, episode));
+    return this.buffers.some((buffer) => !buffer.frame(this.kind, episode));
   }
 
   draw(now) {
-    const { track, episode, playing } = this;
-    const frames = sameEpisode(this.buffers, track, episode);
+    const { kind, episode, playing } = this;
+    const frames = sameEpisode(this.buffers, kind, episode);
     const [frame] = frames;
     const first = !this.shown;
     if (first) {
       this.root.classList.toggle("cl-small", this.small);
+      this.look = possibleLook(this.look, this.runs);
       this.stage.arrange();
+      this.controls.arrange();
     }
     if (frame && (frame !== this.shown || this.stale)) {
-      const walk = playing ? walkTime(this.dwell()) : this.walking ? WALK_TIME : 0;
-      this.stage.show(frames, now, { walk, passing: playing && !first && this.dwell() < QUICKEST_WALK });
+      const whenPaused = this.travelling ? TRAVEL_TIME : 0;
+      const travel = playing ? travelTime(this.dwell()) : whenPaused;
+      this.stage.show(frames, now, {
+        travel,
+        passing: playing && !first && this.dwell() < QUICKEST_TRAVEL,
+      });
       Object.assign(this, { shown: frame, stale: false });
-      Object.assign(this.root.dataset, { episode: frame.episode, run: this.id, context: track.context });
+      Object.assign(this.root.dataset, {
+        episode: frame.episode,
+        run: this.id,
+        context: kind.context,
+      });
     }
     if (this.ask && (!frame || episode - frame.episode > 1)) {
-      this.stage.say("", `Simulating: episode ${integer(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`);
+      this.stage.say(
+        "",
+        `Simulating: episode ${integer(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`,
+      );
     }
-    this.stage.verdict.show(this.buffers[0].verdict, this.runs[0].episodes, this.runs.length > 1 && this.runs[0].title, this.options.advising);
+    this.diagnoses.show(this.diagnosed ? this.buffers : [], this.options.advising);
     this.controls.update();
   }
 
@@ -257,27 +338,54 @@ export class Player {
     if (this.pending && performance.now() - this.pending.at < PATIENCE) return;
     const { schedule } = this.runs[0];
     const lead = this.buffers.some(({ slow }) => slow) ? Infinity : this.runs[0].lead;
-    const { track, context, episode, id } = this;
+    const { kind, context, episode, id } = this;
     const [missing, speed] = [(wanted) => this.missing(wanted), Math.ceil(this.speed) || 1];
     const episodes = missing(episode) ? [episode] : [];
     episodes.push(...this.wanted.filter(missing).slice(0, LOOKAHEAD)); // for a film
     if (this.playing) {
       const ahead = schedule.slice(countBelow(schedule, episode + 1));
-      if (ahead.slice(0, lead * speed).some(missing)) episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));
+      if (ahead.slice(0, lead * speed).some(missing))
+        episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));
     }
+    if (this.diagnosing && this.buffers.some(({ diagnosis }) => !diagnosis))
+      episodes.push(this.runs[0].episodes);
     const paused = this.playing || this.scrubbing ? null : episode;
     // A server that has dropped the run needs several requests to get back to a pause.
-    const unexplained = paused && this.buffers.some(({ exact, reached }) => exact?.episode !== paused || reached < paused);
+    const unexplained =
+      paused &&
+      this.buffers.some(({ exact, reached }) => exact?.episode !== paused || reached < paused);
     const look = writeLook(this.look);
     const state = [id, context, look, paused].join();
-    const { deep } = this.stage;
-    const held = this.buffers.map((buffer) => [buffer.points, (deep ? buffer.deep : buffer.maps).length, deep]);
-    const unmapped = this.buffers.some((buffer, side) => held[side][1] < buffer.mapped);
+    const { needsEstimates } = this.stage;
+    const received = this.buffers.map(({ points, maps, mapsWithEstimates }) => {
+      return [points, (needsEstimates ? mapsWithEstimates : maps).length, needsEstimates];
+    });
+    const unmapped = this.buffers.some((buffer, side) => received[side][1] < buffer.mapped);
     const unfinished = this.buffers.some(({ more }) => more);
-    const previous = !unfinished && this.previous?.more ? [this.previous.run.id, this.previous.points] : null;
-    if (!episodes.length && !unexplained && !unmapped && !unfinished && !previous && state === this.told && !this.pending) return;
+    const previous =
+      !unfinished && this.previous?.more ? [this.previous.run.id, this.previous.points] : null;
+    if (
+      !episodes.length &&
+      !unexplained &&
+      !unmapped &&
+      !unfinished &&
+      !previous &&
+      state === this.told &&
+      !this.pending
+    )
+      return;
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
-    this.ask({ id: this.requests, run: id, track, context, look, episodes, slack: this.slack(), paused, held, previous });
+    this.ask({
+      id: this.requests,
+      run: id,
+      kind,
+      look,
+      episodes,
+      slack: this.slack(),
+      paused,
+      received,
+      previous,
+    });
   }
 }

@@ -1,9 +1,17 @@
 // The marks of a world. `player/scene.py` describes a scene.
 
-import { shortened } from "./words.js";
+import { contains, fitted } from "./arrange.js";
+import { COLOURS } from "./colours.js";
+
+const PROBE = "#D55E00"; // the uniform action at the end of a roll-in
+
+/** The ratio of a scene's width to its height. */
+export function aspectOf({ frame: [left, bottom, right, top] }) {
+  return (right - left) / (top - bottom);
+}
 
 /** How a scene fills a box: the scale, and the pixel of any point. */
-export function fitScene({ frame: [left, bottom, right, top] }, box) {
+function fitScene({ frame: [left, bottom, right, top] }, box) {
   const scale = Math.min(box.width / (right - left), box.height / (top - bottom));
   const x = box.x + box.width / 2 - (scale * (left + right)) / 2;
   const y = box.y + box.height / 2 + (scale * (bottom + top)) / 2;
@@ -12,128 +20,210 @@ export function fitScene({ frame: [left, bottom, right, top] }, box) {
 
 function shapeMark({ path, fill, stroke, width, at, scale }, fit, [east, north] = [1, 0]) {
   const [a, b] = [east, north].map((part) => part * scale * fit.scale);
-  return { path, fill, stroke, width: Math.max(0.8, width * fit.scale), matrix: [a, -b, -b, -a, ...fit.point(at)] };
+  return {
+    path,
+    fill,
+    stroke,
+    width: Math.max(0.8, width * fit.scale),
+    matrix: [a, -b, -b, -a, ...fit.point(at)],
+  };
 }
 
 function signMark({ shape, linear }, fit, vector) {
-  const value = (row) => row.reduce((sum, weight, at) => sum + weight * (at ? vector[at - 1] : 1), 0);
+  const value = (row) =>
+    row.reduce((sum, weight, at) => sum + weight * (at ? vector[at - 1] : 1), 0);
   const [east, north, opacity] = linear.map(value);
   return { ...shapeMark(shape, fit, [east, north]), alpha: Math.max(0, Math.min(1, opacity)) };
 }
 
-/** Where the token is after a share of a walk, and the points of its trail so far. */
-export function walkSoFar(points, share) {
+/** The points of a trajectory after a share of it, its `step`, and how far it is `stuck` there. */
+export function trajectorySoFar(points, share) {
   const reached = share * (points.length - 1);
   const step = Math.min(Math.floor(reached), points.length - 2);
   if (step < 0) return { trail: points, step: 0, stuck: 0 };
   const [from, to, part] = [points[step], points[step + 1], reached - step];
   const here = from.map((value, axis) => value + (to[axis] - value) * part);
   const stays = from[0] === to[0] && from[1] === to[1];
-  return { trail: [...points.slice(0, step + 1), here], step, stuck: stays && share < 1 ? Math.sin(Math.PI * part) : 0 };
+  return {
+    trail: [...points.slice(0, step + 1), here],
+    step,
+    stuck: stays && share < 1 ? Math.sin(Math.PI * part) : 0,
+  };
 }
 
-function placeMarks(scene, fit, { shades, colour, chosen }) {
-  const radius = scene.radius * fit.scale;
-  const shape = ([x, y], inset) =>
-    scene.cell === "square"
-      ? { rect: [x - radius + inset, y - radius + inset, 2 * (radius - inset), 2 * (radius - inset)] }
-      : { circle: [x, y, radius] };
-  const points = scene.spots.map(fit.point);
-  const edges = scene.edges.map(([a, b]) => ({ points: [points[a], points[b]], stroke: "#8A8F9877", width: 1.5 }));
-  const places = points.flatMap((point, at) => {
-    const place = shape(point, radius > 8 ? 1.5 : 0.3);
-    const ground = scene.graph ? { fill: "paper", stroke: "#8A8F98" } : { fill: "paper", alpha: 0.3 };
-    return [{ ...place, ...ground }, ...(shades[at] > 0.01 ? [{ ...place, fill: colour, alpha: 0.72 * shades[at] }] : [])];
+/** The outline of a place. Squares keep `gap` pixels apart. */
+function placeShape(scene, fit, place, gap) {
+  const [[x, y], radius] = [fit.point(scene.spots[place]), scene.radius * fit.scale];
+  if (scene.cell !== "square") return { circle: [x, y, radius] };
+  const [left, top, right, bottom] = [x - radius, y - radius, x + radius, y + radius].map(
+    Math.round,
+  );
+  return { rect: [left, top, right - left - gap, bottom - top - gap] };
+}
+
+function placeMarks(scene, fit, heat) {
+  const gap = scene.radius * fit.scale > 6 ? 1 : 0;
+  const edges = scene.edges.map((ends) => {
+    return {
+      points: ends.map((place) => fit.point(scene.spots[place])),
+      stroke: "#8A8F9877",
+      width: 1.5,
+    };
   });
-  const ring = chosen === null || chosen === undefined ? [] : [{ ...shape(points[chosen], 1), stroke: "ink", width: 2 }];
-  return [...edges, ...places, ...ring];
+  const places = scene.spots.map((_, place) => {
+    const shape = placeShape(scene, fit, place, gap);
+    const stroke = shape.circle && (scene.graph || heat) ? "#8A8F9888" : undefined;
+    if (heat?.[place]) return { ...shape, fill: heat[place], stroke };
+    return { ...shape, fill: "paper", stroke, alpha: scene.graph ? 1 : 0.3 };
+  });
+  return [...edges, ...places];
 }
 
-/** `arrows` are [from, to, chance]. Opposite ones keep apart, and a few get their chance as a label. */
+/** `arrows` are [from, to, probability]. Opposite ones keep apart, and a few get their probability as a label. */
 function arrowMarks(scene, fit, arrows, size) {
-  return arrows.flatMap(([from, to, chance]) => {
+  return arrows.flatMap(([from, to, probability]) => {
     const [[x, y], [toX, toY]] = [from, to].map((place) => fit.point(scene.spots[place]));
     const length = Math.hypot(toX - x, toY - y) || 1;
     const [east, south] = [(toX - x) / length, (toY - y) / length];
-    const gap = scene.cell === "square" ? 0.22 * length : Math.min(0.3 * length, scene.radius * fit.scale);
-    const at = (along, aside) => [x + along * east + aside * south, y + along * south - aside * east];
+    const gap =
+      scene.cell === "square" ? 0.22 * length : Math.min(0.3 * length, scene.radius * fit.scale);
+    const at = (along, aside) => [
+      x + along * east + aside * south,
+      y + along * south - aside * east,
+    ];
     const [side, tip, barb] = [Math.min(7, length / 9), length - gap, Math.min(7, length / 6)];
-    const look = { stroke: "ink", width: 1 + 1.2 * chance, alpha: 0.35 + 0.55 * chance };
+    const look = { stroke: "ink", width: 1 + 1.2 * probability, alpha: 0.35 + 0.55 * probability };
     const marks = [{ points: [at(gap, side), at(tip, side)], ...look }];
-    marks.push({ points: [at(tip - barb, side - 0.6 * barb), at(tip, side), at(tip - barb, side + 0.6 * barb)], ...look });
+    marks.push({
+      points: [at(tip - barb, side - 0.6 * barb), at(tip, side), at(tip - barb, side + 0.6 * barb)],
+      ...look,
+    });
     const [textX, textY] = at(length / 2, side + 0.75 * size * (1 + Math.abs(south)));
-    if (length > 3 * size && chance < 0.995) marks.push({ text: `${Math.round(100 * chance)}%`, x: textX, y: textY, size: 0.85 * size, halo: true });
+    if (length > 3 * size && probability < 0.995)
+      marks.push({
+        text: `${Math.round(100 * probability)}%`,
+        x: textX,
+        y: textY,
+        size: 0.85 * size,
+        halo: true,
+      });
     return marks;
   });
 }
 
-function tokenMarks(scene, fit, [x, y], west, colour) {
+function tokenMarks(scene, fit, [x, y], west) {
   if (!scene.token.length) {
-    return [{ circle: [x, y, Math.max(5, 0.6 * scene.radius * fit.scale)], fill: "#F2C230", stroke: colour, width: 2 }];
+    const radius = Math.max(4, 0.45 * scene.radius * fit.scale);
+    return [{ circle: [x, y, radius], fill: "#F2C230", stroke: "#22303F", width: 1.5 }];
   }
-  const size = Math.max(fit.scale, 34);
+  const size = Math.max(fit.scale, 30);
   const matrix = [west ? -size : size, 0, 0, -size, x, y];
-  return scene.token.map(({ path, fill, stroke, width }) => ({ path, fill, stroke, width: width * size, matrix }));
+  return scene.token.map(({ path, fill, stroke, width }) => ({
+    path,
+    fill,
+    stroke,
+    width: width * size,
+    matrix,
+  }));
 }
 
-/**
- * `state` has the context's `vector`; `shades` from 0 to 1 and `beliefs` by place; the `walk` with
- * its `share` done and whether it ends in a `probe`; earlier `trails`; and any `arrows`.
- */
-export function sceneMarks(scene, box, type, state) {
-  const fit = fitScene(scene, box);
+/** The token, and the line of its trajectory so far. With none, the token waits at the start. */
+function trajectoryMarks(scene, fit, size, { trajectory, share = 1, probe }) {
   const spot = (place) => fit.point(scene.spots[place]);
-  const thick = Math.max(2, Math.min(4, fit.scale / 16));
-  const small = Math.min(type, Math.max(9, fit.scale * (scene.frame[2] - scene.frame[0]) / 27));
-  const marks = [
-    ...scene.scenery.map((shape) => shapeMark(shape, fit)),
-    ...placeMarks(scene, fit, state),
-    ...scene.landmarks.map((shape) => shapeMark(shape, fit)),
-    ...scene.signs.map((sign) => signMark(sign, fit, state.vector)),
-    ...arrowMarks(scene, fit, state.arrows ?? [], small),
+  const places = trajectory?.places ?? [scene.start];
+  const { trail, step, stuck } = trajectorySoFar(places.map(spot), share);
+  const probing = probe && trajectory && step === places.length - 2;
+  const [points, width] = [
+    probing ? trail.slice(0, -1) : trail,
+    Math.max(1.5, Math.min(3.5, fit.scale / 22)),
   ];
-  for (const { places, colour, alpha, shift } of state.trails) {
-    const nudged = (place) => spot(place).map((value, axis) => value + shift[axis] * scene.radius * fit.scale);
-    marks.push({ points: places.map(nudged), stroke: colour, width: thick * 0.6, alpha });
+  const marks = [
+    { points, stroke: "paper", width: width + 2, alpha: 0.8 },
+    { points, stroke: "ink", width },
+  ];
+  if (probing)
+    marks.push({ points: trail.slice(-2), stroke: PROBE, width: width + 1, dash: [2, 7] });
+  if (scene.perStep && trajectory && fit.scale > 14) {
+    trajectory.actions.slice(0, step + 1).forEach((action, at) => {
+      const [text, [x, y]] = [scene.actions[action].split(" ").pop(), spot(places[at])];
+      marks.push({ text, x, y, size, bold: true, halo: true });
+    });
   }
-
-  const { walk, share, probe } = state;
-  const { trail, step, stuck } = walkSoFar((walk?.places ?? [scene.start]).map(spot), share);
-  const probing = probe && step === walk.places.length - 2;
-  const followed = probing ? trail.slice(0, -1) : trail;
-  marks.push({ points: followed, stroke: "paper", width: thick + 2.5, alpha: 0.8 }, { points: followed, stroke: "ink", width: thick });
-  if (probing) marks.push({ points: trail.slice(-2), stroke: "#D55E00", width: thick + 1, dash: [2, 7] });
-
-  const label = (text, [x, y], more) => marks.push({ text, x, y, size: small, ...more });
-  for (const { text, at } of scene.labels) label(text, fit.point(at));
-  scene.spots.forEach((_, place) => {
-    const [x, y] = spot(place);
-    const most = Math.floor((fit.scale * (scene.radius > 0.195 || scene.edges.length ? 1 : 0.5)) / (0.52 * small));
-    if (scene.named) label(shortened(scene.names[place], Math.max(4, most)), [x, y + scene.radius * fit.scale + 0.65 * small], { halo: true });
-  });
-  if (scene.perStep && walk && fit.scale > 14) {
-    walk.actions.slice(0, step + 1).forEach((action, at) => label(scene.actions[action].split(" ").pop(), spot(walk.places[at]), { bold: true, halo: true }));
-  }
-
   const [x, y] = trail.at(-1);
   const west = trail.findLast(([east]) => east !== x)?.[0] > x;
-  const resting = scene.prizes.includes(walk?.places[step]);
-  marks.push(...tokenMarks(scene, fit, [x, y - (resting ? 0 : 3 * stuck) - (scene.perStep ? 0.6 * fit.scale : 0)], west, state.colour));
-  for (const place of scene.prizes) {
-    const [east, north] = spot(place);
-    const belief = state.beliefs[place];
-    const text = belief >= 0.02 ? `${state.certain ? "pays" : "guess"} ${+belief.toFixed(2)}` : "pays ?";
-    const below = Math.min(north + Math.max(0.36 * fit.scale, 14), box.y + box.height - 0.6 * type);
-    const inside = Math.max(box.x + 2.5 * small, Math.min(east, box.x + box.width - 2.5 * small));
-    if (!Number.isNaN(belief)) label(text, [inside, below], { bold: true, halo: true });
+  const lift =
+    (scene.prizes.includes(places[step]) ? 0 : 3 * stuck) + (scene.perStep ? 0.6 * fit.scale : 0);
+  return [...marks, ...tokenMarks(scene, fit, [x, y - lift], west)];
+}
+
+function labelMarks(scene, fit, size) {
+  const marks = scene.labels.map(({ text, at }) => {
+    const [x, y] = fit.point(at);
+    return { text, x, y, size };
+  });
+  const room = fit.scale * (scene.radius > 0.195 || scene.edges.length ? 1 : 0.5);
+  for (const [place, spot] of scene.named ? scene.spots.entries() : []) {
+    const [[x, y], text] = [
+      fit.point(spot),
+      fitted(scene.names[place], Math.max(room, 2.2 * size), size),
+    ];
+    marks.push({ text, x, y: y + scene.radius * fit.scale + 0.65 * size, size, halo: true });
   }
   return marks;
 }
 
+/** The reward beside each prize: r̂ if it is `estimated`, "?" if it is null, nothing if NaN. */
+function rewardMarks(scene, fit, box, size, { rewards, estimated }) {
+  return scene.prizes
+    .filter((place) => !Number.isNaN(rewards[place]))
+    .map((place) => {
+      const [[x, y], reward] = [fit.point(scene.spots[place]), rewards[place]];
+      const text = `${estimated ? "r̂" : "r"} = ${reward === null ? "?" : String(+reward.toFixed(2)).replace("-", "−")}`;
+      const [half, away] = [0.22 * size * text.length, Math.max(0.5 * fit.scale, 14) + 0.4 * size];
+      const below = y + away < box.y + box.height - 0.5 * size;
+      const inside = Math.max(box.x + half, Math.min(x, box.x + box.width - half));
+      return { text, x: inside, y: below ? y + away : y - away, size, bold: true, halo: true };
+    });
+}
+
+/**
+ * The marks of a scene in a box. `state` may have:
+ *
+ * - `heat`, the colour of each place, and `bare`, to leave out all that follows;
+ * - `vector`, the context; `rewards` by place, and whether they are `estimated`;
+ * - `token`, to draw it, with its `trajectory`, the `share` done and whether it ends in a `probe`;
+ * - `arrows` between places, and a `chosen` place.
+ */
+export function sceneMarks(scene, box, type, state) {
+  const fit = fitScene(scene, box);
+  const size = Math.min(
+    0.9 * type,
+    Math.max(10, (fit.scale * (scene.frame[2] - scene.frame[0])) / 16),
+  );
+  // A heatmap of squares covers the ground, which would only tint the lines between them.
+  const scenery = state.heat && scene.cell === "square" ? [] : scene.scenery;
+  const marks = [
+    ...scenery.map((shape) => shapeMark(shape, fit)),
+    ...placeMarks(scene, fit, state.heat),
+    ...scene.landmarks.map((shape) => shapeMark(shape, fit)),
+  ];
+  if (state.bare) return marks;
+  marks.push(...scene.signs.map((sign) => signMark(sign, fit, state.vector)));
+  marks.push(...arrowMarks(scene, fit, state.arrows ?? [], size), ...labelMarks(scene, fit, size));
+  if (Number.isInteger(state.chosen)) {
+    marks.push({ ...placeShape(scene, fit, state.chosen, 1), stroke: COLOURS.bonus, width: 3 });
+  }
+  if (state.token) marks.push(...trajectoryMarks(scene, fit, size, state));
+  return [...marks, ...(state.rewards ? rewardMarks(scene, fit, box, size, state) : [])];
+}
+
 /** The place under a pixel, or null. */
 export function placeAt(scene, box, x, y) {
+  if (!contains(box, x, y)) return null;
   const fit = fitScene(scene, box);
-  const distances = scene.spots.map(fit.point).map(([east, north]) => Math.hypot(east - x, north - y));
+  const distances = scene.spots
+    .map(fit.point)
+    .map(([east, north]) => Math.hypot(east - x, north - y));
   const least = Math.min(...distances);
   return least <= Math.max(14, 1.42 * scene.radius * fit.scale) ? distances.indexOf(least) : null;
 }

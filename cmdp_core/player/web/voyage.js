@@ -2,12 +2,23 @@
 
 export class Voyage {
   constructor({ scene, days, horizon }) {
-    Object.assign(this, { scene, days, horizon, day: 0, scores: [], known: scene.spots.map(() => 0) });
+    Object.assign(this, {
+      scene,
+      days,
+      horizon,
+      day: 0,
+      scores: [],
+      known: scene.spots.map(() => 0),
+    });
     this.setOut();
   }
 
   setOut() {
-    Object.assign(this, { walk: { places: [this.scene.start], actions: [] }, earned: 0, failed: false });
+    Object.assign(this, {
+      walk: { places: [this.scene.start], actions: [] },
+      earned: 0,
+      failed: false,
+    });
   }
 
   get left() {

@@ -17,8 +17,20 @@ const [INTEGER, SHORT] = [{ maximumFractionDigits: 0 }, { maximumSignificantDigi
 );
 
 export function shortNumber(value) {
-  if (value !== 0 && Math.abs(value) < 1e-3) return value.toExponential(1);
+  if (value !== 0 && Math.abs(value) < 1e-3) return value.toExponential(1).replace(".0e", "e");
   return (Math.abs(value) >= 100 ? INTEGER : SHORT).format(value);
+}
+
+/** A number on an axis. Small powers of ten are written as such. */
+export function tickText(value) {
+  const power = Math.round(Math.log10(value));
+  if (power >= -3 || value !== Number(`1e${power}`)) return shortNumber(value);
+  return `10⁻${[...String(-power)].map((digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[digit]).join("")}`;
+}
+
+/** A count with its noun: "1 episode", "2,000 episodes". */
+export function counted(count, noun) {
+  return `${integer(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function integer(value) {
@@ -46,7 +58,9 @@ export function wrapped(text, most) {
   const lines = [""];
   for (const word of text.split(" ")) {
     const line = lines.pop();
-    lines.push(...(line && line.length + word.length >= most ? [line, word] : [`${line} ${word}`.trim()]));
+    lines.push(
+      ...(line && line.length + word.length >= most ? [line, word] : [`${line} ${word}`.trim()]),
+    );
   }
   return lines;
 }

@@ -1,4 +1,4 @@
-"""Taking a run away from Live: as a file that plays offline, as code, or as a lesson."""
+"""Sharing a run from Live: as a link, a film, a file that plays offline, code or a lesson."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,7 +11,7 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.pace import TooLong
 from cmdp_core.export.code import run_code
 from cmdp_core.export.offline import MOST_BYTES, run_html
-from cmdp_core.lessons.starter import starter
+from cmdp_core.lessons.starter import starter_lesson
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls.state import upload
@@ -21,23 +21,37 @@ from cmdp_ui.views import component
 from cmdp_ui.views.player import Viewing
 
 
-def buttons(runs: Sequence[RunSpec], viewing: Viewing) -> None:
-    """Each opens a dialog, which is made after any value still being typed has arrived."""
-    if st.button("Save as one HTML file", help="It plays with no server.", width="stretch"):
-        _file(runs, viewing)
-    if st.button("Show the code", width="stretch"):
-        _code(runs[0])
+def menu(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
+    """Show the button Share. Its link and its film are those of the player in `slot`."""
+
+    def choose(dialog: str) -> None:
+        st.session_state.update({"share": False, "share-dialog": dialog})
+
+    with (sheet := st.popover("Share", key="share", on_change="rerun")):
+        if sheet.open:
+            component.mount("share-player", {"share": slot})
+            st.button("Save as one HTML file", on_click=choose, args=("file",), width="stretch")
+            st.button("Show the code", on_click=choose, args=("code",), width="stretch")
+            _lesson(runs, viewing)
+            st.caption("To embed a run in a course page, add `&embed=true` to its link.")
+    match st.session_state.pop("share-dialog", None):
+        case "file":
+            _file(runs, viewing)
+        case "code":
+            _code(runs[0])
+
+
+def _lesson(runs: Sequence[RunSpec], viewing: Viewing) -> None:
     table = upload() if runs[0].env.table else None
     beside = f" Keep {text.markdown(table.name)} beside it." if table else ""
     st.download_button(
         "Start a lesson from this run",
-        partial(starter, runs[0], viewing.look, table.name if table else ""),
+        partial(starter_lesson, runs, viewing.look, table.name if table else ""),
         "lesson.toml",
         help=f"A file to edit, for `cmdp-lab app --lesson lesson.toml`.{beside}",
         on_click="ignore",
         width="stretch",
     )
-    st.caption("To embed a run in a course page, add `&embed=true` to its link.")
 
 
 @st.dialog("The code of this run", width="medium")

@@ -1,0 +1,248 @@
+// The Bonus decay panel: both bonuses against the laws 1/n and 1/√n, and a map of what is left.
+
+import { inset, LINE, sideBySide, titleMark } from "./arrange.js";
+import { unpack } from "./buffer.js";
+import { COLOURS } from "./colours.js";
+import { colourBarBelow, legendRows, logScale } from "./legend.js";
+import { PANELS } from "./look.js";
+import { PlotCard } from "./plot.js";
+import { aspectOf, placeAt, sceneMarks } from "./scene.js";
+import { cellOfTable, readTable, tableMarks, tableRows } from "./table.js";
+import { shortNumber } from "./words.js";
+
+const WINDOW = 1.5; // the ratio of the last to the first episode that one point of a trend averages
+const LAW_SPAN = 16; // the laws start from the trend at this fraction of the episodes so far
+const MAP_DECADES = 2;
+const LAWS = [
+  { exponent: 0.5, text: "1/√n" },
+  { exponent: 1, text: "1/n" },
+];
+const KINDS = [
+  { name: "reward", colour: COLOURS.rewardBonus },
+  { name: "dynamics", colour: COLOURS.bonus },
+];
+export const BONUS_MAPS = {
+  "": { name: "Both bonuses", title: "Bonus left", kinds: [0, 1] },
+  rewardbonus: { name: "Reward bonus", title: "Reward bonus", kinds: [0] },
+  dynamicsbonus: { name: "Dynamics bonus", title: "Dynamics bonus", kinds: [1] },
+};
+
+/** A curve without the noise of changing contexts: its means over windows that grow with x. */
+export function trendOf({ x, y }) {
+  const [last, trend] = [x.at(-1) ?? 0, { x: [], y: [] }];
+  const add = (from, to) => {
+    const within = x.map((_, at) => at).filter((at) => from <= x[at] && x[at] <= to);
+    const mean = (values) => within.reduce((sum, at) => sum + values[at], 0) / within.length;
+    if (!within.length || mean(x) <= trend.x.at(-1)) return;
+    trend.x.push(mean(x));
+    trend.y.push(mean(y));
+  };
+  for (let from = 1; from * WINDOW < last; from *= Math.sqrt(WINDOW)) add(from, from * WINDOW);
+  add(last / WINDOW, last);
+  return trend;
+}
+
+/** A trend's value at an episode, on the straight line between its points in log-log. */
+function trendAt({ x, y }, episode) {
+  const after = x.findIndex((one) => one >= episode);
+  if (after <= 0) return y.at(after);
+  const share = Math.log(episode / x[after - 1]) / Math.log(x[after] / x[after - 1]);
+  return y[after - 1] ** (1 - share) * y[after] ** share;
+}
+
+/** The trends of one run's bonuses, with `raw` values. A bonus that is always 0 is left out. */
+function bonusLines(buffer, { episode, curveEnds }, measure) {
+  const lines = KINDS.map(({ name, colour }) => {
+    const key = `${name}_bonus_${measure}`;
+    const raw = buffer.curve(key, episode, curveEnds[key]);
+    return { name, colour, raw, ...trendOf(raw), width: 3.5 };
+  });
+  return lines.filter(({ y }) => y.some((value) => value > 0));
+}
+
+/** The larger of a run's bonuses, to which the laws are held. */
+function leading(lines) {
+  return lines.toSorted((a, b) => b.y.at(-1) - a.y.at(-1))[0];
+}
+
+/** The plot of the bonuses, with the `laws` among its lines and the `slope` that they span. */
+export function bonusPlot({ buffers, frames, look }, side) {
+  const { run } = buffers[side];
+  const own = bonusLines(buffers[side], frames[side], "mean");
+  const lines = [...own];
+  if (look.largest) {
+    const dotted = (line) => ({ ...line, name: `largest ${line.name}`, width: 2, dash: [1, 5] });
+    lines.unshift(...bonusLines(buffers[side], frames[side], "max").map(dotted));
+  }
+  const rival = buffers[side + 1] && leading(bonusLines(buffers[1], frames[1], "mean"));
+  if (rival)
+    lines.unshift({
+      ...rival,
+      name: `${buffers[1].run.title}: ${rival.name}`,
+      colour: COLOURS.rival,
+    });
+
+  const [lead, last] = [leading(own), Math.max(10, run.episodes)];
+  let [laws, slope] = [[], null];
+  if (lead?.y.at(-1) > 0) {
+    const from = Math.max(1, lead.x.at(-1) / LAW_SPAN);
+    const [start, to] = [trendAt(lead, from), Math.min(last, from * LAW_SPAN * WINDOW)];
+    laws = LAWS.map(({ exponent, text }) => {
+      const expected = exponent === run.decayExponent;
+      const [x, y] = [
+        [from, to],
+        [start, start * (from / to) ** exponent],
+      ];
+      return {
+        x,
+        y,
+        text,
+        expected,
+        colour: expected ? "ink" : COLOURS.neutral,
+        width: 1.5,
+        dash: [5, 5],
+      };
+    });
+    if (from > 1 && start > 0) slope = Math.log(lead.y.at(-1) / start) / Math.log(LAW_SPAN);
+  }
+  const values = [...lines, ...laws].flatMap(({ y }) => y).filter((value) => value > 0);
+  const powers = (values.length ? values : [1]).map(Math.log10);
+  const high = Math.ceil(4 * Math.max(...powers) + 0.2) / 4;
+  const low = Math.max(high - 8, Math.min(high - 2, Math.floor(2 * Math.min(...powers) - 0.2) / 2));
+  return {
+    x: { title: "Episode n", log: true, range: [1, last] },
+    y: { title: "Bonus per step", log: true, range: [10 ** low, 10 ** high] },
+    lines: [...laws, ...lines],
+    legend: lines.toReversed().map((line) => ({ ...line, text: line.name })),
+    laws,
+    slope,
+  };
+}
+
+export class BonusPanel extends PlotCard {
+  constructor() {
+    super("bonus", PANELS.bonus);
+  }
+
+  /**
+   * `sources` has the `buffers` and `frames` of the runs, the `look`, and the frames that Occupancy
+   * has `held`, in its layout or `asTables`. In a race the first learner with a bonus is drawn.
+   */
+  show(sources) {
+    const { buffers, held, look, asTables } = sources;
+    const side = Math.max(
+      0,
+      buffers.findIndex(({ run }) => run.bonusTops.some(Boolean)),
+    );
+    const [{ run }, frame, map] = [buffers[side], held[side], BONUS_MAPS[look.bonus]];
+    const curves = bonusPlot(sources, side);
+    const { scale } = run.scene.units;
+    const sum = (parts) =>
+      Array.from(parts[0], (_, at) => scale * parts.reduce((all, part) => all + part[at], 0));
+    let left;
+    if (asTables) {
+      const tables = map.kinds.map((kind) =>
+        readTable(frame.tables[`${KINDS[kind].name}Bonus`], look.action),
+      );
+      left = { ...tables[0], values: sum(tables.map(({ values }) => values)) };
+    } else {
+      const [both, places] = [unpack(frame.bonus), run.scene.spots.length];
+      left = {
+        values: sum(map.kinds.map((kind) => both.subarray(kind * places, (kind + 1) * places))),
+      };
+    }
+    const top = scale * map.kinds.reduce((all, kind) => all + run.bonusTops[kind], 0);
+    Object.assign(this, { run, frame, map, curves, left, asTables, ready: true });
+    this.scale = logScale("violet", top || 1, MAP_DECADES);
+    this.subject = `${run.title}, episode ${sources.frames[side].episode}`;
+
+    const law = curves.laws.find(({ expected }) => expected);
+    const theory = law ? ` In theory it falls as ${law.text}.` : "";
+    const slope =
+      curves.slope === null
+        ? ""
+        : `slope ${curves.slope.toFixed(1).replace("-0.0", "0.0").replace("-", "−")}`;
+    const note = [buffers.length > 1 && run.title, slope].filter(Boolean).join(", ");
+    this.describe(this.name, `Extra reward for rarely tried actions.${theory}`, note);
+    this.draw();
+  }
+
+  marks(box, type) {
+    const { curves, run } = this;
+    if (!curves.legend.length) {
+      const text = run.has.bonus
+        ? "The bonus is 0, so nothing decays."
+        : `${run.title} reports no bonus.`;
+      if (this.onScreen) this.axes = this.mapBox = null;
+      return [
+        { text, x: box.x + box.width / 2, y: box.y + box.height / 2, size: 1.1 * type, alpha: 0.7 },
+      ];
+    }
+    const tall = box.height > 0.85 * box.width;
+    const [plotBox, mapBox] = tall
+      ? [inset(box, { bottom: 0.44 * box.height }), inset(box, { top: 0.58 * box.height })]
+      : [inset(box, { right: 0.31 * box.width }), inset(box, { left: 0.71 * box.width })];
+    return [...this.curveMarks(plotBox, type), ...this.mapMarks(mapBox, type)];
+  }
+
+  curveMarks(box, type) {
+    const legend = legendRows(this.curves.legend, inset(box, { left: 0.2 * type }), 0.95 * type);
+    const plotBox = inset(box, { top: legend.height - 0.3 * type, right: 2 * type });
+    const { marks, across, up } = this.zoomedPlot(plotBox, type);
+    let lowest = -Infinity; // the labels keep a line apart
+    for (const { x, y, text, expected, colour } of this.zoom ? [] : this.curves.laws) {
+      lowest = Math.max(up.pixel(y[1]), lowest + 1.05 * type);
+      const label = { text, x: across.pixel(x[1]) + 0.3 * type, y: lowest, size: type };
+      marks.push({ ...label, anchor: "start", bold: expected, fill: colour, halo: true });
+    }
+    return [...marks, ...legend.marks];
+  }
+
+  mapMarks(room, type) {
+    const { run, left, scale, asTables } = this;
+    const aspect = asTables ? 0.9 : aspectOf(run.scene);
+    const [box] = sideBySide(inset(room, { bottom: 1.65 * LINE * type }), 1, aspect, type).boxes;
+    if (this.onScreen) this.mapBox = box;
+    const heat = left.values.map((value) => (Number.isNaN(value) ? null : scale.colour(value)));
+    return [
+      titleMark(this.map.title, box, type),
+      ...(asTables
+        ? tableMarks(left, heat, box)
+        : sceneMarks(run.scene, box, type, { heat, bare: true })),
+      ...colourBarBelow(scale, box, type),
+    ];
+  }
+
+  at(x, y) {
+    const { run, left, mapBox, asTables } = this;
+    if (!mapBox) return null;
+    const cell = asTables ? cellOfTable(run.table, mapBox, x, y) : null;
+    const index = asTables ? cell?.index : placeAt(run.scene, mapBox, x, y);
+    if (!Number.isInteger(index)) return super.at(x, y);
+    const value = left.values[index];
+    const words = Number.isNaN(value)
+      ? "out of reach"
+      : `bonus ${shortNumber(value)} for the policy's action`;
+    return { words: `${cell?.name ?? run.scene.names[index]}: ${words}` };
+  }
+
+  rows() {
+    const { curves, run, frame, left, map, asTables } = this;
+    const points = curves.legend.flatMap(({ name: series, raw }) =>
+      raw.x.map((episode, at) => ({ series, episode, bonus: raw.y[at] })),
+    );
+    const places = asTables ? tableRows(run.table) : run.scene.names.map((state) => ({ state }));
+    const { episode, name: context } = frame;
+    const series = `${map.name} by state`;
+    return [
+      ...points,
+      ...places.map((place, at) => ({
+        series,
+        episode,
+        bonus: left.values[at],
+        context,
+        ...place,
+      })),
+    ];
+  }
+}
