@@ -26,16 +26,18 @@ def pictures(scene: Scene, shots: Snapshots) -> list[Json]:
     Its packed arrays are:
 
     - `occupancy`, [learner or optimal, step bin, state bin], summed within the bins;
-    - `bonus`, [reward or dynamics, place], which is NaN where no policy can be;
-    - `rewards`, [estimated or true, place], of the best action at the place's step;
-    - `why`, [estimated value, bonus or probability, place, action], at the place's step.
+    - `bonus`, [reward or dynamics, place], of the policy's action, and NaN out of reach;
+    - `rewards`, [estimated or true, place], of the best action;
+    - `why`, [estimated value, bonus or probability, place, action].
+
+    The last three are for one step of each place, which `steps` gives.
     """
     env, count = scene.env, len(shots.each)
     learner, optimal = shots.occupancy.sum(axis=-1), shots.optimal.occupancy.sum(axis=-1)
     occupancy = scene.binned(np.stack([learner, optimal], axis=1))
     overlap = np.minimum(learner, optimal).sum(axis=(1, 2)) / env.horizon
 
-    steps = _steps_shown(scene, learner, [shot.trajectories for shot in shots.each])
+    steps = _steps_shown(scene, shots)
     shown = np.arange(count)[:, None], steps, scene.states
     true = shots.truth.rewards[shown].max(axis=2)
     estimated = shots.model.rewards[shown].max(axis=2) if shots.model else np.nan * true
@@ -43,7 +45,9 @@ def pictures(scene: Scene, shots: Snapshots) -> list[Json]:
     optimism = 0 * values if shots.q is None else np.maximum(shots.q[shown] - values, 0)
     why = np.stack([values, optimism, shots.policy[shown]], axis=1)
 
-    bonus, value = _bonus_by_place(scene, shots), _values(scene, shots)
+    chosen = [(shots.bonus[:, kind][shown] * shots.policy[shown]).sum(axis=2) for kind in (0, 1)]
+    bonus = np.where(shots.reachable[shown][:, None], np.stack(chosen, axis=1), np.nan)
+    value = _values(scene, shots)
     return [
         {
             "name": env.space.name(shot.context),
@@ -89,24 +93,20 @@ def _values_without_bonus(shots: Snapshots) -> Floats:
     return np.asarray(model.means + model.future(followed.max(axis=-1)))
 
 
-def _bonus_by_place(scene: Scene, shots: Snapshots) -> Floats:
-    """Return each bonus of the policy's action, averaged over the steps that can reach a place."""
-    reachable = shots.reachable[:, None].astype(float)
-    chosen = (shots.bonus * shots.policy[:, None]).sum(axis=-1)
-    total, count = scene.by_place(chosen * reachable), scene.by_place(reachable)
-    return np.divide(total, count, out=np.full(total.shape, np.nan), where=count > 0)
+def _steps_shown(scene: Scene, shots: Snapshots) -> Ints:
+    """Return a step for each snapshot and place.
 
-
-def _steps_shown(scene: Scene, occupancy: Floats, sampled: list[tuple[Samples, ...]]) -> Ints:
-    """Return for each place the first step at which it was visited, or else could have been."""
-    horizon, count = occupancy.shape[1], len(scene.spots)
+    It is the first at which the trajectory was there, or else its policy could be, or else any.
+    """
+    horizon, count = scene.env.horizon, len(scene.spots)
     if scene.per_step:
-        return np.tile(np.arange(count) // (count // horizon), (len(occupancy), 1))
-    possible = occupancy[:, :, scene.states] > 0
-    steps = np.where(possible.any(axis=1), possible.argmax(axis=1), horizon // 2)
-    for row, trajectories in zip(steps, sampled, strict=True):
-        if trajectories:
-            places, first = np.unique(scene.place[0, trajectories[-1].states], return_index=True)
+        return np.tile(np.arange(count) // (count // horizon), (len(shots.each), 1))
+    possible = shots.occupancy[:, :, scene.states].any(axis=-1)
+    steps = (possible.astype(int) + shots.reachable[:, :, scene.states]).argmax(axis=1)
+    for row, shot in zip(steps, shots.each, strict=True):
+        if shot.trajectories:
+            visited = scene.place[0, shot.trajectories[-1].states]
+            places, first = np.unique(visited, return_index=True)
             row[places] = first
     return np.asarray(steps)
 

@@ -104,11 +104,6 @@ class Scene:
         """Sum a table […, H, S] within bins, to […, step bin, state bin]."""
         return self.step_bins.reduce(self.state_bins.reduce(table, -1), -2)
 
-    def by_place(self, table: Floats) -> Floats:
-        """Sum a table […, H, S] within places, to […, place]."""
-        binned = self.binned(table)
-        return binned.reshape(*binned.shape[:-2], -1) if self.per_step else binned.sum(axis=-2)
-
     def describe(self) -> Json:
         """Return all of the picture that never changes, for `scene.js`."""
         drawing, spots, graph = self.drawing, self.spots, not self.drawing.scenery

@@ -11,11 +11,11 @@ from cmdp_core.envs.builtin.art import BROWN, GREEN, ORANGE, OUTLINE, PINK, SKY
 from cmdp_core.envs.drawing import Drawing, Label, Outcome, Probe, Shape, Sign
 
 
-def _island(at: tuple[float, float], colour: str, size: float = 0.3) -> list[Shape]:
+def _island(at: tuple[float, float], colour: str, size: float = 0.36) -> list[Shape]:
     coast = art.blob(at[0] + 2 * at[1])
     return [
         Shape(coast, art.SAND, at=at, scale=size),
-        Shape(coast, colour, at=at, scale=0.8 * size),
+        Shape(coast, colour, at=at, scale=0.86 * size),
     ]
 
 
@@ -49,7 +49,7 @@ def sea(side: int, islands: Mapping[str, int], wind: float) -> Drawing:
         scenery=[Shape(art.box(-0.5, -edge, edge, 0.5, 0.15), art.WATER)],
         landmarks=landmarks,
         signs=[
-            Sign(gust, (0, 2.5 * wind, 0), (0, 0, 2.5 * wind), (0.5,)) for gust in gusts if wind
+            Sign(gust, (0, 2.5 * wind, 0), (0, 0, 2.5 * wind), (0.4,)) for gust in gusts if wind
         ],
         token=art.BOAT,
         prizes=list(islands.values()),

@@ -10,7 +10,7 @@ import { aspectOf, placeAt, sceneMarks } from "./scene.js";
 import { cellOfTable, readTable, tableMarks, tableRows } from "./table.js";
 import { shortNumber } from "./words.js";
 
-const WINDOW = 1.5; // the ratio of the last to the first episode that one point of a trend averages
+const WINDOW = 2.25; // the ratio of the last to the first episode that one point of a trend averages
 const LAW_SPAN = 16; // the laws start from the trend at this fraction of the episodes so far
 const MAP_DECADES = 2;
 const LAWS = [
@@ -37,7 +37,7 @@ export function trendOf({ x, y }) {
     trend.x.push(mean(x));
     trend.y.push(mean(y));
   };
-  for (let from = 1; from * WINDOW < last; from *= Math.sqrt(WINDOW)) add(from, from * WINDOW);
+  for (let from = 1; from * WINDOW < last; from *= WINDOW ** 0.25) add(from, from * WINDOW);
   add(last / WINDOW, last);
   return trend;
 }
@@ -86,7 +86,7 @@ export function bonusPlot({ buffers, frames, look }, side) {
   let [laws, slope] = [[], null];
   if (lead?.y.at(-1) > 0) {
     const from = Math.max(1, lead.x.at(-1) / LAW_SPAN);
-    const [start, to] = [trendAt(lead, from), Math.min(last, from * LAW_SPAN * WINDOW)];
+    const [start, to] = [trendAt(lead, from), Math.min(last, from * LAW_SPAN * Math.sqrt(WINDOW))];
     laws = LAWS.map(({ exponent, text }) => {
       const expected = exponent === run.decayExponent;
       const [x, y] = [
@@ -223,7 +223,7 @@ export class BonusPanel extends PlotCard {
     const words = Number.isNaN(value)
       ? "out of reach"
       : `bonus ${shortNumber(value)} for the policy's action`;
-    return { words: `${cell?.name ?? run.scene.names[index]}: ${words}` };
+    return { words: `${cell?.name ?? `${run.scene.names[index]}, step ${this.frame.steps[index] + 1}`}: ${words}` };
   }
 
   rows() {
@@ -231,7 +231,7 @@ export class BonusPanel extends PlotCard {
     const points = curves.legend.flatMap(({ name: series, raw }) =>
       raw.x.map((episode, at) => ({ series, episode, bonus: raw.y[at] })),
     );
-    const places = asTables ? tableRows(run.table) : run.scene.names.map((state) => ({ state }));
+    const places = asTables ? tableRows(run.table) : run.scene.names.map((state, at) => ({ state, step: frame.steps[at] + 1 }));
     const { episode, name: context } = frame;
     const series = `${map.name} by state`;
     return [

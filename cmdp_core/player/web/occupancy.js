@@ -13,7 +13,7 @@ import { aspectOf, placeAt, sceneMarks } from "./scene.js";
 import { arrangeTables, cellOfTable, tableMarks, tableRows } from "./table.js";
 import { capital, shortNumber } from "./words.js";
 
-const EASE = 110; // milliseconds in which a change is two thirds done
+const EASE = 50; // milliseconds in which a change is two thirds done
 const ROOM_FOR_THREE = 26; // pictures, as a width in units of the type size
 
 /** Which of an episode's trajectories is under way, when they take turns by their length. */
@@ -147,7 +147,6 @@ export class OccupancyPanel extends PictureCard {
       heat,
       vector,
       rewards: rewardsByPlace(this.scene, frame, which),
-      estimated: !which,
       chosen: side === 0 && this.look.why ? (this.chosen ?? this.scene.firstChoice) : null,
       ...(!which && {
         token: true,

@@ -153,7 +153,10 @@ function trajectoryMarks(scene, fit, size, { trajectory, share = 1, probe }) {
   const west = trail.findLast(([east]) => east !== x)?.[0] > x;
   const lift =
     (scene.prizes.includes(places[step]) ? 0 : 3 * stuck) + (scene.perStep ? 0.6 * fit.scale : 0);
-  return [...marks, ...tokenMarks(scene, fit, [x, y - lift], west)];
+  // On a prize's square the token moors at the side, and leaves the reward in view.
+  const moored = scene.cell === "square" && scene.prizes.includes(places[step]);
+  const aside = moored ? 0.5 * fit.scale * Math.sign(spot(scene.start)[0] - x) : 0;
+  return [...marks, ...tokenMarks(scene, fit, [x + aside, y - lift], west)];
 }
 
 function labelMarks(scene, fit, size) {
@@ -172,14 +175,16 @@ function labelMarks(scene, fit, size) {
   return marks;
 }
 
-/** The reward beside each prize: r̂ if it is `estimated`, "?" if it is null, nothing if NaN. */
-function rewardMarks(scene, fit, box, size, { rewards, estimated }) {
+/** The reward of each prize: on its square, or below its circle. It is "?" if null, and absent if NaN. */
+function rewardMarks(scene, fit, box, size, rewards) {
+  const onSquare = scene.cell === "square" && fit.scale > 2 * size;
   return scene.prizes
     .filter((place) => !Number.isNaN(rewards[place]))
     .map((place) => {
       const [[x, y], reward] = [fit.point(scene.spots[place]), rewards[place]];
-      const text = `${estimated ? "r̂" : "r"} = ${reward === null ? "?" : String(+reward.toFixed(2)).replace("-", "−")}`;
-      const [half, away] = [0.22 * size * text.length, Math.max(0.5 * fit.scale, 14) + 0.4 * size];
+      const text = reward === null ? "?" : String(+reward.toFixed(2)).replace("-", "−");
+      if (onSquare) return { text, x, y, size: Math.min(1.3 * size, 0.32 * fit.scale), bold: true, fill: "#ffffff" };
+      const [half, away] = [0.3 * size * text.length, Math.max(scene.radius * fit.scale, 8) + 0.6 * size];
       const below = y + away < box.y + box.height - 0.5 * size;
       const inside = Math.max(box.x + half, Math.min(x, box.x + box.width - half));
       return { text, x: inside, y: below ? y + away : y - away, size, bold: true, halo: true };
@@ -190,7 +195,7 @@ function rewardMarks(scene, fit, box, size, { rewards, estimated }) {
  * The marks of a scene in a box. `state` may have:
  *
  * - `heat`, the colour of each place, and `bare`, to leave out all that follows;
- * - `vector`, the context; `rewards` by place, and whether they are `estimated`;
+ * - `vector`, the context, and `rewards` by place;
  * - `token`, to draw it, with its `trajectory`, the `share` done and whether it ends in a `probe`;
  * - `arrows` between places, and a `chosen` place.
  */
@@ -213,8 +218,9 @@ export function sceneMarks(scene, box, type, state) {
   if (Number.isInteger(state.chosen)) {
     marks.push({ ...placeShape(scene, fit, state.chosen, 1), stroke: COLOURS.bonus, width: 3 });
   }
+  if (state.rewards) marks.push(...rewardMarks(scene, fit, box, size, state.rewards));
   if (state.token) marks.push(...trajectoryMarks(scene, fit, size, state));
-  return [...marks, ...(state.rewards ? rewardMarks(scene, fit, box, size, state) : [])];
+  return marks;
 }
 
 /** The place under a pixel, or null. */
