@@ -45,17 +45,14 @@ def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
         elif shots.q is not None:
             capped = 0.0
             if explanation.q_caps is not None and ties[at] >= NOTABLE:
-                capped = (
-                    shots.occupancy[at][plan.q >= explanation.q_caps[:, None, None]].sum() / horizon
-                )
+                at_cap = plan.q >= explanation.q_caps[:, None, None]
+                capped = shots.occupancy[at][at_cap].sum() / horizon
             parts.append(_ties(ties[at], capped))
         if explanation.belief and explanation.belief.refuted:
             parts.append("The data rule out every candidate.")
         if rolls_in:
             trajectories, steps = (episode * each for each in spent(True, horizon))
-            parts.append(
-                f"{episode * trajectories:,} trajectories spent ({episode * steps:,} steps)."
-            )
+            parts.append(f"{trajectories:,} trajectories spent ({steps:,} steps).")
         lines.append(" ".join(filter(None, parts)))
     return lines
 

@@ -16,7 +16,6 @@ from cmdp_core.experiments import statistics
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.links.study import Study
-from cmdp_core.player.frame_buffer import FrameBuffer
 from cmdp_core.player.narration import narrate
 from cmdp_core.theory.audit import audit
 from cmdp_core.theory.statements import STATEMENTS
@@ -42,8 +41,6 @@ def test_charts_of_a_world_and_of_an_episode(query):
         world.values_chart(env, 0),
         *(world.class_charts(env, 0) if env.prior.n_candidates else ()),
     )
-    for panel in FrameBuffer(spec).description["panels"]:
-        assert all(go.Figure(view["figure"]).data for view in panel["views"])
     sim = Simulation(env, "linear-ii", 3)
     episode = [sim.step() for _ in range(3)][-1]
     assert_valid(

@@ -69,8 +69,6 @@ def test_of_an_agent_that_only_returns_a_policy_nothing_else_is_said():
     assert not any(buffer.description["has"].values()) and not frame["valued"]
     said = " ".join([frame["sentence"], frame["status"], *(step.words for step in steps)])
     assert not any(word in said for word in ("bonus", "expects", "estimate", "stores", "Ties"))
-    captions = {panel["id"]: panel["views"][0]["caption"] for panel in buffer.description["panels"]}
-    assert "no bonus" in captions["decay"] and "no bonus" in captions["bonus"]
 
 
 def test_a_bonus_that_returns_nothing():

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cmdp_core import Agent, Plan, Simulation, run
+from cmdp_core import Agent, Plan, Simulation, make_env, run
 from cmdp_core.common.bins import spread
 from cmdp_core.export import offline
 from cmdp_core.export.code import run_code
@@ -18,8 +18,9 @@ from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
 from cmdp_core.player.narration import narrate
-from cmdp_core.runs import history
+from cmdp_core.runs import run_history
 from cmdp_core.runs.agent_spec import AgentSpec
+from cmdp_core.runs.bonus_size import decay_exponent
 from cmdp_core.runs.simulation import simulate
 from cmdp_ui.server import shared
 from tests.helpers import ALGORITHMS, command
@@ -29,8 +30,8 @@ def spec(query):
     return Reader(query_of(query)).run()
 
 
-def heat(context):
-    return FrameKind(context, heat=True)
+def with_tables(context):
+    return FrameKind(context, tables=True)
 
 
 def unpack(packed):
@@ -46,16 +47,20 @@ def test_any_episode_is_rebuilt_exactly(agent):
         sim.step()
     buffer, result = FrameBuffer(described), run(sim.env, agent, 300)
     for number in (250, 1, 300, 37, 38, 36, 120):
-        frame, plan = buffer.frames(heat(5), [number])[0], plans[number]
+        frame, plan = buffer.frames(with_tables(5), [number])[0], plans[number]
         occupancy = sim.env.mdp(5).occupancy(plan.policy)
-        np.testing.assert_allclose(unpack(frame["current.occupancy"])[1:], occupancy.T, rtol=1e-6)
+        np.testing.assert_allclose(unpack(frame["tables"]["occupancy"])[1:], occupancy.T, rtol=1e-6)
         np.testing.assert_allclose(
-            unpack(frame["dynamics_bonus"])[1:, 0], plan.bonus.dynamics.T[:, 0], rtol=1e-6
+            unpack(frame["tables"]["dynamicsBonus"])[1:, 0], plan.bonus.dynamics.T[:, 0], rtol=1e-6
         )
-        assert frame["tip"]["learner.cumulative"] == pytest.approx(result.regret[:number].sum())
+        assert frame["curveEnds"]["learner.cumulative"] == pytest.approx(
+            result.regret[:number].sum()
+        )
         if agent != "uc3rl":  # each of the context's episodes adds 1 to every step
             met = (result.context[: number - 1] == 5).sum()
-            np.testing.assert_allclose(unpack(frame["accumulated"])[0].sum(axis=0), met, rtol=1e-5)
+            np.testing.assert_allclose(
+                unpack(frame["tables"]["counts"])[0].sum(axis=0), met, rtol=1e-5
+            )
 
 
 def test_long_curves_keep_their_totals_and_spikes():
@@ -85,13 +90,13 @@ def test_a_request_that_runs_out_of_time_makes_progress():
 
 
 def test_checkpoints_stay_within_their_bytes(monkeypatch):
-    monkeypatch.setattr(history, "CHECKPOINT_BYTES", 200_000)
+    monkeypatch.setattr(run_history, "CHECKPOINT_BYTES", 200_000)
     buffer = FrameBuffer(spec("episodes=2000"))
     buffer.history.extend(2000)
     assert 2 <= len(buffer.history._checkpoints) <= 8
     assert (
-        buffer.frames(heat(0), [1234])[0]["accumulated"]
-        == FrameBuffer(buffer.history.spec).frames(heat(0), [1234])[0]["accumulated"]
+        buffer.frames(with_tables(0), [1234])[0]["tables"]
+        == FrameBuffer(buffer.history.spec).frames(with_tables(0), [1234])[0]["tables"]
     )
 
 
@@ -121,7 +126,9 @@ def test_the_status_line(query, words):
 def test_the_code_shown_reproduces_the_run(capsys):
     described = spec("env=lock&agent=linear-i&episodes=80&seed=3&env_seed=2&ridge=0.01&skew=1")
     exec(run_code(described), {})
-    shown = FrameBuffer(described).frames(heat(0), [80])[0]["tip"]["learner.cumulative"]
+    shown = FrameBuffer(described).frames(with_tables(0), [80])[0]["curveEnds"][
+        "learner.cumulative"
+    ]
     assert float(capsys.readouterr().out) == pytest.approx(shown, rel=1e-12)
 
 
@@ -141,8 +148,10 @@ def test_the_command_writes_the_same_file(tmp_path):
 
 def test_frames_made_together_equal_those_made_alone():
     described = spec("env=continuum&states=90&horizon=33&agent=linear-ii&episodes=30")
-    alone = [FrameBuffer(described).frames(heat(1), [episode])[0] for episode in (1, 2, 17, 5)]
-    assert FrameBuffer(described).frames(heat(1), [1, 2, 17, 5]) == alone
+    alone = [
+        FrameBuffer(described).frames(with_tables(1), [episode])[0] for episode in (1, 2, 17, 5)
+    ]
+    assert FrameBuffer(described).frames(with_tables(1), [1, 2, 17, 5]) == alone
 
 
 def test_binned_states_have_short_ticks_and_full_names():
@@ -152,8 +161,8 @@ def test_binned_states_have_short_ticks_and_full_names():
 
 
 def test_an_agent_without_values_is_given_none():
-    (frame,) = FrameBuffer(spec("agent=uniform")).frames(heat(0), [3])
-    assert frame["current.values"] == frame["current.note"]
+    (frame,) = FrameBuffer(spec("agent=uniform")).frames(with_tables(0), [3])
+    assert frame["value"].keys() == {"learner", "optimal"}
 
 
 @pytest.mark.parametrize("details", [{"counts": 3, "gram": None, "dynamics_oracle": "x"}, 7, None])
@@ -184,26 +193,58 @@ def test_a_crowd_with_a_run_each_gets_fewer_frames_of_the_same_runs(monkeypatch)
     assert 5 < len(thin.maps.made) < len(full.maps.made) / 2
 
 
-def test_a_reel_on_a_budget_takes_less_memory_and_rewinds_to_the_same_frames(monkeypatch):
-    monkeypatch.setattr(history, "CHECKPOINT_BYTES", 2**20)
+def test_a_buffer_on_a_budget_takes_less_memory_and_rewinds_to_the_same_frames(monkeypatch):
+    monkeypatch.setattr(run_history, "CHECKPOINT_BYTES", 2**20)
     full, small = FrameBuffer(spec("episodes=600")), FrameBuffer(spec("episodes=600"), budget=0.1)
     assert full.history.extend(600) and small.history.extend(600)
     assert small.history.bytes < full.history.bytes
     assert len(small.history._checkpoints) < len(full.history._checkpoints) / 2
-    assert small.frames(heat(0), [333]) == full.frames(heat(0), [333])
+    assert small.frames(with_tables(0), [333]) == full.frames(with_tables(0), [333])
 
 
 def test_a_run_that_was_left_unfinished_gives_the_rest_of_its_curve():
     buffer = FrameBuffer(spec("episodes=300"))
     held = buffer.reply(FrameKind(), [5], Received(), 60)["curves"]["series"]["episode"]["shape"][0]
-    assert buffer.reply(FrameKind(), [5], Received(), 60)["verdict"] is None
+    assert buffer.reply(FrameKind(), [5], Received(), 60)["diagnosis"] is None
     rest = buffer.rest_of_curves(held, 60)
     assert (rest["more"], rest["curves"]["series"]["episode"]["shape"][0]) == (False, 300 - held)
-    assert buffer.reply(FrameKind(), [5], Received(), 60)["verdict"]["kind"] == "right"
+    assert buffer.reply(FrameKind(), [5], Received(), 60)["diagnosis"]["kind"] == "right"
 
 
-def test_a_heatmap_says_when_another_route_ties():
-    buffer = FrameBuffer(spec("v=3&env=sailing&agent=linear-ii"))
-    notes = {buffer.frames(heat(wind), [1000])[0]["current.note"] for wind in range(0, 121, 12)}
-    assert any("tied" in note for note in notes)
-    assert "tied" not in buffer.frames(heat(60), [1])[0]["current.note"]
+@pytest.mark.parametrize(
+    ("query", "words"),
+    [
+        ("env=sailing&horizon=4", "With a horizon of 4, no reward can be reached"),
+        ("env=sailing&horizon=5", ""),
+        ("env=sailing&agent=linear-i&reward_bonus=0&dynamics_bonus=0", "share one estimator"),
+        ("env=sailing&agent=linear-ii&reward_bonus=0&dynamics_bonus=0", ""),
+    ],
+)
+def test_settings_that_leave_nothing_to_see_get_a_remark(query, words):
+    remark = FrameBuffer(spec(f"v=4&{query}")).description["remark"]
+    assert words in remark and bool(words) == bool(remark)
+
+
+def test_the_two_models_do_share_their_estimator():
+    sea, none = make_env("sailing", size=3), {"reward_bonus": 0, "dynamics_bonus": 0}
+    first, second = (
+        run(sea, "linear-i", 40, **none),
+        run(sea, "linear-ii", 40, roll_ins=False, **none),
+    )
+    np.testing.assert_allclose(first.regret, second.regret, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("query", "exponent"),
+    [
+        ("agent=uc3rl", 1),
+        ("agent=uc3rl&reward_bonus=1&dynamics_bonus=1", 1),
+        ("agent=linear-i", 0.5),
+        ("agent=linear-ii", 1),
+        ("agent=linear-ii&norm=plain", 0.5),
+        ("agent=uc3rl&reward_bonus=0&dynamics_bonus=0", None),
+        ("agent=greedy", None),
+    ],
+)
+def test_the_law_of_a_bonus_is_that_of_its_formula(query, exponent):
+    assert decay_exponent(spec(query)) == exponent

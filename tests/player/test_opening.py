@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cmdp_ui.server import opening
-from tests.player.test_reel import unpack
+from tests.player.test_frame_buffer import unpack
 
 
 def assert_alike(ours, theirs):

@@ -1,4 +1,4 @@
-"""World, Why and Contexts show the run itself."""
+"""Occupancy, Policy by context, the map of the bonus and Why show the run itself."""
 
 import re
 from collections import Counter
@@ -6,12 +6,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from cmdp_core import Simulation, load_env
 from cmdp_core.envs.registry import ENVIRONMENTS
 from cmdp_core.player import assets
 from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
 from cmdp_core.runs.simulation import simulate
 from tests.conftest import ROOT
-from tests.player.test_reel import spec, unpack
+from tests.player.test_frame_buffer import spec, unpack
 
 
 def played(described, episodes):
@@ -22,36 +23,63 @@ def played(described, episodes):
 
 
 @pytest.mark.parametrize("agent", ["uc3rl", "linear-i"])
-def test_the_boat_walks_the_episode_and_the_bars_add_up_to_q(agent):
+def test_the_boat_follows_the_episode_and_the_bars_add_up_to_q(agent):
     described = spec(f"env=sailing&agent={agent}&episodes=40")
     episode = played(described, 39).step()
     (frame,) = FrameBuffer(described).frames(FrameKind(), [40])
     samples, plan = episode.samples, episode.plan
-    assert frame["walks"][0]["places"] == [*samples.states, samples.next_states[-1]]
-    value, bonus, chance = unpack(frame["why"])[:, 12]
+    assert frame["trajectories"][0]["places"] == [*samples.states, samples.next_states[-1]]
+    value, bonus, probability = unpack(frame["why"])[:, 12]
     np.testing.assert_allclose(value + bonus, plan.q[0, 12], rtol=1e-5)
-    np.testing.assert_array_equal(chance, plan.policy[0, 12])
-    assert value @ chance == pytest.approx(plan.model.evaluate(plan.policy), rel=1e-5)
+    np.testing.assert_array_equal(probability, plan.policy[0, 12])
+    assert value @ probability == pytest.approx(plan.model.evaluate(plan.policy), rel=1e-5)
     occupancy = described.env.build().mdp(episode.context).occupancy(plan.policy)
-    np.testing.assert_allclose(unpack(frame["shades"])[0], occupancy.sum(axis=(0, 2)), atol=1e-6)
+    np.testing.assert_allclose(unpack(frame["occupancy"])[0], occupancy.sum(axis=2), atol=1e-6)
+    chosen = np.array(plan.bonus)[:, 0, 12] @ plan.policy[0, 12]
+    np.testing.assert_allclose(unpack(frame["bonus"])[:, 12], chosen, rtol=1e-5)
+
+
+def test_the_occupancy_beside_the_learners_is_optimal_and_they_converge():
+    buffer = FrameBuffer(spec("v=4&env=sailing&size=3&episodes=300"))
+    early, late = (buffer.frames(FrameKind(), range(at, at + 10)) for at in (1, 290))
+    for frame in early + late:
+        mdp, optimal = buffer.env.mdp(frame["context"]), unpack(frame["occupancy"])[1]
+        # On the sea a reward depends on the state alone.
+        assert (optimal * mdp.rewards[..., 0]).sum() == pytest.approx(mdp.solve().value, rel=1e-5)
+        if frame["value"]["learner"] == pytest.approx(frame["value"]["optimal"], abs=1e-13):
+            assert frame["overlap"] == pytest.approx(1)
+    before, after = (np.mean([frame["overlap"] for frame in frames]) for frames in (early, late))
+    assert before < 0.6 and after > 0.85
+
+
+def test_a_world_with_no_layout_has_its_tables_in_every_frame():
+    machine = Simulation(load_env(ROOT / "examples/machine.csv"), "uc3rl", 5)
+    buffer = FrameBuffer(machine.spec)
+    (frame,) = buffer.frames(FrameKind(), [3])
+    assert buffer.description["scene"]["automatic"]
+    np.testing.assert_allclose(unpack(frame["tables"]["occupancy"])[0].sum(axis=0), 1, rtol=1e-5)
+    assert "tables" not in FrameBuffer(spec("env=lock")).frames(FrameKind(), [3])[0]
 
 
 def test_a_paused_map_is_what_the_learner_would_do_in_every_wind():
     described = spec("env=sailing&episodes=80")
     sim, buffer = played(described, 76), FrameBuffer(described)
-    outcome, _, regret, _ = unpack(
+    outcome, probability, regret, _ = unpack(
         buffer.reply(FrameKind(), [77], Received(), 60, 77)["exact"]["cells"]
     )
     for wind in range(0, 121, 7):
-        mdp, policy = sim.env.mdp(wind), sim.peek(wind).policy
+        mdp, (policy, _, _, model, _) = sim.env.mdp(wind), sim.peek(wind)
         assert regret[wind] == pytest.approx(mdp.solve().value - mdp.evaluate(policy), abs=1e-5)
-        landed = mdp.occupancy(policy)[-1].sum(axis=1)[[4, 24, 20, 0]]
-        assert landed[int(outcome[wind])] == pytest.approx(landed.max())
+        meant, landed = (
+            one.occupancy(policy)[-1, [4, 24, 20, 0]].sum(axis=1) for one in (model, mdp)
+        )
+        assert meant[int(outcome[wind])] == pytest.approx(meant.max())
+        assert landed[int(outcome[wind])] == pytest.approx(probability[wind], abs=1e-6)
 
 
 def test_model_ii_shows_its_roll_ins():
     (frame,) = FrameBuffer(spec("env=sailing&agent=linear-ii")).frames(FrameKind(), [3])
-    assert [len(walk["actions"]) for walk in frame["walks"]] == list(range(1, 11))
+    assert [len(one["actions"]) for one in frame["trajectories"]] == list(range(1, 11))
 
 
 @pytest.mark.parametrize("name", ENVIRONMENTS)
