@@ -109,7 +109,7 @@ def test_every_statement_applies_and_holds_on_traffic_with_the_papers_constants(
     ],
 )
 def test_a_statement_that_does_not_apply_says_why(query, key, reason):
-    check = checks(query)[key]
+    check = checks(f"{query}&episodes=3")[key]
     assert check.verdict == "not applicable"
     assert reason in "; ".join(check.obstacles)
 
