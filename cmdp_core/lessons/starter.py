@@ -42,11 +42,6 @@ def starter_lesson(runs: Sequence[RunSpec], look: str = "", table_file: str = ""
     return _HEAD + tomli_w.dumps(lesson)
 
 
-def starter(run: RunSpec, look: str = "", table_file: str = "") -> str:
-    """Return the text of a lesson's file about one run."""
-    return starter_lesson([run], look, table_file)
-
-
 def _control(run: RunSpec) -> dict[str, Any]:
     """Return a control that switches the bonus off or, where there is none, changes the seed."""
     if run.agent.has_bonuses:

@@ -5,7 +5,7 @@ import numpy as np
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.uniform import Uniform
 from cmdp_core.charts.grids import indifferent, prompt_policy
-from cmdp_core.charts.style import GREEN, Json
+from cmdp_core.charts.style import Json
 from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.model import MDP
@@ -15,7 +15,7 @@ from cmdp_core.player.scene import Scene
 from cmdp_core.player.snapshots import Snapshot, stacked
 from cmdp_core.runs.simulation import Simulation
 
-DAYS = 5
+STEERED_EPISODES = 5
 LEAST_ARROW, MOST_ARROWS = 0.015, 36  # with more, each place shows only its likeliest transition
 
 
@@ -28,9 +28,8 @@ def survey(env: Environment, context: int, secret: bool = False) -> Json:
         scene, stacked(env, [Snapshot(0, vector, Plan(prompt_policy(q), q, model=mdp))])
     )
     run = {
-        "scene": scene.describe() | {"known": not secret},
+        "scene": scene.describe(),
         "map": Maps(scene).describe(),
-        "colour": GREEN,
         "credit": repr(env)[1:-1],
     }
     return {"run": run, "frame": frame | {"episode": 0}, "secret": secret}
@@ -78,18 +77,19 @@ def _arrows(
 
 def voyage(env: Environment, seed: int) -> Json:
     """Return the data for `helm.js`: the true MDPs of the first contexts that this seed draws."""
-    sim, rng, days = Simulation(env, Uniform, DAYS, seed), np.random.default_rng(seed), []
-    for context in map(sim.context_of, range(1, DAYS + 1)):
-        mdp, best = env.truth(context)
-        days.append(
+    sim = Simulation(env, Uniform, STEERED_EPISODES, seed)
+    rng, episodes = np.random.default_rng(seed), []
+    for context in map(sim.context_of, range(1, STEERED_EPISODES + 1)):
+        mdp, optimal_value = env.truth(context)
+        episodes.append(
             {
                 "name": env.space.name(context),
                 "vector": env.space.vector(context).tolist(),
-                "best": best,
-                "chances": mdp.dynamics.weights[0, 0].tolist(),
+                "optimalValue": optimal_value,
+                "probabilities": mdp.dynamics.weights[0, 0].tolist(),
                 "targets": mdp.dynamics.columns.tolist(),
                 "rewards": mdp.means[0].tolist(),
                 "draws": rng.random(env.horizon).tolist(),
             }
         )
-    return {"scene": Scene(env).describe(), "days": days, "horizon": env.horizon}
+    return {"scene": Scene(env).describe(), "episodes": episodes, "horizon": env.horizon}

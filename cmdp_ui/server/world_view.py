@@ -42,7 +42,9 @@ def world_view(spec: EnvSpec, context: int, step: int, action: int) -> WorldView
     stamp = f"{spec.stamp}; context = {env.context_labels[context]}"
     picture = survey(env, context)
     if action != NO_ARROWS:
-        picture["moves"] = transitions(env, context, step, None if action == OPTIMAL else action)
+        picture["transitions"] = transitions(
+            env, context, step, None if action == OPTIMAL else action
+        )
         picture["run"]["scene"]["signs"] = []  # such as the wind's, which are arrows too
     picture["run"]["credit"] = stamp
     charts = [world.policy_chart(env, context), world.values_chart(env, context)]

@@ -25,6 +25,11 @@ def _predictions() -> dict[int, int]:
     return predictions
 
 
+def _passage(lesson: Lesson, text: str, style: str = "") -> str:
+    """Return one of a lesson's texts as HTML, without the margin after its last paragraph."""
+    return f'<div style="margin-bottom: -1rem; {style}">{lesson.as_html(text)}</div>'
+
+
 def _positions(link: Link[int], lesson: Lesson) -> list[int]:
     """Return the option of each control that the link chooses, or else its first setting."""
     given = (link.options[key] for key in CONTROL_KEYS)
@@ -35,7 +40,7 @@ def _positions(link: Link[int], lesson: Lesson) -> list[int]:
 def predict(link: Link[int], lesson: Lesson) -> None:
     """Show the question and its choices beside the world, or above the helm."""
     predictions, run = _predictions(), lesson.runs(_positions(link, lesson))[0]
-    question = f'<div style="{_QUESTION_STYLE}">{lesson.as_html(lesson.question)}</div>'
+    question = _passage(lesson, lesson.question, _QUESTION_STYLE)
     if lesson.helm:
         st.html(question)
         component.mount("helm", {"helm": voyage(run.env.build(), run.seed)})
@@ -58,7 +63,7 @@ def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
     positions = _positions(link, lesson)
     runs = lesson.runs(positions)
     run = runs[0]
-    st.html(lesson.as_html(lesson.watch if present else f"{lesson.watch} {lesson.pause}"))
+    st.html(_passage(lesson, lesson.watch if present else f"{lesson.watch} {lesson.pause}"))
     with st.container(horizontal=True, vertical_alignment="bottom", key="lesson-controls"):
         for control, key, at in zip(lesson.controls, CONTROL_KEYS, positions, strict=False):
             names, label = dict(enumerate(control.options)), markdown(control.label)
@@ -84,12 +89,12 @@ def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
 def explain(link: Link[int], lesson: Lesson) -> None:
     """Show the answer and its reason, with the claims measured afresh over many seeds."""
     predicted, answer = _predictions().get(link.value), markdown(lesson.choices[lesson.answer])
-    st.html(lesson.as_html(lesson.question))
+    st.html(_passage(lesson, lesson.question))
     if predicted is None or predicted == lesson.answer:
         st.success(f"{'The answer' if predicted is None else 'You were right'}: **{answer}**.")
     else:
         st.info(f"You said “{markdown(lesson.choices[predicted])}”. The answer: **{answer}**.")
-    st.html(lesson.as_html(lesson.explanation))
+    st.html(_passage(lesson, lesson.explanation))
     for at, evidence in enumerate(lesson.evidence):
         slot, experiment = f"evidence-{at}", evidence.experiment()
         draw = partial(_draw, slot, lesson, evidence, experiment)

@@ -16,8 +16,8 @@ def test_the_sea_has_arrows_only_on_request_and_then_not_the_winds_too():
     plain, drawn = (
         world_view(EnvSpec.of("sailing"), 0, 0, a).picture for a in (NO_ARROWS, OPTIMAL)
     )
-    assert "moves" not in plain and plain["run"]["scene"]["signs"]
-    assert drawn["moves"]["arrows"] and not drawn["run"]["scene"]["signs"]
+    assert "transitions" not in plain and plain["run"]["scene"]["signs"]
+    assert drawn["transitions"]["arrows"] and not drawn["run"]["scene"]["signs"]
 
 
 def test_the_values_of_a_grid_of_contexts_are_a_map():

@@ -7,8 +7,18 @@ from cmdp_core import run_experiment
 from cmdp_core.charts.lessons import evidence_charts, factors
 from cmdp_core.lessons.lesson import in_order
 from cmdp_core.lessons.reader import lessons
+from cmdp_core.player.maps import Maps
+from cmdp_core.player.scene import Scene
+from cmdp_core.runs.simulation import simulate
 from cmdp_ui.server.jobs import check_size
+from tests.player.test_frame_buffer import unpack
 
+PANELS = {
+    "occupancy": "Occupancy",
+    "policy": "Policy by context",
+    "regret": "Regret",
+    "bonus": "Bonus decay",
+}
 EVIDENCE = {
     f"{lesson.heading} {evidence.title}": evidence
     for lesson in lessons()
@@ -60,6 +70,22 @@ def test_each_setting_of_the_controls_is_another_run(lesson):
     assert 0 <= lesson.answer < len(lesson.choices)
     settings = list(lesson.every_position())
     assert len({lesson.runs(positions)[0].key for positions in settings}) == len(settings)
+
+
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda lesson: lesson.title)
+def test_present_shows_every_panel_that_the_text_names(lesson):
+    named = {word for word, title in PANELS.items() if f"**{title}**" in lesson.watch}
+    assert named <= set(lesson.look.split("-"))
+    assert named or lesson.factors
+
+
+def test_the_learner_that_ignores_the_wind_has_one_aim_in_every_wind():
+    sim = simulate(lessons()[0].runs([1])[0])
+    for _ in range(150):
+        sim.step()
+    maps = Maps(Scene(sim.env))
+    aims, probabilities, *_ = unpack(maps.make(sim)["cells"])
+    assert len(set(aims)) == 1 and probabilities.min() < 0.1 < 0.9 < probabilities.max()
 
 
 def test_the_factors_drawn_are_the_rivers():

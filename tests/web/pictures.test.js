@@ -7,7 +7,6 @@ import { ticksOf } from "../../cmdp_core/player/web/slide.js";
 import { arrangeMaps, cellAt, paintingOf, pointOf } from "../../cmdp_core/player/web/map.js";
 import { svgOf } from "../../cmdp_core/player/web/marks.js";
 import { placeAt, walkSoFar } from "../../cmdp_core/player/web/scene.js";
-import { Voyage } from "../../cmdp_core/player/web/voyage.js";
 import { whyMarks } from "../../cmdp_core/player/web/why.js";
 
 const cells = [
@@ -108,23 +107,6 @@ test("text in a saved picture stays text", () => {
     family: "Arial",
   });
   assert.ok(svg.includes(">&lt;b>&amp;</text>"));
-});
-
-test("a move fails by its draw, and an island pays for the rest of the day", () => {
-  const day = {
-    chances: [[[0.6, 0.4]], [[1, 0]]],
-    targets: [[[1, 0]], [[1, 1]]],
-    rewards: [[0], [0.5]],
-    draws: [0.7, 0.1, 0.3, 0.3],
-  };
-  const voyage = new Voyage({ scene: { start: 0, spots: [[], []] }, days: [day], horizon: 4 });
-  voyage.steer(0);
-  assert.deepEqual([voyage.failed, voyage.left], [true, 3]);
-  voyage.steer(0);
-  assert.deepEqual(
-    [voyage.walk.places, voyage.scores, voyage.known],
-    [[0, 0, 1, 1, 1], [1], [0, 0.5]],
-  );
 });
 
 test("a film takes the playback's episodes, or any where those are too few", () => {

@@ -15,24 +15,24 @@ const ARROWS = {
 };
 const STEP_TIME = 160; // milliseconds
 
-class Deck extends PictureCard {
+class Sea extends PictureCard {
   marks(box, type) {
-    const { scene, days, day, walk, known } = this.voyage;
+    const { scene, episodes, episode, trajectory, knownRewards } = this.voyage;
     const state = {
-      vector: days[day].vector,
-      rewards: known.map((reward) => reward || null),
+      vector: episodes[episode].vector,
+      rewards: knownRewards,
       token: true,
-      trajectory: walk,
+      trajectory,
       share: this.share,
     };
     return sceneMarks(scene, box, type, state);
   }
 
   rows() {
-    const { scene, walk } = this.voyage;
-    return walk.actions.map((action, at) => ({
+    const { scene, trajectory } = this.voyage;
+    return trajectory.actions.map((action, at) => ({
       step: at + 1,
-      state: scene.names[walk.places[at]],
+      state: scene.names[trajectory.places[at]],
       action: scene.actions[action],
     }));
   }
@@ -41,7 +41,7 @@ class Deck extends PictureCard {
 export class Helm {
   constructor(data) {
     this.voyage = new Voyage(data);
-    this.deck = Object.assign(new Deck("world"), {
+    this.sea = Object.assign(new Sea("world"), {
       voyage: this.voyage,
       share: 1,
       ready: true,
@@ -58,7 +58,7 @@ export class Helm {
       button.style.gridArea = name;
       return button;
     });
-    this.next = element("button", { className: "cl-primary", onclick: () => this.nextDay() });
+    this.next = element("button", { className: "cl-primary", onclick: () => this.nextEpisode() });
     this.words = element("p", { role: "status" });
     this.log = element("ol");
     const side = element(
@@ -69,58 +69,58 @@ export class Helm {
       this.next,
       this.log,
     );
-    this.root = element("div", { className: "cl-root cl-helm" }, this.deck.root, side);
+    this.root = element("div", { className: "cl-root cl-helm" }, this.sea.root, side);
     listenToKeys(
-      { ...keys, " ": () => this.voyage.left || this.nextDay() },
+      { ...keys, " ": () => this.voyage.stepsLeft || this.nextEpisode() },
       () => this.root.offsetParent !== null,
     );
-    this.timer = setInterval(() => this.deck.restyle(), 500);
+    this.timer = setInterval(() => this.sea.restyle(), 500);
     this.update();
   }
 
   steer(action) {
-    const { voyage, deck } = this;
-    const [from, began] = [voyage.walk.actions.length, performance.now()];
-    if (!voyage.left) return;
+    const { voyage, sea } = this;
+    const [from, began] = [voyage.trajectory.actions.length, performance.now()];
+    if (!voyage.stepsLeft) return;
     voyage.steer(action);
-    const steps = voyage.walk.actions.length;
+    const steps = voyage.trajectory.actions.length;
     const glide = (now) => {
       const done = calm() ? 1 : Math.max(0, Math.min(1, (now - began) / STEP_TIME));
-      if (voyage.walk.actions.length !== steps) return;
-      deck.share = done < 1 ? (from + done) / steps : 1;
-      deck.draw();
+      if (voyage.trajectory.actions.length !== steps) return;
+      sea.share = done < 1 ? (from + done) / steps : 1;
+      sea.draw();
       if (done < 1) requestAnimationFrame(glide);
     };
     requestAnimationFrame(glide);
     this.update();
   }
 
-  nextDay() {
-    this.voyage.nextDay();
+  nextEpisode() {
+    this.voyage.nextEpisode();
     this.update();
-    this.deck.draw();
+    this.sea.draw();
   }
 
   update() {
-    const { days, day, left, earned, failed, scores } = this.voyage;
-    this.deck.describe(
+    const { episodes, episode, stepsLeft, earned, failed, scores } = this.voyage;
+    this.sea.describe(
       "World",
-      "The arrows show the wind. An island tells what it pays once you land.",
-      `episode ${day + 1} of ${days.length}`,
+      "The arrows show the wind. An island shows its reward once you land.",
+      `episode ${episode + 1} of ${episodes.length}`,
     );
-    const going = `${failed ? "That move failed. " : ""}Steps left: ${left}.`;
+    const going = `${failed ? "That action failed. " : ""}Steps left: ${stepsLeft}.`;
     setText(
       this.words,
-      `${capital(days[day].name)}. ${left ? going : `You earned ${earned.toFixed(1)}.`}`,
+      `${capital(episodes[episode].name)}. ${stepsLeft ? going : `You earned ${earned.toFixed(1)}.`}`,
     );
-    this.buttons.forEach((button) => (button.disabled = !left));
-    this.next.hidden = left > 0;
-    setText(this.next, day + 1 < days.length ? "Next episode" : "Start again");
+    this.buttons.forEach((button) => (button.disabled = !stepsLeft));
+    this.next.hidden = stepsLeft > 0;
+    setText(this.next, episode + 1 < episodes.length ? "Next episode" : "Start again");
     const line = (score, at) =>
       element(
         "li",
         {},
-        `You earned ${score.toFixed(1)}. The best policy averages ${days[at].best.toFixed(1)}.`,
+        `You earned ${score.toFixed(1)}. The optimal policy averages ${episodes[at].optimalValue.toFixed(1)}.`,
       );
     this.log.replaceChildren(...scores.map(line));
   }
@@ -129,6 +129,6 @@ export class Helm {
 
   destroy() {
     clearInterval(this.timer);
-    this.deck.destroy();
+    this.sea.destroy();
   }
 }

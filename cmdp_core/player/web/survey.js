@@ -10,26 +10,28 @@ import { aspectOf, placeAt, sceneMarks } from "./scene.js";
 import { capital, shortNumber } from "./words.js";
 
 class WorldCard extends PictureCard {
-  /** A `secret` world shows neither the optimal policy nor any reward. */
-  show({ run: { scene, credit }, frame, secret, moves }) {
+  /** Shows the world in one context. If `secret`, it hides the optimal policy and the rewards. */
+  show({ run: { scene, credit }, frame, secret, transitions }) {
     const visits = occupancyByPlace(scene, frame, 0, 0);
     Object.assign(this, {
       scene,
       credit,
       frame,
       secret,
-      moves,
+      transitions,
       visits,
       subject: frame.name,
       ready: true,
     });
-    const caption = `${moves?.caption ?? ""} Colour: the optimal policy's occupancy.`.trim();
+    const gloss = scene.perStep ? "or how probable each state is" : "or its expected visits";
+    const caption =
+      `${transitions?.caption ?? ""} Colour: the optimal policy's occupancy, ${gloss}.`.trim();
     this.describe("World", secret ? "Where each episode starts." : caption, frame.name);
     this.draw();
   }
 
   marks(room, type) {
-    const { scene, frame, secret, moves, visits } = this;
+    const { scene, frame, secret, transitions, visits } = this;
     const scale = powerScale("blue", scene.perStep ? 1 : scene.units.horizon, 0.5);
     const margins = { right: secret ? 0 : BAR_ROOM * type, top: secret ? -1.4 * type : 0 };
     const [box] = sideBySide(inset(room, margins), 1, aspectOf(scene), type).boxes;
@@ -40,7 +42,7 @@ class WorldCard extends PictureCard {
     const known = {
       heat: visits.map(scale.colour),
       rewards: rewardsByPlace(scene, frame, 1),
-      arrows: moves?.arrows,
+      arrows: transitions?.arrows,
     };
     const bar = colourBar(scale, box, type, scene.perStep ? "prob." : "visits");
     return [...sceneMarks(scene, box, type, { ...state, ...known }), ...bar];
@@ -51,7 +53,7 @@ class WorldCard extends PictureCard {
     if (place === null) return null;
     const fact = this.secret
       ? ""
-      : (this.moves?.notes[place] ?? `visits ${shortNumber(this.visits[place])}`);
+      : (this.transitions?.notes[place] ?? `visits ${shortNumber(this.visits[place])}`);
     return { words: [capital(this.scene.names[place]), fact].filter(Boolean).join(": ") };
   }
 
@@ -124,7 +126,7 @@ export class Survey {
     this.timer = setInterval(() => this.cards.forEach((card) => card.restyle()), 500);
   }
 
-  /** `player/survey.py` makes the data. */
+  /** Shows the data that `player/survey.py` makes. */
   show(data) {
     this.cards[1].root.hidden = data.secret;
     for (const card of this.cards) card.show(data);

@@ -1,50 +1,42 @@
-// The rules of steering through a few episodes by hand. `player/survey.py` makes the days.
+// The rules of steering through a few episodes by hand. `player/survey.py` makes the episodes.
 
 export class Voyage {
-  constructor({ scene, days, horizon }) {
-    Object.assign(this, {
-      scene,
-      days,
-      horizon,
-      day: 0,
-      scores: [],
-      known: scene.spots.map(() => 0),
-    });
-    this.setOut();
+  constructor({ scene, episodes, horizon }) {
+    Object.assign(this, { scene, episodes, horizon, episode: 0, scores: [] });
+    this.knownRewards = scene.spots.map(() => null); // by place, once the boat has been there
+    this.startEpisode();
   }
 
-  setOut() {
-    Object.assign(this, {
-      walk: { places: [this.scene.start], actions: [] },
-      earned: 0,
-      failed: false,
-    });
+  startEpisode() {
+    this.trajectory = { places: [this.scene.start], actions: [] };
+    Object.assign(this, { earned: 0, failed: false });
   }
 
-  get left() {
-    return this.horizon - this.walk.actions.length;
+  get stepsLeft() {
+    return this.horizon - this.trajectory.actions.length;
   }
 
-  /** One step. Where every action stays and pays, the rest of the day passes by itself. */
+  /** Takes one step. In a state that no action leaves, the rest of the episode passes by itself. */
   steer(action) {
-    if (!this.left) return;
-    const { chances, targets, rewards, draws } = this.days[this.day];
-    const here = this.walk.places.at(-1);
-    let draw = draws[this.walk.actions.length];
-    const slot = chances[here][action].findIndex((chance) => (draw -= chance) < 0);
+    if (!this.stepsLeft) return;
+    const { probabilities, targets, rewards, draws } = this.episodes[this.episode];
+    const { places, actions } = this.trajectory;
+    const here = places.at(-1);
+    let draw = draws[actions.length];
+    const slot = probabilities[here][action].findIndex((probability) => (draw -= probability) < 0);
     const there = targets[here][action].at(slot);
     this.earned += rewards[here][action];
-    this.known[here] = Math.max(this.known[here], rewards[here][action]);
+    this.knownRewards[here] = rewards[here][action];
     this.failed = there === here;
-    this.walk.places.push(there);
-    this.walk.actions.push(action);
-    if (!this.left) this.scores[this.day] = this.earned;
+    places.push(there);
+    actions.push(action);
+    if (!this.stepsLeft) this.scores[this.episode] = this.earned;
     else if (targets[there].flat().every((target) => target === there)) this.steer(action);
   }
 
-  nextDay() {
-    this.day = (this.day + 1) % this.days.length;
-    if (!this.day) this.scores = [];
-    this.setOut();
+  nextEpisode() {
+    this.episode = (this.episode + 1) % this.episodes.length;
+    if (!this.episode) this.scores = [];
+    this.startEpisode();
   }
 }
