@@ -6,12 +6,14 @@ import os
 import socket
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from cmdp_core.common.errors import InputError
+from cmdp_core.common.text import AdjustedWarning
 
 if TYPE_CHECKING:
     from cmdp_core.runs.specs import RunSpec
@@ -29,6 +31,9 @@ Plugins = Annotated[
 ]
 Lessons = Annotated[
     list[Path] | None, typer.Option("--lesson", help="A TOML file with a lesson of your own.")
+]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that CMDP Lab did not write, or you edited.")
 ]
 
 
@@ -132,41 +137,45 @@ def export(
     out: Annotated[
         Path | None, typer.Option(help="The HTML file to write, or the lessons' folder.")
     ] = None,
-    table: Annotated[Path | None, typer.Option(help="Your own CMDP, as CSV, TSV or xlsx.")] = None,
+    table: Annotated[Path | None, typer.Option(help="Your own table or log.")] = None,
     plugin: Plugins = None,
     lessons: Annotated[
         bool, typer.Option("--lessons", help="Write all lessons as a site.")
     ] = False,
     lesson: Lessons = None,
+    force: Force = False,
 ) -> None:
     """Save a run as one HTML file that plays offline, or lessons as a static site."""
     from rich.progress import Progress
 
-    from cmdp_core.common.files import write_atomically
+    from cmdp_core.common.files import check_targets, signed, write_atomically
     from cmdp_core.export.offline import run_html
 
     plugins = _load(plugin)
     if lessons or lesson:
         if link or table:
             raise InputError("A site of lessons takes neither a link nor a table.", "lessons")
-        return _export_site(out or Path("lessons"), lessons, lesson or [], plugins)
+        return _export_site(out or Path("lessons"), lessons, lesson or [], plugins, force)
+    out = out or Path("run.html")
+    check_targets([out], force, [*filter(None, [table]), *(plugin or ())])
+    if not out.resolve().parent.is_dir():
+        raise InputError(f"Cannot write {str(out)!r}: there is no such folder.", "out")
     runs, options, view = _exported(link, table)
     with Progress(transient=True) as bar:
         task = bar.add_task("Simulating", total=1)
         text = run_html(runs, *options, lambda share: bar.update(task, completed=share), view=view)
-    out = out or Path("run.html")
-    write_atomically(out, text)
+    write_atomically(out, signed(text))
     print(f"Wrote {out} ({out.stat().st_size / 1e6:.1f} MB).")
 
 
-def _export_site(out: Path, ours: bool, files: list[Path], plugins: list[str]) -> None:
+def _export_site(out: Path, ours: bool, files: list[Path], plugins: list[str], force: bool) -> None:
     from rich.progress import track
 
     from cmdp_core.export.site import write_site
     from cmdp_core.lessons.reader import lessons, own_lessons
 
     chosen = [*own_lessons(files), *(lessons() if ours else ())]
-    written = write_site(out, chosen, plugins)
+    written = write_site(out, chosen, plugins, force=force)
     for file, failures in track(written, "Simulating", 1 + len(chosen), transient=True):
         print(f"Wrote {file} ({file.stat().st_size / 1e6:.1f} MB).", flush=True)
         for failure in failures:
@@ -176,16 +185,17 @@ def _export_site(out: Path, ours: bool, files: list[Path], plugins: list[str]) -
 @cli.command()
 def homework(
     folder: Annotated[Path, typer.Argument(help="It is made if it is not there.")],
+    force: Force = False,
 ) -> None:
-    """Write a handout, a file of stubs and their tests. Nothing is overwritten."""
+    """Write a handout, a file of stubs and their tests."""
     from cmdp_core.homework.writer import write_homework
 
-    for file in write_homework(folder):
+    for file in write_homework(folder, force):
         print(f"Wrote {file}.")
 
 
 def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int, bool, str], str]:
-    """The runs of a link; its context, `hide_truth` and look; and its view."""
+    """Return the runs of a link; its context, `hide_truth` and look; and its view."""
     from cmdp_core.common.params import Spec
     from cmdp_core.common.text import read_bytes
     from cmdp_core.envs.importers.reader import read_table
@@ -208,7 +218,7 @@ def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int
         reader.raw(key, "")
     if problems := reader.finish():
         raise InputError(problems[0])
-    for notice in reader.notices:
+    for notice in (*(runs[0].env.build().notices if table else ()), *reader.notices):
         print(notice)
     return runs, (context, hide_truth, look), view
 
@@ -218,6 +228,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a label need not fit the terminal's encoding
     gc.set_threshold(20_000)  # looking for garbage among the imports takes a fifth of their time
+    warnings.filterwarnings("ignore", category=AdjustedWarning)  # the commands print all notices
     try:
         cli()
     except InputError as error:

@@ -9,6 +9,9 @@ that was spelled out counts as chosen, so an old link or config opens the run th
 | 2 | 0.2 | Like format 1, it let a table pass whose terminal state looks misspelt. |
 | 3 | 0.3 | It marked the values that followed the world, and had some for each swept point. |
 
+All three had no `rescale`, and left a table's rewards within [0, 1] as they were. Format 3 let a
+log pass with a label that looks misspelt.
+
 Something with no format is in the present one. A learner's file has not changed since format 3,
 the first to have one.
 """
@@ -77,6 +80,8 @@ def link(query: Mapping[str, str]) -> dict[str, str]:
     # Format 3 listed what followed the world in `from.world`, and had a `key@point` for a sweep.
     query = {key: value for key, value in query.items() if key != "from.world" and "@" not in key}
     world, agent = query.get("env", "riverswim"), query.get("agent", "uc3rl")
+    if world == "table":
+        query.setdefault("rescale", "false")
     if version == 1 and world in _FIRST_WORLDS:
         agents = {"": agent}
         if "agents" in query:
@@ -122,12 +127,12 @@ def _was_the_learners(name: str, query: Mapping[str, str]) -> bool:
 def config(stored: Mapping[str, Any], folder: Path | None = None) -> Stored:
     """Return an experiment's config in the present format.
 
-    With the `folder` that its tables lie in, those of formats 1 and 2 are read as they were then.
+    With the `folder` that its tables lie in, those of an earlier format are read as they were then.
     """
     version = format_of(stored, "config")
     present = {key: value for key, value in stored.items() if key != "following"}
     present["format"] = FORMAT
-    if version > 2:
+    if version == FORMAT:
         return present
     with _damage_named("config"):
         if "envs" in present:
@@ -144,6 +149,8 @@ def config(stored: Mapping[str, Any], folder: Path | None = None) -> Stored:
 
 def _world(section: Any, folder: Path | None) -> Any:
     file = section.get("file") if isinstance(section, Mapping) else None
+    if file is not None:
+        section = {**section, "rescale": section.get("rescale", False)}
     if folder is None or not isinstance(file, str | Path):
         return section
     return {**section, "file": read_table(read_bytes(folder / file), strict=False)}

@@ -101,7 +101,7 @@ def _value_map(env: Environment, across: Floats, up: Floats) -> style.Json:
 
 def visits_chart(env: Environment, context: int) -> Chart:
     """Chart the samples behind each state and action of a world that was fitted to a log."""
-    visits = env.source.visits[context].T
+    visits = env.source.visits_in(context).T
     states = env.states[: visits.shape[1]]
     x, y = (list(map(style.literal, names)) for names in (states, env.actions))
     cells = style.heatmap("visits", x, y) | {

@@ -1,45 +1,56 @@
 """Users' text in files: decoding it, and keeping it from turning into a spreadsheet formula."""
 
-import math
 import re
 import tomllib
 import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-
-from charset_normalizer import from_bytes
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
 
 
+class AdjustedWarning(UserWarning):
+    """Something in a table or a log was left out or guessed. The world's `notices` say so too."""
+
+
 def guard(cell: str) -> str:
-    """A CSV cell that spreadsheets show as text."""
+    """Return a CSV cell that spreadsheets show as text, and never as a formula."""
     return "'" + cell if _FORMULA.match(cell) else cell
 
 
 def unguard(cell: str) -> str:
-    """The inverse of `guard`."""
+    """Return a CSV cell without the mark that `guard` put before it."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
+def some_of(texts: Sequence[str], most: int = 5, count: int | None = None) -> str:
+    """Return the first of some texts as a list, as in "a, b and 3 more". `count` is that of all."""
+    more = (count or len(texts)) - most
+    return ", ".join(texts[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def decode(data: bytes) -> str:
-    """Text from UTF-8, UTF-16, UTF-32 or Windows-1252, with or without a byte order mark."""
+    """Return the text in UTF-8, UTF-16, UTF-32 or Windows-1252, without any byte order mark."""
     return decoded(data)[0]
 
 
 def decoded(data: bytes) -> tuple[str, bool]:
-    """The same, and whether it was Windows-1252, for which any other code page can pass."""
-    # No threshold, since symbols and commas look like noise to it. Its ranking can also put
-    # Windows-1252 above valid UTF-8.
-    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
-    best = max(readings, key=lambda r: r.encoding == "utf_8" and "\0" not in str(r), default=None)
-    if best is None or "\0" in (text := str(best)):
+    """Return a file's text, and whether it was Windows-1252, for which any code page can pass."""
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    try:
+        text = data.decode(found) if found else "\0"
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
         raise InputError("The file is not text. Save it as UTF-8.", "file")
-    return text.lstrip("\ufeff"), best.encoding == "cp1252" and not text.isascii()
+    return text.lstrip("\ufeff"), "1252" in str(found) and not text.isascii()
 
 
 def check_size(size: int, limit: int = limits.FILE_BYTES) -> None:
@@ -49,7 +60,7 @@ def check_size(size: int, limit: int = limits.FILE_BYTES) -> None:
 
 
 def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
-    """The content of a user's file."""
+    """Return the content of a user's file, unless it has more than `limit` bytes."""
     try:
         check_size(Path(path).stat().st_size, limit)
         with Path(path).open("rb") as file:
@@ -66,7 +77,7 @@ def read_bytes(path: str | Path, limit: int = limits.FILE_BYTES) -> bytes:
 
 
 def load_toml(data: bytes, what: str) -> dict[str, Any]:
-    """The content of a TOML file. A fault at a character that is hard to see names it."""
+    """Return the content of a TOML file. A fault at a character that is hard to see names it."""
     text = decode(data).replace("\r\n", "\n").replace("\r", "\n")
     try:
         return tomllib.loads(text)

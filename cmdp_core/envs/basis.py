@@ -32,14 +32,18 @@ class Basis(NamedTuple):
 
     @classmethod
     def of(cls, size: Size, resolution: int | None) -> "Basis":
-        """For a world. With no resolution, each of its finitely many contexts has a function."""
+        """Return a world's basis. With no resolution, each of its contexts has a function."""
         if resolution is None or (resolution > 1 and size.kind == "labels"):
             return cls("one-hot", size.shown_contexts, 1)
-        free = size.coordinates - (size.kind == "weights")
+        if size.kind == "weights" and resolution == 2 and size.coordinates > 1:
+            return cls("weights", size.coordinates, size.coordinates)
+        return cls.of_numbers(size.coordinates - (size.kind == "weights"), resolution)
+
+    @classmethod
+    def of_numbers(cls, free: int, resolution: int) -> "Basis":
+        """Return the basis of hat functions over `free` coordinates."""
         if resolution == 1 or free == 0:
             return cls("constant", 1, 1)
-        if size.kind == "weights" and resolution == 2:
-            return cls("weights", size.coordinates, size.coordinates)
         if free <= PRODUCT_COORDINATES and resolution**free <= PRODUCT_FUNCTIONS:
             return cls("product", resolution**free, 2**free, resolution)
         return cls("average", resolution * free, 2 * free, resolution)

@@ -70,6 +70,7 @@ class Blueprint:
         columns, _ = tables.packed(np.asarray(p.any(axis=0)))
         weights = np.take_along_axis(p, columns[None].astype(np.int64), axis=-1)
         weights /= weights.sum(axis=-1, keepdims=True)
+        mask = None if support is None else allowed_support(support, p > 0)
         return cls(
             partial(_listed_truth, weights[:, None, None], columns, r[:, None, None]),
             space,
@@ -78,7 +79,7 @@ class Blueprint:
             names_of("action", actions, n_actions),
             None,
             tables.check_start(start_state, n_states),
-            successors=None if support is None else known_successors(support, p > 0),
+            successors=None if mask is None else Successors(*tables.packed(mask)),
             basis_features=True,
         )
 
@@ -140,23 +141,22 @@ def check_support(support: ArrayLike, shape: tuple[int, ...]) -> Flags:
     return mask
 
 
-def known_successors(
-    support: ArrayLike, transitions: Flags, free: Flags | None = None
-) -> Successors:
-    """A user's mask [S, A, S], which must allow the moves that happen, [C, S, A, S].
+def allowed_support(support: ArrayLike, possible: Flags, free: Flags | None = None) -> Flags:
+    """Return a user's mask [S, A, S], which must allow the `possible` transitions [C, S, A, S].
 
-    Those of the pairs that are `free`, [C, S, A], are added to it.
+    The transitions of the pairs that are `free`, [C, S, A], are added to it.
     """
-    mask = check_support(support, transitions.shape[1:])
+    mask = check_support(support, possible.shape[1:])
     if free is not None:
-        mask |= (transitions & free[..., None]).any(axis=0)
-    for state, action, arrival in np.argwhere(transitions.any(axis=0) & ~mask)[:1]:
+        mask |= (possible & free[..., None]).any(axis=0)
+    if (ruled_out := possible.any(axis=0) & ~mask).any():
+        state, action, next_state = np.argwhere(ruled_out)[0]
         raise InputError(
-            f"support rules out that action {action} leads from state {state} to {arrival}, but "
-            "transitions gives that a chance.",
+            f"support rules out that action {action} leads from state {state} to {next_state}, but "
+            "transitions gives that a positive probability.",
             "support",
         )
-    return Successors(*tables.packed(mask))
+    return mask
 
 
 def _vectors(given: ArrayLike, count: int) -> Floats:

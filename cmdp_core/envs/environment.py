@@ -17,7 +17,7 @@ from cmdp_core.envs.contexts import Batch, Context, Contexts, context_key
 from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.features import basis_blocks
 from cmdp_core.envs.layout import lay_out
-from cmdp_core.envs.mixing import mixed_models, mixed_size, mixed_structure, mixing_of
+from cmdp_core.envs.mixing import mixed_models, mixed_size, mixed_structure
 from cmdp_core.envs.options import EnvParams, WorldParams
 from cmdp_core.envs.prior import NO_LIST, RECENT_CONTEXTS, Models, Prior
 from cmdp_core.envs.size import CACHE_BYTES, Size
@@ -76,9 +76,9 @@ class Environment(Unchanging):
         if not isinstance(blueprint, Blueprint):
             raise InputError(f"{type(self).__name__}.build must return a Blueprint.")
 
-        if mixing := mixing_of(params):
+        if mixing := params.mixing:
             blueprint = mixed_structure(blueprint, mixing)
-        self.horizon: int = params.horizon + self.random_start
+        self.horizon: int = params.horizon + self.added_steps
         self.states, self.actions = tuple(blueprint.states), tuple(blueprint.actions)
         self.n_states, self.n_actions = len(self.states), len(self.actions)
         self.start_state = blueprint.start_state
@@ -126,6 +126,11 @@ class Environment(Unchanging):
             blueprint.anchors,
         )
 
+    @property
+    def added_steps(self) -> int:
+        """The steps before the first, in which a random start draws the first state."""
+        return int(self.random_start)
+
     @cached_property
     def drawing(self) -> Drawing:
         """Its picture."""
@@ -160,7 +165,7 @@ class Environment(Unchanging):
     def size_unbuilt(cls, params: Any, source: Any) -> Size | None:
         """`measure`, with any mixing."""
         size = cls.measure(params, source)
-        return mixed_size(size) if size and mixing_of(params) else size
+        return mixed_size(size) if size and params.mixing else size
 
     def build(self, params: Any, rng: np.random.Generator) -> Blueprint:
         """Make the truth and any decoys, `params.models` in all. Draw only from `rng`."""
@@ -203,8 +208,14 @@ class Environment(Unchanging):
         return "your units" if (self.reward_scale, self.reward_offset) != (1, 0) else ""
 
     def original_value(self, value: Any, steps: Any = None) -> Any:
-        """A sum of rewards over `steps`, by default the horizon, in the units of the source."""
-        steps = self.horizon if steps is None else steps
+        """Return a sum of rewards in the units of the world's source.
+
+        Args:
+            value: A number or an array, on the learners' scale.
+            steps: How many rewards it sums. By default those of a whole episode, in which the
+                added step of a random start does not count.
+        """
+        steps = self.horizon - self.added_steps if steps is None else steps
         return value * self.reward_scale + steps * self.reward_offset
 
     def __repr__(self) -> str:

@@ -11,29 +11,18 @@ import numpy as np
 
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.contexts import Context
-from cmdp_core.envs.options import WorldParams
 from cmdp_core.envs.prior import Models
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import Dynamics
 
 
-def mixes(params: Any) -> bool:
-    """Whether a world's `mixing` is ours. A plug-in's own of that name is its own business."""
-    return bool(params.specs().get("mixing") == WorldParams.specs()["mixing"])
-
-
-def mixing_of(params: Any) -> float:
-    """ρ."""
-    return float(params.mixing) if mixes(params) else 0.0
-
-
 def mixed_size(size: Size) -> Size:
-    """A move may then lead anywhere."""
+    """Return the size of a world with mixing, in which an action may lead anywhere."""
     return replace(size, width=size.width + 1, moves=size.moves if size.anchors else None)
 
 
 def mixed_structure(blueprint: Blueprint, share: float) -> Blueprint:
-    """With what learners may still be told about the moves."""
+    """Return the blueprint with what learners may still be told about the transitions."""
     if anchors := blueprint.anchors:
         landing = (1 - share) * anchors.landing + share / len(blueprint.states)
         return replace(blueprint, anchors=anchors._replace(landing=landing))
@@ -41,7 +30,7 @@ def mixed_structure(blueprint: Blueprint, share: float) -> Blueprint:
 
 
 def mixed_models(models: Callable[[Context], Models], share: float, context: Context) -> Models:
-    """Each pair gets one more column, to a row of the emission that is uniform."""
+    """Return a context's models with one more column, to a uniform row of the emission."""
     (weights, columns, emission), rewards = models(context)
     states, rows = len(columns), emission.shape[2]
     uniform = np.full((*emission.shape[:2], 1, states), 1 / states)

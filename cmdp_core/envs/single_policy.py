@@ -28,13 +28,27 @@ def affordable(env: Environment) -> bool:
     return len(env.contexts) * (env.size.cells * env.size.width + 200 * env.horizon) <= WORK
 
 
-@lru_cache(maxsize=8)
 def best_single_policy(env: Environment) -> SinglePolicy:
-    """The best policy that a local search finds among those that do not see the context.
+    """Search for the best policy among those that do not see the context.
 
     The problem is hard in general, so a better one may exist. The search starts from the optimal
     policies of a few contexts, and improves one step at a time.
+
+    Args:
+        env: The world. Of continuous contexts, its sample stands for all.
+
+    Returns:
+        The `policy` [H, S, A], with its mean `value` and `regret` on the learners' scale.
+
+    Raises:
+        InputError: If the world is too large to search.
     """
+    found = _searched(env)
+    return found._replace(policy=found.policy.copy())
+
+
+@lru_cache(maxsize=8)
+def _searched(env: Environment) -> SinglePolicy:
     if not affordable(env):
         raise InputError("This world is too large to search for a single policy.", "size")
     (every, best), weights = env.truth(env.prior.every_context), env.context_probabilities

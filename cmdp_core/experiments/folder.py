@@ -1,9 +1,7 @@
 """An experiment's output folder. A file appears whole or not at all, so a killed run resumes."""
 
 import json
-import time
 import tomllib
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ import numpy as np
 
 from cmdp_core import migrate
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.common.files import write_atomically
+from cmdp_core.common.files import remove_leftovers, write_atomically
 from cmdp_core.common.version import VERSION
 from cmdp_core.experiments.config import Experiment, Task
 from cmdp_core.experiments.files import from_mapping
@@ -23,7 +21,6 @@ from cmdp_core.experiments.tasks import attempt
 
 CONFIG_FILE = "config.toml"
 OUTPUTS = ("runs", "summary.csv", "curves.csv", "tuning.csv", "report.html", RESULTS_FILE)
-_LEFTOVER_SECONDS = 600
 
 
 class Folder:
@@ -125,10 +122,8 @@ class Folder:
             write_atomically(self.path / "tuning.csv", to_csv(results.tuning))
         write_atomically(self.path / "report.html", report)
         write_atomically(self.path / "summary.csv", to_csv(results.summary))
-        for leftover in (*self.path.glob(".*.partial"), *self.path.glob("runs/.*.partial")):
-            with suppress(OSError):  # a recent one may be another command's, into the same folder
-                if time.time() - leftover.stat().st_mtime > _LEFTOVER_SECONDS:
-                    leftover.unlink()
+        remove_leftovers(self.path)
+        remove_leftovers(self.path / "runs")
 
     def _stored(self) -> dict[str, Any]:
         try:

@@ -28,7 +28,7 @@ class GymEnv(gymnasium.Env[Observation, Any]):
         self.observation_space = spaces.Dict(
             context=spaces.Discrete(len(world.contexts)) if space.kind == "labels" else numbers,
             state=spaces.Discrete(world.n_states),
-            step=spaces.Discrete(world.horizon + 1 - world.random_start),
+            step=spaces.Discrete(world.horizon + 1 - world.added_steps),
         )
         self._context: Context = world.contexts[0]
         self._state, self._step = world.start_state, world.horizon
@@ -42,7 +42,7 @@ class GymEnv(gymnasium.Env[Observation, Any]):
         drawn = world.space.draw(self.np_random, 1)[0]
         self._context = drawn if chosen is None else world.prior.check(chosen)
         self._state, self._step = world.start_state, 0
-        if world.random_start:
+        for _ in range(world.added_steps):
             self.step(0)
         best = world.original_value(world.truth(self._context).value)
         return self._observe(), {"context": self._context, "optimal_value": best}
@@ -67,4 +67,4 @@ class GymEnv(gymnasium.Env[Observation, Any]):
     def _observe(self) -> Observation:
         space, context = self.world.space, self._context
         seen = context if space.kind == "labels" else np.array(space.vector(context))
-        return {"context": seen, "state": self._state, "step": self._step - self.world.random_start}
+        return {"context": seen, "state": self._state, "step": self._step - self.world.added_steps}

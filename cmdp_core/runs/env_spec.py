@@ -95,14 +95,14 @@ class EnvSpec:
         """The units of the world's values, or nothing if they are the learners' own."""
         if self.kind in BUILT_IN_ENVIRONMENTS:
             return ""
-        return self.table.units if self.table else self.build().units
+        return self.build().units
 
     @property
     def reward_scale(self) -> float:
         """The factor from the learners' rewards to the world's `units`."""
         if not self.units:
             return 1.0
-        return self.table.reward_scale if self.table else self.build().reward_scale
+        return self.build().reward_scale
 
     @property
     def plugin(self) -> bool:

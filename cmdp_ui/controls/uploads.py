@@ -6,10 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.importers import writer
 from cmdp_core.envs.importers.environment import TableEnv
-from cmdp_core.envs.importers.header import LOG_OPTIONAL, LOG_REQUIRED, REQUIRED
+from cmdp_core.envs.importers.header import REQUIRED
 from cmdp_core.envs.importers.log import SAMPLE
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.table import Table
@@ -18,16 +19,29 @@ from cmdp_ui.controls.state import Link, Upload, forget_table
 from cmdp_ui.server.work import Work, small_world, world_bytes
 from cmdp_ui.text import markdown
 
-_READ_HERE = 100_000  # bytes
+_KINDS = [
+    "csv",
+    "tsv",
+    "txt",
+    "xlsx",
+    "parquet",
+    "jsonl",
+    "ndjson",
+    "json",
+    "gz",
+    "zip",
+    "bz2",
+    "xz",
+]
 
 
 def uploader(link: Link[Any]) -> None:
-    """A file that cannot be read leaves the last good table in place."""
+    """Draw the uploader. A file that cannot be read leaves the last good table in place."""
 
     def load(name: str, data: bytes) -> None:
-        try:
-            large = len(data) > _READ_HERE
-            table = Work(_table, data, needs=20 * len(data)).finish() if large else _table(data)
+        st.session_state["upload-error"] = None
+        try:  # in a worker, which the budget of memory binds: a small file may unpack to much
+            table = Work(_table, data, needs=2**25 + 20 * len(data)).finish()
         except InputError as error:
             st.session_state["upload-error"] = f"{name} was not loaded. {error}"
         else:
@@ -36,17 +50,16 @@ def uploader(link: Link[Any]) -> None:
             link.change({"env": TableEnv.name}, lambda key: False)
 
     def receive() -> None:
-        st.session_state["upload-error"] = None
         if (file := st.session_state["table-file"]) is not None:
             load(file.name, file.getvalue())
 
     help = (
-        f"A table has the columns {', '.join(REQUIRED)}. A log has {', '.join(LOG_REQUIRED)}. Both "
-        f"may have {', '.join(LOG_OPTIONAL)} and feature_…. Only you can use it."
+        f"A table has the columns {', '.join(REQUIRED)}. A log has action and reward, and usually "
+        "episode, state and next_state. Both may have context, step, done and feature_…. Only you "
+        "can use it."
     )
-    kinds = ["csv", "tsv", "txt", "xlsx"]
     st.file_uploader(
-        "Your own table or log", kinds, key="table-file", help=markdown(help), on_change=receive
+        "Your own table or log", _KINDS, key="table-file", help=markdown(help), on_change=receive
     )
     sample = SAMPLE.name, SAMPLE.read_bytes()
     with st.container(horizontal=True, gap="xsmall"):
@@ -57,14 +70,14 @@ def uploader(link: Link[Any]) -> None:
 
 
 def upload_error() -> None:
-    """Why the last file was refused, for as long as it is in the uploader."""
+    """Show why the last file was refused, for as long as it is in the uploader."""
     message = st.session_state.get("upload-error")
     if message and st.session_state.get("table-file"):
         st.error(markdown(message))
 
 
 def template_buttons(env: EnvSpec, fits: Mapping[bool, bool]) -> None:
-    """The environment as a table, without and with its class. `fits` says which can be had."""
+    """Offer the world as a table, without and with its class. `fits` says which can be had."""
     for with_class, small in fits.items():
         st.download_button(
             "… with its candidates" if with_class else "Download as a table",
@@ -90,6 +103,6 @@ def _csv(env: EnvSpec, with_class: bool) -> str:
 
 
 def _table(data: bytes) -> Table:
-    table = read_table(data)
+    table = read_table(data, limits.UPLOAD, warn=False)
     EnvSpec.of(table).build()
     return table

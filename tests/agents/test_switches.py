@@ -5,9 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from cmdp_core import EnvParams, Simulation, check_env, make_env, run
+from cmdp_core import Simulation, check_env, make_env, run
 from cmdp_core.envs.assumptions import coverage
-from cmdp_core.envs.builtin.riverswim import RiverSwim
 
 RIVER = make_env("riverswim", horizon=4, states=3, contexts=3, candidates=6)
 
@@ -87,13 +86,3 @@ def test_a_mixed_list_is_ranked_by_its_mixed_chances_and_its_features_still_fit(
         chances = env.prior.dynamics(episode.context)[:, range(4), states, actions, arrivals]
         losses -= np.log(chances).sum(axis=1)
     np.testing.assert_allclose(sim.agent.oracle.dynamics.losses[0], losses)
-
-
-def test_a_plug_in_keeps_its_own_mixing():
-    class OwnParams(RiverSwim.Params, EnvParams):
-        mixing: float = 0.5
-
-    class Own(RiverSwim):
-        Params = OwnParams
-
-    np.testing.assert_array_equal(Own().mdp(0).transitions, RiverSwim().mdp(0).transitions)

@@ -223,7 +223,7 @@ def test_how_a_logs_episodes_end(read, rows, value, notice):
         (f"{STEPS} 1,0,a,x,1,a 1,10,b,x,1,a", "Row 3: state 'b' is not the next_state"),
         (f"{STEPS} 1,0,a,x,,b", "Row 2: reward is empty"),
         (f"{STEPS},done 1,0,a,x,1,b,maybe", "neither true nor false"),
-        ("state,action,reward,next_state a,x,1,b", "lacks the column 'episode'"),
+        ("episode,action,reward,next_state 1,x,1,b", "lacks the column 'state'"),
     ],
 )
 def test_a_bad_log_says_why(read, text, words):

@@ -54,8 +54,8 @@ def test_the_solvers_headers_and_costs(header):
 
 
 def test_a_columns_own_name_goes_before_another_spelling():
-    env = load(f"{HEADER},cost,to\nc,s,a,s,1,0.5,9,x", horizon=1)
-    assert (best_value(env), env.notices) == (0.5, ("Ignored the column(s) 'cost', 'to'.",))
+    env = load(f"{HEADER},cost,to\nc,s,a,s,1,1,9,x", horizon=1)
+    assert (best_value(env), env.notices) == (1, ("Ignored the column(s) 'cost', 'to'.",))
 
 
 @pytest.mark.parametrize("barred", [None, "-inf", "−∞", "-1e20", "-1.7e308", "-999999999"])
@@ -112,7 +112,7 @@ def test_the_compact_layout_is_the_same_world(monkeypatch):
     padded = load(text, horizon=4)
     monkeypatch.setattr(limits, "STORED", 50_000)
     compact = load(text, horizon=4)
-    assert compact.prior.n_candidates == 0 and compact.mdp(0).dynamics.emission.size == 30
+    assert compact.prior.n_candidates == 0 and compact.mdp(0).dynamics.emission.size == 60
     uniform, values = np.full((4, 30, 2), 0.5), np.random.default_rng(0).random((4, 30))
     for ours, theirs in ((compact.mdp(c), padded.mdp(c)) for c in (0, 1)):
         np.testing.assert_allclose(ours.transitions, theirs.transitions)
@@ -141,7 +141,7 @@ def book(sheets, hidden=()):
 def test_sheets():
     one = f"{HEADER}\n{{}},s,a,s,1,{{}}".format
     env = load(book({"draft": one("c", 0.1), "final": one("c", 0.7)}, ["draft"]), horizon=1)
-    assert best_value(env) == 0.7 and "'draft' (hidden)" in env.notices[0]
+    assert best_value(env) == 0.7 and "'draft' (hidden, 2 rows)" in env.notices[0]
     with pytest.raises(InputError, match="lacks the column 'probability'"):
         load(book({"draft": COSTS, "final": COSTS.replace("probab", "probib")}, ["draft"]))
     env = load(book({"x": one("c", 0.1), "y": one("d", 0.2), "z": one("c", 0.3)}), horizon=1)

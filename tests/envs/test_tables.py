@@ -13,7 +13,7 @@ from cmdp_core import InputError, check_env, load_env, make_env, run
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.writer import to_csv
-from tests.helpers import ALGORITHMS, HEADER
+from tests.helpers import ALGORITHMS, HEADER, best_value
 
 ROWS = [
     ["été", "007", "go", "007", "0.75", "0"],
@@ -43,7 +43,7 @@ def workbook(rows, notes_first=False):
 
 def test_a_clean_table(tmp_path):
     (tmp_path / "t.csv").write_text(CLEAN, "utf-8")
-    env = load_env(tmp_path / "t.csv", horizon=2)
+    env = load_env(tmp_path / "t.csv", horizon=2, rescale=False)
     assert (env.states, env.actions) == (("007", "NA", "end"), ("go", "rest"))
     assert (env.context_labels, env.start_state) == (("été",), 0)
     np.testing.assert_array_equal(env.mdp(0).rewards[0], [[0.25, 0.125], [0.5, 0], [0, 0]])
@@ -181,9 +181,11 @@ def test_steps_candidates_and_context_probabilities():
     text += "c,s,a,t,1,0.3,1,truth\nc,t,a,t,1,0.4,2,truth"
     env = load(text)  # a state needs no rows at a step where it cannot be reached
     assert (env.horizon, env.prior.n_candidates) == (2, 2)
-    assert env.mdp(0).solve().value == pytest.approx(0.7)
-    assert load(text, realizable=False).prior.rewards(0)[:, 0, 0, 0].tolist() == [0.1]
-    assert load(text, horizon=1).mdp(0).solve().value == pytest.approx(0.3)
+    assert best_value(env) == pytest.approx(0.7)
+    assert load(text, realizable=False, rescale=False).prior.rewards(0)[:, 0, 0, 0].tolist() == [
+        0.1
+    ]
+    assert best_value(load(text, horizon=1)) == pytest.approx(0.3)
     with pytest.raises(InputError, match="the table has 2 steps"):
         load(text, horizon=3)
     weighted = load(f"{HEADER},context probability\nc,s,a,s,1,0,25%\nd,s,a,s,1,0,3/4")
@@ -210,7 +212,7 @@ def test_a_built_in_loads_back_equal(name, with_class):
 
 
 def test_labels_that_look_like_formulas_are_saved_as_text_and_come_back():
-    env = load(f"{HEADER}\n=1+1,@s,-a,@s,1,0")
+    env = load(f"{HEADER}\n=1+1,@s,-a,@s,1,1")
     assert to_csv(env).split()[1].startswith("'=1+1,'@s,'-a,'@s")
     assert load(to_csv(env)).table.digest == env.table.digest
 

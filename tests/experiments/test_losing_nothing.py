@@ -125,11 +125,13 @@ def test_a_stored_config_whose_plug_in_has_changed_gets_a_notice(tmp_path, regis
 
 def test_finishing_spares_what_another_command_is_writing(tmp_path):
     run_experiment(config("uniform"), tmp_path)
-    theirs, old = tmp_path / ".curves.csv.1.partial", tmp_path / ".curves.csv.2.partial"
-    theirs.touch(), old.touch()
-    os.utime(old, (0, 0))
+    theirs, old = tmp_path / ".1.cmdp-lab-partial", tmp_path / ".2.cmdp-lab-partial"
+    users = [tmp_path / "x.partial", tmp_path / ".x.partial"]
+    for file in (theirs, old, *users):
+        file.touch()
+        os.utime(file, None if file == theirs else (0, 0))
     run_experiment(config("uniform"), tmp_path)
-    assert theirs.exists() and not old.exists()
+    assert all(file.exists() for file in (theirs, *users)) and not old.exists()
 
 
 def test_one_failing_run_costs_no_other(tmp_path, monkeypatch):

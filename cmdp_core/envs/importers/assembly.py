@@ -1,185 +1,190 @@
 """The checks and completions that make rows a valid CMDP."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from cmdp_core.common import limits
-from cmdp_core.common.arrays import Flags, Floats, Ints
+from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.envs.importers.episodes import with_start
+from cmdp_core.common.text import some_of
 from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows, check_spelling
-from cmdp_core.envs.importers.table import Moves, Table
+from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table
 from cmdp_core.envs.start import NOTICE as START_NOTICE
+from cmdp_core.envs.start import fresh_name
 
 PROHIBITIVE = 1e8  # a loss this many times all other rewards means "not allowed"
-PENALTY = 0.1  # of the rewards' range: how far below the least an unavailable action pays
 
 
 def assemble(
-    rows: Rows,
-    context_probabilities: Floats,
-    start: int | Floats,
-    notices: Sequence[str] = (),
-    bounds: tuple[float | None, float | None] = (None, None),
+    rows: Rows, context_probabilities: Floats, start: int | Floats, notices: Sequence[str] = ()
 ) -> Table:
-    """Close terminal states, stand in for unavailable actions, and find the rewards' scale.
+    """Check rows, find their terminal states and unavailable actions, and return their table.
 
-    `start` is a state, or chances [context, state]. `bounds` may widen the range of rewards that
-    becomes [0, 1].
+    `start` is a state, or the probabilities [context, state] of the first state.
     """
     notes, steps, random_start = list(notices), len(rows.steps), not isinstance(start, int)
-    if not isinstance(start, int):
-        added = len(rows.states) - start.shape[1]  # for endings
-        rows, start = with_start(rows, np.pad(start, ((0, 0), (0, added)))), len(rows.states)
-        notes.append(START_NOTICE.format(rows.states[start]))
-    shape, size = rows.shape, int(np.prod(rows.shape, dtype=object))
+    size = math.prod(rows.shape)
     limits.require("The table", size, limits.STORED, "its contexts, candidates, steps or states")
-    pair = np.asarray(np.ravel_multi_index(tuple(rows.where), shape))
-    sums = np.bincount(pair, rows.probability, size).astype(float).reshape(shape)
-    listed, barred = np.zeros((2, *shape), bool)
-    listed.flat[pair] = True
-    barred.flat[pair[_prohibitive(rows.reward) & (rows.probability > 0)]] = True
-    idle, given = _idle(rows, listed, start, notes), listed & ~barred
-    absent = ~given & ~idle[..., None]
-    wrong = given & (abs(sums - 1) > SUM_TOLERANCE)
-    if absent.any() or wrong.any():
-        check_spelling(rows, sums)
-    _check_sums(rows, sums, wrong, given & (abs(sums - 1) > 1e-9), notes)
+    rows, terminal = _with_endings(rows, start)
+    if not isinstance(start, int):
+        rows, start = _with_start(rows, start), len(rows.states)
+        terminal = np.pad(terminal, ((0, 0), (0, 1)))
+        notes.append(START_NOTICE.format(rows.states[start]))
+    never_left = np.bincount(rows.where[3], minlength=len(rows.states)) == 0
+    if names := list(map(shown, compress(rows.states, never_left & ~terminal.any(axis=0)))):
+        notes.append(f"Terminal, because no row starts there: {some_of(names)}.")
+    terminal |= never_left
+
+    pair = np.asarray(np.ravel_multi_index(tuple(rows.where), rows.shape))
+    drawing = (rows.where[3] == start) & random_start
+    possible = rows.probability > 0
+    usable = ~np.isin(pair, pair[_prohibitive(rows.reward) & possible & ~drawing])
+    given = np.zeros(rows.shape, bool)
+    given.flat[pair[usable]] = True
+    needed = _needed(rows, start) & ~terminal[:, None, None]
+    absent = ~given & needed[..., None]
+    absent[..., start, :] &= not random_start
+    _, index = np.unique(pair, return_inverse=True)
+    sums = np.where(usable, np.bincount(index, rows.probability)[index], 1)
+    if absent.any() or (abs(sums - 1) > SUM_TOLERANCE).any():
+        check_spelling(rows)
+    _check_sums(rows, sums, notes)
     _check_absent(rows, absent, notes)
 
-    rewards = np.where(np.isfinite(rows.reward), rows.reward, 0)  # the others have no chance
-    moves = Moves(pair, rows.next_state, rows.probability, rewards).some(given.flat[pair])
-    low, high = _range(moves.reward[moves.probability > 0], bounds, bool(absent.any()))
-    if (low, high) != (0, 1):
-        notes.append(
-            f"Rewards from {low:g} to {high:g} were rescaled to [0, 1] for the learners. Results "
-            "are also given in the original units."
-        )
-    resting = np.flatnonzero(np.broadcast_to(idle[..., None], shape))
-    ones = np.ones(len(resting))
-    parts = moves, Moves(resting, resting // shape[4] % shape[3], ones, 0 * ones)
+    kept = np.flatnonzero(usable & possible)
+    kept = kept[np.argsort(pair[kept], kind="stable")]
+    entries = Entries(pair, rows.next_state, rows.probability, rows.reward).some(kept)
+    means = entries.some(~drawing[kept]).mean_rewards()
+    if not len(means):
+        raise InputError("Every state of the table is terminal.", "file")
     return Table(
-        shape,
-        Moves._make(map(np.concatenate, zip(*parts, _stand_ins(moves, absent, low), strict=True))),
-        tuple(rows.contexts),
-        context_probabilities,
-        tuple(rows.states),
-        tuple(rows.actions),
-        bool(rows.candidates),
-        steps or None,
-        start,
-        high - low,
-        low,
-        tuple(notes),
-        absent[:, 0],
-        random_start,
+        shape=rows.shape,
+        entries=entries,
+        contexts=tuple(rows.contexts),
+        context_probabilities=context_probabilities,
+        states=tuple(rows.states),
+        actions=tuple(rows.actions),
+        start_state=start,
+        added_steps=int(random_start),
+        terminal=terminal,
+        unavailable=absent.max(axis=(0, 1, 2)),
+        mean_range=(means.min(), means.max()),
+        notices=tuple(notes),
+        has_class=bool(rows.candidates),
+        steps=steps or None,
+    )
+
+
+def _with_endings(rows: Rows, start: int | Floats) -> tuple[Rows, Flags]:
+    """Lead each row that is `done` to a terminal state, and return those as [context, state].
+
+    A state that episodes only ever end in becomes terminal. If they can also pass through it, the
+    ending leads to an added state.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order
+
+    (n_contexts, *_, n_states, _), possible = rows.shape, rows.probability > 0
+    done, terminal = possible & rows.done, np.zeros((n_contexts, n_states), bool)
+    if not done.any():
+        return rows, terminal
+    first = np.arange(n_states) == start if isinstance(start, int) else start
+    firsts, on = np.flatnonzero(np.broadcast_to(first, terminal.shape)), possible & ~done
+    source, target = rows.where[0] * n_states + np.stack([rows.where[3], rows.next_state])
+    links = np.append(source[on], 0 * firsts - 1), np.append(target[on], firsts)
+    nodes, ends = np.unique(links, return_inverse=True)  # the root, −1, comes first
+    graph = csr_array((np.ones(len(links[0])), tuple(ends.reshape(2, -1))), (len(nodes),) * 2)
+    passed = np.isin(target, nodes[breadth_first_order(graph, 0, return_predecessors=False)])
+    terminal.flat[target[done & ~passed]] = True
+    keep, diverted = ~terminal.flat[source], done & passed
+    if (diverted & keep).any():
+        states = [*rows.states, fresh_name("done", rows.states)]
+        next_state = np.where(diverted, n_states, rows.next_state)
+        rows = replace(rows, states=states, next_state=next_state)
+        terminal = np.pad(terminal, ((0, 0), (0, 1)), constant_values=True)
+    return rows.some(np.flatnonzero(keep)), terminal
+
+
+def _with_start(rows: Rows, probabilities: Floats) -> Rows:
+    """Add the state of `envs/start.py` last, and its step first. One action stands for all."""
+    candidate, context, first = np.nonzero([probabilities] * rows.shape[1])
+    where = np.stack([context, candidate, 0 * first, 0 * first + len(rows.states), 0 * first])
+    later = rows.where + np.array([[0], [0], [bool(rows.steps)], [0], [0]])
+    return replace(
+        rows,
+        where=np.hstack([later, where]),
+        next_state=np.append(rows.next_state, first),
+        probability=np.append(rows.probability, probabilities[context, first]),
+        reward=np.append(rows.reward, np.full(len(first), LEAST)),
+        steps=["start", *rows.steps] if rows.steps else (),
+        states=[*rows.states, fresh_name("start", rows.states)],
     )
 
 
 def _prohibitive(rewards: Floats) -> Flags:
-    """Minus infinity, and losses so large that they can only stand for it."""
+    """Find minus infinity, and losses so large that they can only stand for it."""
     losses = np.unique(-rewards[rewards < 0])
-    below = np.maximum(np.append(0, losses[:-1]), rewards.max())
+    below = np.maximum(np.append(0, losses[:-1]), rewards.max(initial=0))
     huge = losses >= np.where(below > 0, PROHIBITIVE * np.clip(below, 1, 1e100), 1e15)
     return np.asarray(-rewards >= (losses[huge][0] if huge.any() else np.inf))
 
 
-def _idle(rows: Rows, listed: Flags, start: int, notes: list[str]) -> Flags:
-    """[context, candidate, step, state]: where no row is needed, and every action stays."""
-    terminal = ~listed.any(axis=(0, 1, 2, 4))
-    if terminal.any():
-        names = [shown(rows.states[s]) for s in np.flatnonzero(terminal).tolist()]
-        notes.append(f"Terminal, because no row starts there: {_some(names, len(names))}.")
-    idle = np.broadcast_to(terminal, listed.shape[:4])
-    if not rows.steps:
-        return idle
-    reached = np.zeros(idle.shape, bool)
+def _needed(rows: Rows, start: int) -> Flags:
+    """Return [context, candidate, step, state]: whether a state has rows or can be reached."""
+    reached = np.full(rows.shape[:4], not rows.steps)
     reached[:, :, 0, start] = True
     by_step = np.argsort(rows.where[2])
     ends = np.searchsorted(rows.where[2, by_step], np.arange(1, len(rows.steps)))
     for step, now in enumerate(np.split(by_step, ends)[:-1]):
         now = now[reached[tuple(rows.where[:4, now])] & (rows.probability[now] > 0)]
         reached[(*rows.where[:2, now], step + 1, rows.next_state[now])] = True
-    return np.asarray(idle | ~(reached | listed.any(axis=-1)))
+    reached[tuple(rows.where[:4])] = True
+    return reached
 
 
-def _some(texts: Sequence[str], count: int) -> str:
-    return ", ".join(texts[:5]) + (f" and {count - 5:,} more" if count > 5 else "")
-
-
-def _check_sums(rows: Rows, sums: Floats, wrong: Flags, inexact: Flags, notes: list[str]) -> None:
-    for index in np.argwhere(wrong)[:1]:
+def _check_sums(rows: Rows, sums: Floats, notes: list[str]) -> None:
+    """Refuse or note `sums`, which has for each row the probabilities of its pair added up."""
+    wrong, inexact = abs(sums - 1) > SUM_TOLERANCE, abs(sums - 1) > 1e-9
+    if wrong.any():
+        index = rows.where[:, wrong.argmax()]
         raise InputError(
             f"{rows.first_row(index)}The probabilities of {rows.place(index)} sum to "
-            f"{sums[tuple(index)]:.6g}; they must sum to 1, within 2%.",
+            f"{sums[wrong][0]:.6g}; they must sum to 1, within 2%."
+            + (" If the file is a log, add a column episode." if rows.origin else ""),
             "file",
         )
-    for index in np.argwhere(inexact)[:1]:
+    if inexact.any():
         notes.append(
-            f"Normalised {inexact.sum():,} sum(s) of probabilities within 2% of 1, such as "
-            f"{sums[tuple(index)]:.6g} for {rows.place(index)}."
+            f"Normalised sums of probabilities within 2% of 1, such as {sums[inexact][0]:.6g} for "
+            f"{rows.place(rows.where[:, inexact.argmax()])}."
         )
 
 
 def _check_absent(rows: Rows, absent: Flags, notes: list[str]) -> None:
-    for index in np.argwhere(absent.all(axis=-1))[:1]:
+    def first(flags: Flags) -> Sequence[int]:
+        return list(map(int, np.unravel_index(flags.argmax(), flags.shape)))
+
+    if (stuck := absent.min(axis=-1)).any():
         raise InputError(
-            f"{rows.first_row(index)}No action is available in {rows.place(index)}. Give it a row "
-            "whose reward is not prohibitive.",
+            f"{rows.first_row(first(stuck))}No action is available in {rows.place(first(stuck))}. "
+            "Give it a row whose reward is not prohibitive.",
             "file",
         )
-    for index in np.argwhere(absent != absent[:, :1])[:1]:
+    if (differs := absent != absent[:, :1]).any():
         raise InputError(
-            f"{rows.first_row(index[:4])}The candidates must have the same actions as the truth, "
-            f"and differ at {rows.place(index)}.",
+            f"{rows.first_row(first(differs)[:4])}The candidates must have the same actions as the "
+            f"truth, and differ at {rows.place(first(differs))}.",
             "file",
         )
-    anywhere, everywhere = absent.max(axis=(0, 1, 2)), absent.min(axis=(0, 1, 2))
-    texts = [
-        f"{shown(rows.actions[a])} in {shown(rows.states[s])}"
-        + (
-            f" (such as for {rows.place(np.argwhere(absent[..., s, a])[0])})"
-            if not everywhere[s, a]
-            else ""
-        )
-        for s, a in np.argwhere(anywhere)[:5].tolist()
-    ]
+    pairs, texts = np.argwhere(absent.any(axis=(0, 1, 2))), []
+    for s, a in pairs[:5].tolist():
+        where = "" if absent[..., s, a].all() else rows.place(first(absent[..., s, a]))
+        text = f"{shown(rows.actions[a])} in {shown(rows.states[s])}"
+        texts.append(f"{text} (such as for {where})" if where else text)
     if texts:
-        notes.append(
-            f"Unavailable, {rows.why_absent}: "
-            f"{_some(texts, int(anywhere.sum()))}. A learner that tries one anyway gets the "
-            "state's first available action, and less than any reward."
-        )
-
-
-def _range(
-    rewards: Floats, bounds: tuple[float | None, float | None], penalties: bool
-) -> tuple[float, float]:
-    """The rewards that become 0 and 1."""
-    least, most = float(rewards.min()), float(rewards.max())
-    low, high = (min(least, 0.0), max(most, 0.0)) if least < 0 or most > 1 else (0.0, 1.0)
-    slack, (wanted_low, wanted_high) = 1e-12 * (high - low), bounds
-    if wanted_low is not None and wanted_low <= min(least, 0) + slack:
-        low = wanted_low
-    if wanted_high is not None and wanted_high >= max(most, 0) - slack and wanted_high > low:
-        high = wanted_high
-    if penalties and least <= low + slack:
-        low -= PENALTY * (high - low)
-    return low, high
-
-
-def _stand_ins(moves: Moves, absent: Flags, reward: float) -> Moves:
-    """For each absent action, the moves of the first available one of its state."""
-    n_actions, missing = absent.shape[-1], np.flatnonzero(absent)
-    if not len(missing):
-        return moves.some(missing)
-    state = missing // n_actions
-    model = state * n_actions + absent.reshape(-1, n_actions)[state].argmin(axis=1)
-    order = np.argsort(moves.pair, kind="stable")
-    first, last = (np.searchsorted(moves.pair[order], model + end) for end in (0, 1))
-    counts = last - first
-    limits.require("The table", 4 * int(counts.sum()), limits.STORED, "its actions")
-    within: Ints = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
-    copies = moves.some(order[np.repeat(first, counts) + within])
-    return copies._replace(pair=np.repeat(missing, counts), reward=np.full(len(within), reward))
+        why = "for want of a row or by a prohibitive reward"
+        notes.append(UNAVAILABLE.format(why, some_of(texts, count=len(pairs))))

@@ -1,158 +1,236 @@
-"""Columns of text as labels and numbers. Each distinct cell is interpreted once."""
+"""A file's columns as labels, numbers and flags. Each distinct cell is interpreted once."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
+import pandas as pd
 
+from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.common.text import unguard
-from cmdp_core.envs.importers.header import FEATURE, REQUIRED
-from cmdp_core.envs.importers.numbers import currency, decimal_marks, parse_number
-from cmdp_core.envs.importers.sheet import ONLY_CONTEXT, Sheet, tidy
+from cmdp_core.common.text import some_of, unguard
+from cmdp_core.common.words import counted
+from cmdp_core.envs.importers import header
+from cmdp_core.envs.importers.numbers import PLAIN, currency, decimal_marks, parse_number
+from cmdp_core.envs.importers.sheet import Sheet, named_columns
 
-_CHANCES = ("probability", "context_probability", "start_probability")
+ONLY_CONTEXT = "all"
+_PROBABILITIES = ("probability", "context_probability", "start_probability")
 _YES = {"true", "1", "yes", "y", "t", "x", "wahr", "vrai", "verdadero", "waar", "vero"}
 _NO = {"false", "0", "no", "n", "f", "", "falsch", "faux", "falso", "onwaar"}
-_INTEGER = re.compile(r"(-?\d+)[.,]0+")  # 1.0, as a column that once held a NaN is written
+_VECTOR = re.compile(r"[(\[][-+\d\s.,e]*[)\]]")
+_NUMPY = re.compile(r"np\.\w+\(([^()]*)\)")  # as NumPy prints a number inside a tuple
 
 
 class Cells:
-    """A sheet's columns, with the rows in the order of any `row_order`."""
+    """The columns of a file's sheets, with the rows in the order of any `row_order`.
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.notices = sheet, list(sheet.notices)
-        texts = {name: list(map(tidy, column.cells)) for name, column in sheet.columns.items()}
+    `changes` lists whatever was left out or guessed, and `notes` how the file was understood.
+    """
+
+    def __init__(self, sheets: Sequence[Sheet], log: bool) -> None:
+        first, self.log = sheets[0], log
+        self.costs, self._sheets = header.has_costs(first.header, log), sheets
+        self.changes, renamed = list(first.grid.notices), header.renamed_columns(first.header, log)
+        self.notes = [f"Took {', '.join(renamed)}."] if renamed else []
+        frame = self._joined(sheets)
+        limits.check_rows(len(frame), log)
+        frame = frame.astype("category").apply(lambda column: column.cat.remove_unused_categories())
         # An optional column left empty is as good as none.
-        self._texts = {
-            name: ts for name, ts in texts.items() if name in (*REQUIRED, "episode") or any(ts)
-        }
-        self._texts.setdefault("context", [ONLY_CONTEXT] * len(texts["context"]))
-        self._codes = {name: np.array(sheet.columns[name].codes) for name in self._texts}
-        self._rows: Ints = np.arange(len(sheet.rows))
-        self._marks = self._decimal_marks(("reward", *_CHANCES))
+        required = ("action", "reward") if log else header.REQUIRED
+        kept = [name for name in frame if name in required or any(frame[name].cat.categories)]
+        self._frame = frame[kept]
+        self._marks = self._decimal_marks(("reward", *_PROBABILITIES))
         if "row_order" in self:
-            self._rows = np.argsort(self.numbers("row_order", blanks=True), kind="stable")
-            self._codes = {name: codes[self._rows] for name, codes in self._codes.items()}
+            order = np.argsort(self.numbers("row_order", blanks=True), kind="stable")
+            self._frame = self._frame.iloc[order]
+
+    def _joined(self, sheets: Sequence[Sheet]) -> pd.DataFrame:
+        """Put the sheets below each other. A sheet's name stands in for a missing context."""
+        # "Sheet1" and "Sheet2" are the parts of one log, and "summer" and "winter" its contexts.
+        stems = {re.sub(r"[\W\d]", "", sheet.grid.name) for sheet in sheets}
+        named, earlier = len(stems if self.log else sheets) > 1, set[str]()
+        frames: list[pd.DataFrame] = []
+        for sheet in sheets:
+            name = sheet.grid.name
+            if header.has_costs(sheet.header, self.log) != self.costs:
+                raise InputError(
+                    f"Sheet {shown(name)} must have costs or rewards as the first has."
+                )
+            where = f"In sheet {shown(name)}: " if frames else ""
+            frame = named_columns(sheet, self.log, where, self.changes)
+            if "context" not in frame or (frame.context == "").all():
+                label = name if named else ONLY_CONTEXT
+                frame["context"] = pd.Categorical([label]).repeat(len(frame))
+            again = frame.context.isin(() if self.log else earlier)
+            if again.any():
+                self.changes.append(
+                    f"Left out of sheet {shown(name)} the context(s) "
+                    f"{some_of(list(map(shown, frame.context[again].unique())))}, which an earlier "
+                    f"sheet has: {counted(int(again.sum()), 'row')}."
+                )
+            earlier.update(frame.context.unique())
+            frames.append(frame[~again])
+        joined = pd.concat(frames, keys=range(len(frames)))
+        return joined.astype(object).fillna("") if frames[1:] else joined
 
     def __contains__(self, name: str) -> bool:
-        return name in self._texts
+        return name in self._frame
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._frame)
 
     @property
     def features(self) -> list[str]:
         """The columns that describe the contexts."""
-        return [name for name in self._texts if name.startswith(FEATURE)]
+        return [name for name in self._frame.columns if name.startswith(header.FEATURE)]
 
     def place(self, row: int) -> str:
-        """Where a row stands in the file."""
-        return self.sheet.place(int(self._rows[row]))
+        """Return where a row stands in the file, as a message says it."""
+        sheet, number = self._frame.index[row]
+        name = self._sheets[sheet].grid.name
+        return f"Sheet {shown(name)}, row {number}" if self._sheets[1:] else f"Row {number}"
 
     def error(self, name: str, row: int, problem: str) -> InputError:
-        """About one cell."""
-        text = self._texts[name][self._codes[name][row]]
+        """Return the error for one cell. `problem` is the end of the sentence."""
+        text = self._frame[name].iloc[row]
         cell = f"{name} {shown(text)}" if text else name
         return InputError(f"{self.place(row)}: {cell} {problem}.", name)
 
-    def labels(
-        self, name: str, known: Iterable[str] = (), blanks: bool = False
-    ) -> tuple[list[str], Ints]:
-        """The labels in order of first appearance after those `known`, and each row's index."""
-        labels = list(known)
-        order = {_same(label): at for at, label in enumerate(labels)}
-        index, respelt = np.empty(len(self._texts[name]), np.int64), []
-        for code, row in self._firsts(name):
-            label = unguard(self._texts[name][code])
-            if not label and not blanks:
-                raise self.error(name, row, "is empty")
-            at = index[code] = order.setdefault(_same(label), len(labels))
+    def refuse(self, name: str, wrong: Flags, problem: str) -> None:
+        """Raise the error for the first cell of a column that is `wrong`, if there is one."""
+        if wrong.any():
+            raise self.error(name, int(wrong.argmax()), problem)
+
+    def blank(self, name: str) -> Flags:
+        """Return which cells of a column are empty. All are, if there is no such column."""
+        return np.array(self._frame[name] == "") if name in self else np.ones(len(self), bool)
+
+    def codes(self, name: str) -> Ints:
+        """Return a number for each row that equal cells share, in order of first appearance."""
+        if name not in self:
+            return np.zeros(len(self), np.int64)
+        return np.asarray(pd.factorize(self._frame[name].cat.codes)[0])
+
+    def labels(self, name: str, known: Iterable[str] = ()) -> tuple[list[str], Ints]:
+        """Return the labels, in order of first appearance after those `known`, and each row's.
+
+        An empty cell is refused, unless the empty label is among those `known`.
+        """
+        labels, respelt = list(known), []
+        order = {self._same(label): at for at, label in enumerate(labels)}
+
+        def index(text: str) -> int:
+            label = unguard(text)
+            if not label and "" not in order:
+                raise ValueError("is empty")
+            if label.startswith("[") and re.search(r"\d\.?,?\s+\.\.\.", label):
+                raise ValueError("is an array that was cut short. Save it as Parquet or JSON")
+            at = order.setdefault(self._same(label), len(labels))
             if at == len(labels):
                 labels.append(label)
             elif labels[at] != label:
                 respelt.append(f"Took the {name} {shown(label)} for {shown(labels[at])}")
+            return at
+
+        indices = self._each(name, index).astype(np.int64)
         if respelt:
-            self.notices.append(respelt[0] + (", and likewise others." if respelt[1:] else "."))
-        return labels, index[self._codes[name]]
+            self.notes.append(respelt[0] + (", and likewise others." if respelt[1:] else "."))
+        return labels, indices
 
     def numbers(self, name: str, low: float = -np.inf, blanks: bool = False) -> Floats:
-        """With NaN for a blank. A reward may be minus infinity, and a cost becomes a reward."""
-        marks = self._marks | self._decimal_marks([name]) if name != "reward" else self._marks
-        if name in _CHANCES:  # never in the thousands, so either mark is the decimal point
+        """Return a column's numbers, with NaN for a blank. A cost becomes a negative reward."""
+        marks = self._marks if name == "reward" else self._marks | self._decimal_marks([name])
+        if name in _PROBABILITIES:  # never in the thousands, so either mark is the decimal point
             marks = {".", ","}
-        sign, values = -1 if name == "reward" and self.sheet.costs else 1, {}
-        self._check_currency(name)
-        for code, row in self._firsts(name):
-            text = self._texts[name][code]
-            try:
-                value = np.nan if blanks and not text else sign * parse_number(text, marks) + 0.0
-            except ValueError as problem:
-                units = not row and text.isalpha() and text.lower() != "nan"
-                hint = ". If that row holds units, delete it" if units else ""
-                raise self.error(name, row, f"{problem}{hint}") from None
-            if value >= 1e100 or (value <= -1e100 and name != "reward"):
-                raise self.error(name, row, "is not a finite number of a usable size")
-            if value < low:
-                raise self.error(name, row, "is negative")
-            values[code] = value
-        return np.take([values[code] for code in range(len(values))], self._codes[name])
+        dotted, currencies = marks != {","}, []
+
+        def number(text: str) -> float:
+            if dotted and PLAIN.fullmatch(text):
+                return float(text)
+            if sign := currency(text):
+                currencies.append(sign)
+                if sign != currencies[0]:
+                    raise ValueError(f"is in another currency than {currencies[0]} above")
+            return np.nan if blanks and not text else parse_number(text, marks)
+
+        values = self._each(name, number) * (-1 if name == "reward" and self.costs else 1) + 0.0
+        # A table's reward may be minus infinity, which makes its action unavailable.
+        sizes = values if name == "reward" and not self.log else abs(values)
+        self.refuse(name, sizes >= 1e100, "is not a finite number of a usable size")
+        self.refuse(name, values < low, "is negative")
+        return np.asarray(values, float)
 
     def flags(self, name: str) -> Flags:
-        """True or false. A blank is false, and so is all of a column that is not there."""
-        if name not in self:
-            return np.zeros(len(self), bool)
-        words = [_same(text).lower() for text in self._texts[name]]
-        if not set(words) & (_YES | _NO) - {""} and not self.sheet.log:
-            self.notices.append(f"Ignored the column for {name}, which has no true or false.")
-            return np.zeros(len(self), bool)
-        for code, row in self._firsts(name):
-            if words[code] not in _YES | _NO:
-                raise self.error(name, row, "is neither true nor false")
-        return np.take([word in _YES for word in words], self._codes[name])
+        """Return a column as true or false. A blank is false, as is a column that is not there."""
+        words = {text: self._same(text).lower() for text in self._texts(name)}
+        if words and not self.log and not set(words.values()) & (_YES | _NO) - {""}:
+            self.changes.append(f"Ignored the column for {name}, which has no true or false.")
+            words = {}
+
+        def flag(text: str) -> bool:
+            if words[text] not in _YES | _NO:
+                raise ValueError("is neither true nor false")
+            return words[text] in _YES
+
+        return self._each(name, flag) != 0 if words else np.zeros(len(self), bool)
 
     def per_group(
-        self, name: str, group: Ints, names: Sequence[str], low: float = -np.inf
+        self, name: str, group: Ints, called: Callable[[int], str], low: float = -np.inf
     ) -> Floats:
-        """A number for each group of rows, given in at least one of them and the same in all."""
-        values, found = self.numbers(name, low, blanks=True), np.full(len(names), np.nan)
-        given = np.flatnonzero(~np.isnan(values))
-        found[group[given[::-1]]] = values[given[::-1]]
-        for row in given[abs(values[given] - found[group[given]]) > 1e-9][:1]:
-            earlier = f"{found[group[row]]:g} given for {names[group[row]]}"
-            raise self.error(name, row, f"differs from the {earlier}")
-        for row in np.flatnonzero(np.isnan(found[group]))[:1]:
-            raise self.error(name, row, f"is missing for {names[group[row]]}")
+        """Return a number for each group of rows: given in one at least, and the same in all.
+
+        A row of group −1 does not count. `called` names a group for a message.
+        """
+        values = np.where(group < 0, np.nan, self.numbers(name, low, blanks=True))
+        given, found = np.flatnonzero(~np.isnan(values))[::-1], np.full(group.max() + 1, np.nan)
+        found[group[given]] = values[given]
+        wrong = (abs(values - found[group]) > 1e-9) | (np.isnan(found[group]) & (group >= 0))
+        if wrong.any():
+            at = group[wrong.argmax()]
+            differs = f"differs from the {found[at]:g} given for"
+            problem = "is missing for" if np.isnan(found[at]) else differs
+            self.refuse(name, wrong, f"{problem} {called(at)}")
         return found
 
     def setting(self, name: str) -> float | None:
-        """The one number of a column that is about the whole table, if it is there."""
+        """Return the one number of a column that is about the whole file, if it is there."""
         if name not in self:
             return None
-        return float(self.per_group(name, np.zeros(len(self), np.int64), ["the table"])[0])
+        whole = f"the whole file. To change {name}, change it in every row, or leave it in only one"
+        return float(self.per_group(name, np.zeros(len(self), np.int64), lambda _: whole)[0])
 
-    def _check_currency(self, name: str) -> None:
-        texts = self._texts[name]
-        if re.search(r"[^\d\n.,e+-]", "\n".join(texts)):
-            signs = [
-                (sign, row) for code, row in self._firsts(name) if (sign := currency(texts[code]))
-            ]
-            for _, row in [one for one in signs if one[0] != signs[0][0]][:1]:
-                raise self.error(name, row, f"is in another currency than {signs[0][0]} above")
+    def _texts(self, name: str) -> list[str]:
+        return self._frame[name].cat.categories.tolist() if name in self else []
 
-    def _firsts(self, name: str) -> list[tuple[int, int]]:
-        """Each code with the first row that has it, in the order of those."""
-        first = np.full(len(self._texts[name]), len(self))
-        np.minimum.at(first, self._codes[name], np.arange(len(self)))
-        order = np.argsort(first)
-        return list(zip(order.tolist(), first[order].tolist(), strict=True))
+    def _each(self, name: str, interpret: Callable[[str], float]) -> Floats:
+        """Interpret each distinct cell, in order of first appearance, and return each row's."""
+        codes, distinct = pd.factorize(self._frame[name].cat.codes)
+        texts, values = self._texts(name), list[float]()
+        try:
+            values.extend(interpret(texts[code]) for code in distinct.tolist())
+        except ValueError as problem:
+            row, text = int(np.argmax(codes == len(values))), texts[distinct[len(values)]]
+            units = not row and text.isalpha() and "not a number" in str(problem)
+            hint = ". If that row holds units, delete it" if units else ""
+            raise self.error(name, row, f"{problem}{hint}") from None
+        return np.asarray(np.take(values, codes), float)
 
     def _decimal_marks(self, names: Iterable[str]) -> set[str]:
-        marks = decimal_marks(text for name in names for text in self._texts.get(name, ()))
+        marks = decimal_marks(text for name in names for text in self._texts(name))
         # In a workbook or a comma-separated file, 1.125 is a fraction.
-        return marks | {"."} if marks == {","} and not self.sheet.continental else marks
+        return marks | {"."} if marks == {","} and self._thousands == "," else marks
 
+    @property
+    def _thousands(self) -> str:
+        """The mark that may group thousands: a dot only in a semicolon-separated file."""
+        return "." if self._sheets[0].grid.separator == ";" else ","
 
-def _same(label: str) -> str:
-    return found[1] if (found := _INTEGER.fullmatch(label)) else label
+    def _same(self, label: str) -> str:
+        """Return what all spellings of a label share: 1.0 is 1, and (0,1.) is (0, 1)."""
+        if label.endswith((")", "]")) and _VECTOR.fullmatch(plain := _NUMPY.sub(r"\1", label)):
+            parts = (part.removesuffix(".") for part in re.findall(r"[^\s,]+", plain[1:-1]))
+            return plain[0] + " ".join(map(self._same, parts)) + plain[-1]
+        whole = re.fullmatch(r"(-?\d+)([.,]0+)", label)
+        return whole[1] if whole and whole[2] != self._thousands + "000" else label

@@ -22,11 +22,11 @@ from cmdp_core.envs.features import basis_blocks, pair_maps
 from cmdp_core.envs.importers.imported import Imported
 from cmdp_core.envs.importers.own_features import fingerprint
 from cmdp_core.envs.importers.reader import read_table
-from cmdp_core.envs.importers.table import Layout, Table
+from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.options import EnvParams
 from cmdp_core.envs.prior import Models
 from cmdp_core.envs.size import Size
-from cmdp_core.mdp.model import Dynamics
+from cmdp_core.mdp.model import NO_EMISSION, Dynamics
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,44 +36,62 @@ class TableParams(EnvParams):
     known_successors: bool = param(
         False,
         "Known successors",
-        "Whether a fitted class is told that a move can only lead where some row does.",
+        "Whether a fitted class is told that an action can only lead where some row does.",
     )
     listed: bool = param(
         False,
         "Pick from a list",
         "Makes 'finite' the default oracle. Giving candidates or realizable turns it on.",
     )
+    rescale: bool = param(
+        True,
+        "Rescale rewards",
+        "Maps the least mean reward to 0 and the greatest to 1, so that units change nothing. If "
+        "off, rewards within [0, 1] stay as they are, and the range of others includes 0.",
+    )
 
 
 class TableEnv(Imported):
     name = "table"
     title = "Your table"
-    story = "Your own CMDP. Learners fit its chances and rewards to what they experience."
+    story = "Your own CMDP. Learners fit its transitions and rewards to what they experience."
     decoys = "The candidates are those of your table or, if it has none, generated decoys."
     Params = TableParams
 
     @property
     def table(self) -> Table:
-        """What it was made from."""
+        """The table that the world was made from."""
         table: Table = self.source
         return table
 
     @property
+    def added_steps(self) -> int:
+        return self.table.added_steps
+
+    @property
     def visits(self) -> "pd.DataFrame":
-        """Of a world fitted to a log: how often each action was taken in each context and state."""
+        """The visits of each action, in each context and state that a world's log has."""
         import pandas as pd
 
         table = self.table
         if table.visits is None:
             raise AttributeError("Only a world that was fitted to a log has visits.")
-        labels = table.contexts, table.states[: table.visits.shape[1]], table.actions
-        index = pd.MultiIndex.from_product(labels, names=("context", "state", "action"))
-        return pd.DataFrame({"visits": table.visits.ravel()}, index).reset_index()
+        by_state = table.visits.reshape(-1, len(table.actions)).tocoo()
+        seen, row = np.unique(by_state.row, return_inverse=True)
+        counts = np.zeros((len(seen), len(table.actions)), np.int64)
+        counts[row, by_state.col] = by_state.data
+        context, state = np.divmod(seen, table.visits.shape[1] // len(table.actions))
+        labels = np.take(table.contexts, context), np.take(table.states, state)
+        places = dict(zip(("context", "state"), np.repeat(labels, counts.shape[1], 1), strict=True))
+        actions = np.tile(table.actions, len(seen))
+        return pd.DataFrame(places | {"action": actions, "visits": counts.ravel()})
 
     @classmethod
     def parse(cls, source: Table | None, given: dict[str, Any]) -> Any:
-        asked = "candidates" in given or "realizable" in given
-        return super().parse(source, ({"listed": True} if asked else {}) | given)
+        implied = {"listed": True} if "candidates" in given or "realizable" in given else {}
+        if given.get("reward_noise") == "bernoulli":  # whose 0 and 1 are in the table's units
+            implied["rescale"] = False
+        return super().parse(source, implied | given)
 
     @classmethod
     def defaults(cls, source: Table | None) -> dict[str, Any]:
@@ -82,7 +100,12 @@ class TableEnv(Imported):
         given = {"candidates": source.shape[1], "listed": True} if source.has_class else {}
         horizon = source.horizon or source.steps
         given |= {"horizon": horizon} if horizon else {}
-        return given | {"known_successors": source.support is not None}
+        n_contexts, _, steps, n_states, n_actions = source.shape
+        tables = n_contexts if source.vectors is None else 2 ** min(source.vectors.shape[1], 4)
+        rows = tables * steps * n_states * n_actions  # of a fitted class
+        too_large = rows * (n_states + 1) > limits.FITTED >= rows * source.width / n_actions
+        sparse_log = source.visits is not None and too_large
+        return given | {"known_successors": source.support is not None or sparse_log}
 
     @classmethod
     def measure(cls, params: TableParams, source: Table | None) -> Size:
@@ -92,8 +115,8 @@ class TableEnv(Imported):
             raise not_allowed("horizon", params.horizon, f"the table has {table.steps} steps")
         if table.has_class and params.candidates > given:
             raise not_allowed("candidates", params.candidates, f"the table has {given}")
-        horizon = params.horizon + table.random_start
-        pairs, steps, vectors = n_states * n_actions, min(steps, horizon), table.vectors
+        horizon = params.horizon + table.added_steps
+        pairs, steps, vectors = n_states * n_actions, 1 if steps == 1 else horizon, table.vectors
         stored = n_contexts * steps * pairs * (table.width + 1)
         size = Size(
             horizon,
@@ -111,9 +134,11 @@ class TableEnv(Imported):
             moves=table.successors.counts if params.known_successors else None,
         )
         if size.stored > limits.STORED and not (params.listed or table.has_class):
-            width, wider = table.compact_size  # there is no room for decoys
-            stored = n_contexts * steps * (pairs * (width + 1) + wider * n_states)
-            size = replace(size, candidates=0, width=width + wider // n_actions, stored=stored)
+            width, wider = (
+                table.compact_size
+            )  # there is no room for decoys, nor need for all contexts
+            stored = steps * pairs * (width + wider + 1) + 4 * len(table.entries.pair)
+            size = replace(size, candidates=0, width=width + wider, stored=stored)
         blocks = {"linear-i": basis_blocks(pairs, Basis.of(size, 2)), "linear-ii": (pairs, 1)}
         for model, maps in table.features.items():
             blocks[model] = 1, maps(np.zeros(1) if vectors is None else vectors[0])[0].size
@@ -129,14 +154,18 @@ class TableEnv(Imported):
         space, notices = labelled, list(table.notices)
         if table.vectors is not None:
             space = replace(labelled, vectors=table.vectors, kind="numbers", axes=table.axes)
-        weights, columns, emission, rewards = table.padded() if size.candidates else table.compact
-        used = np.s_[:, : params.models, : size.horizon]
-        weights, emission, rewards = (a[used] for a in (weights, emission, rewards))
-        layout, later = Layout(weights, columns, emission, rewards), None
+        units = self.reward_scale, self.reward_offset = table.reward_units(params.rescale)
+        if units != (1, 0):
+            notices.append(
+                f"Rewards from {units[1]:g} to {sum(units):g} were rescaled to [0, 1] for the "
+                "learners. Results are also given in the original units."
+            )
+        width, later = table.width if size.candidates else table.compact_size[0], None
         if size.candidates:
-            count = len(rewards[0]) if table.has_class else params.models
-            make = partial(_family, layout, table.start_state, count, rng)
-            later = Deferred(count, make, labelled)
+            count = min(table.shape[1], params.models) if table.has_class else params.models
+            later = Deferred(
+                count, partial(_family, table, size.steps, units, count, rng), labelled
+            )
         if _too_large(size) and not params.listed:
             notices.append(
                 "A fitted class would be too large, so learners pick from a list by default. With "
@@ -145,7 +174,7 @@ class TableEnv(Imported):
         if self.usual_oracle(params, size) == "finite" and not table.has_class:
             notices.append(f"There is no candidate column. {decoys.DESCRIPTION}")
         return Blueprint(
-            partial(_truth, layout),
+            partial(_truth, table, size.steps, width, units),
             space,
             pair_maps(len(table.states), len(table.actions)) | dict(table.features),
             table.states,
@@ -159,7 +188,8 @@ class TableEnv(Imported):
 
     @property
     def units(self) -> str:
-        return self.table.units
+        costs = ", with costs as negative rewards" if self.table.costs else ""
+        return super().units and super().units + costs
 
     def fingerprint(self) -> str:
         own = fingerprint(self.table.features, self.space.vectors)
@@ -167,37 +197,49 @@ class TableEnv(Imported):
 
 
 def _too_large(size: Size) -> bool:
-    """Whether only the list fits into memory."""
+    """Return whether a fitted class would pass its limit, where a list is possible."""
     numbers = size.fitted_numbers(Basis.of(size, 2).functions)
     return bool(size.candidates) and numbers > limits.FITTED
 
 
-def _truth(layout: Layout, context: Context) -> Models:
-    assert isinstance(context, int)
-    weights, emission, rewards = (
-        np.ascontiguousarray(array[context, :1])
-        for array in (layout.weights, layout.emission, layout.rewards)
-    )
-    return Models(Dynamics(weights, layout.columns, emission), rewards)
+def _truth(
+    table: Table, steps: int, width: int, units: tuple[float, float], context: Context
+) -> Models:
+    weights, columns, emission, rewards = table.layout([int(context)], steps, width, units)
+    emission = emission[0, :1].copy() if emission.size else NO_EMISSION
+    return Models(Dynamics(weights[0, :1].copy(), columns, emission), rewards[0, :1].copy())
 
 
-def _family(layout: Layout, start: int, count: int, rng: np.random.Generator) -> Family:
-    """The table's candidates or, if it has only the truth, that and decoys."""
-    weights, columns, _, rewards = layout
+def _family(
+    table: Table, steps: int, units: tuple[float, float], count: int, rng: np.random.Generator
+) -> Family:
+    """Return the table's candidates or, if it has only the truth, that and decoys."""
+    weights, columns, _, rewards = table.padded(steps, units)
     if len(rewards[0]) < count:
         drawing = copy.deepcopy(rng)  # two threads may ask at once, and must get the same
+        start = table.start_state
         weights, rewards = decoys.with_decoys(weights, columns, rewards, start, count, drawing)
-    return Family(Indexed(weights), columns, Indexed(rewards))
+    return Family(Indexed(weights[:, :count]), columns, Indexed(rewards[:, :count]))
 
 
 def load_env(
     path: "str | Path | pd.DataFrame", *, name: str | None = None, **parameters: Any
 ) -> TableEnv:
-    """A CMDP from a long table in a CSV, TSV or xlsx file, or a DataFrame: see docs/own-worlds.md.
+    """Make a world from a table with a row for each transition, or fit one to a log.
 
-    What was adjusted on the way is listed in the result's `notices`.
+    Args:
+        path: A file or a DataFrame, with the columns of docs/own-worlds.md.
+        name: The name by which `--plugin` finds the world.
+        **parameters: Such as `horizon`, `known_successors` or `rescale`: see docs/parameters.md.
+
+    Returns:
+        The environment. Its `notices` say how it was read, and a warning what was left out.
+
+    Raises:
+        InputError: If the file is wrong or too large. The message names the row.
     """
-    return TableEnv(read_table(_content(path)), **parameters).named(name)
+    table = read_table(_content(path, limits.STORED_FILE))
+    return TableEnv(table, **parameters).named(name)
 
 
 def from_log(
@@ -207,17 +249,23 @@ def from_log(
     name: str | None = None,
     **parameters: Any,
 ) -> TableEnv:
-    """A CMDP fitted to logged episodes, with a row for each step. The rest is as in `load_env`.
+    """Fit a world to logged episodes.
 
-    The horizon is by default the length of the longest episode.
+    Args:
+        log: A file or a DataFrame with a row for each step, in a form of docs/own-worlds.md.
+        horizon: The steps of an episode. By default, those of the longest one.
+        name, **parameters: As in `load_env`.
+
+    Returns:
+        The environment, with `visits` and `notices`. A warning says what was left out or guessed.
+
+    Raises:
+        InputError: If the log is wrong, ambiguous or too large. The message says what to add.
     """
     given = {} if horizon is None else {"horizon": horizon}
-    return TableEnv(
-        read_table(_content(log, limits.LOG_BYTES), log=True), **given, **parameters
-    ).named(name)
+    table = read_table(_content(log, limits.LOG_FILE), limits.LOG_FILE, log=True)
+    return TableEnv(table, **given, **parameters).named(name)
 
 
-def _content(source: Any, limit: int = limits.FILE_BYTES) -> bytes:
-    if not hasattr(source, "to_csv"):
-        return read_bytes(source, limit)
-    return str(source.to_csv(index=any(source.index.names))).encode()
+def _content(source: Any, most: limits.FileLimit) -> Any:
+    return source if hasattr(source, "iloc") else read_bytes(source, most.bytes)

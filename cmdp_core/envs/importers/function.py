@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError, describe, not_allowed, shown
-from cmdp_core.envs.blueprint import Blueprint, check_support, known_successors, names_of
+from cmdp_core.envs.blueprint import Blueprint, allowed_support, check_support, names_of
 from cmdp_core.envs.contexts import Context, ContextSpace, zipf
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import FeatureMap, pair_maps
@@ -40,7 +40,7 @@ class Formula:
     vectors: Floats = field(default_factory=lambda: np.empty(0))
     states: Sequence[str] = ()
     actions: Sequence[str] = ()
-    start_state: int | Floats = 0  # or its chances, [1, S]
+    start_state: int | Floats = 0  # or its probabilities, [1, S]
     support: ArrayLike | None = None
     features: Mapping[str, FeatureMap] = field(default_factory=dict)
     notices: Sequence[str] = ()
@@ -51,7 +51,7 @@ class Formula:
         return not isinstance(self.start_state, int)
 
     def draw(self, rng: np.random.Generator, count: int) -> Floats:
-        """[count, d]."""
+        """Return the vectors [count, d] of some contexts."""
         try:
             drawn = [np.array(self.sample(rng), ndmin=1) for _ in range(count)]
         except Exception as error:
@@ -67,7 +67,7 @@ class Formula:
         return vectors
 
     def tables(self, vector: Floats) -> tuple[Floats, Floats]:
-        """[S, A, S], and [S, A] in [0, 1]."""
+        """Return a context's transitions [S, A, S], and its rewards [S, A] in [0, 1]."""
         call = f"model({shown(vector.round(4).tolist())})"
         try:
             given = self.model(vector.copy())
@@ -79,9 +79,10 @@ class Formula:
                 raise InputError(f"rewards has shape {r.shape}, and {known} in other contexts.")
             tables.check_values(p, r, _AXES)
             if self.support is not None:
-                known_successors(self.support, p[None] > 0)
+                allowed_support(self.support, p[None] > 0)
             means = (r - self.reward_offset) / self.reward_scale
-            for index in np.argwhere(abs(means - 0.5) > 0.5 + 1e-12)[:1]:
+            if (outside := abs(means - 0.5) > 0.5 + 1e-12).any():
+                index = np.argwhere(outside)[0]
                 raise InputError(
                     f"the reward of {tables.place(_AXES, index)} is {r[tuple(index)]:g}. Give a "
                     "reward_range=(low, high) that holds all rewards."
@@ -92,11 +93,10 @@ class Formula:
         return p / p.sum(axis=-1, keepdims=True), means.clip(0, 1)
 
     def truth(self, context: Context) -> Models:
-        """As the kernels take it."""
+        """Return a context's true model, as the kernels take it."""
         p, r = self.tables(np.asarray(context))
         if not isinstance(self.start_state, int):
-            nothing = np.full(r.shape[1], -self.reward_offset / self.reward_scale)
-            p, r = with_draw(p, self.start_state), np.vstack([r, nothing])
+            p, r = with_draw(p, self.start_state), np.pad(r, ((0, 1), (0, 0)))
         return Models(Dynamics(p[None, None], all_columns(*p.shape)), r[None, None])
 
 
@@ -125,7 +125,7 @@ class FunctionEnv(Imported):
 
 
 def blueprint_of(truth: Callable[[Context], Models], space: ContextSpace, given: Any) -> Blueprint:
-    """A world with no table, from the names, start, support, features and notices `given`."""
+    """Return a world with no table, from the names, start, support and features `given`."""
     states, start, notices = list(given.states), given.start_state, list(given.notices)
     shape = len(states), len(given.actions), len(states)
     support: Any = None if given.support is None else check_support(given.support, shape)
@@ -146,12 +146,12 @@ def blueprint_of(truth: Callable[[Context], Models], space: ContextSpace, given:
     )
 
 
-def reward_units(reward_range: Any, random_start: bool) -> tuple[float, float]:
-    """The scale and offset of a user's range. A random start's step pays 0, so that joins it."""
+def reward_units(reward_range: Any, with_zero: bool = False) -> tuple[float, float]:
+    """Return the scale and the offset of a user's range of rewards, widened to 0 if asked."""
     bounds = tables.as_numbers("reward_range", reward_range)
     if bounds.shape != (2,) or not -np.inf < bounds[0] < bounds[1] < np.inf:
         raise not_allowed("reward_range", reward_range, "give (low, high)")
-    bounds = np.append(bounds, 0) if random_start else bounds
+    bounds = np.append(bounds, 0) if with_zero else bounds
     return float(np.ptp(bounds)), float(bounds.min())
 
 
@@ -176,23 +176,31 @@ def from_function(
     name: str | None = None,
     **parameters: Any,
 ) -> Environment:
-    """A CMDP in which `sample(rng)` draws each episode's context, a vector.
+    """Make a world whose contexts are vectors that never repeat.
 
-    `model(vector)` gives its transitions [S, A, S] and rewards [S, A]. The rest is as in
-    `from_arrays`.
+    Args:
+        model: Gives a context's transitions [S, A, S] and mean rewards [S, A], from its vector.
+        sample: Draws an episode's vector [d], with all its randomness from the generator given.
+        horizon: The steps of an episode.
+        start_state: An index, or the probabilities [S] of the first state.
+        reward_range: The least and the greatest reward of any context.
+        support, phi, psi, states, actions, name, **parameters: As in `from_arrays`.
+
+    Returns:
+        The environment.
+
+    Raises:
+        InputError: If either function raises or gives something wrong, now or during a run.
     """
-    formula = Formula(model, sample, *reward_units(reward_range, False), support=support)
+    formula = Formula(model, sample, *reward_units(reward_range), support=support)
     vectors = formula.draw(np.random.default_rng(0), RANGE_SAMPLE)
     if not np.array_equal(vectors[:8], formula.draw(np.random.default_rng(0), 8)):
         raise InputError("sample(rng) must take all its randomness from rng.", "sample")
     pairs = formula.tables(vectors[0])[1].shape
     start = check_start(start_state, pairs[0])
     features, notices = own_features(phi, psi, vectors[:SHOWN], pairs, not isinstance(start, int))
-    scale, offset = reward_units(reward_range, not isinstance(start, int))
     formula = replace(
         formula,
-        reward_scale=scale,
-        reward_offset=offset,
         vectors=vectors,
         states=names_of("state", states, pairs[0]),
         actions=names_of("action", actions, pairs[1]),

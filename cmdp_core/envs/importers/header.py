@@ -1,119 +1,91 @@
 """Which column is which."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 from cmdp_core.common.errors import InputError, shown
 
+HEADER_WITHIN = 50  # rows
 REQUIRED = ("state", "action", "next_state", "probability", "reward")
-OPTIONAL = (
-    *("context", "step", "context_probability", "candidate", "horizon"),
-    *("start_state", "start_probability", "done"),
-)
-LOG_REQUIRED = ("episode", "state", "action", "reward", "next_state")
-LOG_OPTIONAL = ("context", "step", "done")
-ENDINGS = ("terminated", "truncated")  # as Gymnasium tells them apart
-WRITTEN = ("reward_low", "reward_high", "row_order")  # what a download adds, to come back the same
 FEATURE = "feature_"
 
-_OWN = {
-    name.replace("_", ""): name for name in (*REQUIRED, *OPTIONAL, *WRITTEN, "episode", *ENDINGS)
+# Each column's other spellings, without case, spaces or signs.
+_COSTS = "cost costs"
+_SHARED = {
+    "state": "idstatefrom statefrom fromstate from source currentstate s",
+    "action": "idaction act a",
+    "next_state": "idstateto stateto tostate to target next snext sprime sp",
+    "reward": f"rewards r {_COSTS}",
+    "done": "terminal isdone isterminal isterminated dones terminals terminations termination",
+    "context": "",
+    "step": "",
+    "horizon": "",
 }
-_COSTS = ("cost", "costs")
-_OTHER = {
-    "state": ("idstatefrom", "statefrom", "fromstate", "from", "source", "currentstate", "s"),
-    "action": ("idaction", "act", "a"),
-    "next_state": ("idstateto", "stateto", "tostate", "to", "target", "next", "snext", "sprime"),
-    "probability": ("transitionprobability", "prob", "chance", "pr", "p"),
-    "reward": ("rewards", "r", *_COSTS),
-    "done": (
-        "terminated",
-        "terminal",
-        "isdone",
-        "isterminal",
-        "isterminated",
-        "dones",
-        "terminals",
-        "terminations",
-        "termination",
-    ),
+_OF_TABLES = _SHARED | {
+    "probability": "transitionprobability prob chance pr p",
+    "done": _SHARED["done"] + " terminated",
+    **dict.fromkeys(("context_probability", "candidate", "start_state", "start_probability"), ""),
+    **dict.fromkeys(("reward_low", "reward_high", "row_order"), ""),  # which a download adds
 }
-_IN_A_LOG = {
-    "episode": (
-        "episodeid",
-        "episodes",
-        "ep",
-        "trajectory",
-        "trajectoryid",
-        "session",
-        "sessionid",
-    ),
-    "step": ("t", "timestep", "h", "steps"),
-    "state": ("observation", "observations", "obs"),
-    "action": ("actions",),
-    "truncated": ("truncations", "timeout", "timeouts"),
-    "next_state": ("nextobservation", "nextobservations", "nextobs"),
+_OF_LOGS = _SHARED | {
+    "episode": "episodeid episodes episodeindex ep trajectory trajectoryid session sessionid",
+    "env": "envid envindex envidx",
+    "step": "t timestep h steps",
+    "state": _SHARED["state"] + " states observation observations obs",
+    "action": _SHARED["action"] + " actions arm",
+    "next_state": _SHARED["next_state"] + " nextstates nextobservation nextobservations nextobs",
+    "reward": _SHARED["reward"] + " rew",
+    "terminated": "",
+    "truncated": "truncations truncation timeout timeouts timelimittruncated",
+    "reset": "autoreset",
 }
 
 
-@dataclass(frozen=True)
-class Header:
-    """A row of cells, and the name of the column that each is taken for."""
+def column_names(cells: Sequence[str], log: bool) -> list[str | None]:
+    """Return the column that each cell of a log's or a table's header is taken for, or None.
 
-    cells: Sequence[str]
-    names: Sequence[str | None]
-    log: bool  # whether its rows are the steps of episodes, and so have no probability
+    Another spelling counts only where a column's own name is absent.
+    """
+    keys, columns = list(map(_key, cells)), _OF_LOGS if log else _OF_TABLES
+    own = {_key(name): name for name in columns}
+    names = [own.get(key) or _feature(cell) for key, cell in zip(keys, cells, strict=True)]
+    others = {key: name for name in columns.keys() - names for key in columns[name].split()}
+    return [name or others.get(key) for name, key in zip(names, keys, strict=True)]
 
-    @classmethod
-    def of(cls, cells: Sequence[str], log: bool = False) -> "Header":
-        """Another spelling counts only where a column's own name is absent.
 
-        Unless it must be a `log`'s, it is one if it has episodes and no probabilities.
-        """
-        keys = [_key(cell) for cell in cells]
-        episodes = {"episode", *_IN_A_LOG["episode"]} & set(keys)
-        log = log or bool(episodes and not {"probability", *_OTHER["probability"]} & set(keys))
-        known = LOG_REQUIRED + LOG_OPTIONAL + ENDINGS if log else REQUIRED + OPTIONAL + WRITTEN
-        own = {key: name for key, name in _OWN.items() if name in known}
-        names = [own.get(key) or _feature(cell) for key, cell in zip(keys, cells, strict=True)]
-        for name, spellings in (*_OTHER.items(), *(_IN_A_LOG.items() if log else ())):
-            if name in known and name not in names:
-                names = [
-                    n or (name if k in spellings else None)
-                    for k, n in zip(keys, names, strict=True)
-                ]
-        return cls(cells, names, log)
+def columns_in(cells: Sequence[str]) -> set[str]:
+    """Return the columns of a table or of a log that a row of cells names."""
+    return set(filter(None, column_names(cells, False) + column_names(cells, True)))
 
-    @property
-    def missing(self) -> list[str]:
-        """The required columns that it lacks."""
-        return [name for name in (LOG_REQUIRED if self.log else REQUIRED) if name not in self.names]
 
-    @property
-    def costs(self) -> bool:
-        """Whether the rewards are given as costs."""
-        return _key(self.cells[self.names.index("reward")]) in _COSTS
+def known_columns(cells: Sequence[str]) -> int:
+    """Return how many of the main columns a row of cells names."""
+    return len(columns_in(cells) & {*REQUIRED, "episode"})
 
-    def check(self, place: str) -> None:
-        """Refuse a column that is there twice."""
-        for name in filter(None, self.names):
-            twice = [cell for cell, n in zip(self.cells, self.names, strict=True) if n == name]
-            if twice[1:]:
-                both = " and ".join(map(shown, twice[:2]))
-                raise InputError(f"{place}: the column {name!r} appears twice, as {both}.", "file")
 
-    def notices(self) -> list[str]:
-        """What was renamed, and what was left out."""
-        pairs = [(cell.strip(), name) for cell, name in zip(self.cells, self.names, strict=True)]
-        ignored = [shown(cell) for cell, name in pairs if cell and not name]
-        taken = [
-            f"{shown(cell)} for {'minus the ' if _key(cell) in _COSTS else ''}{name}"
-            for cell, name in pairs
-            if name in _OTHER | _IN_A_LOG and _OWN.get(_key(cell)) != name
-        ]
-        lists = {"Took": taken, "Ignored the column(s)": ignored[:10]}
-        return [f"{start} {', '.join(items)}." for start, items in lists.items() if items]
+def check_header(cells: Sequence[str], log: bool, needed: Iterable[str]) -> None:
+    """Refuse a header that lacks a `needed` column, or has one twice."""
+    names = column_names(cells, log)
+    if missing := [name for name in needed if name not in names]:
+        raise InputError(f"The header lacks the column {', '.join(map(repr, missing))}.", "file")
+    for name in filter(None, names):
+        twice = [shown(cell) for cell, its in zip(cells, names, strict=True) if its == name]
+        if twice[1:]:
+            raise InputError(f"The column {name!r} appears twice, as {' and '.join(twice[:2])}.")
+
+
+def has_costs(cells: Sequence[str], log: bool) -> bool:
+    """Return whether a header gives the rewards as costs."""
+    return _key(cells[column_names(cells, log).index("reward")]) in _COSTS.split()
+
+
+def renamed_columns(cells: Sequence[str], log: bool) -> list[str]:
+    """Return, in words, each cell of a header that was taken for a column of another name."""
+    return [
+        f"{shown(cell)} for {'minus the ' if _key(cell) in _COSTS.split() else ''}{name}"
+        for cell, name in zip(cells, column_names(cells, log), strict=True)
+        if name and _key(cell) != _key(name)
+    ]
 
 
 def _key(cell: str) -> str:

@@ -8,14 +8,15 @@ from cmdp_core.envs.environment import Environment
 
 
 class Imported(Environment):
-    """Its `source` is given to the constructor, or is bound into a class by `kind`."""
+    """A world whose `source` is given to the constructor, or is bound into a class by `kind`."""
 
     bound: ClassVar[Any] = None  # the source, and the parameters that it came with
 
     def __init__(self, source: Any = None, /, **parameters: Any) -> None:
         self._source = source or self.bound[0]
-        self.reward_scale = self._source.reward_scale
-        self.reward_offset = self._source.reward_offset
+        if hasattr(self._source, "reward_scale"):  # a table's follow from the parameters
+            self.reward_scale = self._source.reward_scale
+            self.reward_offset = self._source.reward_offset
         self.random_start = self._source.random_start
         super().__init__(**parameters)
 
@@ -28,7 +29,7 @@ class Imported(Environment):
         return dict(cls.bound[1]) if cls.bound else {}
 
     def named(self, name: str | None) -> Self:
-        """Itself, with the name by which `--plugin` finds it."""
+        """Return the world, with the name by which `--plugin` finds it."""
         if name is not None:
             if not isinstance(name, str):
                 raise not_allowed("name", name, "give text")
@@ -36,7 +37,7 @@ class Imported(Environment):
         return self
 
     def fingerprint(self) -> str:
-        """Differs between sources that give different runs."""
+        """Return a text that differs between sources that give different runs."""
         raise NotImplementedError
 
     @cached_property

@@ -1,240 +1,196 @@
-"""A world fitted to a log: in each context, the shares and mean rewards of the moves made."""
+"""A world fitted to a log's clean transitions."""
 
-import re
-from dataclasses import replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats, Ints
-from cmdp_core.common.errors import InputError, shown
+from cmdp_core.common.bins import evenly
+from cmdp_core.common.errors import shown
+from cmdp_core.common.text import some_of
 from cmdp_core.common.words import counted, number
-from cmdp_core.envs.importers.assembly import assemble
-from cmdp_core.envs.importers.cells import Cells
-from cmdp_core.envs.importers.episodes import every_action, with_endings
-from cmdp_core.envs.importers.header import FEATURE
-from cmdp_core.envs.importers.rows import Rows
-from cmdp_core.envs.importers.sheet import ONLY_CONTEXT
-from cmdp_core.envs.importers.table import Table, check_counts
-from cmdp_core.envs.start import simplest
+from cmdp_core.envs.importers import estimates
+from cmdp_core.envs.importers.estimates import Samples
+from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table
+from cmdp_core.envs.importers.transitions import MISSING, Log, Transitions
+from cmdp_core.envs.start import NOTICE as START_NOTICE
+from cmdp_core.envs.start import fresh_name
 
 FITTED = "Regret is relative to a world fitted to your log, and not to the one that made the log."
 SAMPLE = Path(__file__).with_name("sample_log.csv")  # simulated: a machine, run at random
 THIN = 5  # visits, below which a state and action rests on little
+FEW_CONTEXTS = 20  # up to so many are fitted apart if they repeat, whatever their features
+DRAWN_CONTEXTS = 2_000  # the most that a world with shared data draws from
 
 
-class Steps(NamedTuple):
-    """The rows of a log, by episode and then by step."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FittedTable(Table):
+    """A table whose entries are by basis function, with all steps together. A context blends them.
 
-    row: Ints  # its place in the file
-    episode: Ints
-    step: Ints  # from 0
-    context: Ints
-    state: Ints
-    action: Ints
-    arrival: Ints
-    reward: Floats
-    done: Flags
+    Where steps differ, `by_step` has further entries, weighted by their odds against the pooled
+    ones: one set for the transitions, and one for the rewards. Its last step has none, and stands
+    for all later ones.
+    """
 
-    def some(self, which: Ints | Flags) -> "Steps":
-        """By indices or by a mask."""
-        return Steps._make(column[which] for column in self)
+    blend: tuple[Ints, Floats] = field(repr=False)  # each context's functions, and their weights
+    by_step: tuple[Entries, ...] = field(repr=False)
 
-    @property
-    def follows(self) -> Flags:
-        """Whether each is in the episode of the one before."""
-        return np.asarray(np.diff(self.episode, prepend=-1) == 0)
+    def entries_in(self, context: int, steps: int) -> Entries:
+        pairs = len(self.states) * len(self.actions)
+        mixed = []
+        for own in self.by_step or (None,):
+            parts = []
+            for function, weight in zip(*(rows[context] for rows in self.blend), strict=True):
+                pooled = self.entries.block(function, pairs)
+                found = [pooled._replace(pair=pooled.pair + h * pairs) for h in range(steps)]
+                found += [own.block(function, self.shape[2] * pairs)] if own else []
+                parts += [one._replace(probability=weight * one.probability) for one in found]
+            joined = Entries._make(map(np.concatenate, zip(*parts, strict=True)))
+            mixed.append(joined.some((joined.pair < steps * pairs) & (joined.probability > 0)))
+        rewards = np.zeros(steps * pairs)
+        rewards[mixed[-1].pair] = mixed[-1].mean_rewards()
+        return mixed[0]._replace(reward=rewards[mixed[0].pair])
 
-    @property
-    def last(self) -> Flags:
-        """Whether each is the last of its episode."""
-        return np.append(~self.follows[1:], True)
+    def visits_in(self, context: int) -> Ints:
+        """Return how often each action was taken in a context, [S, A], without any added state."""
+        return np.asarray(self.visits[[context]].toarray().reshape(-1, len(self.actions)))
+
+    def _identity(self) -> Sequence[Any]:
+        steps = (column for own in self.by_step for column in own)
+        return *self.entries, *steps, *self.blend, self.terminal, self.context_probabilities
 
 
-def fit_log(cells: Cells) -> Table:
-    """The same moves count together at every step. Nothing depends on the order of the rows."""
-    actions, action = _in_order(*cells.labels("action"))
-    states, state = cells.labels("state")
-    states, arrival = cells.labels("next_state", known=states)
-    states, both = _in_order(states, np.stack([state, arrival]))
-    contexts, context, vectors = _contexts(cells)
-    check_counts(contexts=len(contexts), states=len(states), actions=len(actions))
-    shape = len(contexts), len(states), len(actions)
-    limits.require("The log's table", int(np.prod(shape)), limits.STORED, "its contexts or states")
-    steps = _episodes(cells, context, both[0], action, both[1])
-    horizon = int(steps.step.max()) + 1
-    steps = _with_true_endings(steps, cells, shape, horizon, states)
+def fit_log(log: Log, notices: Sequence[str]) -> FittedTable:
+    """Fit each pair's transitions and reward. Contexts and steps share data where it helps."""
+    from scipy.sparse import coo_array
 
-    first = steps.some(~steps.follows)
-    starts = np.zeros(shape[:2])
-    np.add.at(starts, (first.context, first.state), 1)
-    start = simplest(starts)
+    rows, n_actions, n_contexts = log.transitions, len(log.actions), len(log.contexts)
+    episodes = np.bincount(rows.context[rows.first], minlength=n_contexts)
+    shared = log.vectors is not None and n_contexts > min(FEW_CONTEXTS, max(episodes.sum() / 2, 2))
+    limits.check_counts(contexts=1 if shared else n_contexts, states=len(log.states))
+    limits.check_counts(actions=n_actions)
+    states, next_state, terminal = _with_added_states(rows, log.states)
+    samples = Samples(
+        rows.episode,
+        rows.context,
+        rows.step,
+        rows.state * n_actions + rows.action,
+        next_state,
+        rows.reward,
+        ~rows.censored,
+    )
+    visits = coo_array(
+        (np.ones(len(rows.row), np.int64), (rows.context, samples.pair)),
+        (n_contexts, len(log.states) * n_actions),
+    ).tocsr()
+    notes, n_real, firsts = list(notices), len(states), rows.state[rows.first]
+    states, path = _paths_to(firsts, states, n_actions)
+    for later, earlier in pairwise(path):
+        samples = samples.after_draws(np.flatnonzero(rows.first), earlier * n_actions, later)
+    terminal = np.pad(terminal, (0, len(states) - n_real))
+    notes += [START_NOTICE.format(states[-1])] if path[1:] else []
+    notes += ["There are so many first states that the draw takes two steps."] if path[2:] else []
 
-    rows, done, visits = _moves(steps, contexts, states, actions)
-    rows = _with_dead_ends(with_endings(rows, done, start), steps, cells.notices)
-    tried = visits[visits > 0]
+    pairs = len(states) * n_actions
+    fit = estimates.fit(samples, pairs, log.vectors if shared else None, n_contexts)
+    drawing = fit.pooled.pair % pairs // n_actions >= n_real
+    fit.pooled.reward[drawing] = LEAST
+    real = fit.fitted_rewards[: len(rows.row)].clip(rows.reward.min(), rows.reward.max())
+    unavailable, gaps = _gaps(fit.pooled, states, log.actions, terminal, drawing)
+    kept = evenly(n_contexts, DRAWN_CONTEXTS) if shared else np.arange(n_contexts)
+    tried = np.unique(samples.pair[: len(real)], return_counts=True)[1] if shared else visits.data
     summary = (
-        f"Fitted to {counted(len(steps.row), 'step')} of {counted(len(first.row), 'episode')} in "
-        f"{counted(len(contexts), 'context')}. Of {len(tried):,} (context, state, action) "
-        f"tried, half have {number(float(np.median(tried)))} visits or more, and "
+        f"Fitted to {counted(len(real), 'step')} of {counted(episodes.sum(), 'episode')} in "
+        f"{counted(n_contexts, 'context')}. Of {len(tried):,} ({'' if shared else 'context, '}"
+        f"state, action) tried, half have {number(float(np.median(tried)))} visits or more, and "
         f"{(tried < THIN).sum():,} have fewer than {THIN}. {FITTED}"
     )
-    notices = [summary, *cells.notices, *rows.lookalikes()]
-    table = assemble(rows, starts.sum(axis=1) / starts.sum(), start, notices)
-    return replace(table, vectors=vectors, horizon=min(horizon, limits.HORIZON), visits=visits)
-
-
-def _in_order(labels: list[str], index: Ints) -> tuple[list[str], Ints]:
-    """Sorted, with 2 before 10."""
-    parts = [re.split(r"((?:^-)?\d{1,18})", label) for label in labels]
-    keys = [[int(p) if at % 2 else p for at, p in enumerate(each)] for each in parts]
-    order = sorted(range(len(labels)), key=lambda at: (keys[at], labels[at]))
-    return [labels[at] for at in order], np.argsort(order)[index]
-
-
-def _contexts(cells: Cells) -> tuple[list[str], Ints, Floats | None]:
-    """By their column or, without one, by their features."""
-    labels, context = _in_order(*cells.labels("context"))
-    if not cells.features:
-        return labels, context, None
-    if labels != [ONLY_CONTEXT]:
-        named = [f"context {shown(label)}" for label in labels]
-        columns = [cells.per_group(name, context, named) for name in cells.features]
-        return labels, context, np.transpose(columns)
-    names, episode = cells.labels("episode")
-    named = [f"episode {shown(name)}" for name in names]
-    columns = [cells.per_group(name, episode, named) for name in cells.features]
-    vectors, of_episode = np.unique(np.transpose(columns), axis=0, return_inverse=True)
-    if len(vectors) > max(len(names) / 2, 20) or len(vectors) > limits.CONTEXTS:
-        cells.notices.append("Each context is fitted apart. Round the features to pool episodes.")
-    if len(vectors) > limits.CONTEXTS:
-        raise InputError(
-            f"The features take {len(vectors):,} values, past the limit of {limits.CONTEXTS:,} "
-            f"contexts. {cells.notices[-1]}",
-            "file",
-        )
-    axes = [name.removeprefix(FEATURE) for name in cells.features]
-    labels = [", ".join(map("{} {:.15g}".format, axes, vector)) for vector in vectors.tolist()]
-    return labels, of_episode.ravel()[episode], vectors
-
-
-def _episodes(cells: Cells, context: Ints, state: Ints, action: Ints, arrival: Ints) -> Steps:
-    """`step` only orders an episode's rows, each of which must begin where the last one led."""
-    names, label = cells.labels("episode")
-    rewards, stepped, place = cells.numbers("reward"), "step" in cells, np.arange(len(cells))
-    for row in np.flatnonzero(np.isinf(rewards))[:1]:
-        raise cells.error("reward", row, "is not a finite number of a usable size")
-    given = cells.numbers("step") if stepped else place
-    done = cells.flags("done") & ~cells.flags("truncated")
-    done = cells.flags("terminated") if "terminated" in cells else done
-    episode = label * (context.max() + 1) + context  # each context may number its episodes anew
-    every = Steps(place, episode, place, context, state, action, arrival, rewards, done)
-
-    def refuse(wrong: Flags, name: str, problem: str) -> None:
-        for at in np.flatnonzero(wrong)[:1]:
-            row, before = steps.row[at], cells.place(steps.row[at - 1]).lower()
-            raise cells.error(name, row, problem.format(before, shown(names[label[row]])))
-
-    steps = every.some(np.lexsort((given, label)))
-    same, jump = np.diff(label[steps.row], prepend=-1) == 0, np.diff(given[steps.row], prepend=0)
-    reused = np.isin(label[steps.row], label[steps.row[same & (jump == 0)]])
-    goes_on = same & ~reused & (jump == 1) & (np.roll(steps.arrival, 1) == steps.state)
-    refuse(goes_on & ~steps.follows, "context", "differs from that in {} of episode {}")
-
-    steps = every.some(np.lexsort((given, episode)))
-    follows = steps.follows
-    begins = np.maximum.accumulate(np.where(follows, 0, place))
-    steps = steps._replace(step=place - begins)
-    refuse(
-        follows & (np.diff(given[steps.row], prepend=0) == 0), "step", "is also in {} of episode {}"
+    if len(kept) < n_contexts:
+        notes.append(f"All contexts are in the fit, and episodes are drawn from {len(kept):,}.")
+    return FittedTable(
+        shape=(len(kept), 1, fit.steps, len(states), n_actions),
+        entries=fit.pooled,
+        by_step=fit.by_step,
+        blend=(fit.functions[kept], fit.weights[kept]),
+        contexts=tuple(log.contexts[at] for at in kept),
+        context_probabilities=episodes[kept] / episodes[kept].sum(),
+        vectors=None if log.vectors is None else log.vectors[kept],
+        states=tuple(states),
+        actions=tuple(log.actions),
+        start_state=int(path[-1][0]),
+        added_steps=len(path) - 1,
+        terminal=terminal[None],
+        unavailable=unavailable,
+        mean_range=(real.min(), real.max()),
+        dead_end=min(real.min(), 0 if terminal.any() else np.inf),
+        notices=(summary, *notes, *fit.notices, *gaps),
+        visits=visits[kept],
     )
-    if stepped and np.ptp(given[steps.row[~follows]]):
-        cells.notices.append("Episodes begin at different steps. Each starts at its first row.")
-    ended: Ints = np.cumsum(steps.done) - steps.done
-    over: Flags = ended > ended[begins]
-    broken = follows & (np.roll(steps.arrival, 1) != steps.state)
-    hint = "" if stepped else ". If the rows are out of order, add a column step"
-    refuse(
-        broken & ~over, "state", "is not the next_state of {}, the step before in episode {}" + hint
-    )
-    refuse(broken & over, "state", "comes after episode {1} is done, in {0}. Number each episode")
-    if over.any():
-        cells.notices.append(f"Left out {counted(int(over.sum()), 'row')} after an episode's end.")
-    return steps.some(~over)
 
 
-def _move_codes(steps: Steps, shape: tuple[int, int, int]) -> Ints:
-    """Equal for the same state, action and next state."""
-    return np.asarray((steps.state * shape[2] + steps.action) * shape[1] + steps.arrival)
+def _with_added_states(rows: Transitions, labels: list[str]) -> tuple[list[str], Ints, Flags]:
+    """Return the states, each row's next one, and which states are terminal.
+
+    An ending leads to an added state `done`, unless episodes only ever end in its next state. A
+    row whose next state is missing takes one of its pair's, or else an added state `unknown`.
+    """
+    states, next_state, pair = list(labels), rows.next_state.copy(), rows.pair
+    known = ~rows.terminated & (next_state != MISSING)
+    alive = np.concatenate([rows.state, next_state[known], [MISSING]])
+    seen = np.full(pair.max() + 1, MISSING)
+    np.maximum.at(seen, pair[known], next_state[known])
+    next_state = np.where(known | rows.terminated, next_state, seen[pair])
+    added = {"done": rows.terminated & np.isin(next_state, alive)}
+    added["unknown"] = ~rows.terminated & (next_state == MISSING)
+    for name, led in added.items():
+        if led.any():
+            next_state[led] = len(states)
+            states.append(fresh_name(name, states))
+    return states, next_state, np.isin(np.arange(len(states)), next_state[rows.terminated])
 
 
-def _with_true_endings(
-    steps: Steps, cells: Cells, shape: tuple[int, int, int], horizon: int, states: list[str]
-) -> Steps:
-    """Running out of time ends nothing. In a log that does not say why its episodes stop, stopping
-    early at a state that is never left does."""
-    notices = cells.notices
-    if "terminated" in cells or ("done" in cells and "truncated" in cells):
-        return steps
-    moves, final = _move_codes(steps, shape), steps.step == horizon - 1
-    timed = steps.done & final & np.isin(moves, moves[~steps.done])
-    timed &= ~np.isin(moves, moves[steps.done & ~final])
-    if timed.any():
+def _paths_to(firsts: Ints, states: list[str], n_actions: int) -> tuple[list[str], list[Ints]]:
+    """Return the states with those of a random start, and each episode's way back to the start.
+
+    A learner's tables are as wide as the most successors of any state. So very many first states
+    are drawn in two steps: first a group of them, and then one of the group.
+    """
+    distinct, index = np.unique(firsts, return_inverse=True)
+    if len(distinct) == 1:
+        return states, [firsts]
+    path, names = [firsts], []
+    if len(distinct) * len(states) * n_actions > limits.FITTED / 8:
+        group = index // math.isqrt(len(distinct))
+        path.append(len(states) + group)
+        names = [f"start group {at + 1}" for at in range(group.max() + 1)]
+    states = [*states, *(fresh_name(name, states) for name in (*names, "start"))]
+    return states, [*path, np.full(len(firsts), len(states) - 1)]
+
+
+def _gaps(
+    entries: Entries, states: list[str], actions: list[str], terminal: Flags, drawing: Flags
+) -> tuple[Flags, list[str]]:
+    """Return which actions [S, A] some context never tries, and notices of what is unknown."""
+    shape, notices = (len(states), len(actions)), []
+    tried = np.unique(entries.pair[~drawing])
+    left = np.unique(tried // len(actions))
+    counts = np.bincount(tried % np.prod(shape), minlength=np.prod(shape)).reshape(shape)
+    unavailable = counts < np.bincount(left % len(states), minlength=len(states))[:, None]
+    reached = entries.pair // np.prod(shape) * len(states) + entries.next_state
+    stuck = np.unique(entries.next_state[~np.isin(reached, left) & ~terminal[entries.next_state]])
+    if len(stuck):
         notices.append(
-            f"Took done for the time limit in {counted(int(timed.sum()), 'episode')}, at step "
-            f"{horizon:,}: elsewhere the same move goes on."
+            f"The log reaches {some_of([shown(states[s]) for s in stuck])} in some context, but "
+            "never leaves. A learner stays there, and gets the least reward."
         )
-    early = steps.last & ~final & ~cells.flags("truncated")[steps.row] & ("done" not in cells)
-    stops = np.setdiff1d(steps.arrival[early], steps.state)
-    if len(stops):
-        names = ", ".join(shown(states[state]) for state in stops[:5])
-        notices.append(
-            f"Terminal, because episodes stop there: {names}{', …' if stops[5:].size else '.'}"
-        )
-    return steps._replace(done=(steps.done & ~timed) | np.isin(steps.arrival, stops))
-
-
-def _moves(
-    steps: Steps, contexts: list[str], states: list[str], actions: list[str]
-) -> tuple[Rows, Flags, Ints]:
-    """A row for each distinct move, whether it ends the episode, and each pair's visits."""
-    shape = len(contexts), len(states), len(actions)
-    pair = np.ravel_multi_index((steps.context, steps.state, steps.action), shape)
-    codes = (pair * len(states) + steps.arrival) * 2 + steps.done
-    order = np.lexsort((steps.reward, codes))  # so that the sums are the same in any order
-    _, first, counts = np.unique(codes[order], return_index=True, return_counts=True)
-    visits, one = np.bincount(pair, minlength=int(np.prod(shape))), steps.some(order[first])
-    rows = Rows(
-        np.stack([one.context, 0 * counts, 0 * counts, one.state, one.action]),
-        one.arrival,
-        counts / visits[pair[order[first]]],
-        one.reward
-        + np.add.reduceat(steps.reward[order] - np.repeat(one.reward, counts), first) / counts,
-        contexts,
-        (),
-        (),
-        states,
-        actions,
-        why_absent="since the log never tries them",
-    )
-    return rows, one.done, visits.reshape(shape)
-
-
-def _with_dead_ends(rows: Rows, steps: Steps, notices: list[str]) -> Rows:
-    """Where the log says nothing, every action stays and pays the least, so that none lures."""
-    known = np.zeros((rows.shape[0], rows.shape[3]), bool)
-    known[rows.where[0], rows.where[3]] = True
-    for at in np.flatnonzero(~known[steps.context, steps.arrival] & ~steps.done)[:1]:
-        notices.append(
-            f"The log reaches some states but never leaves them, such as "
-            f"{shown(rows.states[steps.arrival[at]])} in context "
-            f"{shown(rows.contexts[steps.context[at]])}. They hold a learner, and pay the least."
-        )
-    context, state = np.nonzero(~known)
-    where, which = every_action(rows, context, state, 1)
-    least, count = min(float(rows.reward.min()), 0), len(rows.reward)
-    rows = rows.edited(np.ones(count, bool), where, state[which], np.ones(len(which)))
-    rows.reward[count:] = least
-    return rows
+    if len(untried := np.argwhere(unavailable)):
+        texts = [f"{shown(actions[a])} in {shown(states[s])}" for s, a in untried[:5]]
+        why = "in the contexts where the log never tries them"
+        notices.append(UNAVAILABLE.format(why, some_of(texts, count=len(untried))))
+    return unavailable, notices

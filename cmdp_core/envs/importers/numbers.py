@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _INFINITE = re.compile(r"[+-]?(inf|infinity|∞)", re.ASCII | re.IGNORECASE)
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1.234: a fraction, or a thousand?
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(\1\d{3})*((?!\1)[.,]\d*)?")
@@ -19,13 +19,13 @@ _MONEY = re.compile(
 
 
 def currency(cell: str) -> str:
-    """The sign of money in a cell, if it has one."""
+    """Return the sign of money in a cell, or nothing if it has none."""
     found = _MONEY.search(cell)
     return found[1] if found else ""
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell shows to be a decimal point."""
+    """Return the marks that some cell shows to be a decimal point."""
     marks = set()
     for cell in cells:
         if "." in marks and "," not in cell and cell.count(".") < 2:
@@ -41,12 +41,10 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 
 def parse_number(cell: str, marks: set[str]) -> float:
-    """The value of a cell in a file whose decimal points are `marks`.
+    """Return the value of a cell in a file whose decimal points are `marks`.
 
     Raises ValueError with the end of a sentence that says what is wrong.
     """
-    if _PLAIN.fullmatch(cell) and not _EITHER.fullmatch(cell):
-        return float(cell)
     if currency(cell):  # the accounting format shows nothing as a dash
         cell = re.sub(r"^-$", "0", _MONEY.sub("", cell, 1))
     # Full-width digits and ½ become plain ones. A superscript would turn 10² into 102.
@@ -77,7 +75,7 @@ def _plain(text: str, marks: set[str]) -> float:
     elif grouped := _GROUPED.fullmatch(text):
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
-    if _PLAIN.fullmatch(text) or _INFINITE.fullmatch(text):
+    if PLAIN.fullmatch(text) or _INFINITE.fullmatch(text):
         return float(text.replace("∞", "inf"))
     if _DATE.fullmatch(text):
         raise ValueError("is a date; a spreadsheet may have converted a fraction such as 1/3")

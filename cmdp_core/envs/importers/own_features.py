@@ -20,7 +20,7 @@ Given: TypeAlias = ArrayLike | Callable[[Floats], ArrayLike] | None
 
 @dataclass(frozen=True)
 class _Checked:
-    """One of the two, divided by `scale`."""
+    """A user's φ or ψ as a function that checks its values, and divides them by `scale`."""
 
     name: str
     function: Callable[[Floats], ArrayLike]
@@ -67,7 +67,7 @@ def _both(phi: _Checked, psi: _Checked, drawn: bool, vector: Floats) -> tuple[Fe
 def own_features(
     phi: Given, psi: Given, vectors: Floats, pairs: tuple[int, ...], random_start: bool = False
 ) -> tuple[dict[str, FeatureMap], list[str]]:
-    """The map of the model that they belong to, and notices. ψ is φ if it is not given.
+    """Return the features' map by the name of its model, and notices. ψ is φ if not given.
 
     Features that vary with the context are Model I's, and others Model II's.
     """
@@ -93,7 +93,7 @@ def own_features(
 def _as_function(
     name: str, given: Given, vectors: Floats
 ) -> tuple[Callable[[Floats], ArrayLike], bool]:
-    """And whether it depends on the context."""
+    """Return features as a function of the context's vector, and whether they depend on it."""
     if callable(given):
         return given, True
     assert given is not None
@@ -111,6 +111,6 @@ def _as_function(
 
 
 def fingerprint(maps: Mapping[str, FeatureMap], vectors: Floats) -> str:
-    """Of the features in some contexts."""
+    """Return a digest of the features in the contexts with these vectors."""
     values = (part.values for one in maps.values() for vector in vectors for part in one(vector))
     return hashlib.sha256(b"".join(array.tobytes() for array in values)).hexdigest()[:16]

@@ -3,11 +3,12 @@
 import copy
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from cmdp_core.common.errors import InputError, shown
 
-# Gymnasium's own wrappers that change no move, reward or ending, and hide no state.
+# Gymnasium's own wrappers that change no transition, reward or ending, and hide no state.
 _HARMLESS = {
     *("OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo"),
     *("RenderCollection", "HumanRendering", "FlattenObservation", "TimeAwareObservation"),
@@ -24,15 +25,15 @@ _IN_THE_TABLE = {
 class Unwrapped(NamedTuple):
     """An environment as the importer needs it."""
 
-    moves: Any  # its table P
+    table: Any  # its table P
     core: Any
-    starts: Callable[[], Any]  # the chance of each state, if it says
+    starts: Callable[[], Any]  # the probability of each state, if it says
     limit: int | None  # of an episode's steps
-    pay: Callable[[float], float]
+    transform: Callable[[float], float]  # of a reward
 
 
 def unwrap(env: Any, which: str) -> Unwrapped:
-    """A wrapper with a table of its own speaks for everything inside it but a time limit."""
+    """Look through the wrappers. One with a table of its own stands for all but a time limit."""
     layers = [env]
     while layers[-1] is not getattr(env, "unwrapped", env):
         layers.append(layers[-1].env)
@@ -52,7 +53,7 @@ def unwrap(env: Any, which: str) -> Unwrapped:
     if owner is layers[-1]:
         _check_options(owner, which)
 
-    def pay(reward: float) -> float:
+    def transform(reward: float) -> float:
         for change in reversed(changes):
             reward = float(change(reward))
         return reward
@@ -60,29 +61,34 @@ def unwrap(env: Any, which: str) -> Unwrapped:
     limits = [_limit(layer) for layer in layers if _builtin(layer) == "TimeLimit"]
     laws = (_own(layer, "initial_state_distrib") for layer in layers)
     starts = partial(_starts, layers[-1], next((x for x in laws if x is not None), None), which)
-    return Unwrapped(owner.P, layers[-1], starts, min(limits, default=None), pay)
+    return Unwrapped(owner.P, layers[-1], starts, min(limits, default=None), transform)
 
 
 def _own(layer: Any, name: str) -> Any:
-    """An attribute, unless it is only passed on from the environment inside."""
+    """Return an attribute, unless it is only passed on from the environment inside."""
     value = getattr(layer, name, None)
     return None if value is getattr(getattr(layer, "env", None), name, None) else value
 
 
 def _builtin(layer: Any) -> str:
-    """The name of its class, if that is Gymnasium's."""
+    """Return the name of a layer's class, if that is Gymnasium's."""
     return type(layer).__name__ if type(layer).__module__.startswith("gymnasium.") else ""
 
 
 def _acts(wrapper: Any) -> bool:
-    """Whether it does more than pass `step` and `reset` on."""
+    """Return whether a wrapper does more than pass `step` and `reset` on."""
     owners = (kind for kind in type(wrapper).__mro__ if {"step", "reset"} & vars(kind).keys())
     first = next(owners, object)
     return (first.__module__, first.__name__) != ("gymnasium.core", "Wrapper")
 
 
 def _limit(wrapper: Any) -> int:
-    return int(vars(wrapper)["_max_episode_steps"])  # `spec` has it only if `make` was used
+    """Return a time limit. Its wrapper tells it only as a change to the `spec` of what it wraps."""
+    from gymnasium.envs.registration import EnvSpec
+
+    asked = copy.copy(wrapper)
+    asked.env = SimpleNamespace(spec=EnvSpec("inner"))
+    return int(asked.spec.max_episode_steps)
 
 
 def _toy_text(core: Any) -> list[type]:
@@ -90,7 +96,7 @@ def _toy_text(core: Any) -> list[type]:
 
 
 def _starts(core: Any, declared: Any, which: str) -> Any:
-    """A subclass with a `reset` of its own is tried out: does it keep to the `declared`?"""
+    """Return the `declared` start, after trying out any `reset` of a subclass's own."""
     bases = _toy_text(core)
     if not bases or type(core).reset is vars(bases[0]).get("reset"):
         return declared
@@ -99,7 +105,7 @@ def _starts(core: Any, declared: Any, which: str) -> Any:
         if bases[0].reset(trial, seed=seed)[0] != trial.reset(seed=seed)[0]:  # type: ignore[attr-defined]
             raise InputError(
                 f"{which} has {type(core).__name__}.reset, which starts elsewhere than its "
-                "initial_state_distrib says. Give start_state: a state, or a chance for each.",
+                "initial_state_distrib says. Give start_state: a state, or a probability for each.",
                 "start_state",
             )
     return declared
