@@ -8,6 +8,7 @@ export default [
   {
     languageOptions: { globals: { ...globals.browser, Plotly: "readonly" } },
     rules: {
+      curly: ["error", "multi-line"],
       eqeqeq: "error",
       "no-var": "error",
       "prefer-const": ["error", { destructuring: "all" }],

@@ -21,7 +21,8 @@ export function typeFor({ width, height }) {
 
 /** A box with so much taken off its sides. */
 export function inset(box, { left = 0, right = 0, top = 0, bottom = 0 }) {
-  const [width, height] = [box.width - left - right, box.height - top - bottom];
+  const width = box.width - left - right;
+  const height = box.height - top - bottom;
   return {
     x: box.x + left,
     y: box.y + top,
@@ -49,8 +50,10 @@ export function sideBySide(box, count, aspect, type) {
   });
   const { columns, rows, width } = grids.reduce((a, b) => (b.width > 1.1 * a.width ? b : a));
   const height = width / aspect;
-  const [across, down] = [width + gap, height + title + gap / 2];
-  const [allWidth, allHeight] = [columns * across - gap, rows * down - gap / 2 - title];
+  const across = width + gap;
+  const down = height + title + gap / 2;
+  const allWidth = columns * across - gap;
+  const allHeight = rows * down - gap / 2 - title;
   const x = box.x + (box.width - allWidth) / 2;
   const y = box.y + title + (box.height - title - allHeight) / 2;
   const boxes = Array.from({ length: count }, (_, at) => ({

@@ -37,6 +37,7 @@ export function trendOf({ x, y }) {
     trend.x.push(mean(x));
     trend.y.push(mean(y));
   };
+  add(1, 1);
   for (let from = 1; from * WINDOW < last; from *= WINDOW ** 0.25) add(from, from * WINDOW);
   add(last / WINDOW, last);
   return trend;
@@ -75,24 +76,25 @@ export function bonusPlot({ buffers, frames, look }, side) {
     lines.unshift(...bonusLines(buffers[side], frames[side], "max").map(dotted));
   }
   const rival = buffers[side + 1] && leading(bonusLines(buffers[1], frames[1], "mean"));
-  if (rival)
+  if (rival) {
     lines.unshift({
       ...rival,
       name: `${buffers[1].run.title}: ${rival.name}`,
       colour: COLOURS.rival,
     });
+  }
 
-  const [lead, last] = [leading(own), Math.max(10, run.episodes)];
+  const lead = leading(own);
+  const last = Math.max(10, run.episodes);
   let [laws, slope] = [[], null];
   if (lead?.y.at(-1) > 0) {
     const from = Math.max(1, lead.x.at(-1) / LAW_SPAN);
-    const [start, to] = [trendAt(lead, from), Math.min(last, from * LAW_SPAN * Math.sqrt(WINDOW))];
+    const start = trendAt(lead, from);
+    const to = Math.min(last, from * LAW_SPAN * Math.sqrt(WINDOW));
     laws = LAWS.map(({ exponent, text }) => {
       const expected = exponent === run.decayExponent;
-      const [x, y] = [
-        [from, to],
-        [start, start * (from / to) ** exponent],
-      ];
+      const x = [from, to];
+      const y = [start, start * (from / to) ** exponent];
       return {
         x,
         y,
@@ -134,7 +136,9 @@ export class BonusPanel extends PlotCard {
       0,
       buffers.findIndex(({ run }) => run.bonusTops.some(Boolean)),
     );
-    const [{ run }, frame, map] = [buffers[side], held[side], BONUS_MAPS[look.bonus]];
+    const { run } = buffers[side];
+    const frame = held[side];
+    const map = BONUS_MAPS[look.bonus];
     const curves = bonusPlot(sources, side);
     const { scale } = run.scene.units;
     const sum = (parts) =>
@@ -146,24 +150,34 @@ export class BonusPanel extends PlotCard {
       );
       left = { ...tables[0], values: sum(tables.map(({ values }) => values)) };
     } else {
-      const [both, places] = [unpack(frame.bonus), run.scene.spots.length];
+      const both = unpack(frame.bonus);
+      const places = run.scene.spots.length;
       left = {
         values: sum(map.kinds.map((kind) => both.subarray(kind * places, (kind + 1) * places))),
       };
     }
     const top = scale * map.kinds.reduce((all, kind) => all + run.bonusTops[kind], 0);
-    Object.assign(this, { run, frame, map, curves, left, asTables, ready: true });
+    this.run = run;
+    this.frame = frame;
+    this.map = map;
+    this.curves = curves;
+    this.left = left;
+    this.asTables = asTables;
+    this.ready = true;
     this.scale = logScale("violet", top || 1, MAP_DECADES);
     this.subject = `${run.title}, episode ${sources.frames[side].episode}`;
 
     const law = curves.laws.find(({ expected }) => expected);
     const theory = law ? ` In theory it falls as ${law.text}.` : "";
+    const lead = asTables
+      ? "The map is of step against state."
+      : "Extra reward for rarely tried actions.";
     const slope =
       curves.slope === null
         ? ""
         : `slope ${curves.slope.toFixed(1).replace("-0.0", "0.0").replace("-", "−")}`;
     const note = [buffers.length > 1 && run.title, slope].filter(Boolean).join(", ");
-    this.describe(this.name, `Extra reward for rarely tried actions.${theory}`, note);
+    this.describe(this.name, `${lead}${theory}`, note);
     this.draw();
   }
 
@@ -223,7 +237,9 @@ export class BonusPanel extends PlotCard {
     const words = Number.isNaN(value)
       ? "out of reach"
       : `bonus ${shortNumber(value)} for the policy's action`;
-    return { words: `${cell?.name ?? `${run.scene.names[index]}, step ${this.frame.steps[index] + 1}`}: ${words}` };
+    return {
+      words: `${cell?.name ?? `${run.scene.names[index]}, step ${this.frame.steps[index] + 1}`}: ${words}`,
+    };
   }
 
   rows() {
@@ -231,7 +247,9 @@ export class BonusPanel extends PlotCard {
     const points = curves.legend.flatMap(({ name: series, raw }) =>
       raw.x.map((episode, at) => ({ series, episode, bonus: raw.y[at] })),
     );
-    const places = asTables ? tableRows(run.table) : run.scene.names.map((state, at) => ({ state, step: frame.steps[at] + 1 }));
+    const places = asTables
+      ? tableRows(run.table)
+      : run.scene.names.map((state, at) => ({ state, step: frame.steps[at] + 1 }));
     const { episode, name: context } = frame;
     const series = `${map.name} by state`;
     return [

@@ -47,17 +47,15 @@ export function sameEpisode(buffers, kind, episode) {
 export class RunBuffer {
   /** A buffer that has `all` of its run never lets any frames go. */
   constructor(run, all = false) {
-    Object.assign(this, {
-      run,
-      all,
-      kinds: new Map(),
-      curves: { episode: [] },
-      maps: [],
-      mapsWithEstimates: [],
-      mapped: 0,
-      exact: null,
-      reached: 0,
-    });
+    this.run = run;
+    this.all = all;
+    this.kinds = new Map();
+    this.curves = { episode: [] };
+    this.maps = [];
+    this.mapsWithEstimates = [];
+    this.mapped = 0;
+    this.exact = null;
+    this.reached = 0;
     this.scheduled = new Set(run.schedule);
   }
 
@@ -66,8 +64,9 @@ export class RunBuffer {
     const held = this.kinds.get(key) ?? new Map();
     this.kinds.delete(key);
     this.kinds.set(key, held);
-    if (this.kinds.size > KEPT_KINDS && !this.all)
+    if (this.kinds.size > KEPT_KINDS && !this.all) {
       this.kinds.delete(this.kinds.keys().next().value);
+    }
     if (held.size > KEPT_FRAMES) {
       for (const episode of held.keys()) {
         if (!this.scheduled.has(episode)) held.delete(episode);
@@ -75,13 +74,11 @@ export class RunBuffer {
     }
     for (const frame of frames) if (!held.has(frame.episode)) held.set(frame.episode, frame);
     this.reached = reached ?? this.reached;
-    Object.assign(this, {
-      exact: exact ?? this.exact,
-      diagnosis: diagnosis ?? this.diagnosis,
-      slow,
-      more,
-      rare: maps?.rare ?? this.rare,
-    });
+    this.exact = exact ?? this.exact;
+    this.diagnosis = diagnosis ?? this.diagnosis;
+    this.slow = slow;
+    this.more = more;
+    this.rare = maps?.rare ?? this.rare;
     const kept = maps?.withEstimates ? this.mapsWithEstimates : this.maps;
     if (maps && maps.first <= kept.length) kept.push(...maps.made.slice(kept.length - maps.first));
     this.mapped = maps?.all ?? this.mapped;

@@ -32,10 +32,14 @@ export class Card {
     );
     this.root.setAttribute("role", "figure");
 
-    Object.assign(this, { plot, name, size: null, credit: "" });
+    this.plot = plot;
+    this.name = name;
+    this.size = null;
+    this.credit = "";
     if (name) this.describe(name, "");
     this.observer = new ResizeObserver(([{ contentRect }]) => {
-      const [width, height] = [Math.floor(contentRect.width), Math.floor(contentRect.height)];
+      const width = Math.floor(contentRect.width);
+      const height = Math.floor(contentRect.height);
       if (width < 40 || height < 30) return;
       this.size = { width, height };
       this.restyle(true);

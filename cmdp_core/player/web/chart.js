@@ -55,7 +55,9 @@ export class ChartCard extends Card {
       "Reset zoom",
     );
     this.tools.append(this.unzoom);
-    Object.assign(this, { onClick, zoom: {}, held: false });
+    this.onClick = onClick;
+    this.zoom = {};
+    this.held = false;
     this.plot.addEventListener("pointerdown", () => this.hold(), true);
   }
 
@@ -92,8 +94,9 @@ export class ChartCard extends Card {
       ...this.size,
       uirevision: this.revision ?? 0,
     };
-    if (layout.legend?.orientation === "v" && this.size.width < NARROW)
+    if (layout.legend?.orientation === "v" && this.size.width < NARROW) {
       layout.legend = LEGEND_ABOVE;
+    }
     if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a swipe scrolls the page
     const first = !this.plot.on;
     Plotly.react(this.plot, figure.data, layout, PLOTLY_CONFIG);

@@ -93,24 +93,28 @@ export class Controls {
     );
     this.link.hidden = !options.query;
     // On Live's own page, the page's Share has these buttons.
-    if (options.mode !== "full" && this.share.parentNode !== this.menu.sheet)
+    if (options.mode !== "full" && this.share.parentNode !== this.menu.sheet) {
       this.menu.add(this.share);
+    }
     if (options.mode === "full" && this.share.parentNode === this.menu.sheet) this.share.remove();
     this.panels.hidden = !presenting;
     if (small && this.panels.parentNode !== this.menu.sheet) this.menu.sheet.prepend(this.panels);
     if (!small && this.panels.parentNode !== this.root) this.menu.root.before(this.panels);
-    for (const button of this.panelButtons)
+    for (const button of this.panelButtons) {
       button.setAttribute("aria-pressed", stage.chosen.includes(button.name));
+    }
   }
 
   update() {
     const { playing, episode, runs } = this.player;
     const action = playing ? "Pause" : "Play";
-    if (this.play.ariaLabel !== action)
+    if (this.play.ariaLabel !== action) {
       Object.assign(this.play, { ariaLabel: action, title: `${action} (key: Space)` });
+    }
     setText(this.total, `of ${integer(runs[0].episodes)}`);
-    if (this.most !== runs[0].episodes)
+    if (this.most !== runs[0].episodes) {
       this.scrubber.max = this.number.max = this.most = runs[0].episodes;
+    }
     this.scrubber.value = episode;
     if (this.typed !== episode) this.number.value = this.typed = episode;
   }

@@ -23,7 +23,8 @@ export function csvOf(rows, credit) {
  */
 export function figureRows({ data, layout }) {
   const title = (axis, fallback) => unescaped(layout[axis]?.title?.text ?? fallback);
-  const [x, y] = [title("xaxis", "x"), title("yaxis", "y")];
+  const x = title("xaxis", "x");
+  const y = title("yaxis", "y");
   const text = (value) => (typeof value === "string" ? unescaped(value) : value);
   return data.flatMap((trace) => {
     const { label, table, columns, values } = trace.meta ?? {};

@@ -11,7 +11,9 @@ import { Stage } from "./stage.js";
 import { integer } from "./words.js";
 
 const VIDEO = { mimeType: "video/mp4;codecs=avc1.4d001f", videoBitsPerSecond: 2_500_000 }; // H.264, which slide programs play
-const [VIDEO_RATE, GIF_RATE, GIF_SCALE] = [30, 10, 0.75]; // `player/gif.py` has the last two as well
+const VIDEO_RATE = 30;
+const GIF_RATE = 10;
+const GIF_SCALE = 0.75; // `player/gif.py` has the last two as well
 const EPISODES_A_SECOND = 10;
 const HOLD = 1000; // milliseconds for which the last episode stays
 
@@ -24,10 +26,11 @@ const pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
 /** At most `most` episodes from `first` to `last`: those of the playback, or any if they are too few. */
 export function filmedEpisodes(held, first, last, most, any) {
   let pool = held.filter((episode) => first < episode && episode < last);
-  if (any && pool.length < most / 2)
+  if (any && pool.length < most / 2) {
     pool = Array.from({ length: most }, (_, at) =>
       Math.round(first + ((last - first) * at) / most),
     );
+  }
   pool = [...new Set([first, ...pool, last])].filter((episode) => any || held.includes(episode));
   const count = Math.min(most, pool.length);
   return Array.from(
@@ -42,7 +45,13 @@ class Projector {
     const stage = new Stage({ runs, buffers, look, options, luck, context, playing: true });
     stage.load(runs);
     stage.cards.occupancy.chosen = panels.chosen;
-    Object.assign(this, { stage, runs, buffers, kind, episodes, time: 0, at: -1 });
+    this.stage = stage;
+    this.runs = runs;
+    this.buffers = buffers;
+    this.kind = kind;
+    this.episodes = episodes;
+    this.time = 0;
+    this.at = -1;
     this.cards = panels.names.map((name) => stage.cards[name]);
     this.dwell = (length - HOLD) / episodes.length;
   }
@@ -59,7 +68,8 @@ class Projector {
     stage.animate(time, time - this.time);
     this.time = time;
     const heading = `${nameOf(runs)}, episode ${integer(episodes[due])}`;
-    const [pen, scale] = [canvas.getContext("2d"), canvas.width / SLIDE.width];
+    const pen = canvas.getContext("2d");
+    const scale = canvas.width / SLIDE.width;
     pen.setTransform(scale, 0, 0, scale, 0, 0);
     paintMarks(pen, slideMarks(heading, cards, cards[0].credit), PRINT_THEME);
   }
@@ -70,12 +80,10 @@ export class Film {
     const number = (label) =>
       element("input", { type: "number", min: 1, required: true, "aria-label": label });
     const row = (...parts) => element("div", { className: "cl-bar" }, ...parts);
-    Object.assign(this, {
-      player,
-      first: number("First episode"),
-      last: number("Last episode"),
-      seconds: number("Seconds"),
-    });
+    this.player = player;
+    this.first = number("First episode");
+    this.last = number("Last episode");
+    this.seconds = number("Seconds");
     Object.assign(this.seconds, { value: 10, min: 2, max: 30 });
     this.boxes = Object.keys(FILMED_PANELS).map((name) =>
       element("input", { type: "checkbox", name }),
@@ -159,8 +167,9 @@ export class Film {
       (EPISODES_A_SECOND * length) / 1000,
       Boolean(ask),
     );
-    if (!episodes.length)
+    if (!episodes.length) {
       throw new Error("This file holds none of those episodes. Give a wider range.");
+    }
     player.wanted = episodes;
     for (
       let left = episodes;

@@ -7,7 +7,9 @@ import { element } from "./dom.js";
 export class ChartGrid {
   constructor(onClick, lazy = false) {
     this.root = element("div", { className: "cl-root cl-grid" });
-    Object.assign(this, { onClick, cards: [], away: lazy });
+    this.onClick = onClick;
+    this.cards = [];
+    this.away = lazy;
     this.watcher = new IntersectionObserver((changes) => {
       this.away = !changes.at(-1).isIntersecting;
       for (const card of this.cards) Object.assign(card, { away: this.away }).settle();

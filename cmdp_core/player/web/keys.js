@@ -24,16 +24,18 @@ export function listenToKeys(actions, active) {
       event.metaKey ||
       event.altKey ||
       target.closest(TYPED_INTO)
-    )
+    ) {
       return;
+    }
     const ours = target.closest(".cl-transport :is(button, input)");
     if (key.startsWith("Arrow") && !ours && target.closest("[role=slider], [type=range]")) return;
     if (
       !clicked &&
       !ours &&
       target.closest("button, summary, a, select, input, [role=tab], [role=radio]")
-    )
+    ) {
       return;
+    }
     if (!clicked && key === " " && target.closest("button")) return;
     take(event);
     taken = key;
@@ -56,8 +58,9 @@ export function leaveKeysToParent() {
     if (pointing && !inUse && !document.querySelector("dialog[open]")) parent.focus();
   };
   addEventListener("pointerdown", () => (pointing = true), true);
-  for (const name of ["pointerup", "click", "change"])
+  for (const name of ["pointerup", "click", "change"]) {
     addEventListener(name, (event) => setTimeout(giveBack, 0, event), true);
+  }
   const turn = (event) => {
     if (event.key === "Tab") pointing = false;
     if (event.key !== "PageDown" && event.key !== "PageUp") return;

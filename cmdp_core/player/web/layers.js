@@ -30,9 +30,11 @@ export function occupancyByPlace(scene, frame, which, step) {
   const values = scene.spots.map(() => 0);
   scene.stepBins.forEach(([first, last], bin) => {
     if (step && (step - 1 < first || step - 1 > last)) return;
-    const [offset, weight] = [scene.perStep ? bin * states : 0, step ? 1 / (last - first + 1) : 1];
-    for (let state = 0; state < states; state++)
+    const offset = scene.perStep ? bin * states : 0;
+    const weight = step ? 1 / (last - first + 1) : 1;
+    for (let state = 0; state < states; state++) {
       values[offset + state] += weight * all[bin * states + state];
+    }
   });
   return values;
 }

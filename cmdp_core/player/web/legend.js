@@ -1,25 +1,18 @@
 // Legends and colour bars, as marks.
 
 import { fitted, LINE, textWidth } from "./arrange.js";
+import { segment } from "./marks.js";
 import { roundDown } from "./ticks.js";
 import { shortNumber, tickText, wrapped } from "./words.js";
 
 export const BAR_ROOM = 3.4; // beside a picture for its colour bar, in units of the type size
-const [SWATCH, BAR_STEPS] = [1.45, 48];
+const SWATCH = 1.45;
+const BAR_STEPS = 48;
 
 /** An entry has a `text` and a `colour`. It is a square unless it has the `width` of a line. */
 function entryMarks({ colour, alpha, width, dash, bold }, lines, x, y, size) {
   const swatch = width
-    ? {
-        points: [
-          [x + 1, y],
-          [x + size, y],
-        ],
-        stroke: colour,
-        width,
-        dash,
-        alpha,
-      }
+    ? { points: segment(x + 1, y, x + size, y), stroke: colour, width, dash, alpha }
     : { rect: [x, y - 0.45 * size, size, 0.9 * size], fill: colour, alpha };
   const left = x + SWATCH * size;
   const line = (text, at) => ({
@@ -38,16 +31,19 @@ export function legendWidth(entries, size) {
   return SWATCH * size + Math.max(0, ...entries.map(({ text }) => textWidth(text, size)));
 }
 
-/** A legend as a column in a box. It leaves out the entries that there is no room for. */
+/** A legend as a column in a box, with any `value` on the right. It drops what does not fit. */
 export function legendColumn(entries, box, size) {
-  const room = box.width - SWATCH * size;
   const marks = [];
   let y = box.y + 0.6 * size;
   for (const entry of entries) {
-    const letters = Math.round(room / textWidth("n", size));
-    const lines = wrapped(entry.text, letters).map((line) => fitted(line, room + size, size));
+    const { text, value = "", bold } = entry;
+    const room = box.width - SWATCH * size - textWidth(value, size);
+    const lines = wrapped(text, Math.round(room / textWidth("n", size))).map((line) =>
+      fitted(line, room + size, size),
+    );
     if (y + (lines.length - 1) * 1.1 * size > box.y + box.height) break;
     marks.push(...entryMarks(entry, lines, box.x, y, size));
+    marks.push({ text: value, x: box.x + box.width, y, size, anchor: "end", bold });
     y += size * (LINE + 1.1 * (lines.length - 1));
   }
   return marks;
@@ -58,11 +54,10 @@ export function legendRows(entries, box, size) {
   const marks = [];
   let [x, row] = [0, 0];
   for (const entry of entries) {
-    const width = legendWidth([entry], size);
+    const text = `${entry.text} ${entry.value ?? ""}`.trim();
+    const width = legendWidth([{ text }], size);
     if (x && x + width > box.width) [x, row] = [0, row + 1];
-    marks.push(
-      ...entryMarks(entry, [entry.text], box.x + x, box.y + LINE * size * (row + 0.5), size),
-    );
+    marks.push(...entryMarks(entry, [text], box.x + x, box.y + LINE * size * (row + 0.5), size));
     x += width + 0.6 * size;
   }
   return { marks, height: entries.length ? LINE * size * (row + 1) : 0 };
@@ -97,7 +92,9 @@ export function logScale(scale, top, decades) {
 
 /** An upright colour bar to the right of some pictures, with a word above it. */
 export function colourBar({ scale, ticks }, { x, y, width, height }, type, title = "") {
-  const [left, thick, size] = [x + width + 0.55 * type, 0.7 * type, 0.88 * type];
+  const left = x + width + 0.55 * type;
+  const thick = 0.7 * type;
+  const size = 0.88 * type;
   const steps = Array.from({ length: BAR_STEPS }, (_, at) => ({
     rect: [left, y + (height * at) / BAR_STEPS, thick, height / BAR_STEPS + (at < BAR_STEPS - 1)],
     fill: { scale, share: 1 - (at + 0.5) / BAR_STEPS },
@@ -111,7 +108,9 @@ export function colourBar({ scale, ticks }, { x, y, width, height }, type, title
 
 /** A level colour bar below a picture. */
 export function colourBarBelow({ scale, ticks }, { x, y, width, height }, type) {
-  const [top, thick, size] = [y + height + 0.45 * type, 0.6 * type, 0.88 * type];
+  const top = y + height + 0.45 * type;
+  const thick = 0.6 * type;
+  const size = 0.88 * type;
   const steps = Array.from({ length: BAR_STEPS }, (_, at) => ({
     rect: [x + (width * at) / BAR_STEPS, top, width / BAR_STEPS + (at < BAR_STEPS - 1), thick],
     fill: { scale, share: (at + 0.5) / BAR_STEPS },

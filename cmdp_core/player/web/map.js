@@ -8,7 +8,9 @@ const STRIP_ASPECT = 4.6;
 
 /** A map's packed cells, as an object for each context. Values are in the world's own units. */
 export function readCells(map, packed) {
-  const [values, count, [scale, shift]] = [unpack(packed), map.cells.length, map.units];
+  const values = unpack(packed);
+  const count = map.cells.length;
+  const [scale, shift] = map.units;
   return map.cells.map((_, at) => ({
     outcome: values[at],
     probability: values[count + at],
@@ -49,15 +51,17 @@ export function pointOf(map, { context, vector }) {
 
 /** An axis's name between the values at its ends, along the bottom or the left side of a box. */
 function axisMarks(name, ends, box, type, upright) {
-  const [size, length] = [0.88 * type, upright ? box.height : box.width];
+  const size = 0.88 * type;
+  const length = upright ? box.height : box.width;
   const at = (share) =>
     upright
       ? { x: box.x - 0.75 * type, y: box.y + (1 - share) * length, size, turned: true }
       : { x: box.x + share * length, y: box.y + box.height + 0.8 * type, size };
   const [low, high] = ends.map((end) => end.replace("-", "−"));
   const room = length - 2 * Math.max(textWidth(low, size), textWidth(high, size));
-  if (textWidth(name, size) > 1.1 * room)
+  if (textWidth(name, size) > 1.1 * room) {
     return [{ text: fitted(name, 1.1 * length, size), ...at(0.5) }];
+  }
   return [
     { text: low, anchor: "start", ...at(0) },
     { text: name, ...at(0.5) },
@@ -115,8 +119,9 @@ export function mapMarks(map, pictures, key, box, type) {
     key.legend && (box.width < 29 * type || box.width < 1.5 * box.height || pictures.length > 2);
   const legendHeight = below ? legendRows(key.legend, box, size).height + 0.2 * type : 0;
   if (below) Object.assign(margins, { right: 0, bottom: margins.bottom + legendHeight });
-  else if (key.legend)
+  else if (key.legend) {
     margins.right = Math.min(6.9 * size, legendWidth(key.legend, size)) + 0.6 * type;
+  }
   const room = inset(box, margins);
   const strips = Math.min(STRIP_ASPECT, room.width / (room.height / pictures.length - 1.8 * type));
   const { boxes, around } = sideBySide(

@@ -13,6 +13,14 @@ import { escaped } from "./words.js";
 const ALIGN = { start: "left", middle: "center", end: "right" };
 const parsedPaths = new Map();
 
+/** The points of a straight line. */
+export function segment(x, y, toX, toY) {
+  return [
+    [x, y],
+    [toX, toY],
+  ];
+}
+
 function outline({ rect, circle, points, path, matrix }) {
   const shape = new Path2D();
   if (rect) shape.rect(...rect);
@@ -113,8 +121,9 @@ function svgMark(mark, theme) {
     "stroke-width": (mark.width ?? 1) / scale,
     "stroke-dasharray": mark.dash?.join(" "),
   });
-  if (rect)
+  if (rect) {
     return svgTag("rect", { x: rect[0], y: rect[1], width: rect[2], height: rect[3], ...look });
+  }
   if (circle) return svgTag("circle", { cx: circle[0], cy: circle[1], r: circle[2], ...look });
   if (points) return svgTag("polyline", { points: points.join(" "), ...look });
   return svgTag("path", { d: path, transform: `matrix(${matrix.join(" ")})`, ...look });

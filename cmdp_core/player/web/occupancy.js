@@ -18,7 +18,8 @@ const ROOM_FOR_THREE = 26; // pictures, as a width in units of the type size
 
 /** Which of an episode's trajectories is under way, when they take turns by their length. */
 function underWay(trajectories, share) {
-  let [at, done] = [0, share * trajectories.reduce((sum, { actions }) => sum + actions.length, 0)];
+  let at = 0;
+  let done = share * trajectories.reduce((sum, { actions }) => sum + actions.length, 0);
   while (at < trajectories.length - 1 && done > trajectories[at].actions.length) {
     done -= trajectories[at++].actions.length;
   }
@@ -29,13 +30,21 @@ function underWay(trajectories, share) {
 export class OccupancyPanel extends PictureCard {
   constructor() {
     super("occupancy", PANELS.occupancy);
-    Object.assign(this, { pictures: [], chosen: null, share: 1 });
+    this.pictures = [];
+    this.chosen = null;
+    this.share = 1;
   }
 
   load(runs) {
     const alike = JSON.stringify(runs[0].scene.spots) === JSON.stringify(this.scene?.spots);
-    Object.assign(this, { runs, scene: runs[0].scene, frames: null, ready: false });
-    if (!alike) Object.assign(this, { chosen: null, pictures: [] });
+    this.runs = runs;
+    this.scene = runs[0].scene;
+    this.frames = null;
+    this.ready = false;
+    if (!alike) {
+      this.chosen = null;
+      this.pictures = [];
+    }
   }
 
   /**
@@ -49,18 +58,24 @@ export class OccupancyPanel extends PictureCard {
     if (isNew) {
       const rollIns =
         travel > 1000 ? Math.max(1, Math.min(3, frames[0].trajectories.length / 2)) : 1;
-      Object.assign(this, { frames, began: now, takes: travel * rollIns });
+      this.frames = frames;
+      this.began = now;
+      this.takes = travel * rollIns;
     }
     const name = layerName(this.runs[0], look);
     const before = travel && look === this.look ? this.pictures : [];
-    Object.assign(this, { look, hideTruth, asTables: TABLE_VIEWS.includes(name), moving: true });
+    this.look = look;
+    this.hideTruth = hideTruth;
+    this.asTables = TABLE_VIEWS.includes(name);
+    this.moving = true;
     this.layer = LAYERS[name].make(this.runs[0], look);
     this.pictures = this.newPictures().map((picture, at) => {
       const { shown = picture.values, vector = picture.frame.vector } = before[at] ?? {};
       return { ...picture, shown, vector };
     });
 
-    const [frame, alone] = [this.frames[0], this.frames.length === 1];
+    const frame = this.frames[0];
+    const alone = this.frames.length === 1;
     const overlap = `${Math.round(100 * frame.overlap)}% overlap with optimal`;
     this.describe(
       this.name,
@@ -78,8 +93,12 @@ export class OccupancyPanel extends PictureCard {
       ...picture(frame, 0, runs[side].title),
       side,
     }));
-    if (layer.learnersOnly || (runs[0].hostile && runs.length > 1 && frames[0].trajectories.length))
+    if (
+      layer.learnersOnly ||
+      (runs[0].hostile && runs.length > 1 && frames[0].trajectories.length)
+    ) {
       return pictures;
+    }
     return [...pictures, picture(frames[0], 1, layer.truthTitle ?? "Optimal")];
   }
 
@@ -96,7 +115,8 @@ export class OccupancyPanel extends PictureCard {
     }
     this.share =
       this.takes && !still ? Math.max(0, Math.min(1, (now - this.began) / this.takes)) : 1;
-    Object.assign(this, { moving: !settled, ready: true });
+    this.moving = !settled;
+    this.ready = true;
     this.draw();
     return true;
   }

@@ -30,7 +30,9 @@ function slider({ label, options, start }, onInput) {
 }
 
 function startPlayer({ variants, sliders, context, look, hide = false, view }) {
-  const [player, grid, home] = [new Player(), new ChartGrid(), document.getElementById("player")];
+  const player = new Player();
+  const grid = new ChartGrid();
+  const home = document.getElementById("player");
   const fills = home.parentNode === document.body && (parent !== window || view === "embed");
   document.body.classList.toggle("cl-filled", fills);
   const hidden = element("input", { type: "checkbox", checked: hide });
@@ -44,8 +46,9 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
       start: { token: 1, episode: null, context, look },
       hideTruth: hidden.checked,
     });
-    for (const ofEachRun of replies)
+    for (const ofEachRun of replies) {
       ofEachRun.forEach((reply, side) => player.buffers[side].add(reply));
+    }
     credit.textContent = runs.map((run) => run.credit).join(". Against ");
     player.set({});
     if (charts) grid.show(charts, [1, 1, 1]);
@@ -66,8 +69,9 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
 }
 
 const content = JSON.parse(await inflate("data"));
-if (content.charts)
+if (content.charts) {
   document.head.append(element("script", { textContent: await inflate("plotly") }));
+}
 if (content.variants) startPlayer(content);
 if (content.helm) document.getElementById("helm").append(new Helm(content.helm).root);
 if (content.survey) {

@@ -10,8 +10,9 @@ const PRINTED = { x: 16, y: 48, width: 800, height: 400 }; // the box of a pictu
 
 function fillCanvas(canvas, marks, { width, height }, ratio, theme) {
   const pixels = [width, height].map((length) => Math.round(length * ratio));
-  if (canvas.width !== pixels[0] || canvas.height !== pixels[1])
+  if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) {
     [canvas.width, canvas.height] = pixels;
+  }
   const pen = canvas.getContext("2d");
   pen.setTransform(ratio, 0, 0, ratio, 0, 0);
   pen.clearRect(0, 0, width, height);
@@ -58,7 +59,8 @@ export class PictureCard extends Card {
     const { x } = PRINTED;
     const lines = [this.caption.textContent, this.credit].flatMap((text) => wrapped(text, 145));
     const foot = PRINTED.y + PRINTED.height + 18;
-    const [width, height] = [PRINTED.width + 2 * x, foot + 4 + 15 * lines.length];
+    const width = PRINTED.width + 2 * x;
+    const height = foot + 4 + 15 * lines.length;
     const marks = [
       { rect: [0, 0, width, height], fill: "paper" },
       {
@@ -72,8 +74,9 @@ export class PictureCard extends Card {
       ...this.marks(PRINTED, 18),
       ...lines.map((text, at) => ({ text, x, y: foot + 15 * at, size: 11, anchor: "start" })),
     ];
-    if (format === "svg")
+    if (format === "svg") {
       return new Blob([svgOf(marks, width, height, PRINT_THEME)], { type: "image/svg+xml" });
+    }
     const canvas = element("canvas");
     fillCanvas(canvas, marks, { width, height }, 2, PRINT_THEME);
     return new Promise((resolve) => canvas.toBlob(resolve));

@@ -18,22 +18,22 @@ const REST = 400; // milliseconds
 
 export class Player {
   constructor() {
-    Object.assign(this, {
-      episode: 1,
-      playing: true,
-      scrubbing: false,
-      speed: calm() ? SLOW : 1,
-      gentle: true,
-    });
-    Object.assign(this, { context: -1, look: readLook(), options: {}, runs: [], buffers: [] });
-    Object.assign(this, {
-      due: 0,
-      clock: 0,
-      requests: Date.now(),
-      pictures: 0,
-      waiting: [],
-      wanted: [],
-    });
+    this.episode = 1;
+    this.playing = true;
+    this.scrubbing = false;
+    this.speed = calm() ? SLOW : 1;
+    this.gentle = true;
+    this.context = -1;
+    this.look = readLook();
+    this.options = {};
+    this.runs = [];
+    this.buffers = [];
+    this.due = 0;
+    this.clock = 0;
+    this.requests = Date.now();
+    this.pictures = 0;
+    this.waiting = [];
+    this.wanted = [];
     this.film = new Film(this);
     this.stage = new Stage(this);
     this.controls = new Controls(this);
@@ -100,20 +100,25 @@ export class Player {
       this.previous.kinds.clear();
       this.previous.more = this.previous.reached < last.episodes;
     }
-    if (!sameWorld) Object.assign(this, { context: -1, previous: null });
+    if (!sameWorld) {
+      this.context = -1;
+      this.previous = null;
+    }
     // Whoever has just changed a setting wants to see its effect soon.
-    if (this.playing || this.episode >= last.episodes)
-      Object.assign(this, { episode: 1, playing: true, gentle: !sameWorld, due: 0 });
-    Object.assign(this, {
-      runs,
-      buffers: runs.map((one) => new RunBuffer(one, !this.ask)),
-      pending: null,
-      told: null,
-      shown: null,
-      luck: null,
-      diagnosing: false,
-      restUntil: 0,
-    });
+    if (this.playing || this.episode >= last.episodes) {
+      this.episode = 1;
+      this.playing = true;
+      this.gentle = !sameWorld;
+      this.due = 0;
+    }
+    this.runs = runs;
+    this.buffers = runs.map((one) => new RunBuffer(one, !this.ask));
+    this.pending = null;
+    this.told = null;
+    this.shown = null;
+    this.luck = null;
+    this.diagnosing = false;
+    this.restUntil = 0;
     this.episode = Math.min(this.episode, run.episodes);
     this.stage.load(runs);
     this.notify();
@@ -130,19 +135,20 @@ export class Player {
     const { start } = options;
     const opened = resumed && this.options.start?.token === "opening"; // what the viewer chose meanwhile holds
     if (start && start.token !== this.options.start?.token && !opened) {
-      Object.assign(this, { context: start.context, look: readLook(start.look), shown: null });
+      this.context = start.context;
+      this.look = readLook(start.look);
+      this.shown = null;
       if (!resumed || start.episode !== null) {
-        Object.assign(this, {
-          playing: start.episode === null,
-          previous: null,
-          gentle: true,
-          due: 0,
-        });
+        this.playing = start.episode === null;
+        this.previous = null;
+        this.gentle = true;
+        this.due = 0;
         this.episode = Math.min(start.episode ?? 1, this.runs[0].episodes);
       }
     }
-    if (options.hideTruth !== this.options.hideTruth || options.mode !== this.options.mode)
+    if (options.hideTruth !== this.options.hideTruth || options.mode !== this.options.mode) {
       this.shown = null;
+    }
     this.options = options;
     this.root.dataset.mode = options.mode ?? "";
     this.root.classList.toggle("cl-fills", Boolean(options.fills));
@@ -174,7 +180,8 @@ export class Player {
   caughtUp() {
     return new Promise((resolve) => {
       this.waiting.push({ after: this.requests, resolve });
-      Object.assign(this, { told: null, pending: null });
+      this.told = null;
+      this.pending = null;
       this.sync();
       setTimeout(resolve, PATIENCE);
     });
@@ -185,8 +192,9 @@ export class Player {
     if (!this.runs.length) return;
     // An export has the context that it starts in for every setting and look, and few others.
     const [buffer] = this.buffers;
-    if (buffer.all && buffer.kinds.size && !buffer.has(this.kind))
+    if (buffer.all && buffer.kinds.size && !buffer.has(this.kind)) {
       this.context = this.options.start.context;
+    }
     this.refresh();
   }
 
@@ -232,7 +240,10 @@ export class Player {
   seek(episode, { scrubbing = false, travelling = false } = {}) {
     this.episode = Math.max(1, Math.min(Math.round(episode), this.runs[0].episodes));
     if (!this.ask) this.episode = this.buffers[0].nearest(this.kind, this.episode).episode;
-    Object.assign(this, { playing: false, scrubbing, travelling, stale: true });
+    this.playing = false;
+    this.scrubbing = scrubbing;
+    this.travelling = travelling;
+    this.stale = true;
     this.controls.typed = null;
     this.refresh();
   }
@@ -253,7 +264,8 @@ export class Player {
   }
 
   tick(now) {
-    const [elapsed, resting] = [Math.max(0, now - this.clock), now < this.restUntil];
+    const elapsed = Math.max(0, now - this.clock);
+    const resting = now < this.restUntil;
     this.clock = now;
     if (this.playing && this.visible && !resting) this.advance(now, elapsed);
     const moved = !resting && this.stage.animate(now, elapsed);
@@ -265,7 +277,8 @@ export class Player {
   /** Moves on by the clock, but at normal speed never past a frame that was not shown. */
   advance(now, elapsed) {
     const { schedule, episodes } = this.runs[0];
-    const [most, before] = [Math.ceil(this.speed) || 1, this.episode];
+    const most = Math.ceil(this.speed) || 1;
+    const before = this.episode;
     if (!this.shown || (this.ask && this.shown.episode !== this.episode)) return;
     this.due = Math.min(this.due + elapsed / this.dwell(), most + 0.9);
     const next = countBelow(schedule, this.episode + 1);
@@ -274,8 +287,11 @@ export class Player {
       this.episode = episode;
       this.due -= 1;
     }
-    if (this.episode >= episodes)
-      Object.assign(this, { playing: false, travelling: true, stale: true });
+    if (this.episode >= episodes) {
+      this.playing = false;
+      this.travelling = true;
+      this.stale = true;
+    }
     if (this.episode === before && this.playing) return;
     this.draw(now);
     this.sync();
@@ -303,7 +319,8 @@ export class Player {
         travel,
         passing: playing && !first && this.dwell() < QUICKEST_TRAVEL,
       });
-      Object.assign(this, { shown: frame, stale: false });
+      this.shown = frame;
+      this.stale = false;
       Object.assign(this.root.dataset, {
         episode: frame.episode,
         run: this.id,
@@ -339,16 +356,19 @@ export class Player {
     const { schedule } = this.runs[0];
     const lead = this.buffers.some(({ slow }) => slow) ? Infinity : this.runs[0].lead;
     const { kind, context, episode, id } = this;
-    const [missing, speed] = [(wanted) => this.missing(wanted), Math.ceil(this.speed) || 1];
+    const missing = (wanted) => this.missing(wanted);
+    const speed = Math.ceil(this.speed) || 1;
     const episodes = missing(episode) ? [episode] : [];
     episodes.push(...this.wanted.filter(missing).slice(0, LOOKAHEAD)); // for a film
     if (this.playing) {
       const ahead = schedule.slice(countBelow(schedule, episode + 1));
-      if (ahead.slice(0, lead * speed).some(missing))
+      if (ahead.slice(0, lead * speed).some(missing)) {
         episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));
+      }
     }
-    if (this.diagnosing && this.buffers.some(({ diagnosis }) => !diagnosis))
+    if (this.diagnosing && this.buffers.some(({ diagnosis }) => !diagnosis)) {
       episodes.push(this.runs[0].episodes);
+    }
     const paused = this.playing || this.scrubbing ? null : episode;
     // A server that has dropped the run needs several requests to get back to a pause.
     const unexplained =
@@ -372,8 +392,9 @@ export class Player {
       !previous &&
       state === this.told &&
       !this.pending
-    )
+    ) {
       return;
+    }
     this.told = state;
     this.pending = { id: ++this.requests, at: performance.now() };
     this.ask({

@@ -7,6 +7,7 @@ import { contains, inset, textWidth } from "./arrange.js";
 import { countBelow } from "./buffer.js";
 import { COLOURS } from "./colours.js";
 import { element } from "./dom.js";
+import { segment } from "./marks.js";
 import { PictureCard } from "./picture.js";
 import { ticksOf } from "./ticks.js";
 import { integer, shortNumber, tickText } from "./words.js";
@@ -29,7 +30,8 @@ function axisScale({ range, log }, from, to) {
 function pixelsOf(xs, ys, across, up) {
   const points = [];
   xs.forEach((x, at) => {
-    const [point, last] = [[across.pixel(x), up.pixel(ys[at] ?? NaN)], points.at(-1)];
+    const point = [across.pixel(x), up.pixel(ys[at] ?? NaN)];
+    const last = points.at(-1);
     if (!Number.isFinite(point[1])) return;
     const near = last && Math.abs(point[0] - last[0]) + Math.abs(point[1] - last[1]) < 2;
     if (!near || at === xs.length - 1) points.push(point);
@@ -49,44 +51,27 @@ export function plotMarks({ x, y, lines, areas = [] }, box, type) {
     bottom: 2.45 * type,
   };
   const area = inset(box, margins);
-  const [left, right, top, bottom] = [area.x, area.x + area.width, area.y, area.y + area.height];
-  const [across, up] = [axisScale(x, left, right), axisScale(y, bottom, top)];
+  const left = area.x;
+  const right = area.x + area.width;
+  const top = area.y;
+  const bottom = area.y + area.height;
+  const across = axisScale(x, left, right);
+  const up = axisScale(y, bottom, top);
 
   const marks = [
     { text: x.title, x: (left + right) / 2, y: bottom + 1.85 * type, size },
     { text: y.title, x: box.x + 0.6 * type, y: (top + bottom) / 2, size, turned: true },
-    {
-      points: [
-        [left, bottom],
-        [right, bottom],
-      ],
-      stroke: COLOURS.neutral,
-    },
+    { points: segment(left, bottom, right, bottom), stroke: COLOURS.neutral },
   ];
-  for (const tick of ticksOf(
-    { ...x, whole: true },
-    Math.max(3, Math.min(6, area.width / (4 * type))),
-  )) {
+  const mostTicks = Math.max(3, Math.min(6, area.width / (4 * type)));
+  for (const tick of ticksOf({ ...x, whole: true }, mostTicks)) {
     const at = across.pixel(tick);
-    marks.push({
-      points: [
-        [at, bottom],
-        [at, bottom + 0.25 * type],
-      ],
-      stroke: COLOURS.neutral,
-    });
+    marks.push({ points: segment(at, bottom, at, bottom + 0.25 * type), stroke: COLOURS.neutral });
     marks.push({ text: tickText(tick), x: at, y: bottom + 0.85 * type, size });
   }
   for (const tick of yTicks) {
     const at = up.pixel(tick);
-    marks.push({
-      points: [
-        [left, at],
-        [right, at],
-      ],
-      stroke: COLOURS.neutral,
-      alpha: 0.22,
-    });
+    marks.push({ points: segment(left, at, right, at), stroke: COLOURS.neutral, alpha: 0.22 });
     marks.push({ text: tickText(tick), x: left - 0.35 * type, y: at, size, anchor: "end" });
   }
 
@@ -95,10 +80,11 @@ export function plotMarks({ x, y, lines, areas = [] }, box, type) {
     return { points: [...upper, ...lower.reverse()], fill: colour, alpha };
   });
   for (const { x: xs, y: ys, colour, width = 2, dash, alpha } of lines) {
-    const [points, thick] = [pixelsOf(xs, ys, across, up), (width * type) / 15];
-    if (points.length === 1)
+    const points = pixelsOf(xs, ys, across, up);
+    const thick = (width * type) / 15;
+    if (points.length === 1) {
       inside.push({ circle: [...points[0], 1.3 * thick], fill: colour, alpha });
-    else inside.push({ points, stroke: colour, width: thick, dash, alpha });
+    } else inside.push({ points, stroke: colour, width: thick, dash, alpha });
   }
   marks.push({ clip: [left - 4, top, area.width + 8, area.height + 3], marks: inside });
   return { marks, area, across, up };
@@ -143,10 +129,7 @@ export class PlotCard extends PictureCard {
   startDrag({ offsetX: x, offsetY: y, pointerType, pointerId }) {
     // A finger scrolls the page.
     if (pointerType === "touch" || !this.axes || !contains(this.axes.area, x, y)) return;
-    this.drag = [
-      [x, y],
-      [x, y],
-    ];
+    this.drag = segment(x, y, x, y);
     this.plot.setPointerCapture(pointerId);
   }
 

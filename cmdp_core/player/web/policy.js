@@ -66,14 +66,12 @@ export class PolicyPanel extends PictureCard {
 
   load(runs) {
     const [{ map, paintable }] = runs;
-    Object.assign(this, {
-      runs,
-      map,
-      truth: readCells(map, map.truth),
-      ready: false,
-      drawn: null,
-      maps: [],
-    });
+    this.runs = runs;
+    this.map = map;
+    this.truth = readCells(map, map.truth);
+    this.ready = false;
+    this.drawn = null;
+    this.maps = [];
     if (this.fish && !paintable) this.setBrush(false);
     else if (this.fish && this.adding === undefined) this.fish = this.trueFish();
   }
@@ -97,14 +95,12 @@ export class PolicyPanel extends PictureCard {
       ...learners.flatMap(({ dots, ring }) => [dots.length, ring]),
     ].join();
     const same = drawn === this.drawn && maps.every((made, side) => made === this.maps[side]);
-    Object.assign(this, {
-      maps,
-      learners,
-      hideTruth,
-      drawn,
-      view: policyView(name, runs[0]),
-      ready: true,
-    });
+    this.maps = maps;
+    this.learners = learners;
+    this.hideTruth = hideTruth;
+    this.drawn = drawn;
+    this.view = policyView(name, runs[0]);
+    this.ready = true;
     this.subject = `episode ${maps[0].episode}`;
 
     const notes = [];
@@ -134,8 +130,9 @@ export class PolicyPanel extends PictureCard {
       });
     }
     const { marks, boxes } = mapMarks(this.map, pictures, view.key, box, type);
-    if (this.onScreen)
+    if (this.onScreen) {
       this.pictures = pictures.map((picture, at) => ({ ...picture, box: boxes[at] }));
+    }
     return marks;
   }
 
@@ -161,7 +158,8 @@ export class PolicyPanel extends PictureCard {
     ];
     return everyone.flatMap(({ title: policy, cells }) =>
       cells.map(({ outcome, ...values }, at) => {
-        const [episode, context] = [this.maps[0].episode, this.map.names[at]];
+        const episode = this.maps[0].episode;
+        const context = this.map.names[at];
         return { policy, episode, context, aim: outcomes[outcome].label, ...values };
       }),
     );
@@ -172,7 +170,8 @@ export class PolicyPanel extends PictureCard {
   }
 
   setBrush(on) {
-    Object.assign(this, { fish: on ? this.trueFish() : null, drawn: null });
+    this.fish = on ? this.trueFish() : null;
+    this.drawn = null;
     this.done.hidden = !on;
     this.plot.style.touchAction = on ? "none" : "";
     this.onChange();

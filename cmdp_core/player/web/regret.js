@@ -77,7 +77,8 @@ function regretLines({ measure }, { buffers, frames, previous, look }) {
 function errorLines({ buffers: [{ mapsWithEstimates }], frames: [{ episode }] }) {
   const maps = mapsWithEstimates.filter((map) => map.episode <= episode);
   const line = (name, which, dash) => {
-    const [x, y] = [maps.map((map) => map.episode), maps.map((map) => map.error[which])];
+    const x = maps.map((map) => map.episode);
+    const y = maps.map((map) => map.error[which]);
     return { name, x, y, values: y, colour: COLOURS.learner, width: 3, dash, followed: true };
   };
   return [line("contexts not met", 1, [7, 7]), line("contexts met", 0)];
@@ -127,10 +128,8 @@ export function regretPlot(view, sources) {
   const total = view.measure === "cumulative";
   const causes = total && !view.log && frames.length === 1 ? causeAreas(sources) : [];
   if (causes.length && diagnosis?.kind === "too coarse" && diagnosis.unlimited) {
-    const [x, y] = [
-      [0, episode],
-      [0, diagnosis.unlimited * episode],
-    ];
+    const x = [0, episode];
+    const y = [0, diagnosis.unlimited * episode];
     const line = {
       name: "with unlimited data",
       x,
@@ -151,8 +150,8 @@ export function regretPlot(view, sources) {
   const entry = (series) => {
     const last = series.values.at(-1) ?? null;
     const current = last !== null && series.x.at(-1) >= 0.9 * episode;
-    const value = current ? ` ${shortNumber(last)}${last > y.range[1] ? "↑" : ""}` : "";
-    return { ...series, text: series.name + value, bold: series.followed };
+    const value = current ? `${shortNumber(last)}${last > y.range[1] ? "↑" : ""}` : "";
+    return { ...series, text: series.name, value, bold: series.followed };
   };
   const legend = lines.toReversed().map((line) => entry({ width: 2, ...line }));
   legend.splice(1, 0, ...causes.toReversed().map(entry));
@@ -177,15 +176,20 @@ export class RegretPanel extends PlotCard {
   /** `regretPlot` describes the sources. */
   show(sources) {
     const { look, buffers, frames } = sources;
-    const [view, { run }] = [REGRET_VIEWS[look.regret], buffers[0]];
+    const view = REGRET_VIEWS[look.regret];
+    const { run } = buffers[0];
     if (view !== this.view && this.zoom) this.setZoom(null);
-    Object.assign(this, { view, curves: regretPlot(view, sources), ready: true });
+    this.view = view;
+    this.curves = regretPlot(view, sources);
+    this.ready = true;
     this.subject = `episode ${frames[0].episode}`;
     let { caption } = view;
-    if (run.hostile && !look.regret)
+    if (run.hostile && !look.regret) {
       caption = "Reward lost so far. Each line meets its own worst contexts.";
-    if (view.measure === "regret" && buffers[0].sparse)
+    }
+    if (view.measure === "regret" && buffers[0].sparse) {
       caption += " Late points show the worst of several.";
+    }
     this.describe(this.name, caption, !view.measure && buffers.length > 1 ? run.title : "");
     this.draw();
   }
@@ -197,7 +201,7 @@ export class RegretPanel extends PlotCard {
       const plot = inset(box, { top: Math.max(height, 2.8 * size), right: 0.7 * type });
       return [...marks, ...this.zoomedPlot(plot, type).marks];
     }
-    const room = 11.5 * size;
+    const room = 12 * size;
     const { marks, area } = this.zoomedPlot(inset(box, { right: room + 0.4 * type }), type);
     const column = {
       x: box.x + box.width - room,

@@ -41,7 +41,9 @@ export function trajectorySoFar(points, share) {
   const reached = share * (points.length - 1);
   const step = Math.min(Math.floor(reached), points.length - 2);
   if (step < 0) return { trail: points, step: 0, stuck: 0 };
-  const [from, to, part] = [points[step], points[step + 1], reached - step];
+  const from = points[step];
+  const to = points[step + 1];
+  const part = reached - step;
   const here = from.map((value, axis) => value + (to[axis] - value) * part);
   const stays = from[0] === to[0] && from[1] === to[1];
   return {
@@ -53,7 +55,8 @@ export function trajectorySoFar(points, share) {
 
 /** The outline of a place. Squares keep `gap` pixels apart. */
 function placeShape(scene, fit, place, gap) {
-  const [[x, y], radius] = [fit.point(scene.spots[place]), scene.radius * fit.scale];
+  const [x, y] = fit.point(scene.spots[place]);
+  const radius = scene.radius * fit.scale;
   if (scene.cell !== "square") return { circle: [x, y, radius] };
   const [left, top, right, bottom] = [x - radius, y - radius, x + radius, y + radius].map(
     Math.round,
@@ -84,14 +87,17 @@ function arrowMarks(scene, fit, arrows, size) {
   return arrows.flatMap(([from, to, probability]) => {
     const [[x, y], [toX, toY]] = [from, to].map((place) => fit.point(scene.spots[place]));
     const length = Math.hypot(toX - x, toY - y) || 1;
-    const [east, south] = [(toX - x) / length, (toY - y) / length];
+    const east = (toX - x) / length;
+    const south = (toY - y) / length;
     const gap =
       scene.cell === "square" ? 0.22 * length : Math.min(0.3 * length, scene.radius * fit.scale);
     const at = (along, aside) => [
       x + along * east + aside * south,
       y + along * south - aside * east,
     ];
-    const [side, tip, barb] = [Math.min(7, length / 9), length - gap, Math.min(7, length / 6)];
+    const side = Math.min(7, length / 9);
+    const tip = length - gap;
+    const barb = Math.min(7, length / 6);
     const look = { stroke: "ink", width: 1 + 1.2 * probability, alpha: 0.35 + 0.55 * probability };
     const marks = [{ points: [at(gap, side), at(tip, side)], ...look }];
     marks.push({
@@ -99,7 +105,7 @@ function arrowMarks(scene, fit, arrows, size) {
       ...look,
     });
     const [textX, textY] = at(length / 2, side + 0.75 * size * (1 + Math.abs(south)));
-    if (length > 3 * size && probability < 0.995)
+    if (length > 3 * size && probability < 0.995) {
       marks.push({
         text: `${Math.round(100 * probability)}%`,
         x: textX,
@@ -107,6 +113,7 @@ function arrowMarks(scene, fit, arrows, size) {
         size: 0.85 * size,
         halo: true,
       });
+    }
     return marks;
   });
 }
@@ -133,19 +140,20 @@ function trajectoryMarks(scene, fit, size, { trajectory, share = 1, probe }) {
   const places = trajectory?.places ?? [scene.start];
   const { trail, step, stuck } = trajectorySoFar(places.map(spot), share);
   const probing = probe && trajectory && step === places.length - 2;
-  const [points, width] = [
-    probing ? trail.slice(0, -1) : trail,
-    Math.max(1.5, Math.min(3.5, fit.scale / 22)),
-  ];
-  const marks = [
+  const points = probing ? trail.slice(0, -1) : trail;
+  const width = Math.max(1.5, Math.min(3.5, fit.scale / 22));
+  const line = [
     { points, stroke: "paper", width: width + 2, alpha: 0.8 },
     { points, stroke: "ink", width },
   ];
-  if (probing)
+  const marks = scene.perStep ? [] : line; // where each step has a place, its action is written there
+  if (probing) {
     marks.push({ points: trail.slice(-2), stroke: PROBE, width: width + 1, dash: [2, 7] });
+  }
   if (scene.perStep && trajectory && fit.scale > 14) {
     trajectory.actions.slice(0, step + 1).forEach((action, at) => {
-      const [text, [x, y]] = [scene.actions[action].split(" ").pop(), spot(places[at])];
+      const text = scene.actions[action].split(" ").pop();
+      const [x, y] = spot(places[at]);
       marks.push({ text, x, y, size, bold: true, halo: true });
     });
   }
@@ -166,10 +174,8 @@ function labelMarks(scene, fit, size) {
   });
   const room = fit.scale * (scene.radius > 0.195 || scene.edges.length ? 1 : 0.5);
   for (const [place, spot] of scene.named ? scene.spots.entries() : []) {
-    const [[x, y], text] = [
-      fit.point(spot),
-      fitted(scene.names[place], Math.max(room, 2.2 * size), size),
-    ];
+    const [x, y] = fit.point(spot);
+    const text = fitted(scene.names[place], Math.max(room, 2.2 * size), size);
     marks.push({ text, x, y: y + scene.radius * fit.scale + 0.65 * size, size, halo: true });
   }
   return marks;
@@ -177,14 +183,25 @@ function labelMarks(scene, fit, size) {
 
 /** The reward of each prize: on its square, or below its circle. It is "?" if null, and absent if NaN. */
 function rewardMarks(scene, fit, box, size, rewards) {
-  const onSquare = scene.cell === "square" && fit.scale > 2 * size;
+  const onSquare = scene.cell === "square" && fit.scale > 2.3 * size;
   return scene.prizes
     .filter((place) => !Number.isNaN(rewards[place]))
     .map((place) => {
-      const [[x, y], reward] = [fit.point(scene.spots[place]), rewards[place]];
+      const [x, y] = fit.point(scene.spots[place]);
+      const reward = rewards[place];
       const text = reward === null ? "?" : String(+reward.toFixed(2)).replace("-", "−");
-      if (onSquare) return { text, x, y, size: Math.min(1.3 * size, 0.32 * fit.scale), bold: true, fill: "#ffffff" };
-      const [half, away] = [0.3 * size * text.length, Math.max(scene.radius * fit.scale, 8) + 0.6 * size];
+      if (onSquare) {
+        return {
+          text,
+          x,
+          y,
+          size: Math.min(1.3 * size, 0.32 * fit.scale),
+          bold: true,
+          fill: "#ffffff",
+        };
+      }
+      const half = 0.3 * size * text.length;
+      const away = Math.max(scene.radius * fit.scale, 8) + 0.6 * size;
       const below = y + away < box.y + box.height - 0.5 * size;
       const inside = Math.max(box.x + half, Math.min(x, box.x + box.width - half));
       return { text, x: inside, y: below ? y + away : y - away, size, bold: true, halo: true };

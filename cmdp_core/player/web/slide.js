@@ -4,12 +4,14 @@ import { inset, typeFor } from "./arrange.js";
 import { wrapped } from "./words.js";
 
 export const SLIDE = { width: 1280, height: 720 };
-const [MARGIN, TITLE] = [28, 26];
+const MARGIN = 28;
+const TITLE = 26;
 
 /** `cards` are the player's panels, two to a row. `credit` has the run's settings. */
 export function slideMarks(heading, cards, credit) {
   const stamp = wrapped(credit, 190);
-  const [top, foot] = [62, SLIDE.height - 8 - 16 * stamp.length];
+  const top = 62;
+  const foot = SLIDE.height - 8 - 16 * stamp.length;
   const columns = Math.min(2, cards.length);
   const width = (SLIDE.width - MARGIN) / columns - MARGIN;
   const height = (foot - top) / Math.ceil(cards.length / columns);

@@ -14,7 +14,8 @@ const IN_A_SMALL_FRAME = ["occupancy", "regret"];
 
 export class Stage {
   constructor(player) {
-    const [occupancy, policy] = [new OccupancyPanel(), new PolicyPanel()];
+    const occupancy = new OccupancyPanel();
+    const policy = new PolicyPanel();
     const why = new WhyPanel(() => player.changeLook({ why: false }));
     this.player = player;
     this.cards = { occupancy, policy, regret: new RegretPanel(), bonus: new BonusPanel(), why };
@@ -48,8 +49,9 @@ export class Stage {
     occupancy.load(runs);
     policy.load(runs);
     for (const card of [regret, bonus]) if (card.zoom) card.setZoom(null);
-    for (const card of Object.values(this.cards))
+    for (const card of Object.values(this.cards)) {
       card.credit = runs.map(({ credit }) => credit).join(". Against ");
+    }
   }
 
   /** The names of the panels that the viewer has chosen. Only a presentation leaves some out. */
@@ -92,16 +94,19 @@ export class Stage {
   show(frames, now, motion) {
     const { runs, buffers, previous, look, options, diagnosed } = this.player;
     const { occupancy, policy, regret, bonus, why } = this.cards;
-    const [{ episode }, { hideTruth }] = [frames[0], options];
+    const { episode } = frames[0];
+    const { hideTruth } = options;
     occupancy.show(frames, now, motion, look, hideTruth);
     const { frames: held, asTables } = occupancy;
 
     const maps = buffers.map((buffer) => buffer.map(episode, this.needsEstimates));
     const rare = buffers.some((buffer) => buffer.rare);
     if (maps.every(Boolean)) policy.show({ maps, held, episode, look, hideTruth, rare });
-    const [luck, diagnosis] = [look.luck && this.player.luck, diagnosed && buffers[0].diagnosis];
-    if (!regret.root.hidden)
+    const luck = look.luck && this.player.luck;
+    const diagnosis = diagnosed && buffers[0].diagnosis;
+    if (!regret.root.hidden) {
       regret.show({ buffers, frames, look, previous, luck: luck || null, diagnosis });
+    }
     if (!bonus.root.hidden) bonus.show({ buffers, frames, look, held, asTables });
     const place = occupancy.chosen ?? runs[0].scene.firstChoice;
     if (!why.root.hidden) why.show(runs[0], held[0], place, runs.length > 1 && runs[0].title);

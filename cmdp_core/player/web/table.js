@@ -24,8 +24,10 @@ export function tableMarks({ rows, columns }, colours, box) {
     Math.round(box.y + (box.height * at) / rows),
   );
   const cells = colours.map((fill, at) => {
-    const [row, column] = [Math.floor(at / columns), at % columns];
-    const [width, height] = [xs[column + 1] - xs[column], ys[row + 1] - ys[row]];
+    const row = Math.floor(at / columns);
+    const column = at % columns;
+    const width = xs[column + 1] - xs[column];
+    const height = ys[row + 1] - ys[row];
     return { rect: [xs[column], ys[row], width - gap, height - gap], fill };
   });
   return cells.filter(({ fill }) => fill);

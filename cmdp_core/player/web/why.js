@@ -30,13 +30,15 @@ export function whyMarks(bars, valued, box, type) {
     left: names + 1.6 * type,
     right: 1.15 * textWidth(texts[0], type) + type,
   });
-  const [low, high] = [Math.min(0, ...shown.map(own)), Math.max(0, ...shown.map(total))];
+  const low = Math.min(0, ...shown.map(own));
+  const high = Math.max(0, ...shown.map(total));
   const pixel = (value) => area.x + (area.width * (value - low)) / (high - low || 1);
   const row = Math.min(box.height / shown.length, 2.8 * type);
   const least = ranked.at(-1).probability;
 
   return shown.flatMap((bar, at) => {
-    const [y, bold] = [box.y + row * (at + 0.5), bar.probability > least];
+    const y = box.y + row * (at + 0.5);
+    const bold = bar.probability > least;
     // A bonus runs back over a value below 0, so there the two share the row.
     const split = own(bar) < 0 && bar.bonus > 0;
     const part = (from, to, fill, shift) => {
@@ -80,7 +82,8 @@ export class WhyPanel extends PictureCard {
   /** `whose` names the learner in a race. */
   show(run, frame, place, whose) {
     if (frame === this.shown && place === this.place) return;
-    const [values, [, places, actions]] = [unpack(frame.why), frame.why.shape];
+    const values = unpack(frame.why);
+    const [, places, actions] = frame.why.shape;
     const { scale, offset, horizon } = run.scene.units;
     const part = (which, at) => values[(which * places + place) * actions + at];
     const step = frame.steps[place];
@@ -91,22 +94,21 @@ export class WhyPanel extends PictureCard {
       probability: part(2, at),
     }));
     const where = [whose, run.scene.names[place], `step ${step + 1}`].filter(Boolean).join(", ");
-    Object.assign(this, {
-      shown: frame,
-      place,
-      ready: true,
-      subject: `episode ${frame.episode}, ${where}`,
-    });
+    this.shown = frame;
+    this.place = place;
+    this.ready = true;
+    this.subject = `episode ${frame.episode}, ${where}`;
 
     const { model, bonus } = run.has;
     this.legend = [
       { text: model ? "estimated value" : "Q, with any later optimism", colour: COLOURS.learner },
     ];
-    if (bonus)
+    if (bonus) {
       this.legend.push({
         text: model ? "bonuses to come" : "this step's bonus",
         colour: COLOURS.bonus,
       });
+    }
     if (!frame.valued) this.legend = [];
     const totals = this.bars.map((bar) => bar.value + bar.bonus).sort((a, b) => b - a);
     let rule = totals[0] - totals[1] < 1e-6 ? "A tie is drawn at random." : "The highest is taken.";
