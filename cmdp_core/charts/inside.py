@@ -116,9 +116,13 @@ def walk_chart(env: Environment, episode: Episode, colour: str) -> Chart:
 
 
 def _rows(env: Environment, samples: Samples) -> list[list[Any]]:
+    rewards = env.original_value(samples.rewards, 1)
+    if env.random_start:  # whose added first step has no reward in the source
+        rewards[0] = 0
+    steps = zip(samples.states, samples.actions, rewards.tolist(), samples.next_states, strict=True)
     return [
-        [step, env.states[s], env.actions[a], float(env.original_value(r, 1)), env.states[to]]
-        for step, (s, a, r, to) in enumerate(zip(*samples, strict=True), 1)
+        [step, env.states[s], env.actions[a], reward, env.states[to]]
+        for step, (s, a, reward, to) in enumerate(steps, 1)
     ]
 
 

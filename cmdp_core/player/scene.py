@@ -142,5 +142,6 @@ class Scene:
                 "scale": self.env.reward_scale,
                 "offset": self.env.reward_offset,
                 "horizon": self.env.horizon,
+                "addedSteps": int(self.env.random_start),  # which have no reward of the source
             },
         }

@@ -168,7 +168,6 @@ class Viewer:
         return self.page.locator(f"[data-chart='{chart}']").first
 
     def plot(self, chart, expression="p.data"):
-        self.page.wait_for_function("!window.cmdpPlayers?.live?.stage.waiting")
         return self.card(chart).locator(".cl-plot").evaluate(f"p => {expression}")
 
     def download(self, button):
@@ -182,7 +181,7 @@ class Viewer:
 
     def export(self, file):
         """Save the run as one HTML file, and return its address."""
-        self.click("Save as one HTML file")
+        self.share("Save as one HTML file")
         file.write_bytes(self.download(self.page.get_by_role("button", name="Download (")))
         self.page.get_by_role("dialog").get_by_role("button", name="Close").click()
         expect(self.page.get_by_role("dialog")).to_have_count(0)
@@ -193,6 +192,25 @@ class Viewer:
         box = self.card(chart).locator("canvas").bounding_box()
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
+    def menu(self, chart=None):
+        """Open the menu of a chart or a panel, or else that of playback, and return it."""
+        menu = (self.card(chart) if chart else self.player.locator(".cl-transport")).locator(
+            "details"
+        )
+        if menu.get_attribute("open") is None:
+            menu.locator("summary").click()
+        return menu
+
+    def pick(self, chart, label, option):
+        """Choose in a menu's select box, and close the menu."""
+        self.menu(chart).get_by_label(label, exact=True).select_option(label=option)
+        self.page.keyboard.press("Escape")
+
+    def share(self, name):
+        button = self.page.get_by_role("button", name=name, exact=True)
+        if not button.is_visible():
+            self.page.get_by_test_id("stPopoverButton").filter(has_text="Share").click()
+        button.click()
+
     def save(self, chart, kind):
-        self.card(chart).get_by_text("Save").click()
-        return self.download(self.card(chart).get_by_role("button", name=kind))
+        return self.download(self.menu(chart).get_by_role("button", name=kind))

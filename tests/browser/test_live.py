@@ -12,42 +12,53 @@ from tests.browser.driver import serve
 from tests.browser.line import Line
 from tests.conftest import ROOT
 
-PANELS = ("regret", "decay", "current", "optimal", "bonus")
-PREVIOUS = "p.data.find(trace => trace.name === 'previous run')"
-WATCH = """() => {
-  window.plots = [...document.querySelectorAll('.cl-player .cl-plot')];
-  window.missing = 0;
-  const look = () => {
-    window.missing += !plots.every(p => p.isConnected && p.querySelector('.hm image, .trace'));
-    requestAnimationFrame(look);
-  };
-  look();
-}"""
+PANELS = ("Occupancy", "Policy by context", "Regret", "Bonus decay")
+CONTROLS = """() => [...document.querySelectorAll(
+    'a[href], button, input, select, summary, [role=slider], [role=radio]')].filter(control => {
+  const box = control.getBoundingClientRect();
+  return control.checkVisibility() && box.width && box.bottom > 0 && box.top < innerHeight;
+}).length"""
+PIXELS = """() => [...document.querySelectorAll('.cl-stage > :not([hidden]) canvas')]
+  .map(canvas => canvas.toDataURL())"""
 
 
-def learner(viewer):
-    return viewer.plot("regret", "p.data.at(-1).y")
+def totals(viewer, series="UC³RL"):
+    """A curve of total regret, as Save gives it."""
+    rows = viewer.rows("regret")
+    return rows[rows.series == series]["Total regret"].to_numpy()
+
+
+def test_the_first_screen(server, visit):
+    viewer = visit(server, color_scheme="dark")  # and with motion
+    page = viewer.page
+    viewer.sees("Learner settings")
+    viewer.reaches(2)
+    before = page.evaluate(PIXELS)
+    assert page.evaluate(CONTROLS) <= 36
+    expect(page.get_by_role("figure")).to_have_count(4)
+    for name in PANELS:
+        box = page.get_by_role("figure", name=re.compile(f"^{name}")).bounding_box()
+        assert box["width"] >= 300 and box["height"] >= 240
+        assert box["x"] + box["width"] <= 1366 and box["y"] + box["height"] <= 768
+    viewer.reaches(viewer.episode + 4)
+    page.wait_for_function(f"old => ({PIXELS})().every((now, at) => now !== old[at])", arg=before)
+    expect(page.get_by_text("After 1,000 episodes")).to_have_count(0)
+    viewer.menu("regret").get_by_text("Diagnose the run").click()
+    viewer.sees("About right")
 
 
 def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
-    viewer, agent = visit(server + "?look=heat1&episode=1"), "linear-ii"
+    viewer, agent = visit(server + "?env=riverswim&episode=1"), "linear-ii"
     page = viewer.page
-    viewer.charts(5)
-    page.evaluate(WATCH)
-    page.get_by_label("Speed").select_option(label="4×")
+    viewer.pick(None, "Speed", "4×")
     page.get_by_text("Model II", exact=True).first.click()
-    expect(page).to_have_url(re.compile(f"agent={agent}&"))
+    expect(page).to_have_url(re.compile(f"agent={agent}"))
     viewer.sees("trajectories spent")
     viewer.click("Play")
     viewer.reaches(4)
-    for panel in PANELS:
-        box = viewer.card(panel).bounding_box()
-        assert box["y"] + box["height"] <= 768
-
     viewer.click("Pause")
     paused = viewer.episode
     viewer.sees(f"Inside episode {paused}")
-    before = viewer.plot("bonus", "p.data[0].z")
     viewer.click("Step")
     viewer.stands_at(paused + 1)
 
@@ -56,80 +67,87 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
     page.keyboard.press("ArrowRight")
     viewer.stands_at(778)
     viewer.sees("Inside episode 778")
-    assert viewer.plot("bonus", "p.data[0].z") != before
     env = make_env("riverswim")
-    expected = run(env, agent).cumulative_regret[:778]
-    np.testing.assert_allclose(learner(viewer), expected, rtol=1e-5, atol=1e-9)
+    expected = run(env, agent)[:778]
+    shown = totals(viewer, "Linear Model II")
+    np.testing.assert_allclose(shown, expected.cumulative_regret, rtol=1e-5, atol=1e-9)
+    bonuses = viewer.rows("bonus").query("series == 'dynamics'").bonus
+    np.testing.assert_allclose(bonuses, expected.dynamics_bonus_mean, rtol=1e-5)
 
-    viewer.player.get_by_label("Context", exact=True).select_option(label="flood")
+    viewer.pick("occupancy", "Context", "flood")
     expect(viewer.player).to_have_attribute("data-context", "7")
     sim = Simulation(env, agent)
     for _ in range(777):
         sim.step()
-    occupancy = env.mdp(7).occupancy(sim.peek(7).policy).sum(axis=2).T
-    np.testing.assert_allclose(viewer.plot("current", "p.data[0].z"), occupancy, atol=1e-6)
+    occupancy = env.mdp(7).occupancy(sim.peek(7).policy).sum(axis=2)
 
-    shown = viewer.player.get_attribute("data-run")
-    page.get_by_role("slider", name="Bonus for an untried action").press("ArrowRight")
-    expect(viewer.player).not_to_have_attribute("data-run", shown)
+    def learners(measure):
+        return viewer.rows("occupancy").query("policy != 'Optimal'")[measure]
+
+    np.testing.assert_allclose(learners("visits"), occupancy.sum(axis=0), atol=1e-5)
+    viewer.menu("occupancy").get_by_label("Step").fill("3")
+    np.testing.assert_allclose(learners("probability"), occupancy[2], atol=1e-6)
+    viewer.pick("occupancy", "Show", "Occupancy, step by state")
+    viewer.sees("at each step")
+    np.testing.assert_allclose(learners("probability"), occupancy.T.ravel(), atol=1e-6)
+
+    before = viewer.player.get_attribute("data-run")
+    page.get_by_role("slider", name="Bonus").press("ArrowRight")
+    expect(viewer.player).not_to_have_attribute("data-run", before)
     viewer.stands_at(778)
-    assert learner(viewer)[-1] != pytest.approx(expected.iloc[-1])
-    assert viewer.plot("regret", f"{PREVIOUS}.y.at(-1)") == pytest.approx(
-        expected.iloc[-1], rel=1e-5
-    )
-
-    page.keyboard.press(" ")
+    assert totals(viewer, "Linear Model II")[-1] != pytest.approx(shown[-1])
+    assert totals(viewer, "previous run")[-1] == pytest.approx(shown[-1], rel=1e-5)
+    viewer.click("Play")
     viewer.reaches(790)
-    assert page.evaluate("window.missing") == 0
 
 
 def test_zoom_is_kept_and_every_view_draws(server, visit):
-    viewer = visit(server + "?env=traffic&look=heat1")
+    viewer = visit(server + "?env=traffic&episodes=100&episode=60")
     page = viewer.page
-    viewer.charts(5)
-    viewer.page.get_by_label("Scrubber").fill("60")
-    viewer.stands_at(60)
-    viewer.page.get_by_label("Speed").select_option(label="0.25×")
-    viewer.click("Play")
-    box = viewer.card("regret").locator(".nsewdrag").bounding_box()
-    page.mouse.move(box["x"] + 50, box["y"] + 20)
+    viewer.sees("Inside episode 60")
+    page.mouse.move(*viewer.point_at("regret", 0.2, 0.2))
     page.mouse.down()
-    page.mouse.move(box["x"] + 250, box["y"] + 100, steps=4)
+    page.mouse.move(*viewer.point_at("regret", 0.4, 0.6), steps=2)
     page.mouse.up()
-    viewer.sees("Reset zoom")
-    zoom = viewer.plot("regret", "p.layout.xaxis.range")
-    viewer.reaches(viewer.episode + 3)
-    assert viewer.plot("regret", "p.layout.xaxis.range") == zoom
+    viewer.click("Step")
+    viewer.stands_at(61)
+    assert b">0</text>" not in viewer.save("regret", "SVG")
     viewer.click("Reset zoom")
-    assert viewer.plot("regret", "p.layout.xaxis.range[0]") == 0
+    assert b">0</text>" in viewer.save("regret", "SVG")
 
-    viewer.click("Pause")
-    for label, chart in (("Show", "current"), ("Action", "bonus"), ("View of regret", "regret")):
-        picker, seen = viewer.player.get_by_label(label, exact=True), set()
-        options = picker.locator("option").all_inner_texts()
-        for option in options:
+    for chart, label in (
+        ("bonus", "Map of"),
+        *((one, "Show") for one in ("regret", "policy", "occupancy")),
+    ):
+        picker, seen = viewer.menu(chart).get_by_label(label, exact=True), []
+        for option in picker.locator("option").all_inner_texts():
             picker.select_option(label=option)
-            seen.add(viewer.plot(chart, "JSON.stringify([p.data, p.layout.yaxis.type])"))
-        assert len(seen) == len(options)
+            drawn = page.wait_for_function(
+                "([c, seen]) => !seen.includes(c.toDataURL()) && c.toDataURL()",
+                arg=[viewer.card(chart).locator("canvas").element_handle(), seen],
+            )
+            seen.append(drawn.json_value())
+        page.keyboard.press("Escape")
+    expect(page).to_have_url(re.compile("look=actions-estimate-error-dynamicsbonus"))
 
 
 def test_a_bad_link_or_entry_gets_a_message(server, visit):
-    viewer = visit(server + "?horizon=0&reward_bonus=nan&agent=uc3rl&seed=5&look=heat1")
+    viewer = visit(server + "?horizon=0&reward_bonus=nan&agent=uc3rl&seed=5&episode=1")
+    page = viewer.page
     viewer.sees("horizon = '0' is not allowed")
     viewer.sees("reward_bonus = 'nan' is not allowed")
+    page.get_by_role("slider", name="Horizon, H").press("ArrowLeft")
+    expect(page).to_have_url(re.compile("horizon=11.*&seed=5"))
+    viewer.unfold("World settings")
+    viewer.enter("Any horizon", 5000)
+    viewer.sees("The previous settings stay")
+    expect(viewer.field("Any horizon")).to_have_value("11")
+    page.get_by_text("Paper", exact=True).click()
+    viewer.sees("at their caps")
+    page.reload()
     viewer.reaches(1)
     viewer.click("Pause")
-    viewer.enter("Horizon, H", 9)
-    expect(viewer.page).to_have_url(re.compile("horizon=9&.*&seed=5"))
-    viewer.enter("Horizon, H", 5000)
-    viewer.sees("The previous settings stay")
-    expect(viewer.field("Horizon, H")).to_have_value("9")
-    viewer.page.get_by_text("Paper", exact=True).click()
     viewer.sees("at their caps")
-    viewer.page.reload()
-    viewer.sees("at their caps")
-    viewer.charts(5)
-    assert len(viewer.plot("current", "p.data[0].x")) == 9
 
 
 def test_what_is_offered_follows_the_world(server, visit):
@@ -143,9 +161,10 @@ def test_what_is_offered_follows_the_world(server, visit):
     viewer.page.get_by_text("Paper", exact=True).click()
     expect(viewer.page).to_have_url(re.compile(r"coverage=15\.1"))
     viewer.choose("World", "River swim")
-    expect(viewer.page).to_have_url(re.compile("riverswim.*dynamics_bonus=1&.*coverage=1&"))
+    expect(viewer.page).to_have_url(re.compile(r"riverswim.*dynamics_bonus=1&.*coverage=1\b"))
+    viewer.unfold("Learner settings")
     viewer.choose("Function class", "Linear class")
-    expect(viewer.page).to_have_url(re.compile("oracle=linear&resolution=2&growth=1.1"))
+    expect(viewer.page).to_have_url(re.compile("oracle=linear"))
 
 
 def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visit):
@@ -161,6 +180,7 @@ def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visi
     expect(viewer.page).to_have_url(re.compile("env=lock.*&seed=2"))
 
     viewer.click("Pause")
+    viewer.unfold("Learner settings")
     viewer.enter("Seed", 3)
     expect(viewer.page).to_have_url(re.compile("&seed=3"))
     viewer.page.go_back()
@@ -168,78 +188,75 @@ def test_a_run_goes_on_after_a_visit_to_another_page_and_back_works(server, visi
     viewer.page.go_back()
     expect(viewer.page.get_by_role("heading", name="Sailing")).to_be_visible()
     viewer.page.go_back()
-    viewer.sees("Each door has its own code")
-    expect(viewer.page).to_have_url(re.compile(r"/\?v=3&env=lock.*&seed=2"))
+    viewer.sees("each has its own code")
+    expect(viewer.page).to_have_url(re.compile(r"/\?v=\d&env=lock.*&seed=2"))
 
 
-def test_taking_it_away(server, visit, tmp_path):
-    viewer = visit(server + "?env=lock&episodes=60&episode=41&context=3&look=heat1")
+def test_sharing(server, visit, tmp_path):
+    viewer = visit(server + "?v=3&env=lock&episodes=60&episode=41&context=3&look=heat1")
     page = viewer.page
     viewer.stands_at(41)
     viewer.click("Step")
     viewer.stands_at(42)
-    viewer.click("Copy link")
+    occupancy, shown = viewer.rows("occupancy"), totals(viewer)
+    assert occupancy.settings[0].startswith("UC³RL on Combination lock: horizon = 8")
+    assert viewer.save("occupancy", "PNG").startswith(b"\x89PNG")
+    viewer.share("Copy link")
     viewer.sees("Copied")
     other = visit(page.evaluate("navigator.clipboard.readText()"))
     other.stands_at(42)
-    other.charts(5)
-    assert all(
-        other.plot(panel, "p.data.at(-1).z ?? p.data.at(-1).y")
-        == viewer.plot(panel, "p.data.at(-1).z ?? p.data.at(-1).y")
-        for panel in PANELS
-    )
+    assert other.rows("occupancy").equals(occupancy)
     other.leave()
 
-    assert viewer.save("current", "PNG").startswith(b"\x89PNG")
-    assert b"Uniform" in viewer.save("regret", "SVG")
-    rows = viewer.rows("regret")
-    assert rows["Total regret"].iloc[-1] == pytest.approx(learner(viewer)[-1])
-    assert rows.settings[0].startswith("UC³RL on Combination lock: horizon = 8")
-
-    viewer.unfold("Take it away")
     offline = visit(viewer.export(tmp_path / "run.html"))
     offline.reaches(1)
+    offline.pick("occupancy", "Show", "Occupancy in the world")
     offline.page.get_by_label("Scrubber").fill("41")
     offline.stands_at(41)
-    assert offline.plot("regret", "p.data.at(-1).y") == pytest.approx(learner(viewer)[:41])
-    offline.page.get_by_label("Bonus for an untried action").fill("0")
-    offline.sees("Its bonus is 0")
-    episode = offline.episode
-    expected = run(make_env("lock"), "greedy", 60).cumulative_regret[episode - 1]
-    assert learner(offline)[-1] == pytest.approx(expected, rel=1e-5)
-    offline.page.get_by_label("Panels").select_option(label="Pictures")
-    offline.page.get_by_label("Bonus for an untried action").blur()  # a slider keeps its arrows
+    assert totals(offline) == pytest.approx(shown[:41])
+    slider = offline.page.get_by_label("Bonus", exact=True)
+    slider.fill("0")
+    assert b"The bonus is 0" in offline.save("bonus", "SVG")
+    expected = run(make_env("lock"), "greedy", 60).cumulative_regret[40]
+    assert totals(offline)[-1] == pytest.approx(expected, rel=1e-5)
     offline.page.keyboard.press("ArrowRight")
-    offline.stands_at(episode + 1)
+    offline.stands_at(42)
 
-    viewer.click("Show the code")
+    viewer.share("Show the code")
     viewer.sees("from cmdp_core import")
 
 
-def test_presenting_hiding_the_truth_and_embedding(server, visit, tmp_path):
-    viewer = visit(server + "?episode=9&episodes=12&look=heat1")
+def test_presenting(server, visit, tmp_path):
+    viewer = visit(server + "?v=3&env=sailing&size=3&episode=9&episodes=12")
     page = viewer.page
     viewer.sees("truly worth")
+    viewer.unfold("World settings")
     page.get_by_text("Hide the truth").click()
-    expect(viewer.card("optimal").locator(".cl-plot")).to_be_hidden()
     expect(page.get_by_text("truly worth")).to_have_count(0)
-    viewer.unfold("Take it away")
+    expect(page.get_by_text("overlap with optimal")).to_have_count(0)
+    for chart in ("occupancy", "policy"):
+        assert set(viewer.rows(chart).policy) == {"UC³RL"}
     offline = visit(viewer.export(tmp_path / "run.html"))
-    offline.sees("Where would the best policy go?")
+    offline.reaches(1)
+    assert set(offline.rows("policy").policy) == {"UC³RL"}
     offline.page.get_by_label("Hide the truth").click()
-    offline.sees("V* = 5.18")
+    offline.sees("overlap with optimal")
     offline.leave()
+
     viewer.click("Present")
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-    expect(viewer.player).to_have_css("font-size", "20px")
-    expect(viewer.player.get_by_role("figure")).to_have_count(2)
     viewer.stands_at(9)
-
-    course = tmp_path / "course.html"
-    course.write_text(f'<iframe src="{server}?env=lock&embed=true" width=1000 height=620></iframe>')
-    frame = visit(course.as_uri()).page.frame_locator("iframe")
-    expect(frame.locator(".cl-player[data-mode=embed]").get_by_role("figure")).to_have_count(5)
-    expect(frame.get_by_test_id("stSidebar")).to_be_hidden()
+    for name in PANELS[:3]:
+        viewer.click(name)
+    expect(page.get_by_role("figure")).to_have_accessible_name(re.compile("^Bonus decay"))
+    page.get_by_role("radio", name="Model I", exact=True).click()
+    viewer.sees("it falls as 1/√n")
+    page.get_by_role("slider", name="Bonus").press("ArrowRight")
+    expect(page).to_have_url(re.compile("reward_bonus=.*look=bonus"))
+    page.get_by_role("slider", name="Horizon, H").press("Home")
+    viewer.sees("With a horizon of 1, no reward can be reached")
+    box = viewer.card("bonus").bounding_box()
+    assert box["y"] + box["height"] <= 768
 
 
 def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
@@ -256,7 +273,7 @@ def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
     with serve(*plugins, port=int(url.split(":")[2].strip("/"))):
         viewer.page.get_by_label("Scrubber").fill("123")
         viewer.stands_at(123)
-        found = learner(viewer)[-1]
+        found = viewer.rows("regret")["Total regret"].iloc[-1]
         viewer.errors.clear()  # the browser rightly complained while the server was down
         viewer.leave()
     agent, env, oracle = (
@@ -267,53 +284,14 @@ def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
     assert found == pytest.approx(expected, rel=1e-5)
 
 
-MARKS = """async () => {
-  const pixels = async image => {
-    const picture = await createImageBitmap(await (await fetch(image.href.baseVal)).blob());
-    const pen = new OffscreenCanvas(picture.width, picture.height).getContext('2d');
-    pen.drawImage(picture, 0, 0);
-    const { data } = pen.getImageData(0, 0, picture.width, picture.height);
-    return [...data.filter((_, i) => i % 4 == 3)];
-  };
-  const images = [...document.querySelectorAll('.cl-player .hm image')].map(pixels);
-  const ends = [...document.querySelectorAll('.cl-player .js-line')]
-    .map(path => path.getPointAtLength(path.getTotalLength())).map(end => [end.x, end.y]);
-  return [ends, await Promise.all(images)];
-}"""
-
-
-def test_marks_painted_during_playback_equal_plotlys(server, visit):
-    viewer = visit(server + "?env=random&episode=84&agent=linear-i&look=heat1")
-    viewer.stands_at(84)
-    viewer.charts(5)
-    viewer.click("Step")
-    viewer.stands_at(85)
-    (ends, images), painted, count = viewer.page.evaluate(
-        f"""async () => {{
-          const player = cmdpPlayers.live, cards = player.stage.charts;
-          cards.forEach(card => card.draw());
-          const drawn = await ({MARKS})();
-          player.seek(84);
-          player.seek(85);
-          const count = cards.filter(card => card.painted).length;
-          return [drawn, await ({MARKS})(), count];
-        }}"""
-    )
-    assert count >= 3
-    for ours, theirs in zip(painted[0], ends, strict=True):
-        assert theirs[1] < 0 or ours == pytest.approx(theirs, abs=0.2)  # Plotly clips above
-    assert len(images) == 3
-    for ours, theirs in zip(painted[1], images, strict=True):
-        assert abs(np.subtract(ours, theirs)).mean() < 1
-
-
 def test_no_change_is_lost_while_the_player_keeps_asking(server, visit):
     viewer = visit(server + "?env=riverswim")
     viewer.reaches(1)
     viewer.page.evaluate("P = cmdpPlayers.live; setInterval(() => { P.told = null; P.sync() }, 20)")
-    for preset, bonus in (("Paper", "1"), ("No bonus", "0"), ("Tuned", "0.0001"), ("Paper", "1")):
+    links = {"Paper": "dynamics_bonus=1", "No bonus": "dynamics_bonus=0", "Tuned": "riverswim$"}
+    for preset in (*links, "Paper"):
         viewer.page.get_by_text(preset, exact=True).click()
-        expect(viewer.page).to_have_url(re.compile(f"reward_bonus={bonus}&dynamics_bonus={bonus}&"))
+        expect(viewer.page).to_have_url(re.compile(links[preset]))
 
 
 def test_a_late_request_does_not_undo_a_change(server, visit):
@@ -322,7 +300,7 @@ def test_a_late_request_does_not_undo_a_change(server, visit):
     line = Line(viewer.page)
     viewer.page.goto(server + "?episode=5")
     viewer.sees("Inside episode 5")
-    viewer.unfold("More settings")
+    viewer.unfold("Learner settings")
     viewer.sees("In episode 1:")
     with line.holding_replies():
         viewer.page.get_by_role("slider", name="Dynamics bonus").press("ArrowRight")
@@ -331,7 +309,7 @@ def test_a_late_request_does_not_undo_a_change(server, visit):
         viewer.click("Step")
         viewer.page.wait_for_timeout(1000)
     viewer.sees("Inside episode 6")
-    expect(viewer.page).to_have_url(re.compile("dynamics_bonus=0.0003&"))
+    expect(viewer.page).to_have_url(re.compile("dynamics_bonus=0.0003"))
 
 
 def test_a_run_goes_on_after_a_dropped_connection(server, visit):
@@ -344,60 +322,61 @@ def test_a_run_goes_on_after_a_dropped_connection(server, visit):
     viewer.sees("Inside episode 1,234")
     assert line.connections == 2
     expected = run(make_env("lock"), "uc3rl", 5000, 6).cumulative_regret[1233]
-    assert learner(viewer)[-1] == pytest.approx(expected, rel=1e-5)
+    assert totals(viewer)[-1] == pytest.approx(expected, rel=1e-5)
     viewer.errors.clear()  # Streamlit rightly complained while the line was down
 
 
 def test_a_student_fails_both_ways_and_mends_each(server, visit):
     viewer = visit(server + "?v=3&env=riverswim&episode=1000")
     page = viewer.page
+
+    def ends_with(words, change):
+        before = viewer.player.get_attribute("data-run")
+        change()
+        expect(viewer.player).not_to_have_attribute("data-run", before)
+        page.get_by_label("Scrubber").fill("1000")
+        viewer.sees(words)
+
     viewer.sees("About right")
-    page.get_by_text("No bonus", exact=True).click()
-    viewer.sees("Too timid")
-    viewer.click("Raise the bonus")
-    viewer.sees("About right")
+    ends_with("Too timid", page.get_by_text("No bonus", exact=True).click)
+    ends_with("About right", lambda: viewer.click("Raise the bonus"))
 
     page.get_by_role("button", name="What does this do?").first.click()
     viewer.sees("3 seeds at each value")
     points = page.locator("[class*=st-key-curve-] .point")
     box = points.nth(points.count() - 2).bounding_box()
-    page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    expect(page).to_have_url(re.compile("reward_bonus=0.001&dynamics_bonus=0.001&"))
+    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    ends_with("Too curious", lambda: page.mouse.click(*middle))
+    expect(page).to_have_url(re.compile("reward_bonus=0.001&dynamics_bonus=0.001"))
     page.keyboard.press("Escape")
-    viewer.sees("Too curious")
-    viewer.click("Was it luck?")
-    viewer.sees("10 other seeds")
-    page.get_by_label("Scrubber").fill("1000")
-    viewer.stands_at(1000)
+    viewer.menu("regret").get_by_label("Was it luck?").check()
+    page.wait_for_function("cmdpPlayers.live.luck?.name === '10 other seeds'")
     ends = viewer.rows("regret").groupby("series").last()
     river, bonus = make_env("riverswim"), {"reward_bonus": 1e-3, "dynamics_bonus": 1e-3}
     own = run(river, "uc3rl", split=True, **bonus)
     assert ends["Total regret"]["exploring"] == pytest.approx(own.regret_exploring.sum(), rel=1e-4)
     others = [run(river, "uc3rl", seed=seed, **bonus).regret.sum() for seed in range(1, 11)]
     assert ends.most["10 other seeds"] == pytest.approx(max(others))
-    viewer.click("Lower the bonus")
-    viewer.sees("About right")
+    ends_with("About right", lambda: viewer.click("Lower the bonus"))
 
 
 def test_choices_on_live_are_kept_and_explained(server, visit):
     viewer = visit(server + "?v=3&env=fishing&resolution=8&episodes=20&episode=5&context=0")
     viewer.sees("Inside episode 5, supposing weather")
-    viewer.sees("Paint the fish")
-    viewer.page.get_by_text("Hide the truth").click()
-    expect(viewer.page.get_by_role("button", name="Paint the fish")).to_be_hidden()
+    viewer.unfold("Learner settings")
     viewer.choose("Function class", "Table per context")
     expect(viewer.field("Resolution")).to_have_count(0)
     viewer.choose("Function class", "Linear class")
     expect(viewer.field("Resolution")).to_have_value("8")
-    viewer.choose("Race against", "Greedy")
-    viewer.sees(re.compile("UC³RL: It.* Greedy: It"))
-    viewer.click("End the race")
-    expect(viewer.card("rival-world")).to_be_hidden()
+    viewer.page.get_by_role("button", name="What does this do?").last.click()
+    sheet = viewer.page.get_by_test_id("stPopoverBody")
+    expect(sheet.locator(".point").first).to_be_visible()
+    expect(sheet).to_be_in_viewport(ratio=1)
 
 
 def test_a_heavy_neighbour_does_not_hold_up_a_class(server, visit):
     heavy = visit(server + "?v=3&env=sailing&size=25&resolution=16&agent=uc3rl")
-    heavy.sees("Episodes, T")
+    heavy.sees("Learner settings")
     viewer = visit(server + "?v=3&env=lock&seed=77")
     viewer.reaches(3)
     assert heavy.episode < 100

@@ -11,42 +11,53 @@ from cmdp_core import Simulation, make_env, run
 PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
 
 
-def test_the_home_page_shows_the_sea_and_answers_questions(server, visit):
-    viewer = visit(server, color_scheme="dark")  # and with motion
+def test_clicks_in_the_pictures_ask_about_a_context_and_a_state(server, visit):
+    viewer = visit(server + "?v=4&env=sailing&episode=90")
     page = viewer.page
-    viewer.charts(2)
-    for name in ("World", "Contexts", "Regret", "Bonus", "Why"):
-        box = page.get_by_role("figure", name=re.compile(f"^{name}")).bounding_box()
-        assert box["y"] + box["height"] <= 768
-    page.get_by_label("Scrubber").fill("90")
     viewer.sees("Inside episode 90")
-
     sim = Simulation(make_env("sailing"), "uc3rl")
     for _ in range(89):
         sim.step()
-    page.mouse.click(*viewer.point_at("contexts", 0.55, 0.5))
+
+    page.mouse.click(*viewer.point_at("policy", 0.3, 0.4))
     viewer.sees("Suppose: ")
     wind = int(viewer.player.get_attribute("data-context"))
-    bars, plan = viewer.rows("why"), sim.peek(wind)
-    np.testing.assert_allclose(bars.estimated_value + bars.bonus, plan.q[0, 12], rtol=1e-5)
-    mdp = sim.env.mdp(wind)
+    mdp, plan = sim.env.mdp(wind), sim.peek(wind)
     lost = mdp.solve().value - mdp.evaluate(plan.policy)
-    assert viewer.rows("contexts").regret[wind] == pytest.approx(lost, abs=1e-5)
-    assert viewer.save("world", "PNG").startswith(b"\x89PNG")
-    assert b"UC\xc2\xb3RL on Sailing" in viewer.save("contexts", "SVG")
+    assert viewer.rows("policy").regret[wind] == pytest.approx(lost, abs=1e-5)
+    assert "UC³RL on Sailing" in viewer.save("policy", "SVG").decode()
 
-    page.mouse.click(*viewer.point_at("world", 0.5, 0.3))
-    expect(viewer.card("why").locator(".cl-note")).to_contain_text("1 north")
-    page.get_by_label("View of the contexts").select_option(label="Regret")
-    expect(page).to_have_url(re.compile(f"context={wind}.*look=map1"))
+    page.mouse.click(*viewer.point_at("occupancy", 0.22, 0.37))
+    expect(viewer.card("why").locator(".cl-note")).to_contain_text("1 north, step")
+    bars = viewer.rows("why")
+    np.testing.assert_allclose(bars.estimated_value + bars.bonus, plan.q[bars.step[0] - 1, 7], 1e-5)
+    viewer.click("Close")
+    viewer.pick("policy", "Show", "Its regret")
+    expect(page).to_have_url(re.compile(f"context={wind}.*look=loss"))
     assert page.locator(".cl-grid .main-svg").count() == 0  # out of view, they would slow each step
     page.get_by_text("Inside episode 90").evaluate("heading => heading.scrollIntoView()")
-    viewer.charts(5)
-    viewer.go_to("Theory")
-    viewer.sees("Slips in the papers")
+    viewer.charts(3)
+    viewer.go_to("Environments")
+    viewer.sees("Open in Live")
     page.go_back()
-    expect(page.get_by_label("View of the contexts")).to_have_value("1")
+    viewer.sees("The regret of one episode in each wind")
     expect(viewer.player).to_have_attribute("data-context", str(wind))
+
+
+def test_in_a_hostile_race_each_learner_has_its_own_context_and_diagnosis(server, visit):
+    link = "?v=3&env=sailing&size=3&order=hostile&race=linear-i&episodes=30&episode=30"
+    viewer = visit(server + link)
+    viewer.sees("UC³RL, after 30 episodes")
+    viewer.sees("Linear Model I, after 30 episodes")
+    expect(viewer.card("bonus").locator(".cl-note")).to_contain_text("UC³RL")
+    contexts, env = (
+        viewer.rows("occupancy").groupby("policy").context.first(),
+        make_env("sailing", size=3),
+    )
+    for title, agent in (("UC³RL", "uc3rl"), ("Linear Model I", "linear-i")):
+        wind = env.context_labels[run(env, agent, 30, order="hostile").context.iloc[-1]]
+        assert contexts[title] == wind
+        viewer.sees(f"{title} meets {wind}")
 
 
 def test_keys_and_links_follow_what_is_on_the_screen(server, visit):
@@ -54,7 +65,7 @@ def test_keys_and_links_follow_what_is_on_the_screen(server, visit):
     page = viewer.page
     viewer.stands_at(5)
     page.get_by_text("No bonus", exact=True).click()
-    expect(page).to_have_url(re.compile("dynamics_bonus=0&"))
+    expect(page).to_have_url(re.compile("dynamics_bonus=0"))
     page.keyboard.press("ArrowRight")
     viewer.stands_at(6)
     viewer.click("Back")
@@ -62,16 +73,17 @@ def test_keys_and_links_follow_what_is_on_the_screen(server, visit):
     page.keyboard.press(" ")
     viewer.reaches(7)
     viewer.click("Pause")
+    viewer.unfold("Learner settings")
     viewer.field("Seed").fill("9")
-    viewer.click("Copy link")
+    viewer.share("Copy link")
     viewer.sees("Copied")
-    assert re.search("&seed=9.*dynamics_bonus=0&", page.evaluate("navigator.clipboard.readText()"))
+    assert re.search("&seed=9.*dynamics_bonus=0", page.evaluate("navigator.clipboard.readText()"))
 
     expect(page.get_by_role("button", name="Copy link")).to_be_visible()
     page.evaluate("navigator.clipboard.writeText = undefined")  # as over plain HTTP
     with page.expect_event("dialog") as asked:
         page.once("dialog", lambda dialog: dialog.dismiss())
-        viewer.click("Copy link")
+        viewer.share("Copy link")
     assert "seed=9" in asked.value.default_value
     assert page.get_by_text("Copied").count() == 0
 
@@ -79,11 +91,13 @@ def test_keys_and_links_follow_what_is_on_the_screen(server, visit):
 def test_a_race_in_painted_waters(server, visit):
     viewer = visit(server + "?v=2&env=fishing&episodes=50&episode=50")
     page = viewer.page
-    viewer.click("Paint the fish")
-    page.mouse.click(*viewer.point_at("contexts", 0.2, 0.14))
+    viewer.stands_at(50)
+    viewer.menu("policy").get_by_text("Paint the fish").click()
+    page.mouse.click(*viewer.point_at("policy", 0.13, 0.25))
     expect(page).to_have_url(re.compile("pattern=[0-9a-f]{64}"))
+    viewer.unfold("Race")
     viewer.choose("Race against", "Greedy")
-    viewer.sees("World: Greedy")
+    viewer.sees(re.compile("UC³RL: It.*Greedy: It", re.S))
     circle = make_env("fishing")
     env = make_env("fishing", pattern=re.search("pattern=(\\w+)", page.url)[1])
     before, after = (
@@ -100,10 +114,12 @@ def test_a_race_in_painted_waters(server, visit):
 
 def test_painting_starts_from_the_pattern_that_is_shown(server, visit):
     viewer = visit(server + "?v=3&env=fishing&episodes=5&episode=5")
-    bits = "cmdpPlayers.live.stage.cards.contexts.bits"
-    viewer.click("Paint the fish")
-    viewer.page.mouse.click(*viewer.point_at("contexts", 0.2, 0.14))
+    bits = "cmdpPlayers.live.stage.cards.policy.fish"
+    viewer.stands_at(5)
+    viewer.menu("policy").get_by_text("Paint the fish").click()
+    viewer.page.mouse.click(*viewer.point_at("policy", 0.13, 0.25))
     expect(viewer.page).to_have_url(re.compile("pattern=[0-9a-f]{64}"))
+    viewer.unfold("World settings")
     expect(viewer.field("Where the fish are")).to_have_value("your own")
     viewer.choose("Where the fish are", "xor")
     xor = make_env("fishing", pattern="xor")
@@ -113,7 +129,7 @@ def test_painting_starts_from_the_pattern_that_is_shown(server, visit):
 
 def test_on_a_phone_a_swipe_over_a_chart_scrolls(server, visit):
     viewer = visit(server + "?env=lock&episode=9", **PHONE)
-    viewer.charts(2)
+    viewer.stands_at(9)
     chart = viewer.card("regret")
     chart.scroll_into_view_if_needed()
     before = chart.bounding_box()
@@ -131,8 +147,7 @@ def test_on_a_phone_a_swipe_over_a_chart_scrolls(server, visit):
 
 def test_an_export_that_would_take_long_shows_its_command(server, visit):
     viewer = visit(server + "?contexts=continuous&episodes=200000&episode=1")
-    viewer.unfold("Take it away")
-    viewer.click("Save as one HTML file")
+    viewer.share("Save as one HTML file")
     viewer.sees("This file would take")
     shown = viewer.page.get_by_role("dialog").locator("code").inner_text()
     assert shown.isascii() and shown.endswith("--out run.html")

@@ -6,8 +6,9 @@ import { Player } from "../../cmdp_core/player/web/player.js";
 import { sameEpisode, countBelow, RunBuffer, unpack } from "../../cmdp_core/player/web/buffer.js";
 import { csvOf, figureRows } from "../../cmdp_core/player/web/csv.js";
 import { readLook, writeLook } from "../../cmdp_core/player/web/look.js";
-import { dwell, WALK } from "../../cmdp_core/player/web/pace.js";
-import { curvesFigure } from "../../cmdp_core/player/web/views.js";
+import { dwell, SLOW } from "../../cmdp_core/player/web/pace.js";
+import { bonusPlot } from "../../cmdp_core/player/web/bonus.js";
+import { REGRET_VIEWS, regretPlot } from "../../cmdp_core/player/web/regret.js";
 import {
   apart,
   escaped,
@@ -20,14 +21,14 @@ const pack = (values) => ({
   shape: [values.length],
   data: Buffer.from(new Float32Array(values).buffer).toString("base64"),
 });
-const track = { context: -1, heat: false };
+const kind = { context: -1, tables: false };
 
 function reply(first, series, frames = []) {
   const packed = Object.fromEntries(
     Object.entries(series).map(([name, values]) => [name, pack(values)]),
   );
   return {
-    track,
+    kind,
     frames: frames.map((episode) => ({ episode })),
     curves: { first, series: packed },
   };
@@ -48,13 +49,13 @@ test("a reply that comes twice, or too early, changes no curve", () => {
   buffer.add(reply(7, { episode: [9], y: [9] }));
   assert.deepEqual(buffer.curve("y", 4), { x: [1, 2, 4], y: [5, 6, 8] });
   assert.deepEqual(buffer.curve("y", 3, 7), { x: [1, 2, 3], y: [5, 6, 7] });
-  assert.equal(buffer.nearest(track, 3).episode, 2);
+  assert.equal(buffer.nearest(kind, 3).episode, 2);
 });
 
 test("a race is shown at an episode that both runs have", () => {
   const [ahead, behind] = [0, 1].map(() => new RunBuffer({ schedule: [1, 2, 4, 8] }));
   const shown = (episode) =>
-    sameEpisode([ahead, behind], track, episode).map((frame) => frame.episode);
+    sameEpisode([ahead, behind], kind, episode).map((frame) => frame.episode);
   ahead.add(reply(0, {}, [1, 2, 8]));
   assert.deepEqual(shown(8), []);
   behind.add(reply(0, {}, [1, 2, 4]));
@@ -63,24 +64,55 @@ test("a race is shown at an episode that both runs have", () => {
   assert.deepEqual(shown(8), [8, 8]);
 });
 
-test("a rival's huge regret does not flatten the learner's curve", () => {
-  const buffer = new RunBuffer({ schedule: [1, 2], episodes: 2 });
+test("a baseline's huge regret does not flatten the learner's curve", () => {
+  const baselines = [{ name: "greedy", title: "Greedy" }];
+  const buffer = new RunBuffer({
+    schedule: [1, 2],
+    episodes: 2,
+    title: "UC³RL",
+    baselines,
+    causes: [],
+  });
   buffer.add(
     reply(0, { episode: [1, 2], "greedy.cumulative": [400, 900], "learner.cumulative": [2, 3] }),
   );
-  const line = (name) => ({ name, line: { color: "#000" } });
-  const figure = { data: [line("Greedy"), line("UC³RL")], layout: { xaxis: {}, yaxis: {} } };
-  const view = {
-    figure,
-    series: ["greedy.cumulative", "learner.cumulative"],
-    follow: "learner.cumulative",
-  };
-  const shown = curvesFigure(view, { episode: 2 }, { buffer });
-  assert.equal(shown.figure.layout.yaxis.range[1], 4);
+  const frames = [{ episode: 2, curveEnds: {} }];
+  const { y, legend } = regretPlot(REGRET_VIEWS[""], {
+    buffers: [buffer],
+    frames,
+    look: readLook(),
+  });
+  assert.equal(y.range[1], 4);
   assert.deepEqual(
-    shown.legend.map(({ text }) => text),
+    legend.map(({ text, value }) => `${text} ${value}`),
     ["UC³RL 3", "Greedy 900↑"],
   );
+});
+
+test("the slope of a noisy bonus tells 1/n from 1/√n, and only its own law is marked", () => {
+  for (const [decayExponent, law] of Object.entries({ 1: "1/n", 0.5: "1/√n" })) {
+    const episode = Array.from({ length: 1000 }, (_, at) => at + 1);
+    const bonus = episode.map((n) => (n % 2 ? 1.6 : 0.4) / n ** decayExponent);
+    const buffer = new RunBuffer({
+      schedule: [],
+      episodes: 1000,
+      decayExponent: Number(decayExponent),
+    });
+    buffer.add(
+      reply(0, { episode, dynamics_bonus_mean: bonus, reward_bonus_mean: bonus.map(() => 0) }),
+    );
+    const frames = [{ episode: 1000, curveEnds: {} }];
+    const { slope, laws, legend } = bonusPlot({ buffers: [buffer], frames, look: readLook() }, 0);
+    assert.ok(Math.abs(slope + Number(decayExponent)) < 0.03);
+    assert.deepEqual(
+      laws.filter(({ expected }) => expected).map(({ text }) => text),
+      [law],
+    );
+    assert.deepEqual(
+      legend.map(({ text }) => text),
+      ["dynamics"],
+    );
+  }
 });
 
 test("a CSV file has the data, not the floor that was drawn", () => {
@@ -104,11 +136,15 @@ test("a label in a CSV file stays text", () => {
     "seed = 3",
   );
   assert.equal(text, `state,value,settings\r\n'=1+1,-2,seed = 3\r\n"a,""b""",,\r\n`);
+  assert.equal(csvOf([{ state: " =2+2" }]), "state\r\n' =2+2\r\n");
   assert.equal(unescaped(escaped("<b>$a$ &lt;")), "<b>$a$ &lt;");
 });
 
 test("a look travels in a link, without its defaults", () => {
-  assert.equal(writeLook(readLook("map2-nonsense3-shade0-right4")), "map2-right4");
+  assert.equal(
+    writeLook(readLook("table-nonsense-step3-counts-regret-action0")),
+    "regret-counts-step3",
+  );
   assert.equal(writeLook(readLook()), "");
 });
 
@@ -116,13 +152,13 @@ test("playback starts slowly, and reaches 30 frames a second", () => {
   assert.ok(dwell(0, 420, 1, true) > 1000);
   assert.equal(dwell(100, 420, 1, true), 1000 / 30);
   assert.equal(dwell(0, 420, 2, false), 1000 / 60);
-  assert.equal(dwell(300, 420, WALK, false), 1500);
+  assert.equal(dwell(300, 420, SLOW, false), 1500);
 });
 
 test("numbers get the digits that tell them apart", () => {
   assert.deepEqual(apart([5.1812, 5.1809, 1]), ["5.1812", "5.1809", "1.0000"]);
   assert.deepEqual(apart([2, 2]), ["2.00", "2.00"]);
-  assert.deepEqual([1234.5, 0.12345, 0.00002].map(shortNumber), ["1,235", "0.123", "2.0e-5"]);
+  assert.deepEqual([1234.5, 0.12345, 0.00002].map(shortNumber), ["1,235", "0.123", "2e-5"]);
   assert.deepEqual(wrapped("one two three", 8), ["one two", "three"]);
 });
 

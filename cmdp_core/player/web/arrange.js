@@ -16,7 +16,8 @@ export function fitted(text, width, size) {
 
 /** The type size for a panel's picture, which grows with it so that a hall can read it. */
 export function typeFor({ width, height }) {
-  return Math.max(12, Math.min(26, width / 32, height / 14));
+  const tall = height > width;
+  return Math.max(12, Math.min(26, width / (tall ? 26 : 32), height / 14));
 }
 
 /** A box with so much taken off its sides. */

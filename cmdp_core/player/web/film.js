@@ -50,7 +50,6 @@ class Projector {
     this.buffers = buffers;
     this.kind = kind;
     this.episodes = episodes;
-    this.time = 0;
     this.at = -1;
     this.cards = panels.names.map((name) => stage.cards[name]);
     this.dwell = (length - HOLD) / episodes.length;
@@ -65,8 +64,7 @@ class Projector {
       const frames = this.buffers.map((buffer) => buffer.frame(this.kind, episode));
       stage.show(frames, time, { travel: travelTime(dwell), passing });
     }
-    stage.animate(time, time - this.time);
-    this.time = time;
+    stage.animate(time);
     const heading = `${nameOf(runs)}, episode ${integer(episodes[due])}`;
     const pen = canvas.getContext("2d");
     const scale = canvas.width / SLIDE.width;

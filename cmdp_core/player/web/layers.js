@@ -42,7 +42,10 @@ export function occupancyByPlace(scene, frame, which, step) {
 /** The estimated (0) or true (1) reward of each place, in the world's own units. */
 export function rewardsByPlace({ spots, units }, frame, which) {
   const rewards = unpack(frame.rewards).subarray(which * spots.length, (which + 1) * spots.length);
-  return Array.from(rewards, (reward) => units.scale * reward + units.offset);
+  return Array.from(
+    rewards,
+    (reward, at) => units.scale * reward + (frame.steps[at] < units.addedSteps ? 0 : units.offset),
+  );
 }
 
 function occupancyLayer({ scene }, { step }) {

@@ -36,6 +36,7 @@ function outline({ rect, circle, points, path, matrix }) {
 export function paintMarks(pen, marks, theme) {
   pen.lineCap = pen.lineJoin = "round";
   pen.textBaseline = "middle";
+  pen.textRendering = "geometricPrecision"; // or small type is spaced unevenly
   for (const mark of marks) {
     if (mark.clip) {
       pen.save();

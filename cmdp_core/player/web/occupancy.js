@@ -13,8 +13,8 @@ import { aspectOf, placeAt, sceneMarks } from "./scene.js";
 import { arrangeTables, cellOfTable, tableMarks, tableRows } from "./table.js";
 import { capital, shortNumber } from "./words.js";
 
-const EASE = 50; // milliseconds in which a change is two thirds done
-const ROOM_FOR_THREE = 26; // pictures, as a width in units of the type size
+const SLOW_TRAVEL = 1000; // milliseconds, from which there is time to follow several roll-ins
+const ROOM_FOR_THREE = 25; // pictures, as a width in units of the type size
 
 /** Which of an episode's trajectories is under way, when they take turns by their length. */
 function underWay(trajectories, share) {
@@ -41,81 +41,54 @@ export class OccupancyPanel extends PictureCard {
     this.scene = runs[0].scene;
     this.frames = null;
     this.ready = false;
-    if (!alike) {
-      this.chosen = null;
-      this.pictures = [];
-    }
+    if (!alike) this.chosen = null;
   }
 
   /**
-   * `frames` has one for each run. `travel` is the token's time in milliseconds, or 0.
-   * Frames that are `passing` are skipped until the token has arrived.
+   * `frames` has one for each run. `travel` is the token's time in milliseconds, or 0, and frames
+   * that are `passing` are skipped until it has arrived. Learners that are `apart` each meet their
+   * own context, and so have no optimal policy in common.
    */
-  show(frames, now, { travel, passing }, look, hideTruth) {
-    const waiting = passing && this.frames && now < this.began + 1.15 * this.takes;
+  show(frames, now, { travel, passing }, { look, hideTruth, apart }) {
+    const waiting = passing && this.frames && now < this.began + this.takes;
     const isNew = !waiting && frames[0] !== this.frames?.[0];
     if (!isNew && look === this.look && hideTruth === this.hideTruth) return;
     if (isNew) {
-      const rollIns =
-        travel > 1000 ? Math.max(1, Math.min(3, frames[0].trajectories.length / 2)) : 1;
+      const rollIns = Math.max(1, Math.min(3, frames[0].trajectories.length / 2));
       this.frames = frames;
       this.began = now;
-      this.takes = travel * rollIns;
+      this.takes = travel * (travel > SLOW_TRAVEL ? rollIns : 1);
     }
     const name = layerName(this.runs[0], look);
-    const before = travel && look === this.look ? this.pictures : [];
+    const layer = LAYERS[name].make(this.runs[0], look);
+    this.layer = layer;
     this.look = look;
     this.hideTruth = hideTruth;
     this.asTables = TABLE_VIEWS.includes(name);
     this.moving = true;
-    this.layer = LAYERS[name].make(this.runs[0], look);
-    this.pictures = this.newPictures().map((picture, at) => {
-      const { shown = picture.values, vector = picture.frame.vector } = before[at] ?? {};
-      return { ...picture, shown, vector };
-    });
 
-    const frame = this.frames[0];
-    const alone = this.frames.length === 1;
-    const overlap = `${Math.round(100 * frame.overlap)}% overlap with optimal`;
-    this.describe(
-      this.name,
-      this.layer.caption,
-      this.layer.overlaps && alone && !hideTruth ? overlap : "",
-    );
-    this.subject = `episode ${frame.episode}, ${frame.name}`;
-  }
-
-  /** One for each learner, and one for the optimal policy if all meet the same context. */
-  newPictures() {
-    const { frames, runs, layer } = this;
+    const [first] = this.frames;
     const picture = (frame, which, title) => ({ frame, which, title, ...layer.of(frame, which) });
-    const pictures = frames.map((frame, side) => ({
-      ...picture(frame, 0, runs[side].title),
+    this.pictures = this.frames.map((frame, side) => ({
+      ...picture(frame, 0, this.runs[side].title),
       side,
     }));
-    if (
-      layer.learnersOnly ||
-      (runs[0].hostile && runs.length > 1 && frames[0].trajectories.length)
-    ) {
-      return pictures;
+    if (!layer.learnersOnly && !apart) {
+      this.pictures.push(picture(first, 1, layer.truthTitle ?? "Optimal"));
     }
-    return [...pictures, picture(frames[0], 1, layer.truthTitle ?? "Optimal")];
+
+    const compared = layer.overlaps && this.frames.length === 1 && !hideTruth;
+    const overlap = `${Math.round(100 * first.overlap)}% overlap with optimal`;
+    this.describe(this.name, layer.caption, compared ? overlap : "");
+    this.subject = `episode ${first.episode}, ${first.name}`;
   }
 
-  /** Moves on to the time `now`, and says whether that changed the picture. */
-  animate(now, elapsed) {
+  /** Moves the token on to the time `now`, and says whether that changed the picture. */
+  animate(now) {
     if (!this.frames || !this.moving) return false;
-    const still = calm() || this.asTables;
-    const settled = still || now > this.began + Math.max(this.takes, 5 * EASE);
-    const left = settled ? 0 : Math.exp(-elapsed / EASE);
-    const eased = (from, to) => to.map((value, at) => value + ((from[at] - value) * left || 0));
-    for (const picture of this.pictures) {
-      picture.shown = eased(picture.shown, picture.values);
-      picture.vector = eased(picture.vector, picture.frame.vector);
-    }
-    this.share =
-      this.takes && !still ? Math.max(0, Math.min(1, (now - this.began) / this.takes)) : 1;
-    this.moving = !settled;
+    const still = !this.takes || this.asTables || calm();
+    this.share = still ? 1 : Math.max(0, Math.min(1, (now - this.began) / this.takes));
+    this.moving = this.share < 1;
     this.ready = true;
     this.draw();
     return true;
@@ -158,14 +131,14 @@ export class OccupancyPanel extends PictureCard {
   }
 
   pictureMarks(picture, box, type) {
-    const { frame, which, side, shown, vector } = picture;
-    const heat = shown.map((value) =>
+    const { frame, which, side, values } = picture;
+    const heat = values.map((value) =>
       Number.isNaN(value) ? null : this.layer.scale.colour(value),
     );
     if (this.asTables) return tableMarks(picture, heat, box);
     return sceneMarks(this.scene, box, type, {
       heat,
-      vector,
+      vector: frame.vector,
       rewards: rewardsByPlace(this.scene, frame, which),
       chosen: side === 0 && this.look.why ? (this.chosen ?? this.scene.firstChoice) : null,
       ...(!which && {

@@ -17,23 +17,30 @@ const PATIENCE = 4000; // milliseconds before a request is made again
 const REST = 400; // milliseconds
 
 export class Player {
+  runs = [];
+  buffers = []; // one for each run
+  options = {}; // from the page
+  look = readLook();
+  context = -1; // that the viewer has chosen, or each episode's own
+
+  episode = 1;
+  playing = true;
+  scrubbing = false;
+  speed = calm() ? SLOW : 1;
+  gentle = true; // whether the first episodes are shown slowly
+  diagnosing = false; // whether the viewer has asked for the diagnosis
+  due = 0; // the frames that the clock has made due, in part or whole
+  clock = 0; // the time of the last tick
+  shown = null; // the frame on the screen; null asks for the panels to be arranged anew
+  pictures = 0; // how many have been drawn
+
+  requests = Date.now(); // the id of the latest request
+  pending = null; // the request that is under way
+  told = null; // what the server has last heard of the viewer's choices
+  waiting = []; // the calls of `caughtUp` that wait for an answer
+  wanted = []; // episodes that a film needs
+
   constructor() {
-    this.episode = 1;
-    this.playing = true;
-    this.scrubbing = false;
-    this.speed = calm() ? SLOW : 1;
-    this.gentle = true;
-    this.context = -1;
-    this.look = readLook();
-    this.options = {};
-    this.runs = [];
-    this.buffers = [];
-    this.due = 0;
-    this.clock = 0;
-    this.requests = Date.now();
-    this.pictures = 0;
-    this.waiting = [];
-    this.wanted = [];
     this.film = new Film(this);
     this.stage = new Stage(this);
     this.controls = new Controls(this);
@@ -50,10 +57,9 @@ export class Player {
       root,
       this.film.root,
     );
-    addEventListener(
-      "resize",
-      () => this.small !== this.root.classList.contains("cl-small") && this.set({}),
-    );
+    addEventListener("resize", () => {
+      if (this.small !== this.root.classList.contains("cl-small")) this.set({});
+    });
     setInterval(() => {
       if (!this.visible) return;
       this.stage.restyle();
@@ -133,7 +139,8 @@ export class Player {
   /** `start` is a link's episode, context and look. Each link is followed once. */
   configure(options, resumed = false) {
     const { start } = options;
-    const opened = resumed && this.options.start?.token === "opening"; // what the viewer chose meanwhile holds
+    // What the viewer chose while the server was starting still holds.
+    const opened = resumed && this.options.start?.token === "opening";
     if (start && start.token !== this.options.start?.token && !opened) {
       this.context = start.context;
       this.look = readLook(start.look);
@@ -268,7 +275,7 @@ export class Player {
     const resting = now < this.restUntil;
     this.clock = now;
     if (this.playing && this.visible && !resting) this.advance(now, elapsed);
-    const moved = !resting && this.stage.animate(now, elapsed);
+    const moved = !resting && this.stage.animate(now);
     if (moved) this.root.dataset.pictures = ++this.pictures;
     this.ticking = (this.playing || moved || resting) && this.root.isConnected;
     if (this.ticking) requestAnimationFrame((later) => this.tick(later));

@@ -9,7 +9,7 @@ import { PictureCard } from "./picture.js";
 import { capital, shortNumber } from "./words.js";
 
 const FISH = "#E69F00";
-const ROOM_FOR_THREE_MAPS = 26; // as a width in units of the type size
+const ROOM_FOR_THREE_MAPS = 25; // as a width in units of the type size
 
 export const POLICY_VIEWS = {
   "": "What it aims for",

@@ -163,7 +163,7 @@ function trajectoryMarks(scene, fit, size, { trajectory, share = 1, probe }) {
     (scene.prizes.includes(places[step]) ? 0 : 3 * stuck) + (scene.perStep ? 0.6 * fit.scale : 0);
   // On a prize's square the token moors at the side, and leaves the reward in view.
   const moored = scene.cell === "square" && scene.prizes.includes(places[step]);
-  const aside = moored ? 0.5 * fit.scale * Math.sign(spot(scene.start)[0] - x) : 0;
+  const aside = moored ? 0.68 * fit.scale * Math.sign(spot(scene.start)[0] - x) : 0;
   return [...marks, ...tokenMarks(scene, fit, [x + aside, y - lift], west)];
 }
 

@@ -82,6 +82,12 @@ export class Stage {
     return look.policy === "estimate" || look.regret === "error" || Boolean(this.cards.policy.fish);
   }
 
+  /** Whether the learners of a race each meet their own context, as a hostile order has it. */
+  get apart() {
+    const { runs, context } = this.player;
+    return runs.length > 1 && runs[0].hostile && context < 0;
+  }
+
   /** Pauses at the episode that Occupancy holds, and opens Why for a place. */
   askWhy(place) {
     const { player, cards } = this;
@@ -96,7 +102,7 @@ export class Stage {
     const { occupancy, policy, regret, bonus, why } = this.cards;
     const { episode } = frames[0];
     const { hideTruth } = options;
-    occupancy.show(frames, now, motion, look, hideTruth);
+    occupancy.show(frames, now, motion, { look, hideTruth, apart: this.apart });
     const { frames: held, asTables } = occupancy;
 
     const maps = buffers.map((buffer) => buffer.map(episode, this.needsEstimates));
@@ -113,12 +119,12 @@ export class Stage {
     this.say(this.sentenceOf(held), this.player.playing ? "" : held[0].status);
   }
 
-  /** The context and what each learner does in it. A hostile order gives each its own context. */
+  /** The context and what each learner does in it. */
   sentenceOf(frames) {
     const { runs, context } = this.player;
+    const { apart } = this;
     const lead = context < 0 ? capital(frames[0].name) : `Suppose: ${frames[0].name}`;
     if (frames.length === 1) return `${lead}. ${frames[0].sentence}`;
-    const apart = runs[0].hostile && context < 0;
     const lines = frames.map(
       ({ name, sentence }, side) =>
         `${runs[side].title}${apart ? ` meets ${name}.` : ":"} ${sentence}`,
@@ -133,8 +139,8 @@ export class Stage {
   }
 
   /** Moves on to the time `now`, and says whether any picture moved. */
-  animate(now, elapsed) {
-    return this.cards.occupancy.animate(now, elapsed);
+  animate(now) {
+    return this.cards.occupancy.animate(now);
   }
 
   restyle() {

@@ -37,8 +37,9 @@ class WorldCard extends PictureCard {
     const [box] = sideBySide(inset(room, margins), 1, aspectOf(scene), type).boxes;
     if (this.onScreen) this.box = box;
     const state = { vector: frame.vector, token: true };
-    if (secret)
+    if (secret) {
       return sceneMarks(scene, box, type, { ...state, rewards: scene.spots.map(() => null) });
+    }
     const known = {
       heat: visits.map(scale.colour),
       rewards: rewardsByPlace(scene, frame, 1),

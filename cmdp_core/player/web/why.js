@@ -84,12 +84,12 @@ export class WhyPanel extends PictureCard {
     if (frame === this.shown && place === this.place) return;
     const values = unpack(frame.why);
     const [, places, actions] = frame.why.shape;
-    const { scale, offset, horizon } = run.scene.units;
+    const { scale, offset, horizon, addedSteps } = run.scene.units;
     const part = (which, at) => values[(which * places + place) * actions + at];
     const step = frame.steps[place];
     this.bars = run.scene.actions.map((action, at) => ({
       action,
-      value: scale * part(0, at) + offset * (horizon - step),
+      value: scale * part(0, at) + offset * (horizon - Math.max(step, addedSteps)),
       bonus: scale * part(1, at),
       probability: part(2, at),
     }));
