@@ -16,7 +16,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-web: node_modules/.package-lock.json  ## Lint and test the player's scripts. Only this needs Node.
+web: node_modules/.package-lock.json  ## Lint the scripts, check their format, and test them.
 	npm run --silent lint
 	npm test --silent
 

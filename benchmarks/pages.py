@@ -30,7 +30,7 @@ PLAYBACK = """() => new Promise(resolve => {
     const changed = ['episode', 'pictures'].map(differs);
     counts.episode += changed[0];
     counts.any += changed.some(Boolean);
-    const playing = root.querySelector('.cl-primary').textContent === 'Pause';
+    const playing = /Pause/.test(root.querySelector('.cl-primary').outerHTML);
     if (playing && now - start < 60000) requestAnimationFrame(look);
     else resolve([counts.any, counts.episode].map(count => count * 1000 / (now - start)));
   };
@@ -47,8 +47,7 @@ LATENCY = """([event, selector, mark]) => {
     requestAnimationFrame(look);
   }, {once: true, capture: true}));
 }"""
-MOVING = """() => document.querySelector('.cl-player')?.dataset.pictures > 0
-  || document.querySelectorAll('.cl-plot .main-svg:first-child').length >= 5"""
+MOVING = "() => document.querySelector('.cl-player')?.dataset.pictures > 0"
 NAVIGATE = """url => {
   for (const _ of [1, 2]) History.prototype.pushState.call(history, {}, '', url);
   history.back();
@@ -58,12 +57,12 @@ RESULTS = """() => [...document.querySelectorAll('.cl-grid figure')].some(
 
 EMPTY_PAGE = """
 import streamlit as st
-st.html(f'<p id="value" title="{st.slider("Dynamics bonus")}">ready</p>')
+st.html(f'<p id="value" title="{st.slider("Bonus")}">ready</p>')
 """
 
 
 def latency(viewer: Viewer, event: str, act: Callable[[], None], *mark: str) -> float:
-    """Measured inside the browser."""
+    """Return the milliseconds from an event to its effect, measured inside the browser."""
     viewer.page.evaluate(LATENCY, [event, *(mark or (".cl-player", "data-run"))])
     act()
     waited = float(viewer.page.evaluate("window.latency"))
@@ -71,10 +70,8 @@ def latency(viewer: Viewer, event: str, act: Callable[[], None], *mark: str) -> 
     return waited
 
 
-def slide(
-    viewer: Viewer, *mark: str, name: str = "Dynamics bonus|Bonus for", key: str = "ArrowRight"
-) -> float:
-    """The median over four steps of a slider."""
+def slide(viewer: Viewer, *mark: str, name: str = "^Bonus", key: str = "ArrowRight") -> float:
+    """Return the median latency over four steps of a slider."""
     slider = viewer.page.get_by_role("slider", name=re.compile(name))
     times = [latency(viewer, "keydown", lambda: slider.press(key), *mark) for _ in range(4)]
     return float(np.median(times))
@@ -82,14 +79,14 @@ def slide(
 
 @contextmanager
 def visiting(browser: Browser, url: str) -> Iterator[Viewer]:
-    """A new visitor, with nothing in their cache."""
+    """Open a page as a new visitor, with nothing in their cache."""
     viewer = Viewer(browser, url)
     yield viewer
     viewer.page.context.close()
 
 
 def start(browser: Browser, checkout: Path) -> Figures:
-    """From the command to the first moving picture, with no compiled code and then with it."""
+    """Time a start up to its first moving picture, with no compiled code and then with it."""
     with tempfile.TemporaryDirectory() as cache:
         for name in ("first start, s", *["later start, s"] * 3):
             began = time.monotonic()
@@ -97,12 +94,12 @@ def start(browser: Browser, checkout: Path) -> Figures:
             with serve(env=env) as (url, _), visiting(browser, url) as viewer:
                 viewer.page.wait_for_function(MOVING)
                 yield name, time.monotonic() - began
-                viewer.sees("Episodes, T")
+                viewer.sees("Horizon, H")
                 yield name.replace(",", ", until the controls are there,"), time.monotonic() - began
 
 
 def live(browser: Browser, checkout: Path) -> Figures:
-    """Playback of the home page, and changes on it and on the river."""
+    """Time playback of the home page, and changes on it and on the river."""
     with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
         time.sleep(SETTLE)
         with visiting(browser, url) as viewer:
@@ -117,12 +114,12 @@ def live(browser: Browser, checkout: Path) -> Figures:
                     click = viewer.page.get_by_text(name, exact=True).first.click
                     yield f"a preset, {world}, ms", latency(viewer, "click", click)
                 yield f"a slider, {world}, ms", slide(viewer)
-                if world == "home" and viewer.page.get_by_role("slider", name="Wind").count():
-                    yield "the wind's slider, ms", slide(viewer, name="Wind", key="ArrowLeft")
+                if viewer.page.get_by_role("slider", name="Horizon").count():
+                    yield f"the horizon's slider, {world}, ms", slide(viewer, name="Horizon")
 
 
 def knobs(browser: Browser, checkout: Path) -> Figures:
-    """From a click on the bonus's "What does this do?" to its curve, while the player plays."""
+    """Time the curve behind the bonus's "?", while the player plays."""
     with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
         time.sleep(SETTLE)
         for seed in (0, 10, 20):
@@ -141,12 +138,12 @@ def knobs(browser: Browser, checkout: Path) -> Figures:
 
 
 def experiments(browser: Browser, checkout: Path) -> Figures:
-    """Compare and Sweep as they open, and with the settings that format 1 opened them with."""
+    """Time Compare and Sweep as they open, and with the settings that format 1 opened them with."""
     for page, query in ((p, q) for p in ("compare", "sweep") for q in ("", "?v=1&env=riverswim")):
         with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
             time.sleep(SETTLE)
             with visiting(browser, url + "environments") as viewer:
-                viewer.charts(2)
+                viewer.sees("Open in Live")
                 link = viewer.page.get_by_role("link", name=page.title(), exact=True)
                 began = time.monotonic()
                 if query:  # within the loaded app, as a click would
@@ -160,7 +157,7 @@ def experiments(browser: Browser, checkout: Path) -> Figures:
 
 
 def floor(browser: Browser) -> Figures:
-    """A Streamlit page with one slider and nothing else."""
+    """Time a Streamlit page with one slider and nothing else."""
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder) / "empty.py").write_text(EMPTY_PAGE)
         for _ in range(3):
@@ -172,7 +169,7 @@ def floor(browser: Browser) -> Figures:
 
 
 def medians(figures: Figures) -> dict[str, float]:
-    """By name."""
+    """Return the median of each figure, by name."""
     found: dict[str, list[float]] = {}
     for name, value in figures:
         found.setdefault(name, []).append(value)
@@ -180,7 +177,7 @@ def medians(figures: Figures) -> dict[str, float]:
 
 
 def main() -> None:
-    """Run those named, or all."""
+    """Run the benchmarks that are named, or all."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--beside", type=Path)
     parser.add_argument(

@@ -116,29 +116,7 @@ class Grid:
         ends = [self.env.states[at] for at in (*self.states.first[:-1], -1)]
         return style.named_axis("State", self.state_names, self._most_labels, ends)
 
-    def action_map(self) -> Json:
-        """Return the figure of a heatmap for `choices`, with one colour for each action."""
-        names = ["any", *self.env.actions]
-        colours = [style.faint(style.GREY, 0.3)]
-        colours += [style.PALETTE[at % len(style.PALETTE)] for at in range(self.env.n_actions)]
-        scale = [[(at + end) / len(names), c] for at, c in enumerate(colours) for end in (0, 1)]
-        every = -(-len(names) // 9)
-        bar = style.colour_bar(
-            tickvals=list(range(ANY_ACTION, self.env.n_actions))[::every],
-            ticktext=[style.short(name, 10) for name in names][::every],
-        )
-        top = self.env.n_actions - 0.5
-        look = {"colorscale": scale, "zmin": -1.5, "zmax": top, "colorbar": bar}
-        return self.heatmap(
-            "action", "%{text}", meta={"names": [*map(style.literal, names)]}, **look
-        )
-
 
 def filled(figure: Json, z: Floats) -> Json:
     """Return the figure of a heatmap with the values `z`, [state, step]."""
-    trace = figure["data"][0] | {"z": style.plain(z)}
-    if names := trace.get("meta", {}).get("names"):
-        trace["text"] = [
-            [None if at is None else names[int(at) + 1] for at in row] for row in trace["z"]
-        ]
-    return figure | {"data": [trace]}
+    return figure | {"data": [figure["data"][0] | {"z": style.plain(z)}]}

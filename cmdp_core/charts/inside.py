@@ -1,4 +1,4 @@
-"""Charts that look inside one episode: the walk, one decision, the oracles and the confidence."""
+"""Charts that look inside one episode: its trajectories, one decision, the oracles and the counts."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ _SAMPLE = ("step", "state", "action", "reward", "next_state")
 
 
 def q_parts(episode: Episode, step: int, state: int) -> dict[str, Floats]:
-    """Per action, the four terms whose sum is Q before any cap."""
+    """Return for each action the four terms whose sum is Q before any cap."""
     plan = episode.plan
     assert plan.model is not None
     ahead = np.zeros(plan.q.shape[1]) if step + 1 == len(plan.q) else plan.q[step + 1].max(axis=1)
@@ -34,7 +34,7 @@ def q_parts(episode: Episode, step: int, state: int) -> dict[str, Floats]:
 
 
 def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Chart:
-    """Q of each action at one step and state, split into its terms."""
+    """Chart Q of each action at one step and state, split into its terms."""
     plan, parts = episode.plan, q_parts(episode, step, state)
     policy, q = plan.policy[step, state], plan.q[step, state]
     names = [
@@ -74,7 +74,7 @@ def why_chart(env: Environment, episode: Episode, step: int, state: int) -> Char
 
 
 def walk_chart(env: Environment, episode: Episode, colour: str) -> Chart:
-    """What was walked, over time."""
+    """Chart an episode's trajectories, step by step."""
     bins, walks = state_bins(env.n_states), episode.trajectories
     node, probing = bins.index, len(walks) > 1 or episode.samples is not walks[0]
     names, stored = bins.labels(env.states), node[episode.samples.states]
@@ -83,7 +83,7 @@ def walk_chart(env: Environment, episode: Episode, colour: str) -> Chart:
     traces = []
     for at, walk in list(enumerate(walks))[thinned(len(walks), MOST_WALKS)]:
         path = node[np.append(walk.states, walk.next_states[-1])] + lifts[at]
-        name = f"roll-in {at + 1}" if probing else "walk"
+        name = f"roll-in {at + 1}" if probing else "trajectory"
         shade = style.faint(colour, 0.45 if probing else 1)
         trace = style.line(
             name, np.arange(1, len(path) + 1), path, shade, width=1.5 if probing else 2.5
@@ -127,7 +127,7 @@ def _rows(env: Environment, samples: Samples) -> list[list[Any]]:
 
 
 def oracle_charts(env: Environment, episode: Episode, step: int, show_truth: bool) -> list[Chart]:
-    """Each oracle's losses, with its pick and the truth marked."""
+    """Chart each oracle's losses, with its pick and the truth marked."""
     belief, origins = episode.explanation.belief, (env.dynamics_origin, env.reward_origin)
     pairs = zip(belief.rankings if belief else (), origins, strict=False)
     return [
@@ -165,7 +165,7 @@ def _oracle_chart(ranking: Ranking, step: int, origin: Ints | None) -> Chart:
 
 
 def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str) -> list[Chart]:
-    """UC³RL's counterfactual counts beside the real visits, binned, in the episode's context."""
+    """Chart UC³RL's counterfactual counts beside the real visits, in the episode's context."""
     grid = Grid(env, 12)
     assert episode.explanation.counts is not None
     counts, real = grid.shares(grid.total(episode.explanation.counts))[0], grid.shares(visits)[0]
@@ -186,7 +186,7 @@ def count_charts(env: Environment, episode: Episode, visits: Floats, colour: str
 
 
 def spectrum_chart(episode: Episode, step: int, colour: str) -> Chart:
-    """The eigenvalues of Σ at one step."""
+    """Chart the eigenvalues of Σ at one step."""
     assert episode.explanation.spectrum is not None
     outer, ridge = episode.explanation.spectrum
     seen = np.linalg.eigvalsh(outer[step % len(outer)]).ravel().clip(0)

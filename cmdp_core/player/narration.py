@@ -9,7 +9,7 @@ from cmdp_core.runs.simulation import Episode, spent
 
 
 def narrate(env: Environment, rolls_in: bool, episode: Episode, show_truth: bool) -> list[Step]:
-    """From the context to the score."""
+    """Return the steps of one episode, from its context to its regret."""
     plan, said = episode.plan, episode.explanation
     steps = [Step("Observe", f"The context is “{env.space.name(episode.context)}”.")]
     if said.belief:
@@ -27,27 +27,27 @@ def narrate(env: Environment, rolls_in: bool, episode: Episode, show_truth: bool
     if said.planning:
         steps.append(Step("Plan", said.planning))
     elif plan.model is not None:
-        hope = number(env.original_value(plan.q[0, env.start_state].max()))
+        value = number(env.original_value(plan.q[0, env.start_state].max()))
         cap = (
             ""
             if said.q_caps is None
             else f", with Q capped at {env.original_value(said.q_caps[0]):g},"
         )
         steps.append(
-            Step("Plan", f"It plans backwards in its estimate{cap} and hopes for V̂ = {hope}.")
+            Step("Plan", f"It plans backwards in its estimate{cap} and finds V̂ = {value}.")
         )
 
     if rolls_in:
         _, length = spent(True, env.horizon)
-        walked = (
+        sampled = (
             f"It makes one roll-in per step, {length:,} steps in all. Each follows the policy, "
             "ends with a uniform action, and only that last sample is stored."
         )
     else:
         collected = number(env.original_value(episode.samples.rewards.sum()))
         stores = ", and stores it all" if said.belief else ""
-        walked = f"It walks once and collects {collected}{stores}."
-    steps.append(Step("Act", walked))
+        sampled = f"It samples one trajectory and collects {collected}{stores}."
+    steps.append(Step("Act", sampled))
     if show_truth:
         best = env.truth(env.prior.check(episode.context)).value
         own, optimal = apart(*map(env.original_value, (best - episode.regret, best)))

@@ -136,6 +136,7 @@ class Scene:
             "outcomes": [
                 {"label": o.label, "colour": o.colour, "mishap": o.mishap} for o in self.outcomes
             ],
+            "ownOutcomes": bool(self.env.drawing.outcomes),  # or else they are the first actions
             "actions": self.env.actions,
             "noun": drawing.noun,
             "units": {

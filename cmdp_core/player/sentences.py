@@ -65,7 +65,7 @@ def _sentence(scene: Scene, facts: _Facts) -> str:
     if facts.flat_bonus:
         return "Its bonus is the same everywhere, so it steers nothing: the policy is greedy."
     if facts.greedy_value < 1e-3:
-        then = "it follows its bonus" if facts.has_bonus else "ties decide"
+        then = "it follows its bonus" if facts.has_bonus else "ties decide where it heads"
         return f"It knows of no reward yet, so {then}."
     if facts.has_bonus and facts.greedy_probability < least:
         return plainly

@@ -13,7 +13,7 @@ from cmdp_ui.views import mount
 
 
 def show(run: RunSpec, number: int, look: Callable[[int, int], Inside], supposed: bool) -> None:
-    """`look` is given the step and the state that the viewer has chosen.
+    """Explain episode `number`. `look` is given the step and the state that the viewer has chosen.
 
     A `supposed` context is one that the viewer has put in place of the episode's own.
     """

@@ -172,7 +172,7 @@ def lock(horizon: int) -> Drawing:
 def staircase(levels: Sequence[str], tastes: Sequence[str]) -> Drawing:
     """Draw engagement as stairs, beside bars for the user's taste."""
     steps = np.arange(len(levels))
-    top = len(levels) - 0.2
+    top = len(levels) - 0.15
     stairs = [
         Shape(art.box(s - 0.5, -1.2, s + 0.5, 0.9 * s - 0.32), art.STONE) for s in steps.tolist()
     ]
@@ -181,7 +181,8 @@ def staircase(levels: Sequence[str], tastes: Sequence[str]) -> Drawing:
         Sign(Shape("M0 0H1", "", colour, 0.18, (0.85, y), 1.7), (0.01, *np.eye(len(tastes))[at]))
         for at, (y, colour) in enumerate(zip(rows, (BROWN, ORANGE, GREEN, PINK), strict=True))
     ]
-    labels = [Label(level, (s, 0.9 * s - 0.58)) for s, level in enumerate(levels)]
+    labels = [Label(level, (s, 0.9 * s - 0.58)) for s, level in enumerate(levels[:-1])]
+    labels += [Label(levels[-1], (steps[-1].item(), 0.9 * steps[-1] + 0.52))]  # clear of its reward
     labels += [Label("today's user likes", (0.7, top - 0.18))]
     labels += [Label(taste, (0.1, y)) for taste, y in zip(tastes, rows, strict=True)]
     return replace(

@@ -171,7 +171,7 @@ export class BonusPanel extends PlotCard {
     const theory = law ? ` In theory it falls as ${law.text}.` : "";
     const lead = asTables
       ? "The map is of step against state."
-      : "Extra reward for rarely tried actions.";
+      : "Reward for untried actions, so it explores.";
     const slope =
       curves.slope === null
         ? ""
@@ -186,7 +186,7 @@ export class BonusPanel extends PlotCard {
     if (!curves.legend.length) {
       const text = run.has.bonus
         ? "The bonus is 0, so nothing decays."
-        : `${run.title} reports no bonus.`;
+        : `${run.title} plans with no bonus.`;
       if (this.onScreen) this.axes = this.mapBox = null;
       return [
         { text, x: box.x + box.width / 2, y: box.y + box.height / 2, size: 1.1 * type, alpha: 0.7 },
@@ -201,7 +201,7 @@ export class BonusPanel extends PlotCard {
 
   curveMarks(box, type) {
     const legend = legendRows(this.curves.legend, inset(box, { left: 0.2 * type }), 0.95 * type);
-    const plotBox = inset(box, { top: legend.height - 0.3 * type, right: 2 * type });
+    const plotBox = inset(box, { top: legend.height, right: 2 * type });
     const { marks, across, up } = this.zoomedPlot(plotBox, type);
     let lowest = -Infinity; // the labels keep a line apart
     for (const { x, y, text, expected, colour } of this.zoom ? [] : this.curves.laws) {

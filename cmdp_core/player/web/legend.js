@@ -58,7 +58,7 @@ export function legendRows(entries, box, size) {
     const width = legendWidth([{ text }], size);
     if (x && x + width > box.width) [x, row] = [0, row + 1];
     marks.push(...entryMarks(entry, [text], box.x + x, box.y + LINE * size * (row + 0.5), size));
-    x += width + 0.6 * size;
+    x += width + size;
   }
   return { marks, height: entries.length ? LINE * size * (row + 1) : 0 };
 }

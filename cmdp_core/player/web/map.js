@@ -82,7 +82,7 @@ function oneMap(map, { looks, dots = [], ring }, box, type) {
   ];
   if (gap && rects[0][2] > 3 * type) {
     rects.forEach(([x, y, width, height], at) => {
-      const text = fitted(map.names[at].split(",")[0], width, 0.85 * type);
+      const text = fitted(map.names[at].split(/[,:]/)[0], width, 0.85 * type);
       marks.push({
         text,
         x: x + width / 2,

@@ -18,7 +18,7 @@ export const POLICY_VIEWS = {
 };
 
 /** How a view colours a cell, its key, its words for a cell, and its caption. */
-function policyView(name, { map, scene: { outcomes, noun } }) {
+function policyView(name, { map, scene: { outcomes, noun, ownOutcomes } }) {
   const [unit, shift] = map.units;
   if (name === "loss") {
     const scale = powerScale("slate", unit * map.tops.regret, 0.5);
@@ -44,7 +44,9 @@ function policyView(name, { map, scene: { outcomes, noun } }) {
     key: { legend: outcomeLegend(outcomes) },
     words: ({ outcome, probability }) =>
       `${outcomes[outcome].label}, with probability ${probability.toFixed(2)}`,
-    caption: `Its aim in each ${noun}. Pale: often fails. Dots: met so far. Ring: now.`,
+    caption: ownOutcomes
+      ? `Where it heads in each ${noun}. Pale: often fails. Dots: met. Ring: now.`
+      : `Its first action for each ${noun}. Dots: met so far. Ring: now.`,
     truthTitle: "Optimal",
   };
 }

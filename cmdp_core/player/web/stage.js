@@ -8,7 +8,6 @@ import { PanelOptions } from "./options.js";
 import { PolicyPanel } from "./policy.js";
 import { RegretPanel } from "./regret.js";
 import { WhyPanel } from "./why.js";
-import { capital } from "./words.js";
 
 const IN_A_SMALL_FRAME = ["occupancy", "regret"];
 
@@ -122,14 +121,14 @@ export class Stage {
   /** The context and what each learner does in it. */
   sentenceOf(frames) {
     const { runs, context } = this.player;
-    const { apart } = this;
-    const lead = context < 0 ? capital(frames[0].name) : `Suppose: ${frames[0].name}`;
-    if (frames.length === 1) return `${lead}. ${frames[0].sentence}`;
-    const lines = frames.map(
-      ({ name, sentence }, side) =>
-        `${runs[side].title}${apart ? ` meets ${name}.` : ":"} ${sentence}`,
-    );
-    return (apart ? "" : `${lead}. `) + lines.join("\n");
+    if (this.apart) {
+      const line = ({ name, sentence }, side) => `${runs[side].title} meets ${name}. ${sentence}`;
+      return frames.map(line).join("\n");
+    }
+    const several = runs[0].contexts.length > 1;
+    const lead = several ? `${context < 0 ? "Context" : "Suppose"}: ${frames[0].name}. ` : "";
+    if (frames.length === 1) return lead + frames[0].sentence;
+    return lead + frames.map(({ sentence }, side) => `${runs[side].title}: ${sentence}`).join("\n");
   }
 
   say(sentence, status) {

@@ -18,7 +18,7 @@ const [INTEGER, SHORT] = [{ maximumFractionDigits: 0 }, { maximumSignificantDigi
 
 export function shortNumber(value) {
   if (value !== 0 && Math.abs(value) < 1e-3) return value.toExponential(1).replace(".0e", "e");
-  return (Math.abs(value) >= 100 ? INTEGER : SHORT).format(value);
+  return (Math.abs(value) >= 100 ? INTEGER : SHORT).format(value).replace("-", "−");
 }
 
 /** A number on an axis. Small powers of ten are written as such. */
