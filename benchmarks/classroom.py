@@ -1,6 +1,6 @@
 """Classes on one server, which this script starts on 127.0.0.1.
 
-    python -m benchmarks.classroom [--beside OTHER_CHECKOUT] [--only classes|neighbours]
+    python -m benchmarks.classroom [--only classes|neighbours]
 
 So many browsers would need more cores than the server. The viewers here speak Streamlit's
 protocol and ask for frames as player.js does. One of them plays at full rate if no frame is late.
@@ -12,7 +12,6 @@ import itertools
 import json
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -56,8 +55,6 @@ class Session:
             element = reply.delta.new_element
             if element.HasField("bidi_component") and b'"slot"' in element.bidi_component.bytes:
                 self.elements["charts"] = element.bidi_component
-            if element.HasField("button"):
-                self.elements[element.button.label] = element.button
             self.fragment = reply.delta.fragment_id or self.fragment
             early = reply.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN
             if reply.HasField("script_finished") and not early:
@@ -65,7 +62,7 @@ class Session:
 
 
 def connect(url: str) -> Any:
-    """The server's socket."""
+    """Open a WebSocket to the server, as a browser would."""
     address = url.replace("http", "ws") + "_stcore/stream"
     return websockets.connect(
         address,
@@ -78,7 +75,7 @@ def connect(url: str) -> Any:
 
 
 def timetable(data: dict[str, Any]) -> tuple[list[int], list[float], int]:
-    """A run's episodes and when each is due, and its lead."""
+    """Return a run's episodes, the time at which each is due, and the player's lead."""
     schedule, lead = (data["runs"][0][key] for key in ("schedule", "lead"))
     steady = min(0.33, max(1 / 30, 14 / len(schedule)))  # as in pace.js
     dwell = (max(steady, 1.38 * 0.79**at) for at in range(len(schedule)))
@@ -86,7 +83,7 @@ def timetable(data: dict[str, Any]) -> tuple[list[int], list[float], int]:
 
 
 async def answered(session: Session, ask: dict[str, Any] | None) -> dict[str, Any]:
-    """What the player gets for a request, or for opening the page. It asks until it has that."""
+    """Send a request, or open the page, and keep asking until the player has its answer."""
     for attempt in itertools.count():
         if ask or attempt:
             value = json.dumps({"ask": ask or {"again": attempt}})
@@ -99,7 +96,7 @@ async def answered(session: Session, ask: dict[str, Any] | None) -> dict[str, An
         if "waiting" not in data:
             break
         await asyncio.sleep(0.3)
-    return data | data.get("reply", {})  # where the release has its replies
+    return data
 
 
 async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
@@ -114,16 +111,16 @@ async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
             timetable(data),
             data["runs"][0]["id"],
         )
-        have, stalled, held = 0, 0.0, [0, 0, False]
+        have, stalled, received = 0, 0.0, [0, 0, False]
         for request in itertools.count(1):
             (one,) = data["replies"]
             have += len(one["frames"])
             if have == len(schedule):
                 break
-            held[0] = one["curves"]["first"] + one["curves"]["series"]["episode"]["shape"][0]
-            held[1] += len(one["maps"]["made"])
+            received[0] = one["curves"]["first"] + one["curves"]["series"]["episode"]["shape"][0]
+            received[1] += len(one["maps"]["made"])
             await asyncio.sleep(began + stalled + due[max(have - lead, 0)] - time.monotonic())
-            ask = {"id": request, "run": name, "context": 0, "track": [-1, False], "held": [held]}
+            ask = {"id": request, "run": name, "kind": [-1, False], "received": [received]}
             ask["slack"] = max(began + stalled + due[have] - time.monotonic(), 0)
             data = await answered(session, ask | {"episodes": schedule[have : have + 90]})
             stalled = max(stalled, time.monotonic() - began - due[have])
@@ -136,20 +133,18 @@ async def sweep(url: str, seconds: float) -> None:
     async with connect(url) as socket:
         session, end = Session(socket, "sweep", LARGEST_SWEEP), time.monotonic() + seconds
         await session.rerun()
-        if start := session.elements.get("Start"):  # the release asks first
-            await session.rerun(id=start.id, trigger_value=True)
         while time.monotonic() < end:
             await asyncio.sleep(0.3)
             await session.rerun(session.fragment)
 
 
 def family(server: psutil.Process) -> list[psutil.Process]:
-    """The server and its workers."""
+    """Return the server's process and its workers."""
     return [server, *server.children(recursive=True)]
 
 
 def megabytes(server: psutil.Process) -> float:
-    """Their memory, with shared pages counted once."""
+    """Return the memory of the server and its workers, with shared pages counted once."""
     total = 0
     for process in family(server):
         with suppress(psutil.NoSuchProcess):
@@ -158,7 +153,7 @@ def megabytes(server: psutil.Process) -> float:
 
 
 async def lecture(url: str, server: psutil.Process, name: str, queries: list[str]) -> None:
-    """Everyone joins within some seconds, and plays a whole run."""
+    """Let a viewer for each query join and play a whole run, and print how that went."""
     joining = (watch(url, query, at / JOIN_RATE) for at, query in enumerate(queries))
     everyone, peak, before = asyncio.gather(*joining), 0.0, sum(server.cpu_times()[:2])
     while not everyone.done():
@@ -175,12 +170,12 @@ async def lecture(url: str, server: psutil.Process, name: str, queries: list[str
 
 
 def own_runs(count: int, world: str) -> list[str]:
-    """A seed for each viewer, and the three algorithms in turn."""
+    """Return a query for each viewer, with its own seed and the three algorithms in turn."""
     return [f"env={world}&seed={100 * count + n}&agent={AGENTS[n % 3]}" for n in range(count)]
 
 
 async def classes(url: str, server: psutil.Process) -> None:
-    """With a run each, and all on one link."""
+    """Measure classes with a run for each viewer, and one with all viewers on one link."""
     for world, counts in (("sailing", (1, 20, 40)), ("riverswim", (60,))):
         await asyncio.gather(*(watch(url, query, 0) for query in own_runs(3, world)))  # warms up
         for count in counts:
@@ -189,7 +184,7 @@ async def classes(url: str, server: psutil.Process) -> None:
 
 
 async def beside(url: str, server: psutil.Process, name: str, neighbours: list[Any]) -> None:
-    """An ordinary viewer beside costly work, and how soon that stops once its viewers have gone."""
+    """Measure a viewer beside costly work, and how soon that stops once its viewers leave."""
     tasks = list(map(asyncio.create_task, neighbours))
     await asyncio.sleep(8)
     await lecture(url, server, f"beside {name}", [f"env=sailing&seed={len(name)}"])
@@ -204,7 +199,7 @@ async def beside(url: str, server: psutil.Process, name: str, neighbours: list[A
 
 
 async def neighbours(url: str, server: psutil.Process) -> None:
-    """The largest sweep, and the four heaviest runs that Live allows."""
+    """Measure a viewer beside the largest sweep, and beside Live's four heaviest runs."""
     await watch(url, "env=sailing&episodes=5", 0)
     await asyncio.sleep(15)  # for the workers to start
     await beside(url, server, "the largest sweep", [sweep(url, 600)])
@@ -214,12 +209,9 @@ async def neighbours(url: str, server: psutil.Process) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--beside", type=Path)
     parser.add_argument("--only", choices=("classes", "neighbours"))
     options = parser.parse_args()
-    for checkout in filter(None, (Path(), options.beside)):
-        print(f"{checkout.resolve()}:")
-        for part in (classes, neighbours):
-            if options.only in (None, part.__name__):
-                with serve(env={"PYTHONPATH": str(checkout.resolve())}) as started:
-                    asyncio.run(part(*started))
+    for part in (classes, neighbours):
+        if options.only in (None, part.__name__):
+            with serve() as started:
+                asyncio.run(part(*started))

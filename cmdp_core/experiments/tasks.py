@@ -14,7 +14,8 @@ from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.records import Record
 from cmdp_core.runs.causes import split
 from cmdp_core.runs.env_spec import EnvSpec
-from cmdp_core.runs.full_run import play_out, recorded_episodes
+from cmdp_core.runs.full_run import play_out
+from cmdp_core.runs.playthrough import recorded_episodes
 from cmdp_core.runs.simulation import Simulation, simulate, spent
 from cmdp_core.runs.unlimited import unlimited_regret
 
@@ -39,12 +40,10 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
     """Run one task to its end. The record's time leaves out the measuring of any gap."""
     run = task.run
     sim, start = simulate(run), time.thread_time()
-    rows, _, _, greedy_regret = play_out(
-        sim, split=task.split, progress=None if task.gap else progress
-    )
-    seconds = time.thread_time() - start
+    played = play_out(sim, split=task.split, progress=None if task.gap else progress)
+    seconds, regret = time.thread_time() - start, played.rows[:, 0]
     gaps = play_out(simulate(run), gap=task.gap, progress=progress).gaps if task.gap else None
-    unlearned = split(rows[:, 0], greedy_regret)[0] if task.split and run.agent.oracle else None
+    unlearned = split(regret, played.trusting)[0] if task.split and run.agent.oracle else None
     at = recorded_episodes(sim.episodes)[-1 if task.trial else 0 :]
     trajectories, steps = spent(sim.agent.rolls_in, sim.env.horizon)
     return Record(
@@ -57,7 +56,7 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
         trajectories=trajectories,
         steps=steps,
         at=at.tolist(),
-        regret=np.cumsum(rows[:, 0])[at - 1].tolist(),
+        regret=np.cumsum(regret)[at - 1].tolist(),
         gap=None if gaps is None else (np.cumsum(gaps)[at - 1] / at).tolist(),
         seconds=seconds,
         env=task.world,

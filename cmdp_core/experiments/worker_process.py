@@ -26,7 +26,7 @@ from cmdp_core.common.errors import InputError, describe
 from cmdp_core.experiments.shipping import pack
 
 DIED = "A worker process ended unexpectedly, perhaps for want of memory."
-ONE_THREAD = dict.fromkeys(
+_ONE_THREAD = dict.fromkeys(
     ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
 # Loky would take a run that grows in its worker for a leak, and replace the worker.
@@ -46,7 +46,7 @@ class WorkerProcess:
             max_workers=1,
             initializer=_start,
             initargs=(os.getpid(), self._workers_end, setup),
-            env=ONE_THREAD | _NEVER_REPLACED,
+            env=_ONE_THREAD | _NEVER_REPLACED,
         )
         _block_interrupts()
         self.started: Future[int] = self._executor.submit(os.getpid)

@@ -17,7 +17,6 @@ from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.pool import Call, Pool
 from cmdp_core.experiments.shipping import pack
 from cmdp_core.experiments.tasks import Outcome, Queue, Timed, attempt
-from cmdp_core.experiments.worker_process import ONE_THREAD  # noqa: F401
 
 _WORTH_WORKERS_SECONDS = 2.0  # of work; starting the workers takes about as long
 _CONNECT_SECONDS = 10

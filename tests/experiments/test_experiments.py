@@ -177,7 +177,7 @@ def test_the_interval_is_students():
     assert statistics.estimate([3.0]) == (3, None, None)
 
 
-def test_exponent_and_paired_chance(reference):
+def test_exponent_and_share_of_seeds_won(reference):
     x = np.array([0, 1, 4, 16])
     assert statistics.exponent(x, 3 * np.sqrt(x)) == pytest.approx(0.5)
     assert statistics.exponent(x, 0 * x) is None
@@ -188,7 +188,7 @@ def test_exponent_and_paired_chance(reference):
         ]
 
     ours, theirs = records([(0, 1), (1, 5), (2, 3), (9, 0)]), records([(2, 4), (1, 5), (0, 0.5)])
-    assert statistics.chance_to_beat(ours, theirs) == pytest.approx(1.5 / 3)
+    assert statistics.share_beating(ours, theirs) == pytest.approx(1.5 / 3)
 
 
 @given(st.data())
