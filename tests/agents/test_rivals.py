@@ -15,14 +15,14 @@ S, A, H, T = 3, 2, 3, 25
 
 def world(vectors):
     rng = np.random.default_rng(5)
-    moves, rewards = rng.dirichlet(np.ones(S), (3, S, A)), rng.random((3, S, A))
+    transitions, rewards = rng.dirichlet(np.ones(S), (3, S, A)), rng.random((3, S, A))
     own = {"contexts": [[0.0], [0.3], [1.0]]} if vectors else {}
-    env = from_arrays(moves, rewards, horizon=H, **own)
+    env = from_arrays(transitions, rewards, horizon=H, **own)
     return env, np.array([[1, 0], [0.7, 0.3], [0, 1]]) if vectors else np.eye(3)
 
 
 def played(agent, env, **settings):
-    """Each episode, with the samples before it as (h, context, s, a, r, s′)."""
+    """Yield each episode, with the samples before it as (h, context, s, a, r, s′)."""
     sim, past = Simulation(env, agent, T, 1, **settings), []
     for _ in range(T):
         episode = sim.step()
@@ -34,20 +34,22 @@ def unit(at, size):
     return np.eye(size)[at]
 
 
-@pytest.mark.parametrize(("vectors", "pooled"), [(True, True), (True, False), (False, False)])
-def test_lsvi_ucb_is_its_box(vectors, pooled):
+@pytest.mark.parametrize(
+    ("vectors", "pooled", "ridge"), [(True, True, 0.01), (True, False, 1), (False, False, 1)]
+)
+def test_lsvi_ucb_is_its_box(vectors, pooled, ridge):
     env, w = world(vectors)
 
     def phi(c, s, a):
         return np.kron(unit(s * A + a, S * A), w[c])
 
-    for _, episode, past in played("lsvi-ucb", env, bonus=1.7, pooled=pooled):
+    for _, episode, past in played("lsvi-ucb", env, bonus=1.7, pooled=pooled, ridge=ridge):
         q = np.zeros((H + 1, 3, S, A))
         for h in reversed(range(H)):
-            gram, moment = np.eye(len(phi(0, 0, 0))), 0 * phi(0, 0, 0)
-            for _, c, s, a, r, arrival in (row for row in past if pooled or row[0] == h):
+            gram, moment = ridge * np.eye(len(phi(0, 0, 0))), 0 * phi(0, 0, 0)
+            for _, c, s, a, r, next_state in (row for row in past if pooled or row[0] == h):
                 gram += np.outer(phi(c, s, a), phi(c, s, a))
-                moment += phi(c, s, a) * (r + q[h + 1, c, arrival].max())
+                moment += phi(c, s, a) * (r + q[h + 1, c, next_state].max())
             inverse = np.linalg.inv(gram)
             for c, s, a in np.ndindex(3, S, A):
                 x = phi(c, s, a)
@@ -58,13 +60,13 @@ def test_lsvi_ucb_is_its_box(vectors, pooled):
         )
 
 
-@pytest.mark.parametrize("vectors", [True, False])
-def test_ucrl_vtr_is_its_box(vectors):
+@pytest.mark.parametrize(("vectors", "centred", "factor"), [(True, True, 3), (False, False, 1)])
+def test_ucrl_vtr_is_its_box(vectors, centred, factor):
     env, w = world(vectors)
     d = S * A * w.shape[1]
     gram, moment, reward_gram, reward_moment = (
         np.eye(d * S),
-        np.zeros(d * S),
+        np.full(d * S, centred / S),
         np.eye(d),
         np.zeros(d),
     )
@@ -73,27 +75,28 @@ def test_ucrl_vtr_is_its_box(vectors):
         pair = unit(s * A + a, S * A)
         return np.kron(np.kron(pair, values), w[c]), np.kron(pair, w[c])
 
-    def optimistic(x, gram, moment, spread):
+    def optimistic(x, gram, moment, spread, bonus):
         log_det, inverse = np.linalg.slogdet(gram)[1], np.linalg.inv(gram)
         root = math.sqrt(d) + spread / 2 * math.sqrt(2 * math.log(T) + log_det)
-        return x @ inverse @ moment + 0.1 * root * math.sqrt(x @ inverse @ x)
+        return x @ inverse @ moment + bonus * root * math.sqrt(x @ inverse @ x)
 
-    for _, episode, _ in played("ucrl-vtr", env, bonus=0.1):
+    for _, episode, _ in played("ucrl-vtr", env, bonus=0.1, centred=centred, reward_factor=factor):
         q, c = np.zeros((H + 1, S, A)), episode.context
         for h in reversed(range(H)):
             for s, a in np.ndindex(S, A):
                 x, psi = features(c, s, a, q[h + 1].max(axis=1))
-                both = optimistic(x, gram, moment, H - h)
-                q[h, s, a] = np.clip(both + optimistic(psi, reward_gram, reward_moment, 1), 0, H)
+                future = optimistic(x, gram, moment, H - h, 0.1)
+                reward = optimistic(psi, reward_gram, reward_moment, 1, 0.1 * factor)
+                q[h, s, a] = np.clip(reward + future, 0, H)
         np.testing.assert_allclose(episode.plan.q, q[:H], atol=1e-9)
-        for h, (s, a, r, arrival) in enumerate(zip(*episode.samples, strict=True)):
+        for h, (s, a, r, next_state) in enumerate(zip(*episode.samples, strict=True)):
             x, psi = features(c, s, a, q[h + 1].max(axis=1))
-            gram, moment = gram + np.outer(x, x), moment + x * q[h + 1, arrival].max()
+            gram, moment = gram + np.outer(x, x), moment + x * q[h + 1, next_state].max()
             reward_gram, reward_moment = reward_gram + np.outer(psi, psi), reward_moment + psi * r
 
 
 def nearest_distributions(target, z):
-    """By SciPy's solver. `target` is [successor, B]."""
+    """Project with SciPy's solver. `target` is [successor, B]."""
 
     def distance(flat):
         apart = flat.reshape(target.shape) - target
@@ -120,22 +123,24 @@ def test_glm_rlsvi_is_its_box(vectors):
         )
         for h in reversed(range(H)):
             for s, a in np.ndindex(S, A):
-                chances, z, gram, moment, n = pairs.get((group, s, a), fresh)
+                transitions, z, gram, moment, n = pairs.get((group, s, a), fresh)
                 log_det, norm = np.linalg.slogdet(z)[1], math.sqrt(x @ np.linalg.inv(z) @ x)
                 tau = n and math.log(2 * math.ceil(2 * math.log(S * n)) * n**2 / 0.05)
                 gamma = size + 8 * size**0.5 + 2 * ((4 + 8 * size**0.5 / 3) * tau + 4 * log_det)
                 xi_p = min(2, math.sqrt(S * gamma) * norm)
                 xi_r = min(1, (size**0.5 + math.sqrt(log_det - 2 * math.log(0.05)) / 2) * norm)
                 b = math.sqrt(S * H) * ((H - 1 - h) * xi_p + xi_r) * normal[h, s, a]
-                ahead = chances @ x @ q[h + 1].max(axis=1)
-                q[h, s, a] = x @ np.linalg.solve(gram, moment) + 0.01 * b + ahead
+                next_value = transitions @ x @ q[h + 1].max(axis=1)
+                q[h, s, a] = x @ np.linalg.solve(gram, moment) + 0.01 * b + next_value
         np.testing.assert_allclose(episode.plan.q, q[:H], atol=1e-5)
-        for s, a, r, arrival in zip(*episode.samples, strict=True):
-            chances, z, gram, moment, n = pairs.get((group, s, a), fresh)
+        for s, a, r, next_state in zip(*episode.samples, strict=True):
+            transitions, z, gram, moment, n = pairs.get((group, s, a), fresh)
             z = z + np.outer(x, x) / 2
-            stepped = chances - np.outer(chances @ x - unit(arrival, S), x) @ np.linalg.inv(z)
-            chances = nearest_distributions(stepped, z)
-            pairs[group, s, a] = chances, z, gram + np.outer(x, x), moment + r * x, n + 1
+            stepped = transitions - np.outer(
+                transitions @ x - unit(next_state, S), x
+            ) @ np.linalg.inv(z)
+            transitions = nearest_distributions(stepped, z)
+            pairs[group, s, a] = transitions, z, gram + np.outer(x, x), moment + r * x, n + 1
 
 
 def test_a_projection_leaves_impossible_successors_at_zero():
@@ -149,14 +154,14 @@ def test_q_learning_is_its_box():
     for _, episode, _ in played("q-learning", env, bonus=0.02):
         c = episode.context
         np.testing.assert_allclose(episode.plan.q, q[c])
-        for h, (s, a, r, arrival) in enumerate(zip(*episode.samples, strict=True)):
+        for h, (s, a, r, next_state) in enumerate(zip(*episode.samples, strict=True)):
             n = visits[c, h, s, a] = visits[c, h, s, a] + 1
             alpha, b = (
                 (H + 1) / (H + n),
                 0.02 * math.sqrt(H**3 * math.log(S * A * T * H / 0.05) / n),
             )
-            ahead = min(H, q[c, h + 1, arrival].max()) if h + 1 < H else 0
-            q[c, h, s, a] = (1 - alpha) * q[c, h, s, a] + alpha * (r + ahead + b)
+            next_value = min(H, q[c, h + 1, next_state].max()) if h + 1 < H else 0
+            q[c, h, s, a] = (1 - alpha) * q[c, h, s, a] + alpha * (r + next_value + b)
 
 
 def test_q_learning_needs_contexts_that_repeat():
@@ -180,6 +185,23 @@ def test_a_barrier_gives_its_policy_s_occupancy_with_no_duality_gap(name, gamma)
     policy = np.where(q.any(axis=2, keepdims=True), q, 1)
     np.testing.assert_allclose(model.occupancy(policy / policy.sum(2, keepdims=True)), q, atol=1e-7)
     assert value - (q * model.rewards).sum() == pytest.approx((q > 0).sum() / gamma, rel=1e-4)
+
+
+@pytest.mark.parametrize("steady", [True, False])
+def test_a_barrier_plays_the_optimum_of_its_latest_estimate(steady):
+    sim = Simulation(world(True)[0], "log-barrier", 40, oracle="linear", steady_greed=steady)
+    for number in range(1, 41):
+        t = sim.agent.epoch if steady else number
+        model = sim.agent.estimate.mdp(sim.context_of(number))
+        q = log_barrier.solve(model, 10 * math.sqrt(H * S * A * t)).q
+        np.testing.assert_allclose(sim.step().plan.policy * q.sum(axis=2, keepdims=True), q)
+    assert t < 40 or not steady  # so some plans came from an earlier episode
+
+
+@pytest.mark.parametrize("agent", ["lsvi-ucb", "ucrl-vtr"])
+def test_a_rival_with_a_bonus_learns_the_sea_by_default(agent):
+    sea = make_env("sailing", wind=0.3)
+    assert run(sea, agent, 800).regret[-100:].mean() < 0.1 * run(sea, "uniform", 100).regret.mean()
 
 
 @pytest.mark.parametrize("agent", RIVALS)

@@ -35,7 +35,8 @@ from cmdp_core.mdp.sampling import Samples
 from cmdp_core.mdp.stack import own_picks
 from cmdp_core.oracles.linear import resolution_param
 
-SWEEPS, SETTLED = 500, 1e-10  # of a projection: at most so many, until no chance moves by more
+MOST_SWEEPS = 500  # of a projection
+SETTLED = 1e-10  # a projection ends when no probability changes by more
 
 
 class RLSVIParams(Params):
@@ -48,7 +49,7 @@ class RLSVIParams(Params):
 
 @kernel
 def _onto_simplex(x: Floats, possible: Flags) -> None:
-    """In place, the nearest distribution on the possible entries (Michelot's method)."""
+    """Replace x by the nearest distribution on its possible entries (Michelot's method)."""
     shift, before = -np.inf, -1
     while True:
         count, total = 0, 0.0
@@ -64,10 +65,10 @@ def _onto_simplex(x: Floats, possible: Flags) -> None:
 
 @kernel
 def project(target: Floats, z: Floats, possible: Flags) -> Floats:
-    """The distributions [B, successor] nearest to `target` in the norm of Z, one at a time."""
+    """Return the distributions [B, successor] nearest to `target` in the norm of Z."""
     found, column = target.copy(), np.empty(target.shape[1])
-    for _ in range(SWEEPS):
-        moved = 0.0
+    for _ in range(MOST_SWEEPS):
+        change = 0.0
         for b in range(len(z)):
             for k in range(len(column)):
                 column[k] = found[b, k]
@@ -75,13 +76,15 @@ def project(target: Floats, z: Floats, possible: Flags) -> Floats:
                     column[k] -= z[b, c] * (found[c, k] - target[c, k]) / z[b, b]
             _onto_simplex(column, possible)
             for k in range(len(column)):
-                moved, found[b, k] = max(moved, abs(column[k] - found[b, k])), column[k]
-        if moved < SETTLED:
+                change, found[b, k] = max(change, abs(column[k] - found[b, k])), column[k]
+        if change < SETTLED:
             break
     return found
 
 
 class GLMRLSVI(FeatureAgent):
+    """Randomised value iteration in a model that online Newton steps fit."""
+
     name = "glm-rlsvi"
     title = "GLM-RLSVI"
     summary = "It explores by adding random rewards, which are larger where its model is unsure."
@@ -92,13 +95,13 @@ class GLMRLSVI(FeatureAgent):
         super().setup()
         self.columns, self.possible = known = successors(self.prior)
         shape, width = (self.groups, self.prior.size.steps, *self.prior.shape[1:]), self.width
-        self.chances = np.zeros((*shape, width, 1)) + known.uniform[:, :, None]  # Wᵀ
+        self.transitions = np.zeros((*shape, width, 1)) + known.uniform[:, :, None]  # Wᵀ
         self.z, self.z_inverse, self.reward_inverse = (identities(shape, width) for _ in range(3))
         self.eta = np.zeros((*shape, width))
         self.visits, self.log_det = np.zeros(shape), np.zeros(shape)
 
     def widths(self, group: int, w: Floats) -> Floats:
-        """u for contexts of one group, [C, H, S, A] (Eqs. 9–11)."""
+        """Return u [C, H, S, A] for contexts of one group (Eqs. 9–11)."""
         (horizon, n_states, _), size, delta = self.prior.shape, self.width, self.params.delta
         n, log_det = self.visits[group], self.log_det[group]
         halvings = np.maximum(np.ceil(2 * np.log(n_states * np.maximum(n, 1))), 1)
@@ -113,20 +116,20 @@ class GLMRLSVI(FeatureAgent):
         prior, parts = self.prior, [(0, w)]
         if self.groups > 1:
             parts = [(group, own[None]) for group, own in zip(groups, w, strict=True)]
-        moves, means, u = (
+        transitions, means, u = (
             np.concatenate(each)
             for each in zip(*(self._estimates(*part) for part in parts), strict=True)
         )
         rewards = means + self._deviation(u) * self.rng(episode).standard_normal(prior.shape)
         picks = own_picks(len(w), prior.horizon)
-        model = MDP(Dynamics(moves, self.columns), picks, rewards, prior.start_state)
+        model = MDP(Dynamics(transitions, self.columns), picks, rewards, prior.start_state)
         q, policy = model.plan(rewards, None, self.seed, episode)
         return Plan(policy, q, model=model)
 
     def _estimates(self, group: int, w: Floats) -> tuple[Floats, Floats, Floats]:
-        """P̂, r̂ and u."""
-        moves = np.einsum("cb,hsabk->chsak", w, self.chances[group], order="C")
-        return moves, np.einsum("cb,hsab->chsa", w, self.eta[group]), self.widths(group, w)
+        """Return P̂ [C, steps, S, A, successor], r̂ and u for contexts of one group."""
+        transitions = np.einsum("cb,hsabk->chsak", w, self.transitions[group], order="C")
+        return transitions, np.einsum("cb,hsab->chsa", w, self.eta[group]), self.widths(group, w)
 
     def _deviation(self, u: Floats) -> Floats:
         return np.asarray(
@@ -135,25 +138,25 @@ class GLMRLSVI(FeatureAgent):
 
     def update(self, context: Context, samples: Samples) -> None:
         (group,), (w,) = self.features(context)
-        for h, (s, a, reward, arrival) in enumerate(zip(*samples, strict=True)):
+        for h, (s, a, reward, next_state) in enumerate(zip(*samples, strict=True)):
             at, possible = (group, h % self.prior.size.steps, s, a), self.possible[s, a]
             self.visits[at] += 1
             self.z[at] += np.outer(w, w) / 2
             self.log_det[at] += add_outer(self.z_inverse[at], w * math.sqrt(0.5))
-            error = w @ self.chances[at] - ((self.columns[s, a] == arrival) & possible)
-            stepped = self.chances[at] - np.outer(self.z_inverse[at] @ w, error)
-            self.chances[at] = project(stepped, self.z[at], possible)
+            error = w @ self.transitions[at] - ((self.columns[s, a] == next_state) & possible)
+            stepped = self.transitions[at] - np.outer(self.z_inverse[at] @ w, error)
+            self.transitions[at] = project(stepped, self.z[at], possible)
             regress(self.reward_inverse[at], self.eta[at], w, reward)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         (group,), w = self.features(context)
         first = self._deviation(self.widths(group, w))[0, 0, self.prior.start_state]
-        fit = "After each move, one Newton step has brought its chances nearer to what happened."
-        shake = (
+        fit = "After each sample, one Newton step has brought its estimate nearer to the data."
+        noise = (
             "It adds a random amount to every reward, and takes the result for the truth. At the "
             f"start, the standard deviation is {number(first.mean())}."
         )
-        return Explanation(steps=(Step("Estimate", fit), Step("Shake", shake)))
+        return Explanation(steps=(Step("Estimate", fit), Step("Add noise", noise)))
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:

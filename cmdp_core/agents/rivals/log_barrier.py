@@ -1,7 +1,8 @@
 """A log barrier on occupancies. It is our own reading of the idea of OMG-CMDP!, not that algorithm.
 
 Over the occupancies q of P̂ it maximises ⟨q, f̂⟩ + (1/γ)·Σ log q, and plays π ∝ q, where
-γ_t = greed·√(H·S·A·t). The dual has a v_h(s) for each state that P̂ can reach:
+γ = greed·√(H·S·A·t), and t is the episode in which the oracle's epoch began. The dual has a
+v_h(s) for each state that P̂ can reach:
 
     Δ = v_h − f̂ − P̂v_{h+1} > 0        q = 1/(γΔ)        minimise v_1(start) − (1/γ)·Σ log Δ
 
@@ -21,29 +22,36 @@ from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation
 from cmdp_core.agents.rivals.shared import dot
 from cmdp_core.common.arrays import Flags, Floats, Ints, kernel
+from cmdp_core.common.cache import ByteCache, weigh
 from cmdp_core.common.params import Params, param
 from cmdp_core.common.words import number
-from cmdp_core.envs.contexts import Context
+from cmdp_core.envs.contexts import Context, context_key
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP
 
 NEWTON_STEPS = 200
 SETTLED = 1e-8  # the squared Newton decrement, from which one more step is enough
+_CACHE_BYTES = 32 * 2**20
 
 
 class BarrierParams(Params):
     greed: float = param(
         10.0,
         "Greed",
-        "The higher it is, the less chance goes to actions that look worse.",
+        "The higher it is, the less probability goes to actions that look worse.",
         low=1e-3,
         high=1e6,
         log=True,
     )
+    steady_greed: bool = param(
+        True,
+        "Steady within an epoch",
+        "Grow greedier only when the model is fitted anew, so that one plan serves a whole epoch.",
+    )
 
 
 class Solved(NamedTuple):
-    """The occupancy [H, S, A], and the dual's v_1(start)."""
+    """The barrier's optimum: the occupancy [H, S, A], and the dual's v_1(start)."""
 
     q: Floats
     value: float
@@ -51,7 +59,7 @@ class Solved(NamedTuple):
 
 @kernel
 def _slacks(places: Ints, slopes: Floats, v: Floats) -> Floats:
-    """Row n of Δ + f̂ is Σ_i slopes[n, i]·v[places[n, i]]."""
+    """Return Δ + f̂, whose row n is Σ_i slopes[n, i]·v[places[n, i]]."""
     out = np.zeros(len(places))
     for n in range(len(places)):
         for i in range(places.shape[1]):
@@ -63,7 +71,10 @@ def _slacks(places: Ints, slopes: Floats, v: Floats) -> Floats:
 def _derivatives(
     places: Ints, slopes: Floats, q: Floats, curvature: Floats, band: Floats, gradient: Floats
 ) -> None:
-    """Inflow minus outflow, and Σ curvature·∇Δ∇Δᵀ as a band: row j starts at the diagonal."""
+    """Fill `gradient` with inflow minus outflow, and `band` with Σ curvature·∇Δ∇Δᵀ.
+
+    Row j of the band is row j of that matrix, from its diagonal on.
+    """
     band[:], gradient[:] = 0.0, 0.0
     gradient[0] = 1.0
     for n in range(len(places)):
@@ -78,7 +89,10 @@ def _derivatives(
 
 @kernel
 def _solve_banded(band: Floats, x: Floats) -> bool:
-    """In place, by LDLᵀ. LAPACK takes about twice as long on a band this narrow."""
+    """Solve for x in place by LDLᵀ, and return whether the matrix was positive definite.
+
+    LAPACK takes about twice as long on a band this narrow.
+    """
     count, width = band.shape
     for j in range(count):
         row = band[j]
@@ -101,7 +115,7 @@ def _solve_banded(band: Floats, x: Floats) -> bool:
 
 @kernel
 def _too_long(length: float, change: Floats, gain: float, far: bool) -> bool:
-    """Whether a step takes some Δ to 0 or, `far` from the optimum, fails to lower the dual."""
+    """Say whether a step takes a Δ to 0 or, `far` from the optimum, fails to lower the dual."""
     logs = 0.0
     for one in change:
         if length * one <= -1:
@@ -114,7 +128,7 @@ def _too_long(length: float, change: Floats, gain: float, far: bool) -> bool:
 def _descend(
     places: Ints, slopes: Floats, band: Floats, gamma: float, v: Floats, slack: Floats
 ) -> None:
-    """Newton's steps on v, which `slack` follows, both in place."""
+    """Minimise the dual by Newton's method. Both v and its `slack` Δ change in place."""
     flow, curvature, predicted = np.empty(len(slack)), np.empty(len(slack)), np.empty(len(slack))
     gradient, step = np.empty(len(v)), np.empty(len(v))
     for count in range(NEWTON_STEPS):
@@ -125,7 +139,7 @@ def _descend(
         _derivatives(places, slopes, flow, curvature, band, gradient)
         for i in range(len(v)):
             step[i] = -gradient[i]
-        if not _solve_banded(band, step):  # chances too small to square; the policy is still valid
+        if not _solve_banded(band, step):  # q is too small to square; the policy is still valid
             return
         change, decrement, length = _slacks(places, slopes, step), -gamma * dot(gradient, step), 1.0
         for n in range(len(slack)):
@@ -143,25 +157,29 @@ def _descend(
 
 @kernel
 def _lay_out(
-    moves: Floats, reached: Flags, index: Ints, places: Ints, slopes: Floats
+    transitions: Floats, reached: Flags, index: Ints, places: Ints, slopes: Floats
 ) -> tuple[int, int]:
     """Find and number the states reached, and fill a row of `_slacks` for each of their actions.
 
     Returns how many rows that makes, and the width of the Hessian's band.
     """
-    (horizon, n_states), n, width, known = reached.shape, 0, 1, 1
+    (horizon, n_states), n_actions = reached.shape, transitions.shape[2]
+    n, width, numbered = 0, 1, 1
     for h in range(horizon):
-        now, ahead = moves[h % len(moves)], n_states if h + 1 < horizon else 0
-        for t in range(ahead):
-            for s in range(n_states):
-                for a in range(now.shape[1] if reached[h, s] else 0):
-                    reached[h + 1, t] |= now[s, a, t] > 0
-            index[h + 1, t], known = known, known + reached[h + 1, t]
-        for s in range(n_states):
-            for a in range(now.shape[1] if reached[h, s] else 0):
+        now, is_last = transitions[h % len(transitions)], h + 1 == horizon
+        states = np.flatnonzero(reached[h])
+        if not is_last:
+            for t in range(n_states):
+                for s in states:
+                    for a in range(n_actions):
+                        reached[h + 1, t] |= now[s, a, t] > 0
+                index[h + 1, t] = numbered
+                numbered += reached[h + 1, t]
+        for s in states:
+            for a in range(n_actions):
                 places[n, 0], slopes[n, 0], i = index[h, s], 1.0, 1
-                for t in range(ahead):
-                    if now[s, a, t] > 0:
+                for t in range(n_states):
+                    if not is_last and now[s, a, t] > 0:
                         places[n, i], slopes[n, i], i = index[h + 1, t], -now[s, a, t], i + 1
                         width = max(width, index[h + 1, t] - index[h, s] + 1)
                 n += 1
@@ -169,16 +187,18 @@ def _lay_out(
 
 
 def solve(model: MDP, gamma: float) -> Solved:
-    """By Newton's method on the dual."""
+    """Return the occupancy that maximises the barrier's objective in one context's model."""
     horizon, n_states, n_actions = model.shape
     weights, _, emission = model.dynamics
     steady = weights.shape[1] == emission.shape[1] == 1 and np.ptp(model.pick) == 0
-    moves = np.array([model.rows(h, np.arange(n_states)) for h in range(1 if steady else horizon)])
+    transitions = np.array(
+        [model.rows(h, np.arange(n_states)) for h in range(1 if steady else horizon)]
+    )
     reached, index = np.zeros((horizon, n_states), bool), np.zeros((horizon, n_states), np.int64)
     reached[0, model.start_state] = True
-    shape = horizon * n_states * n_actions, 1 + int(np.count_nonzero(moves, axis=3).max())
+    shape = horizon * n_states * n_actions, 1 + int(np.count_nonzero(transitions, axis=3).max())
     places, slopes = np.zeros(shape, np.int64), np.zeros(shape)
-    count, width = _lay_out(moves, reached, index, places, slopes)
+    count, width = _lay_out(transitions, reached, index, places, slopes)
     places, slopes, rewards = places[:count], slopes[:count], model.rewards[reached].ravel()
     v = model.plan(model.rewards + shape[0] / gamma)[0][reached].max(axis=1)
     slack = _slacks(places, slopes, v) - rewards
@@ -189,26 +209,38 @@ def solve(model: MDP, gamma: float) -> Solved:
 
 
 class LogBarrier(OracleAgent):
+    """An agent that explores by keeping every occupancy of its estimated model above 0."""
+
     name = "log-barrier"
     title = "Log barrier"
-    summary = "It has no bonus, but leaves every route some chance: the worse it looks, the less."
+    summary = "It has no bonus, but gives every route some probability: less if it looks worse."
     colour = "#B8508C"
     Params = BarrierParams
 
+    def start_epoch(self) -> None:
+        self._plans: ByteCache[Plan] = ByteCache(_CACHE_BYTES)  # of this epoch, by context
+
     def gamma(self, episode: int) -> float:
-        """γ_t."""
-        return float(self.params.greed * math.sqrt(self.prior.size.cells * episode))
+        """Return γ, the weight of reward against the barrier, in an episode."""
+        t = self.epoch if self.params.steady_greed else episode
+        return float(self.params.greed * math.sqrt(self.prior.size.cells * t))
 
     def plan(self, context: Context, episode: int) -> Plan:
+        key = context_key(context)
+        if known := self._plans.get(key):
+            return known
         model = self.estimate.mdp(context)
         q = solve(model, self.gamma(episode)).q
         q[~q.any(axis=2)] = 1  # uniform where P̂ never gets
-        return Plan(q / q.sum(axis=2, keepdims=True), model=model)
+        plan = Plan(q / q.sum(axis=2, keepdims=True), model=model)
+        if self.params.steady_greed and self.prior.size.contexts:
+            self._plans.put(key, plan, weigh(plan))
+        return plan
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         words = (
-            "It has no bonus. It leaves some chance to every step, state and action that its model "
-            f"can reach: about 1/(γ·loss) to one that loses so much, with γ = "
+            "It has no bonus. It gives some probability to every step, state and action that its "
+            "model can reach: about 1/(γ·loss) to one that loses so much, with γ = "
             f"{number(self.gamma(episode))}."
         )
         return replace(super().explain_plan(context, episode), planning=words)

@@ -31,6 +31,8 @@ class QParams(Params):
 
 
 class QLearning(Agent):
+    """Optimistic Q-learning, with a table [H, S, A] for each context."""
+
     name = "q-learning"
     title = "Q-learning"
     summary = "It nudges a table of values after each step, one table per context. It has no model."
@@ -51,14 +53,12 @@ class QLearning(Agent):
 
     def update(self, context: Context, samples: Samples) -> None:
         q, visits, horizon = self.q[int(context)], self.visits[int(context)], self.prior.horizon
-        for h, (s, a, reward, arrival) in enumerate(zip(*samples, strict=True)):
+        for h, (s, a, reward, next_state) in enumerate(zip(*samples, strict=True)):
             visits[h, s, a] += 1
             n = int(visits[h, s, a])
-            ahead = min(horizon, q[h + 1, arrival].max()) if h + 1 < horizon else 0
-            alpha, target = (
-                (horizon + 1) / (horizon + n),
-                reward + ahead + self.first_bonus / n**0.5,
-            )
+            next_value = min(horizon, q[h + 1, next_state].max()) if h + 1 < horizon else 0
+            alpha = (horizon + 1) / (horizon + n)
+            target = reward + next_value + self.first_bonus / n**0.5
             q[h, s, a] += alpha * (target - q[h, s, a])
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:

@@ -22,12 +22,12 @@ from cmdp_core.mdp.stack import own_picks
 
 
 def multiplier_param(default: float, label: str, text: str) -> Any:
-    """A rival's main setting."""
+    """Declare a rival's main setting, a multiplier from 0 to 1,000."""
     return param(default, label, text, low=0, high=1_000, log=True)
 
 
 def greedy(agent: Agent, q: Floats, episode: int) -> Plan:
-    """The plans that take the largest of each Q [C, H, S, A]. Ties go as in all planning."""
+    """Return a batch's greedy policies for Q [C, H, S, A], with ties broken as in all planning."""
     columns = all_columns(q.shape[2], q.shape[3], 0)
     nowhere = Dynamics(np.zeros((1, 1, *columns.shape)), columns)
     q, policy = MDP(nowhere, own_picks(*q.shape[:2]), q, 0).plan(q, None, agent.seed, episode)
@@ -35,23 +35,23 @@ def greedy(agent: Agent, q: Floats, episode: int) -> Plan:
 
 
 def successors(prior: Prior) -> Successors:
-    """Among the states, also in a world with anchors."""
+    """Return the states that each pair can lead to. In a world with anchors, that is any state."""
     return Successors.anywhere(*prior.shape[1:]) if prior.anchors else prior.successors
 
 
 def most_successors(size: Size) -> int:
-    """Of a pair, in `successors`."""
+    """Return the greatest number of `successors` that one pair has."""
     return size.states if size.anchors else size.successors[1]
 
 
 def identities(shape: tuple[int, ...], size: int) -> Floats:
-    """The inverses of Gram blocks with no sample."""
+    """Return identity matrices [*shape, size, size], the Gram blocks before any sample."""
     return np.tile(np.eye(size), (*shape, 1, 1))
 
 
 @inlined_kernel
 def dot(x: Floats, y: Floats) -> float:
-    """⟨x, y⟩ of short vectors."""
+    """Return ⟨x, y⟩. For short vectors this is quicker than BLAS."""
     total = 0.0
     for i in range(len(x)):
         total += x[i] * y[i]
@@ -60,7 +60,7 @@ def dot(x: Floats, y: Floats) -> float:
 
 @inlined_kernel
 def norm(inverse: Floats, x: Floats) -> float:
-    """‖x‖ in the norm of `inverse`."""
+    """Return √(xᵀM⁻¹x), given M⁻¹."""
     total = 0.0
     for i in range(len(x)):
         if x[i] != 0:
@@ -71,7 +71,7 @@ def norm(inverse: Floats, x: Floats) -> float:
 
 @kernel
 def add_outer(inverse: Floats, x: Floats) -> float:
-    """M⁻¹ becomes (M + xxᵀ)⁻¹, by Sherman and Morrison. Returns what log det M gains."""
+    """Turn M⁻¹ into (M + xxᵀ)⁻¹ in place (Sherman–Morrison). Return what log det M gains."""
     mapped = np.empty(len(x))
     for i in range(len(x)):
         mapped[i] = dot(inverse[i], x)
@@ -84,7 +84,7 @@ def add_outer(inverse: Floats, x: Floats) -> float:
 
 @kernel
 def regress(inverse: Floats, theta: Floats, x: Floats, y: float) -> float:
-    """`add_outer`, and θ = M⁻¹Σxy takes in one more sample."""
+    """Add the sample (x, y) to a ridge fit's M⁻¹ and θ in place. Return what log det M gains."""
     error, gain = y - dot(theta, x), add_outer(inverse, x)
     for i in range(len(x)):
         theta[i] += error * dot(inverse[i], x)
@@ -102,7 +102,7 @@ class FeatureAgent(Agent):
         self.groups, self.width = self.layout(self.prior.size, self.params)
 
     def features(self, contexts: Contexts) -> tuple[Ints, Floats]:
-        """Each context's group, and its w."""
+        """Return each context's group [C], and its w [C, width]."""
         functions, weights = self.prior.weights(self.basis, contexts)
         if self.basis.form == "one-hot":
             return functions[:, 0].copy(), weights.copy()
@@ -115,12 +115,12 @@ class FeatureAgent(Agent):
         return plans if isinstance(context, Batch) else plans.of_context(0)
 
     def plans(self, groups: Ints, w: Floats, episode: int) -> Plan:
-        """Those of a batch, from its `features`."""
+        """Return the plans of a batch of contexts, given their `features`."""
         raise NotImplementedError
 
     @staticmethod
     def layout(size: Size, params: Any) -> tuple[int, int]:
-        """The number of groups, and the length of w."""
+        """Return the number of groups, and the length of w."""
         basis = Basis.of(size, params.resolution)
         return (basis.functions, 1) if basis.form == "one-hot" else (1, basis.functions)
 
