@@ -131,7 +131,7 @@ def test_twelve_long_labels_fit_the_legend(server, visit, tmp_path):
     viewer.sees("24 runs finished")
     expect(viewer.card(0).locator(".legendtext")).to_have_count(13)  # and the single policy
     assert viewer.card(0).locator(".cl-plot").evaluate(LEGEND_FITS) == 13
-    picture = " ".join(ET.fromstring(viewer.save(0, "SVG")).itertext())
+    picture = " ".join(ET.fromstring(viewer.save("0", "SVG")).itertext())
     assert " ".join(picture.split()).count("reward_bonus =") == 12  # the whole of a long stamp
 
     agents = [{"name": "uc3rl", "label": label} for label in labels]

@@ -15,13 +15,15 @@ def test_a_lesson_from_the_helm_to_its_evidence(server, visit):
     viewer.sees("Steps left: 10")
     for _ in range(10):
         page.keyboard.press("ArrowUp")
-    viewer.sees("You earned 0.0. The best policy averages")
+    viewer.sees("You earned 0.0. The optimal policy averages")
     page.get_by_text(lesson.choices[lesson.answer], exact=True).click()
     viewer.click("Run it")
     viewer.reaches(1)
     shown = viewer.player.get_attribute("data-run")
     viewer.click("Present")
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    panels = viewer.player.locator("[role=figure]:visible .cl-title")
+    expect(panels).to_have_text(["Occupancy", "Policy by context"])
     page.get_by_text("ignores the wind").click()
     expect(viewer.player).not_to_have_attribute("data-run", shown)
     viewer.click("Explain it")
@@ -32,10 +34,11 @@ def test_a_lesson_from_the_helm_to_its_evidence(server, visit):
     expect(page).to_have_url(re.compile("lesson=1&view=present"))
 
 
-def test_lessons_with_three_controls_with_heatmaps_and_with_factors(server, visit):
+def test_lessons_with_three_controls_with_a_look_and_with_factors(server, visit):
     viewer = visit(f"{server}lessons?lesson=2&stage=watch&first=1")  # a link of format 1
     page = viewer.page
-    expect(viewer.card("regret").locator(".cl-legend")).to_contain_text("Greedy")
+    viewer.reaches(1)
+    assert "Greedy" in set(viewer.rows("occupancy").policy)
     for lesson in (lessons()[number] for number in (1, 6, 10)):
         page.get_by_test_id("stSidebar").get_by_text(lesson.heading).click()
         expect(page.get_by_role("heading", name=lesson.heading)).to_be_visible()
@@ -56,7 +59,7 @@ def test_the_lessons_as_a_site(visit, tmp_path):
     viewer.click("↑ north")
     viewer.sees("Steps left: 9")
     viewer.page.get_by_text("Watch", exact=True).click()
-    viewer.charts(2)
+    viewer.reaches(1)
     shown = viewer.player.get_attribute("data-run")
     viewer.page.get_by_label("The learner").fill("1")
     expect(viewer.player).not_to_have_attribute("data-run", shown)
@@ -68,7 +71,7 @@ def test_the_lessons_as_a_site(visit, tmp_path):
     viewer.sees("Model II: μ, to be learned")
     viewer.page.get_by_text("Explain", exact=True).click()
     viewer.sees("Both learn it: greedy has")
-    viewer.charts(7)
+    viewer.charts(5)
 
 
 def test_a_lecturers_own_lesson_keeps_its_text_and_reports_a_false_claim(server, visit):

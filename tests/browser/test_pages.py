@@ -1,10 +1,8 @@
 """The other pages, driven as a user would."""
 
-import io
 import re
 import xml.etree.ElementTree as ET
 
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -25,7 +23,7 @@ def test_environments(server, visit):
     assert table.decode("utf-8-sig").startswith(HEADER)
     viewer.page.get_by_text("Open in Live").click()
     viewer.reaches(1)
-    expect(viewer.player.get_by_label("Context", exact=True)).to_contain_text("rush hour")
+    viewer.sees("Rush hour")
     expect(viewer.player).to_have_attribute("data-context", "7")
 
 
@@ -40,17 +38,15 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     viewer = visit(server + "environments?env=lock&horizon=3&candidates=5")
     page = viewer.page
 
-    def labels_are_text(where, chart):
-        ticks = where.card(chart).locator(".ytick text")
-        expect(ticks).to_have_text(list(labels))
-        expect(
-            where.page.locator("b, tspan[style*=bold]").filter(has_text=re.compile("^x$"))
-        ).to_have_count(0)
+    def states_are_text(where):
+        assert where.rows("occupancy").state.unique().tolist() == [*labels[:2], "'=1+1"]
+        assert set(labels[1:]) <= set(ET.fromstring(where.save("occupancy", "SVG")).itertext())
+        expect(where.page.locator("b").filter(has_text=re.compile("^x$"))).to_have_count(0)
 
     viewer.upload("mine.csv", good)
     viewer.sees("Your own CMDP. Learners")
     expect(page).to_have_url(re.compile("env=table"))
-    labels_are_text(viewer, 0)
+    expect(viewer.card(0).locator(".ytick text")).to_have_text(list(reversed(labels)))
     viewer.upload("bad.csv", f"{HEADER}\n<b>x</b>,$a$ :smile: *z*,www.a.com,s,1.8,0".encode())
     alert = page.get_by_test_id("stAlertContentError")
     expect(alert).to_contain_text("sum to 1.8")
@@ -65,19 +61,12 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
     viewer.reaches(1)
     viewer.click("Pause")
     viewer.sees("The context is “<b>x</b>”")
-    assert viewer.rows("world").state.tolist() == [*labels[:2], "'=1+1"]
-    page.get_by_label("Panels").select_option(label="Heatmaps")
-    labels_are_text(viewer, "current")
-    assert pd.read_csv(io.BytesIO(viewer.save("current", "CSV"))).State.unique().tolist() == [
-        *labels[:2],
-        "'=1+1",
-    ]
-    assert set(labels) <= set(ET.fromstring(viewer.save("current", "SVG")).itertext())
+    states_are_text(viewer)
+    viewer.unfold("Learner settings")
     viewer.enter("Episodes, T", 5)
     viewer.sees("of 5")
-    viewer.unfold("Take it away")
     offline = visit(viewer.export(tmp_path / "run.html"))
-    labels_are_text(offline, "current")
+    states_are_text(offline)
     offline.leave()
     stranger = visit(page.url)
     stranger.sees("a link cannot carry")
@@ -97,11 +86,14 @@ def test_a_table_of_costs_is_shown_in_its_units(server, visit):
     viewer.reaches(1)
     viewer.page.get_by_label("Scrubber").fill("40")
     viewer.sees("Inside episode 40")
+    viewer.page.mouse.click(*viewer.point_at("occupancy", 0.25, 0.5))
     sim = Simulation(load_env(file), "uc3rl")
     episodes, bars = [sim.step() for _ in range(40)], viewer.rows("why")
-    hopes = sim.env.original_value(episodes[-1].plan.q[0, 0])
-    assert (bars.estimated_value + bars.bonus).tolist() == pytest.approx(hopes, abs=1e-3)
-    lost = viewer.rows("regret")["Total regret (your units)"].iloc[-1]
+    step, note = bars.step[0] - 1, viewer.card("why").locator(".cl-note").inner_text()
+    (state,) = (at for at, name in enumerate(sim.env.states) if f"{name}, step" in note)
+    optimistic = sim.env.original_value(episodes[-1].plan.q[step, state], sim.env.horizon - step)
+    assert (bars.estimated_value + bars.bonus).tolist() == pytest.approx(optimistic, abs=1e-3)
+    lost = viewer.rows("regret").query("series == 'UC³RL'")["Total regret (your units)"].iloc[-1]
     assert lost == pytest.approx(20 * sum(episode.regret for episode in episodes), rel=1e-5)
 
 
@@ -113,7 +105,7 @@ def test_theory(server, visit):
     expect(viewer.page.locator(".katex-error")).to_have_count(0)
     for tab, words in (
         ("Bounds", "with this run's ridge"),
-        ("Calculator", "Measured here"),
+        ("Calculator", "Measured in the sidebar's world"),
         ("Slips in the papers", "Our reading"),
     ):
         viewer.page.get_by_text(tab, exact=True).click()
@@ -124,10 +116,11 @@ def test_a_second_table_brings_its_own_horizon(server, visit):
     viewer = visit(server + "environments?env=lock")
     for horizon in (3, 5):
         viewer.upload(f"{horizon}.csv", f"{HEADER},horizon\nc,s,a,s,1,1,{horizon}".encode())
-        expect(viewer.page).to_have_url(re.compile(f"env=table&horizon={horizon}&"))
+        viewer.sees(f"V* = {horizon}")
         viewer.page.get_by_role(
             "link", name="Live" if horizon == 5 else "Open in Live"
         ).first.click()
-        expect(viewer.field("Horizon, H")).to_have_value(str(horizon))
+        slider = viewer.page.get_by_role("slider", name="Horizon, H")
+        expect(slider).to_have_attribute("aria-valuetext", str(horizon))
         viewer.go_to("Environments")
         viewer.sees("Open in Live")
