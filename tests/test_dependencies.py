@@ -1,17 +1,33 @@
 """Each internal of a dependency that we rely on. A failure here means that a release changed it.
 
 docs/architecture.md says why each is needed, and pyproject.toml bounds each dependency from above.
+
+Streamlit's markup and its use of the history can only be tested in a browser. In
+tests/browser/test_live.py, these do so: test_the_first_screen, test_presenting and
+test_a_run_goes_on_after_a_visit_to_another_page_and_back_works.
 """
 
+import dataclasses
 import subprocess
 import sys
+import tomllib
+from pathlib import Path
+
+import gymnasium
+import pytest
+from gymnasium.envs.toy_text import FrozenLakeEnv
+from streamlit.runtime.scriptrunner import ScriptRunContext
+
+from cmdp_core.envs.importers import wrappers
+from cmdp_core.player.assets import plotly_folder
+from tests.conftest import ROOT
 
 FULL_DISK = """
 import resource, signal, sys
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 from cmdp_core.common import compiled
 compiled._stamp = lambda: sys.argv[1]
-import callee, caller
+import caller
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
 kernel = compiled.compiled(caller.answer)
 print(kernel(), sum(kernel.stats.cache_hits.values()))
@@ -31,3 +47,29 @@ def test_numbas_cache_follows_our_stamp_and_survives_a_full_disk(tmp_path):
     assert answer_and_hits(14, room=2000) == ["14", "0"]
     assert answer_and_hits(14) == ["14", "0"]
     assert answer_and_hits(14) == ["14", "1"]
+
+
+def test_streamlit_says_whether_a_run_comes_from_the_back_button():
+    """controls/state.py reads this with a default, so it would not fail by itself."""
+    assert "is_history_navigation" in {field.name for field in dataclasses.fields(ScriptRunContext)}
+
+
+def test_plotlys_package_holds_its_script():
+    with (Path(plotly_folder()) / "plotly.min.js").open(encoding="utf-8") as script:
+        assert "plotly.js v" in script.read(200)
+
+
+def test_gymnasiums_wrappers_are_known_by_name_and_tell_their_time_limit():
+    for name in wrappers._HARMLESS | wrappers._OF_REWARDS:
+        assert getattr(gymnasium.wrappers, name).__name__ == name
+    lake = FrozenLakeEnv()  # made by hand, so it has no `spec`
+    wrapped = gymnasium.Wrapper(gymnasium.wrappers.TimeLimit(lake, 7))
+    assert wrappers.unwrap(wrapped, "env").limit == 7
+
+
+@pytest.mark.parametrize("name", ["numba", "streamlit", "plotly", "gymnasium"])
+def test_a_dependency_whose_internals_we_use_has_an_upper_bound(name):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    required = [*project["dependencies"], *project["optional-dependencies"]["gymnasium"]]
+    (requirement,) = (one for one in required if one.startswith(f"{name}>"))
+    assert "<" in requirement

@@ -161,7 +161,7 @@ class Pool:
     def _look_after(self, worker: _Worker) -> None:
         """Collect a worker's progress and result, and end it if it is of no more use."""
         call, answer = worker.call, worker.answer
-        answered = answer is not None and answer.done()
+        answered = answer and answer.done()  # looked at first, so that no late progress is left
         worker.measured = worker.process.memory()
         if call is None:
             # Only the end of its process surely gives back the memory of a worker's runs.

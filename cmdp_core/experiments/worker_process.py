@@ -141,7 +141,7 @@ def _execute(packed_call: bytes) -> bytes:
     """Make a call and pack its result. Raise only errors that the parent can unpickle."""
     try:
         function, *arguments = pickle.loads(packed_call)
-        if "progress" in signature(function).parameters:
+        if _takes_progress(function):
             return pack(function(*arguments, progress=_report_progress))
         return pack(function(*arguments))
     except InputError as error:
@@ -152,6 +152,13 @@ def _execute(packed_call: bytes) -> bytes:
         raise InputError(f"This run's {describe(error)}") from None
     except SystemExit as error:
         raise InputError(f"This run's code called exit({error.code!r}).") from None
+
+
+def _takes_progress(function: Callable[..., Any]) -> bool:
+    try:
+        return "progress" in signature(function).parameters
+    except ValueError:  # some built-in functions have no signature
+        return False
 
 
 def _survives_pickling(error: Exception) -> bool:

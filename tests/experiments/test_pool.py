@@ -57,7 +57,7 @@ def test_a_call_that_is_cancelled_or_unwanted_ends_with_its_worker_alone(pool):
     gone = threading.Event()
     first, first_pid = start_endless_call(pool)
     second, second_pid = start_endless_call(pool, wanted=lambda: not gone.is_set())
-    third = pool.submit(Call(abs, -3))
+    third = pool.submit(Call(max, 2, 3))
     first.cancel()
     assert third.result(120) == 3
     wait_until(lambda: has_ended(first_pid))
