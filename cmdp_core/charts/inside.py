@@ -1,4 +1,4 @@
-"""Charts that look inside one episode: its trajectories, one decision, the oracles and the counts."""
+"""Charts that look inside one episode: trajectories, one decision, the oracles and the counts."""
 
 from typing import Any
 

@@ -1,7 +1,7 @@
 // The Bonus decay panel: both bonuses against the laws 1/n and 1/√n, and a map of what is left.
 
 import { inset, LINE, sideBySide, titleMark } from "./arrange.js";
-import { unpack } from "./buffer.js";
+import { countBelow, unpack } from "./buffer.js";
 import { COLOURS } from "./colours.js";
 import { colourBarBelow, legendRows, logScale } from "./legend.js";
 import { PANELS } from "./look.js";
@@ -31,9 +31,11 @@ export const BONUS_MAPS = {
 export function trendOf({ x, y }) {
   const [last, trend] = [x.at(-1) ?? 0, { x: [], y: [] }];
   const add = (from, to) => {
-    const within = x.map((_, at) => at).filter((at) => from <= x[at] && x[at] <= to);
-    const mean = (values) => within.reduce((sum, at) => sum + values[at], 0) / within.length;
-    if (!within.length || mean(x) <= trend.x.at(-1)) return;
+    const first = countBelow(x, from);
+    const end = countBelow(x, Math.floor(to) + 1);
+    const mean = (values) =>
+      values.slice(first, end).reduce((sum, one) => sum + one, 0) / (end - first);
+    if (end <= first || mean(x) <= trend.x.at(-1)) return;
     trend.x.push(mean(x));
     trend.y.push(mean(y));
   };

@@ -24,16 +24,29 @@ const SCALES = {
   },
 };
 
+const SHADES = 96; // that a scale tells apart
+const palettes = new Map(); // the shades of each list of stops
+
 function channelsOf(colour) {
   return [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
 }
 
-function onScale(stops, share) {
-  const place = Math.max(0, Math.min(1, share || 0)) * (stops.length - 1);
+function mix(stops, share) {
+  const place = share * (stops.length - 1);
   const below = Math.min(Math.floor(place), stops.length - 2);
   const [low, high] = [stops[below], stops[below + 1]].map(channelsOf);
   const mixed = low.map((value, at) => Math.round(value + (high[at] - value) * (place - below)));
   return `rgb(${mixed})`;
+}
+
+function onScale(stops, share) {
+  if (!palettes.has(stops)) {
+    palettes.set(
+      stops,
+      Array.from({ length: SHADES + 1 }, (_, at) => mix(stops, at / SHADES)),
+    );
+  }
+  return palettes.get(stops)[Math.round(SHADES * Math.max(0, Math.min(1, share || 0)))];
 }
 
 /** The CSS for a mark's colour, which is CSS already, "ink", "paper", or `{ scale, share }`. */

@@ -7,7 +7,7 @@ import { shortNumber, tickText, wrapped } from "./words.js";
 
 export const BAR_ROOM = 3.4; // beside a picture for its colour bar, in units of the type size
 const SWATCH = 1.45;
-const BAR_STEPS = 48;
+const BAR_STEPS = 32;
 
 /** An entry has a `text` and a `colour`. It is a square unless it has the `width` of a line. */
 function entryMarks({ colour, alpha, width, dash, bold }, lines, x, y, size) {

@@ -33,48 +33,56 @@ function outline({ rect, circle, points, path, matrix }) {
   return shape;
 }
 
+function paintText(pen, { text, x, y, fill = "ink", anchor = "middle", halo, turned }, theme) {
+  if (turned) {
+    pen.save();
+    pen.translate(x, y);
+    pen.rotate(-Math.PI / 2);
+  }
+  const at = turned ? [0, 0] : [x, y];
+  pen.textAlign = ALIGN[anchor];
+  if (halo) {
+    pen.strokeStyle = cssColour("paper", theme);
+    pen.lineWidth = 3;
+    pen.setLineDash([]);
+    pen.strokeText(text, ...at);
+  }
+  pen.fillStyle = cssColour(fill, theme);
+  pen.fillText(text, ...at);
+  if (turned) pen.restore();
+}
+
+function paintShape(pen, mark, theme) {
+  if (mark.fill) {
+    pen.fillStyle = cssColour(mark.fill, theme);
+    if (mark.rect) pen.fillRect(...mark.rect);
+    else pen.fill(outline(mark));
+  }
+  if (mark.stroke) {
+    pen.strokeStyle = cssColour(mark.stroke, theme);
+    pen.lineWidth = mark.width ?? 1;
+    pen.setLineDash(mark.dash ?? []);
+    pen.stroke(outline(mark));
+  }
+}
+
 export function paintMarks(pen, marks, theme) {
   pen.lineCap = pen.lineJoin = "round";
   pen.textBaseline = "middle";
   pen.textRendering = "geometricPrecision"; // or small type is spaced unevenly
+  let font; // which is slow to set
   for (const mark of marks) {
+    pen.globalAlpha = mark.alpha ?? 1;
     if (mark.clip) {
       pen.save();
       pen.clip(outline({ rect: mark.clip }));
       paintMarks(pen, mark.marks, theme);
       pen.restore();
-      continue;
-    }
-    pen.globalAlpha = mark.alpha ?? 1;
-    pen.setLineDash(mark.dash ?? []);
-    if (mark.text !== undefined) {
-      pen.save();
-      pen.translate(mark.x, mark.y);
-      if (mark.turned) pen.rotate(-Math.PI / 2);
-      pen.font = `${mark.bold ? 600 : 400} ${mark.size}px ${theme.family}`;
-      pen.textAlign = ALIGN[mark.anchor ?? "middle"];
-      Object.assign(pen, {
-        fillStyle: cssColour(mark.fill ?? "ink", theme),
-        strokeStyle: cssColour("paper", theme),
-        lineWidth: 3,
-      });
-      if (mark.halo) pen.strokeText(mark.text, 0, 0);
-      pen.fillText(mark.text, 0, 0);
-      pen.restore();
-      continue;
-    }
-    if (mark.fill) {
-      pen.fillStyle = cssColour(mark.fill, theme);
-      if (mark.rect) pen.fillRect(...mark.rect);
-      else pen.fill(outline(mark));
-    }
-    if (mark.stroke) {
-      Object.assign(pen, {
-        strokeStyle: cssColour(mark.stroke, theme),
-        lineWidth: mark.width ?? 1,
-      });
-      pen.stroke(outline(mark));
-    }
+    } else if (mark.text !== undefined) {
+      const wanted = `${mark.bold ? 600 : 400} ${mark.size}px ${theme.family}`;
+      if (wanted !== font) pen.font = font = wanted;
+      paintText(pen, mark, theme);
+    } else paintShape(pen, mark, theme);
   }
 }
 
