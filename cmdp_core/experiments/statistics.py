@@ -68,9 +68,6 @@ def share_beating(runs: Sequence[Record], baseline: Sequence[Record]) -> float |
     return float(np.where(tied, 0.5, pairs[:, 0] < pairs[:, 1]).mean())
 
 
-chance_to_beat = share_beating
-
-
 def groups(results: Results) -> dict[tuple[Any, ...], dict[str, list[Record]]]:
     """Return the runs by the values of their point, then by label in the config's order.
 

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from cmdp_core.common.words import number
+from cmdp_core.envs.importers.table import Table
 from cmdp_core.experiments import statistics
 from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.files import from_mapping
@@ -88,10 +89,11 @@ class Evidence(BaseModel):
     claims: list[Claim] = []
     first_episodes: int | None = None
     _folder: Path = PrivateAttr(Path())
+    _tables: dict[str, Table] = PrivateAttr(default_factory=dict)
 
-    def find_tables_in(self, folder: Path) -> None:
-        """Set the folder in which the config's table files are looked for."""
-        self._folder = folder
+    def find_tables(self, folder: Path, already_read: dict[str, Table]) -> None:
+        """Say where the config's table files lie, and which of them the lesson has read."""
+        self._folder, self._tables = folder, already_read
 
     @property
     def config(self) -> dict[str, Any]:
@@ -102,7 +104,11 @@ class Evidence(BaseModel):
         """Return the experiment, with regret split by cause if a claim or a chart needs that."""
         measures = {side.measure for claim in self.claims for side in (claim.top, claim.bottom)}
         split = "sweep" in self.config or bool(measures - {"regret", "gap"})
-        return from_mapping({"split": split} | self.config, self._folder)
+        config = {"split": split} | self.config
+        world = config.get("env")
+        if isinstance(world, dict) and (table := self._tables.get(str(world.get("file")))):
+            config["env"] = world | {"file": table}
+        return from_mapping(config, self._folder)
 
     def findings(self, results: Results) -> str:
         """Return all claims as one paragraph, with the measured figures filled in."""

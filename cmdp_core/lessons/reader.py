@@ -67,8 +67,10 @@ def _read(file: Path, number: int) -> Lesson:
     except ValidationError as error:
         raise InputError(_mistake(error), "lesson") from None
     lesson = lesson.model_copy(update={"look": migrate.look(lesson.look)})
-    with _at("at table"):
-        table = read_table(read_bytes(file.parent / lesson.table)) if lesson.table else None
+    table = None
+    if lesson.table:
+        with _at("at table"):  # a label that only looks misspelt must not close a stored lesson
+            table = read_table(read_bytes(file.parent / lesson.table), strict=False)
     if table and lesson.link.setdefault("env", "table") != "table":
         raise InputError("It has a table, so leave env out of its link.")
     options = [option for control in lesson.controls for option in control.options.values()]
@@ -78,7 +80,7 @@ def _read(file: Path, number: int) -> Lesson:
     _check_index("answer", lesson.answer, lesson.choices)
     _check_controls(lesson)
     for at, evidence in enumerate(lesson.evidence, 1):
-        evidence.find_tables_in(file.parent)
+        evidence.find_tables(file.parent, {lesson.table: table} if table else {})
         with _at(f"at evidence {at}"):
             if unknown := [key for key in evidence.config if key not in CONFIG_KEYS]:
                 known = [*CONFIG_KEYS, *Evidence.model_fields]

@@ -145,6 +145,7 @@ def test_a_claim_can_be_a_percentage(write):
     ("name", "regrets", "ratio"),
     [
         ("started-from-a-run", [15.181146266931783, 15.181146266931783], 1.3076263577040765),
+        ("started-from-a-table", [1.2199999999999998, 0.7455999999999999], 1.034595746711416),
         ("written-by-hand", [3.61185664, 11.52200406], 2.7026986553855776),
     ],
 )
@@ -158,6 +159,17 @@ def test_a_lesson_for_an_earlier_release_has_the_runs_that_it_had(name, regrets,
     (evidence,) = lesson.evidence
     results = run_experiment(evidence.experiment(), jobs=1)
     assert evidence.claims[0].ratio(results) == pytest.approx(ratio)
+
+
+def test_a_log_with_a_label_that_looks_misspelt_still_opens(write, tmp_path):
+    rows = [f"{episode},c,new,run,new,1" for episode in range(60)] + ["60,c,NEW,run,new,0"]
+    header = "episode,context,state,action,next_state,reward"
+    (tmp_path / "machine.csv").write_text("\n".join([header, *rows]))
+    with pytest.raises(InputError, match="NEW"):
+        read_table((tmp_path / "machine.csv").read_bytes())
+    with pytest.warns(match="different labels"):
+        (lesson,) = own_lessons([write(EXAMPLE)])
+    assert "NEW" in lesson.evidence[0].experiment().env.build().states
 
 
 SUBCLASSES = """

@@ -61,7 +61,7 @@ class Continuum(Environment):
     sliders = ("current", "prize")
     multilinear = True
     tuned_fitted = {"uc3rl": {"bonus": 0.25}, "log-barrier": {"greed": 30}}
-    tuned = {"ucrl-vtr": {"bonus": 0.01}, "glm-rlsvi": {"noise": 3e-4}}
+    tuned = {"glm-rlsvi": {"noise": 3e-4}}
     Params = ContinuumParams
 
     @classmethod

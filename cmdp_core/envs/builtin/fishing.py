@@ -108,7 +108,7 @@ class Fishing(Environment):
         "set of models that it chooses among, can represent it."
     )
     sliders, painting = ("pattern",), "pattern"
-    tuned = {"ucrl-vtr": {"bonus": 0.01}, "glm-rlsvi": {"noise": 0.002}}
+    tuned = {"glm-rlsvi": {"noise": 0.002}}
     Params = FishingParams
 
     @classmethod

@@ -57,7 +57,7 @@ class Lock(Environment):
         "optimistic-start": {"untried": 1},
         "log-barrier": {"greed": 3},
     }
-    tuned = {"lsvi-ucb": {"bonus": 2}, "glm-rlsvi": {"noise": 0.002}}
+    tuned = {"glm-rlsvi": {"noise": 0.002}}
     Params = LockParams
 
     @classmethod

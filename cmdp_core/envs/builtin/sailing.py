@@ -109,7 +109,7 @@ class Sailing(Environment):
     sliders = ("wind", "size", "north_west", "north_east", "south_west", "south_east")
     lesson_parts = ("helm",)
     multilinear = True
-    tuned = {"ucrl-vtr": {"bonus": 0.002}}
+    tuned = {"ucrl-vtr": {"bonus": 0.001}}
     Params = SailingParams
 
     @classmethod

@@ -44,7 +44,7 @@ class Traffic(Environment):
     )
     multilinear = True
     tuned_fitted = {"uc3rl": {"bonus": 0.5}, "log-barrier": {"greed": 100}}
-    tuned = {"ucrl-vtr": {"bonus": 0.004}, "glm-rlsvi": {"noise": 3e-4}}
+    tuned = {"glm-rlsvi": {"noise": 3e-4}}
     Params = TrafficParams
 
     @classmethod
