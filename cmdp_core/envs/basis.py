@@ -23,7 +23,7 @@ PRODUCT_FUNCTIONS, PRODUCT_COORDINATES = 256, 4  # the most that a product may h
 
 
 class Basis(NamedTuple):
-    """Of its `functions`, `active` may be nonzero in one context."""
+    """A basis of so many `functions`, of which `active` may be nonzero in one context."""
 
     form: Literal["constant", "one-hot", "weights", "product", "average"]
     functions: int
@@ -49,7 +49,7 @@ class Basis(NamedTuple):
         return cls("average", resolution * free, 2 * free, resolution)
 
     def rows(self, ids: Ints, scaled: Floats) -> tuple[Ints, Floats]:
-        """(b, w_b), each [N, active], for contexts given by index and as `Prior.scaled` vectors."""
+        """Return (b, w_b), each [N, active], of contexts given by index and as scaled vectors."""
         count = len(scaled)
         if self.form in ("constant", "one-hot"):
             return np.where(self.form == "one-hot", ids[:, None], 0), np.ones((count, 1))

@@ -21,10 +21,21 @@ from cmdp_core.mdp.model import Dynamics, all_columns
 
 @dataclass(frozen=True)
 class Blueprint:
-    """An instance as it is built.
+    """What an environment's `build` returns. `from_truth` and `from_tables` make one from arrays.
 
-    `models` gives the one true model of a context. Or it is a `Family`: a list of candidates, not
-    yet shuffled, of which the first is the truth.
+    Args:
+        models: A function that gives a context's true model. Or a `Family`: a list of candidates,
+            not yet shuffled, of which the first is the truth.
+        contexts: The space of contexts, with their probabilities.
+        features: For "linear-i" and "linear-ii", a function from a context's vector to (φ, ψ).
+        states, actions: The names of the S states and the A actions.
+        drawing: Where the states stand in a picture. By default they are laid out as a graph.
+        start_state: The index of the state in which every episode begins.
+        notices: Sentences for the user about how the world was made.
+        successors: Where each action can lead, if learners may know that.
+        anchors: A few places on which classes are fitted, in place of many states.
+        basis_features: Whether Model I gets e_{s,a} ⊗ w(x), beside `features`.
+        deferred: A list of candidates beside the true model, made only if it is asked for.
     """
 
     models: Callable[[Context], Models] | Family
@@ -32,13 +43,13 @@ class Blueprint:
     features: Mapping[str, FeatureMap]
     states: Sequence[str]
     actions: Sequence[str]
-    drawing: Drawing | None = None  # by default, a graph
+    drawing: Drawing | None = None
     start_state: int = 0
     notices: Sequence[str] = ()
     successors: Successors | None = None
     anchors: Anchors | None = None
-    basis_features: bool = False  # whether Model I gets e_{s,a} ⊗ w(x), beside `features`
-    deferred: Deferred | None = None  # a list beside the true model, made only if it is asked for
+    basis_features: bool = False
+    deferred: Deferred | None = None
 
     @classmethod
     def from_truth(
@@ -54,10 +65,22 @@ class Blueprint:
         support: ArrayLike | None = None,
         start_state: int = 0,
     ) -> "Blueprint":
-        """A world with no list of candidates, from [C, S, A, S] and [C, S, A].
+        """Make the blueprint of a world with no list of candidates.
 
-        One MDP needs no C axis. `vectors` [C, d] describe the contexts, so that a learner can
-        generalise between them. `support` [S, A, S] tells it where moves can lead.
+        Args:
+            transitions: Probabilities [C, S, A, S]. One MDP needs no C axis.
+            rewards: Means [C, S, A], from 0 to 1.
+            states, actions, contexts: Names, one for each.
+            vectors: [C, d], between which a learner can generalise.
+            context_probabilities: [C]. By default contexts are equally likely.
+            support: A mask [S, A, S] of where actions can lead, which the learner is told.
+            start_state: The index of the first state.
+
+        Returns:
+            The blueprint.
+
+        Raises:
+            InputError: If a shape is wrong, or a value is no probability or no reward in [0, 1].
         """
         p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
         tables.check_shapes(p, r, "C")
@@ -72,7 +95,7 @@ class Blueprint:
         weights /= weights.sum(axis=-1, keepdims=True)
         mask = None if support is None else allowed_support(support, p > 0)
         return cls(
-            partial(_listed_truth, weights[:, None, None], columns, r[:, None, None]),
+            partial(_tabulated_truth, weights[:, None, None], columns, r[:, None, None]),
             space,
             pair_maps(n_states, n_actions),
             names_of("state", states, n_states),
@@ -95,11 +118,19 @@ class Blueprint:
         context_probabilities: ArrayLike | None = None,
         start_state: int = 0,
     ) -> "Blueprint":
-        """A world with a list of candidates, and one-hot features for both linear models.
+        """Make the blueprint of a world with a list of candidates, and with one-hot features.
 
-        `transitions` is [candidate, context, step, state, action, next state] and `rewards` is
-        the same without the last axis. The first candidate is the truth. Leave the step axis
-        out, or give it length 1, if nothing changes with the step.
+        Args:
+            transitions: Probabilities [candidate, C, H, S, A, S]. The first candidate is the truth.
+                Leave the H axis out, or give it length 1, if nothing changes with the step.
+            rewards: Means from 0 to 1, with the same axes but the last.
+            states, actions, contexts, context_probabilities, start_state: As in `from_truth`.
+
+        Returns:
+            The blueprint.
+
+        Raises:
+            InputError: If a shape is wrong, or a value is no probability or no reward in [0, 1].
         """
         p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
         if p.ndim == 5 and r.ndim == 4:
@@ -125,14 +156,16 @@ class Blueprint:
         )
 
 
-def _listed_truth(weights: Floats, columns: Columns, rewards: Floats, context: Context) -> Models:
-    """The truth of a world that holds a table for each context, [context, 1, step, S, A, …]."""
+def _tabulated_truth(
+    weights: Floats, columns: Columns, rewards: Floats, context: Context
+) -> Models:
+    """Return the truth of a context, from tables [context, 1, step, S, A, …]."""
     assert isinstance(context, int)
     return Models(Dynamics(weights[context], columns), rewards[context])
 
 
 def check_support(support: ArrayLike, shape: tuple[int, ...]) -> Flags:
-    """A user's mask of where moves can lead."""
+    """Return a user's mask [S, A, S] of where actions can lead, if it has that `shape`."""
     mask: Flags = tables.as_numbers("support", support) != 0
     if mask.shape != shape:
         raise InputError(
@@ -167,20 +200,21 @@ def _vectors(given: ArrayLike, count: int) -> Floats:
             f"The contexts' vectors have shape {vectors.shape}; it must be [C = {count}, d].",
             "contexts",
         )
-    for context, _ in np.argwhere(~np.isfinite(vectors))[:1]:
+    if not np.isfinite(vectors).all():
+        context = np.argwhere(~np.isfinite(vectors))[0, 0]
         raise InputError(f"The vector of context {context} is not finite.", "contexts")
     return vectors
 
 
 def context_space(
     labels: Sequence[str] | None,
-    chances: ArrayLike | None,
+    probabilities: ArrayLike | None,
     count: int,
     vectors: ArrayLike | None = None,
 ) -> ContextSpace:
-    """From what a user has given of finitely many contexts."""
+    """Return `count` contexts, with any labels, probabilities and vectors of a user's."""
     name = "context_probabilities"
-    weights = zipf(count, 0) if chances is None else tables.as_numbers(name, chances)
+    weights = zipf(count, 0) if probabilities is None else tables.as_numbers(name, probabilities)
     if weights.shape != (count,) or not (weights.min() >= 0 and abs(weights.sum() - 1) < 1e-9):
         raise InputError(f"{name} must be {count} numbers that sum to 1.", name)
     space = indexed(names_of("context", labels, count), weights)
@@ -192,7 +226,7 @@ def context_space(
 
 
 def names_of(what: str, given: Sequence[str] | None, count: int) -> list[str]:
-    """The names that a user has given, or numbered ones."""
+    """Return the names that a user has given, or numbered ones."""
     labels = [f"{what} {i}" for i in range(count)] if given is None else [str(x) for x in given]
     if len(labels) != count or len(set(labels)) != count:
         raise InputError(f"{what}s must be {count} different names, one for each {what}.")

@@ -31,7 +31,7 @@ Contexts: TypeAlias = Context | Batch
 
 
 def context_key(context: Contexts) -> Hashable:
-    """A dictionary key for a context or a batch."""
+    """Return a dictionary key for a context or a batch."""
     if isinstance(context, int):
         return context
     return context.key if isinstance(context, Batch) else context.tobytes()
@@ -57,7 +57,7 @@ class ContextSpace:
 
     @cached_property
     def contexts(self) -> Sequence[Context]:
-        """All of them, or the sample."""
+        """All contexts, or the sample of a continuous space."""
         return tuple(frozen(self.vectors)) if self.continuous else range(len(self.vectors))
 
     @cached_property
@@ -68,25 +68,25 @@ class ContextSpace:
         return self.extent or (self.vectors.min(axis=0), self.vectors.max(axis=0))
 
     def draw(self, rng: np.random.Generator, count: int) -> list[Context]:
-        """Independent contexts."""
+        """Return `count` contexts, drawn independently."""
         if self.sampler is not None:
             return list(self.sampler(rng, count))
         drawn: list[Context] = rng.choice(len(self.vectors), count, p=self.probabilities).tolist()
         return drawn
 
     def vector(self, context: Context) -> Floats:
-        """The numbers that describe a valid context."""
+        """Return the numbers that describe a valid context."""
         return self.vectors[context] if isinstance(context, int) else context
 
     def scaled(self, vectors: Floats) -> Floats:
-        """With each coordinate's range as [−1, 1], and clipped to it."""
+        """Return vectors with each coordinate's range as [−1, 1], and clipped to it."""
         low, high = self.bounds
         return np.asarray(
             np.clip(2 * (vectors - low) / np.where(high > low, high - low, 1) - 1, -1, 1)
         )
 
     def name(self, context: Context) -> str:
-        """A valid context in words."""
+        """Return a valid context in words."""
         if isinstance(context, int):
             return self.labels[context]
         if self.describe:
@@ -94,7 +94,7 @@ class ContextSpace:
         return f"{self.kind} " + ", ".join(f"{value:.2f}" for value in context)
 
     def check(self, context: Any) -> Context:
-        """`context` as an index, or as a vector of a continuous space."""
+        """Return a context as an index or, in a continuous space, as a vector; or refuse it."""
         count, length = self.vectors.shape
         if not self.continuous:
             integer = isinstance(context, int | np.integer) and not isinstance(context, bool)
@@ -128,7 +128,7 @@ def _uniform_square(rng: np.random.Generator, count: int) -> Floats:
 def square(
     side: int, continuous: bool, axes: Sequence[str], describe: Callable[[Floats], str]
 ) -> ContextSpace:
-    """Points of [−1, 1]², row by row from the south-west: a grid with its ends, or any at all."""
+    """Return contexts in [−1, 1]²: a grid, row by row from the south-west, or any point."""
     ticks = np.arange(1 - side, side, 2) / (side - 1)
     vectors = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
     labels, sampler = [describe(v) for v in vectors], _uniform_square if continuous else None
@@ -136,13 +136,13 @@ def square(
 
 
 def zipf(count: int, skew: float) -> Floats:
-    """Probabilities proportional to 1/rank^skew."""
+    """Return probabilities proportional to 1/rank^skew."""
     weights = np.arange(1.0, count + 1) ** -skew
     return np.asarray(weights / weights.sum())
 
 
 def indexed(labels: Sequence[str], probabilities: Floats) -> ContextSpace:
-    """Contexts that have nothing in common but a number."""
+    """Return contexts that have nothing in common but a number."""
     return ContextSpace(np.arange(len(labels), dtype=float)[:, None], probabilities, labels)
 
 
@@ -153,7 +153,7 @@ def _between(first: str, last: str, digits: int, weights: Floats) -> str:
 
 
 def line(contexts: int | str, skew: float, first: str, last: str) -> ContextSpace:
-    """Weights (1 − x, x) between two extremes, with x evenly spaced or, if continuous, drawn."""
+    """Return weights (1 − x, x) of two extremes, with x evenly spaced or drawn at random."""
     if isinstance(contexts, str):
         # x ~ Beta(1, 1 + skew); the sample is its quantiles.
         x = 1 - (1 - (np.arange(SAMPLE) + 0.5) / SAMPLE) ** (1 / (1 + skew))
@@ -174,7 +174,7 @@ def simplex(
     rng: np.random.Generator,
     label: Callable[[int, Floats], str],
 ) -> ContextSpace:
-    """Dirichlet weights: drawn once or, if continuous, anew in every episode."""
+    """Return Dirichlet weights as contexts: drawn once or, if continuous, anew in every episode."""
     law = np.array(concentration, dtype=float)
     if isinstance(contexts, str):
         law[0] += skew

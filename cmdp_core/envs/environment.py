@@ -42,7 +42,22 @@ class Truth(NamedTuple):
 
 
 class Environment(Unchanging):
-    """A contextual MDP. To add one, subclass this with a `name`, `Params` and `build`."""
+    """A contextual MDP. To add one, subclass this with a `name`, `Params` and `build`.
+
+    Args:
+        **parameters: Values for those that its `Params` declares. Each has a default.
+
+    Attributes:
+        horizon, n_states, n_actions: H, S and A.
+        states, actions, context_labels: Their names.
+        contexts: The indices of its C contexts, or the vectors of a sample of continuous ones.
+        context_probabilities: [C].
+        prior: What a learner may know of it.
+        notices: Sentences about how it was made.
+
+    Raises:
+        InputError: If a parameter is unknown or not allowed, or a size passes a limit.
+    """
 
     name: ClassVar[str] = ""
     title: ClassVar[str] = ""
@@ -91,8 +106,8 @@ class Environment(Unchanging):
         # Where each candidate of the prior stood in the blueprint; 0 is the truth.
         self.dynamics_origin = self.reward_origin = np.zeros(0, np.int64)
         models = blueprint.models
-        listed = len(models) if isinstance(models, Family) else 0
-        if count := listed or (blueprint.deferred.count if blueprint.deferred else 0):
+        in_family = len(models) if isinstance(models, Family) else 0
+        if count := in_family or (blueprint.deferred.count if blueprint.deferred else 0):
             members = self._members(count)
             self.dynamics_origin = order_rng.permutation(members)
             self.reward_origin = order_rng.permutation(members)
@@ -133,7 +148,7 @@ class Environment(Unchanging):
 
     @cached_property
     def drawing(self) -> Drawing:
-        """Its picture."""
+        """Where the states stand in a picture of the world."""
         return self._drawing or lay_out([self.truth(context).mdp for context in self.contexts[:4]])
 
     @property
@@ -143,40 +158,58 @@ class Environment(Unchanging):
 
     @classmethod
     def defaults(cls, source: Any) -> dict[str, Any]:
-        """Parameter values that follow from the source."""
+        """Return the values of the parameters that follow from the `source`, by name."""
         return {}
 
     @classmethod
     def parse(cls, source: Any, given: dict[str, Any]) -> Any:
-        """Its validated parameters."""
+        """Return the `given` parameters, checked and completed, or raise an `InputError`."""
         return cls.Params.parse(cls.defaults(source) | given, cls.name or cls.__name__)
 
     @classmethod
     def usual_oracle(cls, params: Any, size: Size) -> str:
-        """The class that learners use unless they are given another."""
+        """Return the name of the class that learners use unless they are given another."""
         return cls.default_oracle or ("finite" if size.candidates else size.fitted_oracle)
 
     @classmethod
     def measure(cls, params: Any, source: Any) -> Size | None:
-        """The size without building, so that one past the limits is refused at once. Optional."""
+        """Return the sizes without building, so that large ones are refused at once, or None."""
         return None
 
     @classmethod
     def size_unbuilt(cls, params: Any, source: Any) -> Size | None:
-        """`measure`, with any mixing."""
+        """Return what `measure` does, allowing for any mixing."""
         size = cls.measure(params, source)
         return mixed_size(size) if size and params.mixing else size
 
     def build(self, params: Any, rng: np.random.Generator) -> Blueprint:
-        """Make the truth and any decoys, `params.models` in all. Draw only from `rng`."""
+        """Make the truth and any decoys, `params.models` in all.
+
+        Args:
+            params: The checked parameters.
+            rng: The only source of randomness that it may use.
+
+        Returns:
+            The blueprint of the world.
+        """
         raise InputError(f"{type(self).__name__} must define build(self, params, rng).")
 
     def mdp(self, context: Context) -> MDP:
-        """The true MDP of a context."""
+        """Return the true MDP of a context.
+
+        Args:
+            context: An index, or a vector [d] if contexts are continuous.
+
+        Returns:
+            The MDP, with `transitions` [H, S, A, S] and `rewards` [H, S, A] on the learners' scale.
+
+        Raises:
+            InputError: If the world has no such context.
+        """
         return self.truth(self.prior.check(context)).mdp.detached()
 
     def truth(self, context: Contexts) -> Truth:
-        """The true MDP of a valid context or a batch, with its optimal value."""
+        """Return the true MDP of a valid context or a batch, with its optimal value."""
         key = context_key(context)
         found = self._truths.get(key)
         if found is None:
@@ -194,7 +227,7 @@ class Environment(Unchanging):
 
     @property
     def has_candidates(self) -> bool:
-        """Whether learners pick from its list by default."""
+        """Whether learners pick from the world's list by default."""
         return self.usual_oracle(self.params, self.size) == "finite"
 
     @property
@@ -223,7 +256,7 @@ class Environment(Unchanging):
         return f"<{self.name or type(self).__name__}: {settings}>"
 
     def measure_built(self, blueprint: Blueprint) -> Size:
-        """The size of what `build` made."""
+        """Return the sizes of what `build` made."""
         space = blueprint.contexts
         phis = {model: maps(space.vectors[0])[0] for model, maps in blueprint.features.items()}
         size = Size(
@@ -247,7 +280,7 @@ class Environment(Unchanging):
         return size
 
     def measure_truth(self, blueprint: Blueprint) -> dict[str, Any]:
-        """The part of `measure_built` that looks at a true model."""
+        """Return those fields of `measure_built` that need a look at a true model."""
         space, family = blueprint.contexts, blueprint.models
         (weights, columns, emission), rewards = self._true_model(space.contexts[0])
         arrays, copies = (weights, emission, rewards), 1 if space.continuous else len(space.vectors)
@@ -259,7 +292,7 @@ class Environment(Unchanging):
         }
 
     def _members(self, count: int) -> Ints:
-        """The blueprint's candidates that make up the list."""
+        """Return the blueprint's candidates that make up the list."""
         realizable = getattr(self.params, "realizable", True)
         if count < 2 and not realizable:
             raise InputError(

@@ -27,11 +27,11 @@ class Features(NamedTuple):
 
     @property
     def dimension(self) -> int:
-        """d."""
+        """The dimension d."""
         return self.blocks * self.size
 
     def dense(self, horizon: int) -> Floats:
-        """[H, S, A, d]."""
+        """Return the features as one array, [H, S, A, d]."""
         shape = (horizon, *self.block.shape, self.dimension)
         limits.require("The dense features", int(np.prod(shape)), limits.STORED, "states")
         first = self.block.astype(np.int64) * self.size + self.offset
@@ -47,7 +47,7 @@ FeatureMap: TypeAlias = Callable[[Floats], tuple[Features, Features]]  # context
 def block_features(
     values: Floats, block: NDArray[np.integer] | int = 0, blocks: int = 1
 ) -> Features:
-    """Features whose `values[H or 1, S, A, size]` fill their block. One block means dense."""
+    """Return features whose `values` [H or 1, S, A, size] fill their block."""
     pairs = values.shape[1:3]
     return Features(
         np.array(values, dtype=float, order="C"),
@@ -59,7 +59,7 @@ def block_features(
 
 
 def stack_features(pairs: Sequence[tuple[Features, Features]]) -> tuple[Features, Features]:
-    """(φ, ψ) of several contexts, with a first axis for them."""
+    """Return (φ, ψ) of several contexts, with a first axis for them."""
 
     def stacked(each: Sequence[Features]) -> Features:
         values, block, offset = (np.array([one[at] for one in each]) for at in range(3))
@@ -93,28 +93,28 @@ def _one_hot_with_context(
 def basis_features(
     n_states: int, n_actions: int, basis: Basis, index: Ints, weight: Floats
 ) -> tuple[Features, Features]:
-    """φ = ψ = e_{s,a} ⊗ w(x), from the nonzero entries of w."""
+    """Return φ = ψ = e_{s,a} ⊗ w(x), from the nonzero entries of w."""
     if basis.form == "one-hot":
         return _one_hot_with_context(n_states, n_actions, basis.functions, index.astype(float))
     return _mixture(n_states, n_actions, np.bincount(index, weight, basis.functions).astype(float))
 
 
 def basis_blocks(pairs: int, basis: Basis) -> tuple[int, int]:
-    """The Gram blocks of `basis_features`, and their size."""
+    """Return the number of Gram blocks of `basis_features`, and their size."""
     return (pairs * basis.functions, 1) if basis.form == "one-hot" else (pairs, basis.functions)
 
 
 def pair_maps(n_states: int, n_actions: int) -> dict[str, FeatureMap]:
-    """Model II with φ = ψ = e_{s,a}, which any world is."""
+    """Return the map of Model II with φ = ψ = e_{s,a}, which any world is."""
     return {"linear-ii": partial(_one_hot, n_states, n_actions)}
 
 
 def mixture_maps(n_states: int, n_actions: int) -> dict[str, FeatureMap]:
-    """A mixture of tables is Model I with φ = ψ = e_{s,a} ⊗ w, and Model II with e_{s,a}."""
+    """Return the maps of a mixture of tables: e_{s,a} ⊗ w for Model I, e_{s,a} for Model II."""
     return {"linear-i": partial(_mixture, n_states, n_actions)} | pair_maps(n_states, n_actions)
 
 
 def table_maps(n_states: int, n_actions: int, n_contexts: int) -> dict[str, FeatureMap]:
-    """A table per context is Model I with φ = ψ = e_{c,s,a}, and Model II with e_{s,a}."""
+    """Return the maps of a table per context: e_{c,s,a} for Model I, e_{s,a} for Model II."""
     first = partial(_one_hot_with_context, n_states, n_actions, n_contexts)
     return {"linear-i": first} | pair_maps(n_states, n_actions)

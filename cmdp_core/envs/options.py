@@ -7,34 +7,34 @@ from cmdp_core.common.params import Params, param
 
 
 def horizon_param(default: int, note: str = "") -> Any:
-    """The horizon, with an environment's own default."""
+    """Declare the horizon, with an environment's own default."""
     text = f"Steps in an episode. More steps leave more to learn, and more to lose. {note}".strip()
     return param(default, "Horizon", text, symbol="H", low=1, high=limits.HORIZON)
 
 
 def contexts_param(help: str) -> Any:
-    """The number of contexts."""
+    """Declare the number of contexts."""
     return param(8, "Contexts", help, low=1, high=limits.CONTEXTS, log=True)
 
 
 def skew_param() -> Any:
-    """How unevenly contexts arrive."""
+    """Declare how unevenly contexts arrive."""
     text = "0 makes contexts equally likely; larger values favour the first ones."
     return param(0.0, "Context skew", text, low=0, high=10)
 
 
 def states_param(default: int, help: str, low: int = 2) -> Any:
-    """The number of states."""
+    """Declare the number of states."""
     return param(default, "States", help, symbol="S", low=low, high=limits.STATES, log=True)
 
 
 def actions_param(default: int, help: str) -> Any:
-    """The number of actions."""
+    """Declare the number of actions."""
     return param(default, "Actions", help, symbol="A", low=1, high=limits.ACTIONS)
 
 
 def decoys_param() -> Any:
-    """Whether a planted list's decoys may promise too much."""
+    """Declare whether a planted list's decoys may promise too much."""
     text = (
         "Modest decoys only shrink the prize. Boastful ones also promise one where there is none."
     )
@@ -42,7 +42,17 @@ def decoys_param() -> Any:
 
 
 class WorldParams(Params):
-    """The parameters of every environment."""
+    """The parameters of every environment. Subclass it, and declare your own with `param`.
+
+    Args:
+        horizon: The steps of an episode, H.
+        reward_noise: "none", or "bernoulli" for rewards of 0 or 1 with the same mean.
+        seed: The seed of whatever is random in the world itself.
+        mixing: The probability ρ that a transition ends in a uniformly random state.
+
+    Raises:
+        InputError: From `parse`, if a name is unknown or a value is not allowed.
+    """
 
     horizon: int = horizon_param(12)
     reward_noise: Literal["none", "bernoulli"] = param(
@@ -54,8 +64,8 @@ class WorldParams(Params):
     mixing: float = param(
         0.0,
         "Mixing",
-        "The chance that a move ends in a random state. Above 0 every state stays likely, as "
-        "Deng's Theorem 2 needs.",
+        "The probability that a step ends in a random state. Above 0 every state stays likely, "
+        "as Deng's Theorem 2 needs.",
         symbol="ρ",
         low=0,
         high=1,
@@ -63,7 +73,15 @@ class WorldParams(Params):
 
 
 class EnvParams(WorldParams):
-    """The parameters of an environment with a list of candidates."""
+    """The parameters of an environment with a list of candidates, beside those of `WorldParams`.
+
+    Args:
+        candidates: How many models the list has.
+        realizable: Whether the true model is one of them.
+
+    Raises:
+        InputError: From `parse`, if a name is unknown or a value is not allowed.
+    """
 
     candidates: int = param(
         32,
@@ -84,7 +102,7 @@ class EnvParams(WorldParams):
 
 
 class MixtureParams(EnvParams):
-    """For environments whose context is a vector of weights."""
+    """The parameters of an environment whose context is a vector of weights."""
 
     contexts: int | Literal["continuous"] = contexts_param(
         "How many contexts there are. With 'continuous', none ever repeats."
@@ -93,11 +111,11 @@ class MixtureParams(EnvParams):
 
     @property
     def finite_contexts(self) -> int | None:
-        """How many there are, or None if they are continuous."""
+        """The number of contexts, or None if they are continuous."""
         return None if self.contexts == "continuous" else self.contexts
 
 
 class PlantedParams(MixtureParams):
-    """For those of them whose decoys are made to need exploration."""
+    """The parameters of a mixture whose decoys are made to need exploration."""
 
     decoys: Literal["modest", "boastful"] = decoys_param()

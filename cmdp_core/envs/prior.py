@@ -31,7 +31,20 @@ class Models(NamedTuple):
 
 
 class Prior(Unchanging):
-    """The learner's view of an environment. The order of its candidates carries no hint."""
+    """What a learner may know of an environment, which makes it as `env.prior`.
+
+    A context is an index or, if contexts are continuous, a vector [d]. The order of the candidates
+    carries no hint of the truth.
+
+    Attributes:
+        shape: (H, S, A), which are also `horizon`, `n_states` and `n_actions`.
+        start_state: The index of the state in which every episode begins.
+        n_contexts: C, or None if contexts are continuous.
+        vectors: [C, d] of all contexts, or of a sample.
+        n_candidates: The length J of the list of candidates, or 0 if there is none.
+        stationary: Whether the world is the same at every step.
+        noisy: Whether rewards are 0 or 1.
+    """
 
     def __init__(
         self,
@@ -64,19 +77,19 @@ class Prior(Unchanging):
     # Contexts
 
     def check(self, context: Any) -> Context:
-        """`context` as an index, or as a vector of a continuous space."""
+        """Return a context as an index or a vector, or raise an `InputError` if it is none."""
         return self._space.check(context)
 
     def vector(self, context: Context) -> Floats:
-        """The numbers that describe a context. A bare label has its index."""
+        """Return the numbers [d] that describe a context. A bare label has its index."""
         return frozen(self._space.vector(self.check(context)))
 
     def scaled(self, vectors: Floats) -> Floats:
-        """Contexts' vectors with each coordinate's range as [−1, 1], and clipped to it."""
+        """Return vectors [N, d] with each coordinate's range as [−1, 1], and clipped to it."""
         return self._space.scaled(vectors)
 
     def in_batches(self, contexts: Sequence[Context]) -> list[Batch]:
-        """Valid contexts in their order, in as few batches as are quick to plan."""
+        """Return valid contexts in their order, in as few batches as are quick to plan."""
         count = max(1, BATCH_CELLS // self.size.cells)
         count = min(count, RECENT_CONTEXTS) if self.n_contexts is None else count
         return [Batch(contexts[at : at + count]) for at in range(0, len(contexts), count)]
@@ -88,11 +101,11 @@ class Prior(Unchanging):
 
     @cached_property
     def batches(self) -> list[Batch]:
-        """Of all contexts, or of the sample."""
+        """All contexts, or the sample, in batches that are quick to plan."""
         return self.in_batches(self._space.contexts)
 
     def weights(self, basis: Basis, contexts: Contexts) -> tuple[Ints, Floats]:
-        """(b, w_b) of the basis functions that may be nonzero, with a row for each context."""
+        """Return (b, w_b), each [contexts, active], of the basis functions that may be nonzero."""
         key = (basis, context_key(contexts))
         found = self._weights.get(key)
         if found is None:
@@ -102,7 +115,7 @@ class Prior(Unchanging):
             self._weights.put(key, found, 400 + 2 * found[1].nbytes)
         return found
 
-    # Moves
+    # Transitions
 
     @cached_property
     def successors(self) -> Successors:
@@ -124,7 +137,7 @@ class Prior(Unchanging):
     def block_features(
         self, model: str, context: Contexts, basis: Basis | None = None
     ) -> tuple[Features, Features]:
-        """(φ, ψ) of "linear-i" or "linear-ii". They are one object where they are equal.
+        """Return (φ, ψ) of "linear-i" or "linear-ii". They are one object where they are equal.
 
         A world with no features of its own for Model I takes them from `basis`.
         """
@@ -152,18 +165,29 @@ class Prior(Unchanging):
         return found
 
     def feature_layout(self, model: str, basis: Basis | None = None) -> tuple[Features, Features]:
-        """(φ, ψ) in some context, for their dimension and block sizes."""
+        """Return (φ, ψ) in some context, for their dimension and block sizes."""
         return self.block_features(model, self._space.contexts[0], basis)
 
     def features(self, model: str, context: Context) -> tuple[Floats, Floats]:
-        """(φ, ψ) of "linear-i" or "linear-ii" as dense arrays, each [H, S, A, d]."""
+        """Return a linear model's features as dense arrays.
+
+        Args:
+            model: "linear-i" or "linear-ii".
+            context: An index or a vector.
+
+        Returns:
+            φ and ψ, each [H, S, A, d].
+
+        Raises:
+            InputError: If the world has no features for the model, or they are too large.
+        """
         phi, psi = self.block_features(model, self.check(context))
         return phi.dense(self.horizon), psi.dense(self.horizon)
 
     # The list of candidates
 
     def models(self, context: Context) -> Models:
-        """All candidates in a context, as factors."""
+        """Return all candidates in a context as factors, or raise an `InputError` if it has none."""
         key = context_key(context)
         found = self._models.get(key)
         if found is None:
@@ -176,12 +200,16 @@ class Prior(Unchanging):
         return found
 
     def mdp(self, context: Context, dynamics: int, rewards: int) -> MDP:
-        """The MDP made of one dynamics candidate and one reward candidate."""
+        """Return a context's MDP with the candidates of these indices for dynamics and rewards."""
         models = self.models(context)
         return MDP(models.dynamics, self.picks[dynamics], models.rewards[rewards], self.start_state)
 
     def dynamics(self, context: Context) -> Floats:
-        """The dynamics class as a dense table, [J, H, S, A, S]."""
+        """Return the candidates' transitions in a context, [J, H, S, A, S].
+
+        Raises:
+            InputError: If the world has no list of candidates, or the array is too large.
+        """
         size = self.n_candidates * self.size.cells * self.n_states
         limits.require("The dense dynamics class", size, limits.STORED, "states or candidates")
         context = self.check(context)
@@ -193,6 +221,10 @@ class Prior(Unchanging):
         return found
 
     def rewards(self, context: Context) -> Floats:
-        """The reward class, [K, H, S, A]."""
+        """Return the candidates' mean rewards in a context, [J, H, S, A].
+
+        Raises:
+            InputError: If the world has no list of candidates.
+        """
         rewards = self.models(self.check(context)).rewards
         return np.broadcast_to(rewards, (self.n_candidates, *self.shape))

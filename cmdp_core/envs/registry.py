@@ -26,7 +26,7 @@ BUILT_IN_ENVIRONMENTS = frozenset(ENVIRONMENTS.values())
 
 
 def env_class(env: object) -> type[Environment]:
-    """The class for a name. A subclass of `Environment` stands for itself."""
+    """Return the class for a name. A subclass of `Environment` stands for itself."""
     if isinstance(env, type) and issubclass(env, Environment):
         return env
     if isinstance(env, Imported):
@@ -39,5 +39,16 @@ def env_class(env: object) -> type[Environment]:
 
 
 def make_env(name: str | type[Environment], **parameters: Any) -> Environment:
-    """An environment by name. Every parameter has a default; docs/parameters.md lists them."""
+    """Make a built-in world, or one of a plug-in.
+
+    Args:
+        name: Its name, such as "sailing", or a subclass of `Environment`.
+        **parameters: Its settings. Each has a default, and docs/parameters.md lists them.
+
+    Returns:
+        The environment.
+
+    Raises:
+        InputError: If the name or a parameter is unknown, or a value or size is not allowed.
+    """
     return env_class(name)(**parameters)

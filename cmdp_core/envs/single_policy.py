@@ -24,7 +24,7 @@ class SinglePolicy(NamedTuple):
 
 
 def affordable(env: Environment) -> bool:
-    """Whether the search is quick enough."""
+    """Return whether the search for a single policy is quick enough in a world."""
     return len(env.contexts) * (env.size.cells * env.size.width + 200 * env.horizon) <= WORK
 
 
@@ -67,7 +67,7 @@ def _occupancies(every: MDP, policy: Floats) -> Floats:
 
 
 def _improved(every: MDP, weights: Floats, policy: Floats) -> Floats:
-    """Backwards, each step takes the action that is best over the contexts that bring it there."""
+    """Improve a policy from its last step back, by the action that is best over all contexts."""
     horizon, n_states, n_actions = policy.shape
     for _ in range(PASSES):
         there = weights[:, None, None] * (_occupancies(every, policy).sum(axis=3) + 1e-9)
@@ -83,5 +83,5 @@ def _improved(every: MDP, weights: Floats, policy: Floats) -> Floats:
 
 
 def single_regret(env: Environment) -> float | None:
-    """The best single policy's regret per episode, for a chart, if it can be found quickly."""
+    """Return the best single policy's regret per episode in the world's units, if affordable."""
     return env.reward_scale * best_single_policy(env).regret if affordable(env) else None

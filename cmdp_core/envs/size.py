@@ -25,18 +25,18 @@ class ClassSize(NamedTuple):
     rewards: int = 0
 
     def dynamics_log(self, factor: float, episodes: float) -> float:
-        """log(factor · |𝒫|)."""
+        """Return log(factor · |𝒫|)."""
         return math.log(factor * self.candidates) + self.dynamics * math.log(episodes)
 
     def joint_log(self, factor: float, episodes: float) -> float:
-        """log(factor · |F| · |𝒫|)."""
+        """Return log(factor · |F| · |𝒫|)."""
         free = self.dynamics + self.rewards
         return math.log(factor * self.candidates**2) + free * math.log(episodes)
 
 
 @dataclass(frozen=True)
 class Size:
-    """Of a world or, with the last two filled in, of a world as one learner meets it."""
+    """The sizes of a world and, in the last two fields, those of one learner's class in it."""
 
     horizon: int
     states: int
@@ -59,7 +59,7 @@ class Size:
 
     @property
     def cells(self) -> int:
-        """Horizon × states × actions."""
+        """The entries of a plan: horizon × states × actions."""
         return self.horizon * self.states * self.actions
 
     @property
@@ -69,35 +69,35 @@ class Size:
 
     @property
     def shown_contexts(self) -> int:
-        """All contexts, or the sample of a continuous space."""
+        """The number of contexts, or the size of the sample of a continuous space."""
         return self.contexts or self.sample
 
     @property
     def pairs(self) -> int:
-        """The (state or anchor, action) that a class is fitted on, at one step."""
+        """The number of (state or anchor, action) that a class is fitted on, at one step."""
         return (self.anchors or self.states) * self.actions
 
     @property
     def successors(self) -> tuple[int, int]:
-        """`moves`, or those of a world in which any state may follow any other."""
+        """The possible successors in all, and the most of one pair, whether known or not."""
         places = self.anchors or self.states
         return self.moves or (self.pairs * places, places)
 
     @property
     def fitted_oracle(self) -> str:
-        """The fitted class that suits its contexts."""
+        """The fitted class that suits the world's contexts."""
         return "tabular" if self.kind == "labels" else "linear"
 
     def dimension(self, model: str) -> int:
-        """d of a linear model's features."""
+        """Return the dimension d of a linear model's features."""
         return math.prod(self.blocks[model])
 
     def fitted_numbers(self, tables: int) -> int:
-        """In an estimate that has so many tables of chances and rewards."""
+        """Return the numbers in an estimate with so many tables of transitions and rewards."""
         return tables * self.steps * self.pairs * (self.successors[1] + 1)
 
     def check(self) -> Self:
-        """Refuse an instance past the limits."""
+        """Return the sizes, unless they pass a limit."""
         limits.require(
             f"A plan of horizon {self.horizon:,} × {self.states:,} states × {self.actions} actions",
             self.cells,

@@ -1,4 +1,4 @@
-"""What a world may tell a learner about its moves, short of any chance or reward."""
+"""What a world may tell a learner about its transitions, short of their probabilities."""
 
 from typing import NamedTuple
 
@@ -17,13 +17,13 @@ class Successors(NamedTuple):
 
     @classmethod
     def anywhere(cls, n_states: int, n_actions: int) -> "Successors":
-        """Nothing is known."""
+        """Return the successors of a world in which any state may follow any other."""
         columns = all_columns(n_states, n_actions, n_states)
         return cls(columns, np.ones(columns.shape, bool))
 
     @classmethod
     def among(cls, columns: NDArray[np.integer], possible: Flags | bool = True) -> "Successors":
-        """From columns in which a state may be repeated. Its first possible place counts."""
+        """Return the successors in columns [S, A, k]. A repeated state counts at its first place."""
         allowed = np.broadcast_to(possible, columns.shape)
         same = (columns[..., :, None] == columns[..., None, :]) & allowed[..., None, :]
         repeated = np.tril(same, -1).any(axis=-1)
@@ -31,20 +31,20 @@ class Successors(NamedTuple):
 
     @property
     def uniform(self) -> Floats:
-        """Equal chances for the possible ones."""
+        """Equal probabilities for the possible successors, [S, A, k]."""
         return np.asarray(self.possible / self.possible.sum(axis=-1, keepdims=True))
 
     @property
     def counts(self) -> tuple[int, int]:
-        """The possible (s, a, s′), and the columns of a pair."""
+        """The number of possible (s, a, s′), and the number of columns of a pair."""
         return int(self.possible.sum()), self.columns.shape[2]
 
 
 class Anchors(NamedTuple):
     """A few places that stand for many states.
 
-    State s acts like anchor `near[s, i]` with chance `weight[s, i]`. A move ends at an anchor j,
-    and `landing[j]` then draws the next state.
+    State s acts like anchor `near[s, i]` with probability `weight[s, i]`. A transition ends at an
+    anchor j, and `landing[j]` then draws the next state.
     """
 
     near: Ints

@@ -11,7 +11,19 @@ if TYPE_CHECKING:
 
 
 def to_gymnasium(env: Environment) -> "GymEnv":
-    """Each `reset` draws a context. An observation has the `context`, `state` and `step`."""
+    """Return a world as a Gymnasium environment.
+
+    Args:
+        env: The world.
+
+    Returns:
+        An environment whose `reset` draws a context. An observation is a dictionary with the
+        `context` (an index, or a vector [d]), the `state` and the `step`. Rewards are in the
+        world's own units.
+
+    Raises:
+        InputError: If `env` is no environment, or Gymnasium is not installed.
+    """
     if not isinstance(env, Environment):
         raise InputError(
             f"env = {shown(env)} is not an environment: make one with make_env.", "env"

@@ -14,7 +14,7 @@ Observation = dict[str, Any]
 
 
 class GymEnv(gymnasium.Env[Observation, Any]):
-    """Rewards are in the world's original units, and an episode terminates at the horizon."""
+    """A world in its original units, whose episodes terminate at the horizon."""
 
     metadata: dict[str, Any] = {"render_modes": []}
 
@@ -36,7 +36,7 @@ class GymEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """`options={"context": …}` chooses one. The info has it, and its `optimal_value`."""
+        """Begin an episode, in any `options["context"]`. The info has its `optimal_value`."""
         super().reset(seed=seed)
         world, chosen = self.world, (options or {}).get("context")
         drawn = world.space.draw(self.np_random, 1)[0]
@@ -48,7 +48,7 @@ class GymEnv(gymnasium.Env[Observation, Any]):
         return self._observe(), {"context": self._context, "optimal_value": best}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        """One transition of the true MDP."""
+        """Sample one transition of the true MDP."""
         world = self.world
         if self._step == world.horizon:
             raise gymnasium.error.ResetNeeded("No episode is under way: call reset().")
@@ -58,11 +58,13 @@ class GymEnv(gymnasium.Env[Observation, Any]):
         reward = float(mdp.rewards[self._step, self._state, action])
         if world.prior.noisy:
             reward = float(self.np_random.random() < reward)
-        chances = mdp.rows(self._step, np.array([self._state]))[0, action]
-        self._state = int(self.np_random.choice(len(chances), p=chances / chances.sum()))
+        probabilities = mdp.rows(self._step, np.array([self._state]))[0, action]
+        self._state = int(
+            self.np_random.choice(len(probabilities), p=probabilities / probabilities.sum())
+        )
         self._step += 1
-        paid = world.original_value(reward, 1)
-        return self._observe(), paid, self._step == world.horizon, False, {}
+        original = world.original_value(reward, 1)
+        return self._observe(), original, self._step == world.horizon, False, {}
 
     def _observe(self) -> Observation:
         space, context = self.world.space, self._context

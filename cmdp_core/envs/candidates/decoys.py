@@ -14,14 +14,14 @@ DECOY_PRIZES = (0.0, 0.0, 0.0, 0.1, 0.5)
 
 
 def prizes(rng: np.random.Generator, bases: int, models: int) -> Floats:
-    """[bases, models]. The truth pays 1; most decoys say that there is nothing to find."""
+    """Return the prizes [bases, models]: 1 in the truth, and 0 in most decoys."""
     drawn: Floats = rng.choice(DECOY_PRIZES, (bases, models))
     drawn[:, 0] = 1.0
     return drawn
 
 
 def boast(rewards: Floats, rng: np.random.Generator) -> None:
-    """Let each decoy of `rewards` [base, model, …] promise 1 where the truth pays less."""
+    """Let each decoy of `rewards` [base, model, …] promise 1 where the truth's is less."""
     false = np.argwhere(rewards[:, 0].max(axis=0) < 1)
     if len(false):
         places = false[rng.integers(len(false), size=rewards.shape[1] - 1)]
@@ -30,15 +30,15 @@ def boast(rewards: Floats, rng: np.random.Generator) -> None:
 
 
 def distances(weights: Floats, columns: Columns, start: int) -> Ints:
-    """The fewest moves from the start to each state. Those out of reach come last."""
+    """Return the fewest steps from the start to each state. Those out of reach come last."""
     links = weights.reshape(-1, *columns.shape).max(axis=0) > 0
     distance = np.full(len(columns), -1)
-    frontier, moves = np.array([start]), 0
+    frontier, steps = np.array([start]), 0
     while len(frontier):
-        distance[frontier] = moves
+        distance[frontier] = steps
         reached = np.unique(columns[frontier][links[frontier]])
-        frontier, moves = reached[distance[reached] < 0], moves + 1
-    return np.where(distance < 0, moves, distance)
+        frontier, steps = reached[distance[reached] < 0], steps + 1
+    return np.where(distance < 0, steps, distance)
 
 
 def with_decoys(
@@ -49,7 +49,7 @@ def with_decoys(
     models: int,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """From the truth [base, 1, step, S, A, …] to [base, models, step, S, A, …], the truth first.
+    """Return weights and rewards [base, models, step, S, A, …] from the truth's, which is first.
 
     All actions of a state must share their columns.
     """

@@ -26,11 +26,11 @@ class Part:
         self.bases = np.require(self.bases, float, ["C", "W"])
 
     def at(self, vector: Floats) -> Floats:
-        """The candidates' arrays in the context described by `vector`."""
+        """Return the candidates' arrays in the context described by `vector`."""
         return np.asarray(self.bases[0])
 
     def select(self, candidates: Ints) -> Self:
-        """The same for some of the candidates."""
+        """Return the part with only some of its candidates."""
         if self.bases.shape[1] == 1:
             return self
         return replace(self, bases=self.bases.take(candidates, axis=1))
@@ -86,17 +86,17 @@ class Family:
 
     @property
     def parts(self) -> tuple[Part, Part, Part]:
-        """Its three arrays."""
+        """The family's weights, emission and rewards."""
         return self.weights, self.emission, self.rewards
 
     def at(self, space: ContextSpace, context: Context) -> Models:
-        """Every candidate in one context."""
+        """Return every candidate in one context."""
         vector = space.vector(context)
         dynamics = Dynamics(self.weights.at(vector), self.columns, self.emission.at(vector))
         return Models(dynamics, self.rewards.at(vector))
 
     def select(self, dynamics: Ints, rewards: Ints) -> "Family":
-        """The family of these dynamics candidates and these reward candidates."""
+        """Return the family of these dynamics candidates and these reward candidates."""
         return Family(
             self.weights.select(dynamics),
             self.columns,

@@ -59,6 +59,7 @@ def from_arrays(
     Raises:
         InputError: If a shape is wrong, probabilities do not sum to 1, or a limit is passed.
     """
+    limits.check_counts(states=max(getattr(transitions, "shape", ())[-1:], default=0))  # uncopied
     p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
     if by_step and (p.ndim not in (4, 5) or r.shape != p.shape[:-1] or p.shape[-1] != p.shape[-3]):
         raise InputError(

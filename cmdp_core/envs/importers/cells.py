@@ -41,6 +41,10 @@ class Cells:
         required = ("action", "reward") if log else header.REQUIRED
         kept = [name for name in frame if name in required or any(frame[name].cat.categories)]
         self._frame = frame[kept]
+        # So that a file far too large is refused at once. A label may have a few spellings.
+        counted_here = ("state", "action", "candidate", *["context"] * (not self.features))
+        limits.check_counts(**{f"{name}s": len(self._texts(name)) // 3 for name in counted_here})
+        limits.check_counts(states=len(self._texts("next_state")) // 3)
         self._marks = self._decimal_marks(("reward", *_PROBABILITIES))
         if "row_order" in self:
             order = np.argsort(self.numbers("row_order", blanks=True), kind="stable")

@@ -9,9 +9,8 @@ from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.words import counted
 from cmdp_core.envs.importers import recorders
 from cmdp_core.envs.importers.cells import Cells
-from cmdp_core.envs.importers.header import FEATURE
 from cmdp_core.envs.importers.rows import check_log_labels
-from cmdp_core.envs.importers.transitions import MISSING, Log, Transitions
+from cmdp_core.envs.importers.transitions import MISSING, Log, Transitions, numbered
 
 ONLY_STATE = "any"
 
@@ -48,7 +47,9 @@ def clean_log(cells: Cells, strict: bool) -> Log:
     rows = _in_episodes(rows, cells)
     rows = recorders.without_resets(rows, cells)
     rows = recorders.with_true_endings(rows, cells, states)
-    return _with_features(Log(rows, states, actions, contexts, None), cells)
+    used, context = numbered(rows.context)
+    log = Log(rows._replace(context=context), states, actions, [contexts[at] for at in used], None)
+    return _with_features(log, cells)
 
 
 def _labels(cells: Cells, columns: list[str], strict: bool) -> tuple[list[str], Ints]:
@@ -66,19 +67,19 @@ def _labels(cells: Cells, columns: list[str], strict: bool) -> tuple[list[str], 
 
 def _in_episodes(rows: Transitions, cells: Cells) -> Transitions:
     """Sort the rows into episodes, in which each row must begin where the last one led."""
-    numbered, stepped = "episode" in cells, "step" in cells
+    has_ids, stepped = "episode" in cells, "step" in cells
     flagged = any(name in cells for name in ("done", "terminated", "truncated"))
-    if "state" in cells and not (numbered or stepped or flagged or "next_state" in cells):
+    if "state" in cells and not (has_ids or stepped or flagged or "next_state" in cells):
         raise InputError(
             "The log does not say which row follows which. Add a column episode or next_state. If "
             "each row stands alone, as a bandit's does, rename state to context.",
             "file",
         )
-    cells.refuse("episode", cells.blank("episode") & numbered, "is empty")
+    cells.refuse("episode", cells.blank("episode") & has_ids, "is empty")
     label, given = cells.codes("episode"), cells.numbers("step") if stepped else rows.row
     env = cells.codes("env") if "env" in cells else recorders.interleaving(rows, label)
     owner = env * len(cells) + label
-    if numbered:  # each context may number its episodes anew
+    if has_ids:  # each context may number its episodes anew
         goes_on = rows.joined & ~_before(rows.ended) & (owner == _before(owner))
         moved = goes_on & (given == _before(given) + 1) & (rows.context != _before(rows.context))
         cells.refuse("context", moved & ("state" in cells), "differs from that of the step before")
@@ -92,7 +93,7 @@ def _in_episodes(rows: Transitions, cells: Cells) -> Transitions:
 
     first = new_owner | _before(rows.ended) | (rise < 0)
     broken = ~rows.joined & (_before(rows.next_state) != MISSING)
-    if not numbered:
+    if not has_ids:
         alone = "state" not in cells and not flagged and not (rise[1:] < 0).any()
         first |= broken | (rise == 0) | (rows.context != _before(rows.context)) | alone
         if not alone:
@@ -110,7 +111,7 @@ def _in_episodes(rows: Transitions, cells: Cells) -> Transitions:
             at = wrong.argmax()
             before = cells.place(rows.row[at - 1]).lower()
             raise cells.error(name, rows.row[at], f"{problem} {before} of its episode. {hint}")
-    if stepped and numbered and np.ptp(given[order][new_owner]):
+    if stepped and has_ids and np.ptp(given[order][new_owner]):
         cells.notes.append("Episodes begin at different steps. Each starts at its first row.")
     return recorders.without_last_observations(rows._replace(first=first), new_owner, cells)
 
@@ -136,7 +137,5 @@ def _with_features(log: Log, cells: Cells) -> Log:
     if named or (len(vectors) and not np.ptp(vectors, axis=0).any()):
         return log._replace(vectors=vectors[: len(log.contexts)])
     vectors, of_episode = np.unique(vectors, axis=0, return_inverse=True)
-    axes = [name.removeprefix(FEATURE) for name in cells.features]
-    labels = [", ".join(map("{} {:.15g}".format, axes, vector)) for vector in vectors.tolist()]
     rows = rows._replace(context=of_episode.ravel()[rows.episode])
-    return log._replace(transitions=rows, contexts=labels, vectors=vectors)
+    return log._replace(transitions=rows, contexts=[], vectors=vectors)

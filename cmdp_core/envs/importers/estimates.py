@@ -12,6 +12,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.importers.table import Entries
+from cmdp_core.envs.importers.transitions import numbered
 from cmdp_core.oracles import fits
 
 RESOLUTIONS = (1, 2, 3, 5, 9)
@@ -74,7 +75,7 @@ def fit(samples: Samples, pairs: int, vectors: Floats | None, n_contexts: int) -
         return _blended(some, cell, size, *blend)[:2]
 
     pooled, rewards = estimate(samples, apart, samples.pair, pairs)
-    group = np.unique(apart * pairs + samples.pair, return_inverse=True)[1]
+    group = numbered(apart * pairs + samples.pair)[1]
     residual = samples.reward - rewards
     spread = np.sqrt(np.bincount(group, residual**2) / np.bincount(group))[group]
     levels = np.floor(residual / (spread + 1e-9 * np.ptp(samples.reward) + 1e-300) + 0.37)
@@ -104,15 +105,14 @@ def fit(samples: Samples, pairs: int, vectors: Floats | None, n_contexts: int) -
 def _frequencies(samples: Samples, cell: Ints) -> tuple[Entries, Floats]:
     """Return each cell's shares of next states and its mean reward, and that for each sample."""
     n_states = samples.next_state.max() + 1
-    links, link = np.unique(cell * n_states + samples.next_state, return_inverse=True)
-    owner = np.unique(links // n_states, return_inverse=True)[1]
+    links, link = numbered(cell * n_states + samples.next_state)
+    owner = numbered(links // n_states)[1]
     counts = np.bincount(link, samples.observed) + _TRACE * (
         np.bincount(link, samples.observed) == 0
     )
-    order = np.argsort(samples.reward)  # so that the sums are the same in any order of the rows
     index, least = owner[link], np.full(owner[-1] + 1, np.inf)
     np.minimum.at(least, index, samples.reward)  # from which equal rewards stay what they were
-    excess = np.bincount(index[order], (samples.reward - least[index])[order])
+    excess = np.bincount(index, samples.reward - least[index])
     means, shares = least + excess / np.bincount(index), counts / np.bincount(owner, counts)[owner]
     return Entries(links // n_states, links % n_states, shares, means[owner]), means[index]
 
@@ -164,7 +164,7 @@ def _blended(
 def _best_basis(samples: Samples, vectors: Floats) -> tuple[Basis, tuple[Ints, Floats]]:
     """Return the basis that best predicts every fourth episode, and each context's (b, w_b)."""
     trial = samples.some(samples.episode % (len(samples.pair) // _TRIAL_SAMPLES + 1) == 0)
-    held = np.unique(trial.episode, return_inverse=True)[1] % 4 == 1
+    held = numbered(trial.episode)[1] % 4 == 1
     scaled = 2 * (vectors - vectors.min(axis=0)) / np.maximum(np.ptp(vectors, axis=0), 1e-300) - 1
     widths = np.unique(_frequencies(samples, samples.pair)[0].pair, return_counts=True)[1]
     bases = [Basis.of_numbers(vectors.shape[1], resolution) for resolution in RESOLUTIONS]
@@ -194,11 +194,13 @@ def _step_odds(group: Ints, step: Ints, outcome: Ints, counts: Flags) -> Floats:
     """
     from scipy.special import gammaln, logsumexp
 
-    cells, cell = np.unique(group * (step.max() + 1) + step, return_inverse=True)
+    if not step.any():
+        return np.zeros(len(group))
+    cells, cell = numbered(group * (step.max() + 1) + step)
     n_cell, owner, kinds = np.bincount(cell, counts), cells // (step.max() + 1), outcome.max() + 1
     seen, n = np.unique((cell * kinds + outcome)[counts], return_counts=True)
     groups = owner[seen // kinds]
-    link = np.unique(groups * kinds + seen % kinds, return_inverse=True)[1]
+    link = numbered(groups * kinds + seen % kinds)[1]
     share = np.bincount(link, n)[link] / np.bincount(owner, n_cell)[groups]
     varied = np.isin(np.arange(owner[-1] + 1), groups[share < 1])
     varied &= np.bincount(owner, n_cell > 0) > 1

@@ -75,6 +75,7 @@ def _finished(cells: Cells, strict: bool) -> tuple[Table, list[str]]:
             f"The file's horizon is {horizon:g}; give a whole number up to {limits.HORIZON:,}.",
             "horizon",
         )
+    axes = [name.removeprefix(FEATURE) for name in cells.features]
     if cells.log:
         clean = clean_log(cells, strict)
         longest = int(clean.transitions.step.max()) + 1
@@ -83,10 +84,9 @@ def _finished(cells: Cells, strict: bool) -> tuple[Table, list[str]]:
                 f"An episode has {longest:,} steps, past the limit of {limits.HORIZON:,}. All are "
                 "in the fit. The horizon is the limit, unless horizon= or a column horizon sets it."
             )
-        table: Table = fit_log(clean, [*cells.changes, *cells.notes])
+        table: Table = fit_log(clean, axes, [*cells.changes, *cells.notes])
         horizon = horizon or min(longest, limits.HORIZON)
     else:
         table = table_of(cells, strict)
-    axes = [name.removeprefix(FEATURE) for name in cells.features]
     table = replace(table, axes=axes, costs=cells.costs, horizon=int(horizon) if horizon else None)
     return table, cells.changes

@@ -62,15 +62,23 @@ class FittedTable(Table):
         return np.asarray(self.visits[[context]].toarray().reshape(-1, len(self.actions)))
 
     def _identity(self) -> Sequence[Any]:
-        steps = (column for own in self.by_step for column in own)
-        return *self.entries, *steps, *self.blend, self.terminal, self.context_probabilities
+        scale, offset = self.reward_units(True)
+        parts = [*self.blend, self.terminal, self.context_probabilities]
+        for *columns, reward in (self.entries, *self.by_step):
+            # Rounded, since sums differ in their last digits with the order of the rows.
+            parts += [*columns, np.round((reward - offset) / scale, 9) + 0.0]
+        return parts
 
 
-def fit_log(log: Log, notices: Sequence[str]) -> FittedTable:
+def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTable:
     """Fit each pair's transitions and reward. Contexts and steps share data where it helps."""
     from scipy.sparse import coo_array
 
-    rows, n_actions, n_contexts = log.transitions, len(log.actions), len(log.contexts)
+    rows, n_actions, n_contexts = (
+        log.transitions,
+        len(log.actions),
+        int(log.transitions.context.max()) + 1,
+    )
     episodes = np.bincount(rows.context[rows.first], minlength=n_contexts)
     shared = log.vectors is not None and n_contexts > min(FEW_CONTEXTS, max(episodes.sum() / 2, 2))
     limits.check_counts(contexts=1 if shared else n_contexts, states=len(log.states))
@@ -118,7 +126,7 @@ def fit_log(log: Log, notices: Sequence[str]) -> FittedTable:
         entries=fit.pooled,
         by_step=fit.by_step,
         blend=(fit.functions[kept], fit.weights[kept]),
-        contexts=tuple(log.contexts[at] for at in kept),
+        contexts=tuple(_context_label(log, axes, at) for at in kept),
         context_probabilities=episodes[kept] / episodes[kept].sum(),
         vectors=None if log.vectors is None else log.vectors[kept],
         states=tuple(states),
@@ -132,6 +140,12 @@ def fit_log(log: Log, notices: Sequence[str]) -> FittedTable:
         notices=(summary, *notes, *fit.notices, *gaps),
         visits=visits[kept],
     )
+
+
+def _context_label(log: Log, axes: Sequence[str], context: int) -> str:
+    if log.contexts or log.vectors is None:
+        return log.contexts[context]
+    return ", ".join(map("{} {:.15g}".format, axes, log.vectors[context]))
 
 
 def _with_added_states(rows: Transitions, labels: list[str]) -> tuple[list[str], Ints, Flags]:
@@ -178,12 +192,13 @@ def _gaps(
 ) -> tuple[Flags, list[str]]:
     """Return which actions [S, A] some context never tries, and notices of what is unknown."""
     shape, notices = (len(states), len(actions)), []
-    tried = np.unique(entries.pair[~drawing])
-    left = np.unique(tried // len(actions))
+    tried = entries.pair[~drawing & (np.diff(entries.pair, prepend=-1) > 0)]
+    left = (tried // len(actions))[np.diff(tried // len(actions), prepend=-1) > 0]
     counts = np.bincount(tried % np.prod(shape), minlength=np.prod(shape)).reshape(shape)
     unavailable = counts < np.bincount(left % len(states), minlength=len(states))[:, None]
     reached = entries.pair // np.prod(shape) * len(states) + entries.next_state
     stuck = np.unique(entries.next_state[~np.isin(reached, left) & ~terminal[entries.next_state]])
+    stuck = np.setdiff1d(stuck, entries.pair[drawing] // len(actions) % len(states))
     if len(stuck):
         notices.append(
             f"The log reaches {some_of([shown(states[s]) for s in stuck])} in some context, but "

@@ -7,10 +7,11 @@ from cmdp_core.common.errors import shown
 from cmdp_core.common.text import some_of
 from cmdp_core.common.words import counted
 from cmdp_core.envs.importers.cells import Cells
-from cmdp_core.envs.importers.transitions import MISSING, Transitions
+from cmdp_core.envs.importers.transitions import MISSING, Transitions, numbered
 
 _MOST_ENVS = 256  # of a vector environment whose log has no column for them
 _LIKELIER = 0.3  # the log-likelihood per row by which a reset must explain rows better
+_LUCK = 5.0  # and a further one in all, if the start is random
 
 
 def interleaving(rows: Transitions, label: Ints) -> Ints:
@@ -83,7 +84,7 @@ def _drawn_anew(rows: Transitions, suspects: Flags, starts: Ints) -> bool:
     others, n_states = ~suspects & ~rows.ended, rows.next_state.max() + 2
 
     def among_others(codes: Ints) -> Floats:
-        index = np.unique(codes, return_inverse=True)[1]
+        index = numbered(codes)[1]
         return np.asarray(np.bincount(index, others)[index] - others)
 
     visits = among_others(rows.pair)
@@ -91,17 +92,21 @@ def _drawn_anew(rows: Transitions, suspects: Flags, starts: Ints) -> bool:
     by_reset = np.bincount(starts + 1, minlength=n_states)[rows.next_state + 1] + 0.01 / n_states
     ratios = np.log(by_reset / len(starts) / by_action)
     theirs, usual = (ratios[which & (visits > 0)] for which in (suspects, others))
-    return bool(
-        len(theirs) and theirs.mean() > _LIKELIER + max(usual.sum(), 0) / max(len(usual), 1)
-    )
+    if not len(theirs):
+        return False
+    luck = _LUCK / len(theirs) if np.ptp(starts) else 0
+    return bool(theirs.mean() > _LIKELIER + luck + max(usual.sum(), 0) / max(len(usual), 1))
 
 
 def with_true_endings(rows: Transitions, cells: Cells, states: list[str]) -> Transitions:
     """Tell an exit from a time limit, and a last next state from the first of the next episode."""
     step, starts, ended = rows.step, rows.state[rows.first], rows.ended
     final, unknown = step == step.max(), rows.next_state == MISSING
-    restarted = np.isin(rows.next_state[ended], starts).sum() > 0.75 * ended.sum()
-    restarted = restarted and _drawn_anew(rows, ended, starts)
+    # After the last episodes, a random start may draw a state that no episode has.
+    strays = np.isin(rows.next_state[ended], starts, invert=True).sum()
+    restarted = strays <= bool(np.ptp(starts)) * ended.sum() / 4 and _drawn_anew(
+        rows, ended, starts
+    )
     terminated, censored = rows.terminated, np.zeros_like(ended)
     if not any(name in cells for name in ("done", "terminated", "truncated")):
         early = rows.last & ~final

@@ -71,7 +71,8 @@ def named_columns(sheet: Sheet, log: bool, where: str, changes: list[str]) -> pd
 def _not_data(frame: pd.DataFrame, body: pd.DataFrame, where: str, changes: list[str]) -> Flags:
     """Find the rows that are blank, or hold totals, or units under the header."""
     blank = frame == ""
-    skipped, labels = np.array(blank.all(axis=1)), [name for name in _LABELS if name in frame]
+    labels = [name for name in _LABELS if name in frame]
+    skipped = np.array(blank[[*labels, "reward"]].all(axis=1))
     first = int(skipped.argmin()) if len(frame) else 0
     for at, cells in enumerate(frame.iloc[first : first + 1].to_dict("records"), first):
         numbers = (cells.get(name, "") for name in ("reward", "probability"))
@@ -87,7 +88,7 @@ def _not_data(frame: pd.DataFrame, body: pd.DataFrame, where: str, changes: list
             totals.append(at)
         elif leading and skipped[at] and at != first:
             notes.append(at)
-    for rows, what in ((totals, "totals"), (notes, "nothing in the columns that are read")):
+    for rows, what in ((totals, "totals"), (notes, "no state, action or reward")):
         if rows:
             skipped[rows], numbered = True, some_of([f"row {frame.index[at]}" for at in rows])
             changes.append(f"{where}Skipped {counted(len(rows), 'row')} with {what}: {numbered}.")
@@ -121,8 +122,11 @@ def _texts(column: "pd.Series[Any]") -> "pd.Categorical[str]":
         codes, values = pd.factorize(column, use_na_sentinel=False)
     except TypeError:  # arrays and lists, which have no hash
         codes, values = pd.factorize(column.map(_text))
-    merged, texts = pd.factorize(np.array(list(map(_text, np.asarray(values))), object))
-    return pd.Categorical.from_codes(merged[codes], pd.Index(texts, dtype="object"))
+    texts = np.array(list(map(_text, np.asarray(values))), object)
+    if values.dtype != object or not np.array_equal(texts, values):  # some may now be equal
+        merged, texts = pd.factorize(texts)
+        codes = merged[codes]
+    return pd.Categorical.from_codes(codes, pd.Index(texts, dtype="object"))
 
 
 def _text(value: Any) -> str:

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from itertools import islice
@@ -94,7 +95,8 @@ def _parquet(data: bytes, most: limits.FileLimit) -> pd.DataFrame:
 
 
 def _json(text: str, most: limits.FileLimit) -> pd.DataFrame:
-    most.check_cells(text.count(","))
+    keys = {found[1] for found in re.finditer(r'"([^"]{0,100})"\s*:', text)}
+    most.check_cells(max(text.count(","), len(keys) * text.count("{")))
     lines = text.lstrip().startswith("{") and bool(text.strip().count("\n{"))
     try:
         return pd.read_json(io.StringIO(text), lines=lines, dtype=False, precise_float=True)
@@ -110,7 +112,7 @@ def _csv(text: str, most: limits.FileLimit) -> Grid:
     headers = {one: max(rows, key=known_columns, default=[""]) for one, rows in tops.items()}
     separator = max(headers, key=lambda one: known_columns(headers[one]))
     width = max(len(headers[separator]), 1)
-    most.check_cells(width * max(text.count("\n"), text.count("\r")))
+    most.check_cells(width * max(text.count("\n"), text.count("\r"), 1000))
     columns = range(width + 1)  # so that a cell too many shows
     try:
         cells = pd.read_csv(

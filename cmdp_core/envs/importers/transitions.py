@@ -9,6 +9,14 @@ from cmdp_core.common.arrays import Flags, Floats, Ints
 MISSING = -1  # an empty cell of states or actions
 
 
+def numbered(codes: Ints) -> tuple[Ints, Ints]:
+    """Return the distinct codes in order, and each code's place among them, without sorting all."""
+    import pandas as pd
+
+    index, distinct = pd.factorize(codes, sort=True)
+    return distinct, index
+
+
 class Transitions(NamedTuple):
     """The rows of a log as parallel arrays, by episode and then by step."""
 
@@ -69,5 +77,5 @@ class Log(NamedTuple):
     transitions: Transitions
     states: list[str]
     actions: list[str]
-    contexts: list[str]
+    contexts: list[str]  # empty if only their features tell them apart
     vectors: Floats | None  # [context, d]
