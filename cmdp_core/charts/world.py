@@ -18,6 +18,8 @@ from cmdp_core.mdp.model import MDP
 MOST_BARS, MOST_CELLS, MOST_STATES, MOST_CANDIDATES = 12, 256, 32, 256
 VALUE_COLOUR = style.VIOLET
 _GREYS = [[0, "#9EA4AE"], [1, style.PALE_GREY]]
+_ARROWS = {"north": "↑", "east": "→", "south": "↓", "west": "←"}  # which fit a phone's cells
+_ARROWS |= {"up": "↑", "right": "→", "down": "↓", "left": "←"}
 _LINE = 19  # pixels for a row that has a label
 
 
@@ -32,20 +34,28 @@ def policy_chart(env: Environment, context: int) -> Chart:
     chosen = np.where(indifferent(solution.q), len(names) - 1, best)[shown].T
     possible = reachable(mdp)[shown].T
     labels = np.array([style.literal(name) for name in names])
+    symbols = np.array([_ARROWS.get(name, style.literal(name)) for name in env.actions] + ["·"])
+    saved = [
+        [env.states[states[row]], int(steps[column]) + 1, names[chosen[row, column]]]
+        for row, column in np.argwhere(possible)
+    ]
     rows = [style.literal(env.states[state]) for state in states]
     cells = style.heatmap("action", steps + 1, rows, gap=1) | {
         "z": style.plain(np.where(possible, chosen, np.nan)),
-        "text": np.where(possible, labels[chosen], "").tolist(),
+        "text": np.where(possible, symbols[chosen], "").tolist(),
+        "hovertext": labels[chosen].tolist(),
         "texttemplate": "%{text}",
-        "hovertemplate": "%{y}, step %{x}: %{text}<extra></extra>",
+        "hovertemplate": "%{y}, step %{x}: %{hovertext}<extra></extra>",
         "colorscale": _GREYS,
         "zmin": 0,
         "zmax": len(names) - 1,
         "showscale": False,
+        **style.saved_as(["state", "step", "action"], saved),
     }
     x = style.axis("Step", showgrid=False, zeroline=False, dtick=1 + env.horizon // 16)
     y = style.axis("State", type="category", showgrid=False, dtick=1, autorange="reversed")
     caption = "The best action in each state at each step."
+    caption += " A dot means any action." if any(row[2] == "any" for row in saved) else ""
     caption += "" if possible.all() else " Blank cells cannot be reached."
     caption += _some(len(states), env.n_states, "states") + _some(len(steps), env.horizon, "steps")
     title = f"Optimal policy, V* = {env.original_value(solution.value):.3g}"

@@ -37,8 +37,9 @@ def test_other_contexts_go_by_their_whole_names():
 def test_the_policy_table_names_the_optimal_actions():
     (cells,) = world.policy_chart(make_env("riverswim", states=3, horizon=4), 0).figure["data"]
     assert cells["y"] == ["bank", "river 1", "prize"]
-    assert cells["text"][0] == ["right", "right", "left", "left"]
-    assert cells["text"][2] == ["", "", "right", "right"]
+    assert cells["text"][0] == ["→", "→", "←", "←"]
+    assert cells["text"][2] == ["", "", "→", "→"]
+    assert cells["meta"]["table"]["rows"][-1] == ["prize", 4, "right"]
 
 
 @pytest.mark.parametrize("name", ["sailing", "traffic"])
