@@ -187,7 +187,7 @@ class Prior(Unchanging):
     # The list of candidates
 
     def models(self, context: Context) -> Models:
-        """Return all candidates in a context as factors, or raise an `InputError` if it has none."""
+        """Return all candidates in a context as factors, if the world has a list."""
         key = context_key(context)
         found = self._models.get(key)
         if found is None:

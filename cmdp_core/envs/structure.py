@@ -23,7 +23,7 @@ class Successors(NamedTuple):
 
     @classmethod
     def among(cls, columns: NDArray[np.integer], possible: Flags | bool = True) -> "Successors":
-        """Return the successors in columns [S, A, k]. A repeated state counts at its first place."""
+        """Return the successors in columns [S, A, k]. A repeated state counts only once."""
         allowed = np.broadcast_to(possible, columns.shape)
         same = (columns[..., :, None] == columns[..., None, :]) & allowed[..., None, :]
         repeated = np.tril(same, -1).any(axis=-1)

@@ -155,13 +155,15 @@ def test_coverage_of_the_built_ins():
 
 def test_coverage_against_every_policy():
     env = make_env("random", horizon=3, states=2, actions=2, contexts=2)
-    chances = [
+    probabilities = [
         env.mdp(c).occupancy(np.eye(2)[np.reshape(actions, (3, 2))]).sum(axis=2)[1:]
         for c in env.contexts
         for actions in itertools.product((0, 1), repeat=6)
     ]
     found = coverage(env)
-    assert (found.p_min, found.p_max) == pytest.approx((np.min(chances), np.max(chances)))
+    assert (found.p_min, found.p_max) == pytest.approx(
+        (np.min(probabilities), np.max(probabilities))
+    )
 
 
 def test_measuring_builds_nothing(monkeypatch):
@@ -213,9 +215,11 @@ class Listless(Environment):
     Params = WorldParams
 
     def build(self, params, rng):
-        moves = np.array([[[1, 0], [0.5, 0.5]], [[0, 1], [0, 1.0]]])
+        transitions = np.array([[[1, 0], [0.5, 0.5]], [[0, 1], [0, 1.0]]])
         rewards = [[[0.1, 0], [x, x]] for x in (0, 0.5, 1)]
-        return Blueprint.from_truth([moves] * 3, rewards, vectors=[10, 20, 30], support=moves > 0)
+        return Blueprint.from_truth(
+            [transitions] * 3, rewards, vectors=[10, 20, 30], support=transitions > 0
+        )
 
 
 def test_a_world_from_its_truth_alone_is_learned():

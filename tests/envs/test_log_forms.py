@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import re
 import tracemalloc
 import warnings
 import zipfile
@@ -23,6 +24,7 @@ from cmdp_core.envs.importers.sources import file_grids
 from cmdp_core.envs.importers.writer import to_csv
 from cmdp_core.experiments.files import from_mapping
 from cmdp_ui.controls.uploads import _table as uploaded
+from tests.conftest import ROOT
 from tests.envs.test_tables import workbook
 from tests.helpers import best_value
 
@@ -100,6 +102,15 @@ def test_a_log_gives_its_value_from_python_as_an_upload_and_in_a_config(case, tm
     for world in (env, upload, config.env.build(), from_log(frame, horizon)):
         assert best_value(world) == pytest.approx(value)
         assert notice in " ".join(world.notices)
+
+
+def test_each_form_in_the_manual_has_the_value_that_it_states():
+    manual = (ROOT / "docs/own-worlds.md").read_text("utf-8")
+    examples = re.findall(r"`([^`]+ / [^`]+)` \| (\d+) \| (-?\d+) \|", manual)
+    assert len(examples) == 12
+    for text, horizon, value in examples:
+        env = TableEnv(read_table(text.replace(" / ", "\n").encode()), horizon=int(horizon))
+        assert best_value(env) == pytest.approx(float(value)), text
 
 
 @pytest.mark.parametrize(

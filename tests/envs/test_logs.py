@@ -118,13 +118,13 @@ def test_a_reset_of_ones_own_is_refused_only_if_it_starts_elsewhere():
 
 
 def test_a_random_start_in_every_importer_is_worth_the_mean_of_its_starts(read):
-    p, r, chances = np.eye(2)[:, None], np.array([[2.0], [6]]), [0.25, 0.75]
+    p, r, probabilities = np.eye(2)[:, None], np.array([[2.0], [6]]), [0.25, 0.75]
     stepped = "".join(f"a,x,a,1,2,0.25,{h}\nb,x,b,1,6,75%,{h}\n" for h in (1, 2, 3))
     drawn = {"phi": np.eye(2)[:, None], "support": p}
     worlds = [
-        from_arrays(p, r, 3, chances, **drawn),
+        from_arrays(p, r, 3, probabilities, **drawn),
         from_function(
-            lambda _: (p, r), lambda g: g.random(1), 3, chances, reward_range=(2, 6), **drawn
+            lambda _: (p, r), lambda g: g.random(1), 3, probabilities, reward_range=(2, 6), **drawn
         ),
         read(f"{HEADER},start_probability\na,x,a,1,2,0.25\nb,x,b,1,6,0.75\n", horizon=3),
         read(f"{HEADER},start_probability,step\n{stepped}"),
@@ -183,8 +183,8 @@ def test_a_log_is_the_same_in_any_order_and_form(tmp_path):
 
 def test_a_long_log_finds_its_world():
     rng = np.random.default_rng(0)
-    p, r, chances = rng.dirichlet(np.ones(3), (3, 2)), rng.normal(size=(3, 2)), [0.6, 0.4, 0]
-    state, parts = rng.choice(3, 4000, p=chances), []
+    p, r, probabilities = rng.dirichlet(np.ones(3), (3, 2)), rng.normal(size=(3, 2)), [0.6, 0.4, 0]
+    state, parts = rng.choice(3, 4000, p=probabilities), []
     for step in range(4):
         action = rng.integers(2, size=4000)
         arrival = (rng.random((4000, 1)) > p[state, action].cumsum(axis=1)).sum(axis=1)
@@ -192,7 +192,7 @@ def test_a_long_log_finds_its_world():
         parts.append(pd.DataFrame(dict(zip(STEPS.split(","), columns, strict=True))))
         state = arrival
     log = pd.concat(parts)
-    truth = best(from_arrays(p, r, 4, chances))
+    truth = best(from_arrays(p, r, 4, probabilities))
     assert best(from_log(log)) == pytest.approx(truth, abs=0.15)
     timed = from_log(log.assign(done=log.step == 3))
     assert timed.table.digest == from_log(log).table.digest and "time limit" in timed.notices[1]

@@ -89,8 +89,10 @@ def test_a_saved_file_equals_the_clean_one(form):
     assert load(SAVED[form]).table.digest == load(CLEAN).table.digest
 
 
-def three(*chances):
-    return "\n".join([HEADER, *(f"c,s,a,{to},{p},0" for to, p in zip("stu", chances, strict=True))])
+def three(*probabilities):
+    return "\n".join(
+        [HEADER, *(f"c,s,a,{to},{p},0" for to, p in zip("stu", probabilities, strict=True))]
+    )
 
 
 @pytest.mark.parametrize(
@@ -138,12 +140,14 @@ def test_limits_and_missing_files(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("chances", "notice"),
+    ("probabilities", "notice"),
     [((0.33,) * 3, True), ((0.34,) * 3, True), ((0.1, 0.2, 0.7000000000000002), False)],
 )
-def test_a_sum_near_one_is_normalised(chances, notice):
-    env = load(three(*chances))
-    np.testing.assert_allclose(env.mdp(0).transitions[0, 0, 0], np.divide(chances, sum(chances)))
+def test_a_sum_near_one_is_normalised(probabilities, notice):
+    env = load(three(*probabilities))
+    np.testing.assert_allclose(
+        env.mdp(0).transitions[0, 0, 0], np.divide(probabilities, sum(probabilities))
+    )
     assert any("Normalised" in text for text in env.notices) == notice
 
 
