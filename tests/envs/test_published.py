@@ -180,10 +180,10 @@ def inventory():
     rows = [f"{HEADER},feature_temperature"]
     for degrees, stock, order in itertools.product(range(0, 40, 2), range(5), range(3)):
         held, demand = stock + order, 0.1 + degrees / 45
-        for sold, probability in ((min(held, 2), demand), (0, 1 - demand)) if held < 5 else ():
+        for sold, share in ((min(held, 2), demand), (0, 1 - demand)) if held < 5 else ():
             profit = 50 * sold - 20 * order - 4 * held
             rows += [
-                f"day {degrees},{stock},order {order},{held - sold},{probability},{profit},{degrees}"
+                f"day {degrees},{stock},order {order},{held - sold},{share},{profit},{degrees}"
             ]
     return load("\n".join(rows), horizon=6)
 
