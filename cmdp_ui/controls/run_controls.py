@@ -16,6 +16,7 @@ from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, SEED
 from cmdp_ui.controls import bonus, given, widgets
 from cmdp_ui.controls.bonus import Race
+from cmdp_ui.controls.state import rerun_page
 from cmdp_ui.server import startup
 from cmdp_ui.server.shared import buffer_of
 from cmdp_ui.server.work import small_run
@@ -47,7 +48,7 @@ def sidebar(link: Race, explained: widgets.Around) -> None:
     sections = {"World settings": _world, "Learner settings": _learner, "Race": _rival}
     for title, controls in sections.items():
         # A section is built only while it is open, which shortens every other change.
-        with (section := st.expander(title, key=title, on_change="rerun")):
+        with (section := st.expander(title, key=title, on_change=rerun_page)):
             if section.open:
                 controls(link, explained)
     theirs = [(one.agent, race_key, "rival's ") for one in rivals]

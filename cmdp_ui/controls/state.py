@@ -210,6 +210,11 @@ def forget_table(name: str) -> None:
             memory.query = {k: v for k, v in memory.query.items() if k != "horizon"}
 
 
+def rerun_page() -> None:
+    """Have the whole page run again. As a widget's callback, it works from a fragment's request."""
+    st.session_state[_CHANGED] = True
+
+
 def rerun_if_changed() -> None:
     """Call first in a fragment, whose request may have brought a widget's change along."""
     if st.session_state.get(_CHANGED):

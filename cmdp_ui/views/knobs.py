@@ -31,7 +31,7 @@ def explained(link: Race, key: str) -> Iterator[None]:
     with st.container(key=f"knob-{key}", gap=None):
         yield
         box = st.popover(
-            "What does this do?", type="tertiary", key=f"explain-{key}", on_change="rerun"
+            "What does this do?", type="tertiary", key=f"explain-{key}", on_change=state.rerun_page
         )
         if not box.open:
             holding.let_go(f"knob-{key}")

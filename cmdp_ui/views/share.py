@@ -14,7 +14,7 @@ from cmdp_core.export.offline import MOST_BYTES, run_html
 from cmdp_core.lessons.starter import starter_lesson
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
-from cmdp_ui.controls.state import upload
+from cmdp_ui.controls.state import rerun_page, upload
 from cmdp_ui.server import shared
 from cmdp_ui.server.work import Pending, Work, run_bytes
 from cmdp_ui.views import component
@@ -26,8 +26,9 @@ def menu(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
 
     def choose(dialog: str) -> None:
         st.session_state.update({"share": False, "share-dialog": dialog})
+        rerun_page()
 
-    with (sheet := st.popover("Share", key="share", on_change="rerun")):
+    with (sheet := st.popover("Share", key="share", on_change=rerun_page)):
         if sheet.open:
             component.mount("share-player", {"share": slot})
             st.button("Save as one HTML file", on_click=choose, args=("file",), width="stretch")
@@ -60,7 +61,7 @@ def _code(run: RunSpec) -> None:
     st.code(run_code(run, table.name if table else ""), language="python")
 
 
-@st.dialog("One file that plays offline", width="medium", on_dismiss="rerun")
+@st.dialog("One file that plays offline", width="medium", on_dismiss=rerun_page)
 def _file(runs: Sequence[RunSpec], viewing: Viewing) -> None:
     settings = viewing.context, viewing.hide_truth, viewing.look
     in_time = partial(run_html, seconds=limits.EXPORT_SECONDS)

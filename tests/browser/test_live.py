@@ -292,6 +292,10 @@ def test_no_change_is_lost_while_the_player_keeps_asking(server, visit):
     for preset in (*links, "Paper"):
         viewer.page.get_by_text(preset, exact=True).click()
         expect(viewer.page).to_have_url(re.compile(links[preset]))
+    # A click in the same tick as a request travels with it, and so reruns only the player.
+    share = viewer.page.get_by_test_id("stPopoverButton").filter(has_text="Share")
+    share.evaluate("button => { P.told = P.pending = null; P.sync(); button.click() }")
+    viewer.sees("Show the code")
 
 
 def test_a_late_request_does_not_undo_a_change(server, visit):
