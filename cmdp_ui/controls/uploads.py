@@ -37,11 +37,13 @@ _KINDS = [
 
 def uploader(link: Link[Any]) -> None:
     """Draw the uploader. A file that cannot be read leaves the last good table in place."""
+    sample = SAMPLE.name, SAMPLE.read_bytes()
 
     def load(name: str, data: bytes) -> None:
         st.session_state["upload-error"] = None
-        try:  # in a worker, which the budget of memory binds: a small file may unpack to much
-            table = Work(_table, data, needs=2**25 + 20 * len(data)).finish()
+        try:  # a user's file goes to a worker, which the budget of memory binds
+            work = Work(_table, data, needs=2**25 + 20 * len(data))
+            table = _table(data) if (name, data) == sample else work.finish()
         except InputError as error:
             st.session_state["upload-error"] = f"{name} was not loaded. {error}"
         else:
@@ -61,7 +63,6 @@ def uploader(link: Link[Any]) -> None:
     st.file_uploader(
         "Your own table or log", _KINDS, key="table-file", help=markdown(help), on_change=receive
     )
-    sample = SAMPLE.name, SAMPLE.read_bytes()
     with st.container(horizontal=True, gap="xsmall"):
         st.button("Try a sample log", on_click=load, args=sample, width="stretch")
         st.download_button(

@@ -187,6 +187,7 @@ def test_a_vector_environments_log_has_the_value_of_its_table(
         "by episode": log.sort_values("episode", kind="stable"),
         "numbered in each env": log.assign(env=log.episode % 8, episode=log.episode // 8),
         "no episodes": log.drop(columns="episode"),
+        "no next_state": log.drop(columns="next_state"),
         "one done": log.assign(done=log[ends].any(axis=1)).drop(columns=ends),
     }
     for form, frame in forms.items():

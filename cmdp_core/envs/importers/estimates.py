@@ -18,6 +18,7 @@ from cmdp_core.oracles import fits
 RESOLUTIONS = (1, 2, 3, 5, 9)
 PSEUDO = 0.1  # samples of a pair's pooled estimate, towards which each basis function is drawn
 _TRIAL_SAMPLES = 50_000  # with which the resolution is chosen
+_ITERATIONS = 100  # of EM, which starts from the pooled estimate
 _TRACE = 1e-12  # the weight of a guess, which counts only where nothing was observed
 # What the pooled estimate may be worth at one step, in samples, unless all steps are alike.
 _STRENGTHS = np.array([_TRACE, 1, 10, 100])
@@ -78,6 +79,7 @@ def fit(samples: Samples, pairs: int, vectors: Floats | None, n_contexts: int) -
     group = numbered(apart * pairs + samples.pair)[1]
     residual = samples.reward - rewards
     spread = np.sqrt(np.bincount(group, residual**2) / np.bincount(group))[group]
+    # Rewards count in bins of one standard deviation, whose edges miss the round numbers.
     levels = np.floor(residual / (spread + 1e-9 * np.ptp(samples.reward) + 1e-300) + 0.37)
     odds = [
         _step_odds(group, samples.step, samples.next_state, samples.observed),
@@ -90,9 +92,8 @@ def fit(samples: Samples, pairs: int, vectors: Floats | None, n_contexts: int) -
     cell = some.step * pairs + some.pair
     own, own_rewards = estimate(some, apart[differs], cell, steps * pairs)
     codes, first = np.unique(apart[differs] * steps * pairs + cell, return_index=True)
-    sample = first[
-        np.searchsorted(codes, own.pair if vectors is None else own.pair % (steps * pairs))
-    ]
+    own_cell = own.pair if vectors is None else own.pair % (steps * pairs)
+    sample = first[np.searchsorted(codes, own_cell)]
     by_step = [own._replace(probability=own.probability * one[differs][sample]) for one in odds]
     rewards[differs] += (own_rewards - rewards[differs]) * (odds[1] / (1 + odds[1]))[differs]
     notices.append(
@@ -107,9 +108,7 @@ def _frequencies(samples: Samples, cell: Ints) -> tuple[Entries, Floats]:
     n_states = samples.next_state.max() + 1
     links, link = numbered(cell * n_states + samples.next_state)
     owner = numbered(links // n_states)[1]
-    counts = np.bincount(link, samples.observed) + _TRACE * (
-        np.bincount(link, samples.observed) == 0
-    )
+    counts = np.maximum(np.bincount(link, samples.observed), _TRACE)
     index, least = owner[link], np.full(owner[-1] + 1, np.inf)
     np.minimum.at(least, index, samples.reward)  # from which equal rewards stay what they were
     excess = np.bincount(index, samples.reward - least[index])
@@ -136,16 +135,13 @@ def _blended(
     limits.require("The log's fit", int(np.prod(shape)), limits.FITTED, "its features or states")
     links = pooled.pair * n_states + pooled.next_state
     link = np.searchsorted(links, cell * n_states + samples.next_state)
-    rows, terms = (
-        functions[samples.context] * len(cells) + owner[link, None],
-        weights[samples.context],
-    )
+    rows = functions[samples.context] * len(cells) + owner[link, None]
+    terms = weights[samples.context]
     theta = np.zeros(shape)
     theta[:, owner, slot] = pooled.probability
     flat, entries = theta.reshape(-1, shape[2]), rows * shape[2] + slot[link, None]
-    fits.likeliest(
-        entries, terms, (samples.observed & used).astype(float), PSEUDO * flat, flat, 100
-    )
+    counts = (samples.observed & used).astype(float)
+    fits.likeliest(entries, terms, counts, PSEUDO * flat, flat, _ITERATIONS)
     counts = np.broadcast_to(used, len(cell)) * fits.RIDGE / PSEUDO
     eta = fits.ridge(rows, terms, counts, samples.reward - means, 0.0, len(flat))
     fitted = Entries(
@@ -154,11 +150,8 @@ def _blended(
         theta[:, owner, slot].ravel(),
         (pooled.reward + eta.reshape(shape[:2])[:, owner]).ravel(),
     )
-    return (
-        fitted,
-        means + (terms * eta[rows]).sum(axis=1),
-        (terms * theta.flat[entries]).sum(axis=1),
-    )
+    probabilities = (terms * theta.flat[entries]).sum(axis=1)
+    return fitted, means + (terms * eta[rows]).sum(axis=1), probabilities
 
 
 def _best_basis(samples: Samples, vectors: Floats) -> tuple[Basis, tuple[Ints, Floats]]:
@@ -171,10 +164,8 @@ def _best_basis(samples: Samples, vectors: Floats) -> tuple[Basis, tuple[Ints, F
     bases += [Basis("one-hot", len(vectors), 1)] * bool(len(vectors) < samples.episode.max() / 2)
     losses: list[float] = []
     for basis in bases:
-        size = max(
-            basis.functions * len(widths) * widths.max(), basis.active * len(samples.pair) / 4
-        )
-        if losses and size > limits.FITTED / 4:
+        too_large = basis.functions * len(widths) * widths.max() > limits.FITTED / 4
+        if losses and (too_large or basis.active * len(samples.pair) > limits.FITTED):
             losses.append(np.inf)
             continue
         blend = basis.rows(np.arange(len(vectors)), scaled)

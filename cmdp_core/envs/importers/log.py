@@ -14,7 +14,7 @@ from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.common.bins import evenly
 from cmdp_core.common.errors import shown
 from cmdp_core.common.text import some_of
-from cmdp_core.common.words import counted, number
+from cmdp_core.common.words import counted
 from cmdp_core.envs.importers import estimates
 from cmdp_core.envs.importers.estimates import Samples
 from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table
@@ -27,6 +27,10 @@ SAMPLE = Path(__file__).with_name("sample_log.csv")  # simulated: a machine, run
 THIN = 5  # visits, below which a state and action rests on little
 FEW_CONTEXTS = 20  # up to so many are fitted apart if they repeat, whatever their features
 DRAWN_CONTEXTS = 2_000  # the most that a world with shared data draws from
+_TWO_STEPS = (
+    "The start is random, among very many states. Two added first steps draw it with no reward, so "
+    "an episode has two steps more than the horizon."
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -74,12 +78,9 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
     """Fit each pair's transitions and reward. Contexts and steps share data where it helps."""
     from scipy.sparse import coo_array
 
-    rows, n_actions, n_contexts = (
-        log.transitions,
-        len(log.actions),
-        int(log.transitions.context.max()) + 1,
-    )
-    episodes = np.bincount(rows.context[rows.first], minlength=n_contexts)
+    rows, n_actions = log.transitions, len(log.actions)
+    episodes = np.bincount(rows.context[rows.first])
+    n_contexts = len(episodes)
     shared = log.vectors is not None and n_contexts > min(FEW_CONTEXTS, max(episodes.sum() / 2, 2))
     limits.check_counts(contexts=1 if shared else n_contexts, states=len(log.states))
     limits.check_counts(actions=n_actions)
@@ -102,8 +103,8 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
     for later, earlier in pairwise(path):
         samples = samples.after_draws(np.flatnonzero(rows.first), earlier * n_actions, later)
     terminal = np.pad(terminal, (0, len(states) - n_real))
-    notes += [START_NOTICE.format(states[-1])] if path[1:] else []
-    notes += ["There are so many first states that the draw takes two steps."] if path[2:] else []
+    if len(path) > 1:
+        notes.append(START_NOTICE.format(states[-1]) if len(path) == 2 else _TWO_STEPS)
 
     pairs = len(states) * n_actions
     fit = estimates.fit(samples, pairs, log.vectors if shared else None, n_contexts)
@@ -116,7 +117,7 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
     summary = (
         f"Fitted to {counted(len(real), 'step')} of {counted(episodes.sum(), 'episode')} in "
         f"{counted(n_contexts, 'context')}. Of {len(tried):,} ({'' if shared else 'context, '}"
-        f"state, action) tried, half have {number(float(np.median(tried)))} visits or more, and "
+        f"state, action) tried, the median has {counted(int(np.median(tried)), 'visit')}, and "
         f"{(tried < THIN).sum():,} have fewer than {THIN}. {FITTED}"
     )
     if len(kept) < n_contexts:
@@ -126,7 +127,7 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
         entries=fit.pooled,
         by_step=fit.by_step,
         blend=(fit.functions[kept], fit.weights[kept]),
-        contexts=tuple(_context_label(log, axes, at) for at in kept),
+        contexts=_context_labels(log, axes, kept),
         context_probabilities=episodes[kept] / episodes[kept].sum(),
         vectors=None if log.vectors is None else log.vectors[kept],
         states=tuple(states),
@@ -142,10 +143,16 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
     )
 
 
-def _context_label(log: Log, axes: Sequence[str], context: int) -> str:
+def _context_labels(log: Log, axes: Sequence[str], kept: Ints) -> tuple[str, ...]:
+    """Return the log's own labels, or else the features with the digits that tell them apart."""
     if log.contexts or log.vectors is None:
-        return log.contexts[context]
-    return ", ".join(map("{} {:.15g}".format, axes, log.vectors[context]))
+        return tuple(log.contexts[at] for at in kept)
+    for digits in (6, 9, 17):
+        named = f"{{}} {{:.{digits}g}}".format
+        labels = tuple(", ".join(map(named, axes, vector)) for vector in log.vectors[kept])
+        if len(set(labels)) == len(labels):
+            break
+    return labels
 
 
 def _with_added_states(rows: Transitions, labels: list[str]) -> tuple[list[str], Ints, Flags]:

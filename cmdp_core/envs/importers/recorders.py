@@ -56,14 +56,16 @@ def without_resets(rows: Transitions, cells: Cells) -> Transitions:
     """
     resets = cells.flags("reset")[rows.row]
     suspects = rows.first & (rows.reward == 0) & ~rows.ended
-    suspects &= np.isin(rows.state, rows.next_state[rows.ended])
+    finals = rows.next_state[rows.ended]
+    suspects &= np.isin(rows.state, finals) | (MISSING in finals)
     if "reset" not in cells and suspects.any() and np.ptp(rows.state[rows.first]):
         home = np.bincount(rows.next_state[suspects] + 1).argmax() - 1
         homeward, at_home = suspects & (rows.next_state == home), rows.state == home
         if (homeward | at_home)[rows.first].all() and at_home[rows.first].any():
             # The first episode of each environment has no reset, and meets a time limit sooner.
             lengths, last = np.bincount(rows.episode), rows.next_state[rows.last]
-            sooner = (lengths == lengths.max() - 1) & np.isin(last, rows.state[~rows.first])
+            alive = np.isin(last, rows.state[~rows.first]) | (last == MISSING)
+            sooner = (lengths == lengths.max() - 1) & alive
             resets = homeward & ~(at_home & sooner[rows.episode])
         elif suspects.sum() > max(rows.first.sum() / 2, 2):  # the start is random
             resets = suspects & _drawn_anew(rows, suspects, rows.next_state[suspects])
@@ -104,34 +106,17 @@ def with_true_endings(rows: Transitions, cells: Cells, states: list[str]) -> Tra
     final, unknown = step == step.max(), rows.next_state == MISSING
     # After the last episodes, a random start may draw a state that no episode has.
     strays = np.isin(rows.next_state[ended], starts, invert=True).sum()
-    restarted = strays <= bool(np.ptp(starts)) * ended.sum() / 4 and _drawn_anew(
-        rows, ended, starts
-    )
+    allowed = ended.sum() / 4 if np.ptp(starts) else 0
+    restarted = bool(strays <= allowed) and _drawn_anew(rows, ended, starts)
     terminated, censored = rows.terminated, np.zeros_like(ended)
     if not any(name in cells for name in ("done", "terminated", "truncated")):
-        early = rows.last & ~final
-        stops = np.setdiff1d(rows.next_state[early], rows.state)
+        stops = np.setdiff1d(rows.next_state[rows.last & ~final], rows.state)
         terminated = np.isin(rows.next_state, stops) & ~(final & unknown)
         if len(stops):
             names = [shown(states[s]) if s != MISSING else "their last row" for s in stops]
             cells.changes.append(f"Terminal, because episodes stop early at {some_of(names)}.")
     elif not rows.truncated.any():
-        early, triple, at_limit = terminated & ~final, rows.triple, terminated & final
-        exits = np.isin(triple, triple[early]) & ~unknown
-        exits |= np.isin(
-            rows.next_state, np.setdiff1d(rows.next_state[early & ~unknown], rows.state)
-        )
-        goes_on = np.isin(rows.pair, rows.pair[~ended])
-        goes_on &= np.isin(rows.next_state, rows.state) | unknown
-        vague, many = "terminated" not in cells and "truncated" not in cells, at_limit.sum() > 2
-        if (vague or (many and not early.any())) and (at_limit & goes_on & (many | ~exits)).any():
-            censored = at_limit & exits & (np.isin(triple, triple[~ended]) | restarted)
-            terminated = terminated & ~(at_limit & ~exits)
-            cells.changes.append(
-                f"Took the end of {counted(int(at_limit.sum()), 'episode')} at step "
-                f"{step.max() + 1:,} for a time limit, since elsewhere the same action goes on. If "
-                "it is none, give the columns terminated and truncated."
-            )
+        terminated, censored = _without_time_limit(rows, cells, final, restarted)
     stale = restarted & ended & ~terminated
     if stale.any():
         cells.changes.append(
@@ -146,3 +131,29 @@ def with_true_endings(rows: Transitions, cells: Cells, states: list[str]) -> Tra
         # To count the exits at the last step, and not the rows beside them, would inflate them.
         censored=censored | lost | (final & (lost & final).any()),
     )
+
+
+def _without_time_limit(
+    rows: Transitions, cells: Cells, final: Flags, restarted: bool
+) -> tuple[Flags, Flags]:
+    """Return which rows terminate, and which are censored, in a log that marks none as truncated.
+
+    An ending at the `final` step is a time limit if elsewhere the same action goes on, unless the
+    same transition or state also ends episodes early. If it does both, the row cannot tell.
+    """
+    triple, unknown, on = rows.triple, rows.next_state == MISSING, ~rows.terminated
+    early, at_limit = rows.terminated & ~final, rows.terminated & final
+    never_left = np.setdiff1d(rows.next_state[early], rows.state)
+    exits = (np.isin(triple, triple[early]) | np.isin(rows.next_state, never_left)) & ~unknown
+    goes_on = np.isin(rows.pair, rows.pair[on]) & (np.isin(rows.next_state, rows.state) | unknown)
+    many = at_limit.sum() > 2
+    # A column that tells the two apart is believed, unless it only ever marks the final step.
+    believed = ("terminated" in cells or "truncated" in cells) and (early.any() or not many)
+    if believed or not (at_limit & goes_on & (many | ~exits)).any():
+        return rows.terminated, np.zeros_like(on)
+    cells.changes.append(
+        f"Took the end of {counted(int(at_limit.sum()), 'episode')} at step "
+        f"{rows.step.max() + 1:,} for a time limit, since elsewhere the same action goes on."
+    )
+    censored = at_limit & exits & (np.isin(triple, triple[on]) | restarted)
+    return early | (at_limit & exits), censored
