@@ -144,7 +144,7 @@ def test_twelve_long_labels_fit_the_legend(server, visit, tmp_path):
 
 
 def test_a_sweep_and_a_click_on_its_point(server, visit):
-    viewer = visit(server + "sweep?seeds=2&episodes=40")
+    viewer = visit(server + "sweep?seeds=2&episodes=15")
     page = viewer.page
     viewer.sees("22 runs finished")
     viewer.choose("And also", "Horizon, H")
@@ -161,7 +161,7 @@ def test_a_sweep_and_a_click_on_its_point(server, visit):
     box = page.evaluate(f"{where}.toJSON()")
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
     viewer.reaches(1)
-    expect(page).to_have_url(re.compile(r"episodes=40.*reward_bonus=0\.01&dynamics_bonus=0\.01"))
+    expect(page).to_have_url(re.compile(r"episodes=15.*reward_bonus=0\.01&dynamics_bonus=0\.01"))
     page.go_back()
     expect(viewer.field("Seeds")).to_have_value("150")
     viewer.enter("Seeds", 2)
