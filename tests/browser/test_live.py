@@ -97,6 +97,8 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
     viewer.stands_at(778)
     assert totals(viewer, "Linear Model II")[-1] != pytest.approx(shown[-1])
     assert totals(viewer, "previous run")[-1] == pytest.approx(shown[-1], rel=1e-5)
+    before = viewer.rows("bonus").query("series == 'previous run'").bonus
+    np.testing.assert_allclose(before, bonuses, rtol=1e-6)
     viewer.click("Play")
     viewer.reaches(790)
 
@@ -250,7 +252,7 @@ def test_presenting(server, visit, tmp_path):
         viewer.click(name)
     expect(page.get_by_role("figure")).to_have_accessible_name(re.compile("^Bonus decay"))
     page.get_by_role("radio", name="Model I", exact=True).click()
-    viewer.sees("it falls as 1/√n")
+    viewer.sees("it tends to 1/√n")
     page.get_by_role("slider", name="Bonus").press("ArrowRight")
     expect(page).to_have_url(re.compile("reward_bonus=.*look=bonus"))
     page.get_by_role("slider", name="Horizon, H").press("Home")

@@ -8,6 +8,9 @@ import pytest
 
 from cmdp_core import Simulation, load_env
 from cmdp_core.envs.registry import ENVIRONMENTS
+from cmdp_core.experiments.knobs import bonus_stops
+from cmdp_core.links.queries import query_of
+from cmdp_core.links.reader import Reader
 from cmdp_core.player import assets
 from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
 from cmdp_core.runs.simulation import simulate
@@ -100,3 +103,24 @@ def test_joined_scripts_declare_no_name_twice(entry):
     names = Counter(name for one in declared for name in re.findall(r"\w+", one))
     assert len(names) > 80
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_a_table_has_a_default_bonus_and_is_another_world_than_the_next_table():
+    names = ("machine.csv", "costs.csv")
+    runs = [Simulation(load_env(ROOT / "examples" / name), "uc3rl", 5).spec for name in names]
+    for described, word in ((runs[0], "default"), (spec("env=lock"), "tuned")):
+        stops = bonus_stops(described, described.agent.preset("Paper", described.env))
+        assert next(label for label, one in stops if one.key == described.key).endswith(word)
+    uploaded = [Reader(query_of("v=4&env=table"), run.env.build().source).run() for run in runs]
+    first, second = (FrameBuffer(run).description["worldId"] for run in uploaded)
+    assert first != second
+
+
+@pytest.mark.parametrize("agent", ["lsvi-ucb", "ucrl-vtr"])
+def test_why_shows_the_bonus_of_a_learner_with_no_model_as_a_bonus(agent):
+    described = spec(f"v=4&env=sailing&size=3&agent={agent}&episodes=5")
+    plan = played(described, 4).step().plan
+    value, bonus, _ = unpack(FrameBuffer(described).frames(FrameKind(), [5])[0]["why"])[:, 4]
+    assert bonus.min() > 0
+    np.testing.assert_allclose(bonus, np.sum(plan.bonus, axis=0)[0, 4], rtol=1e-5)
+    np.testing.assert_allclose(value + bonus, plan.q[0, 4], rtol=1e-5)

@@ -69,7 +69,7 @@ function leading(lines) {
 }
 
 /** The plot of the bonuses, with the `laws` among its lines and the `slope` that they span. */
-export function bonusPlot({ buffers, frames, look }, side) {
+export function bonusPlot({ buffers, frames, look, previous }, side) {
   const { run } = buffers[side];
   const own = bonusLines(buffers[side], frames[side], "mean");
   const lines = [...own];
@@ -77,6 +77,18 @@ export function bonusPlot({ buffers, frames, look }, side) {
     const dotted = (line) => ({ ...line, name: `largest ${line.name}`, width: 2, dash: [1, 5] });
     lines.unshift(...bonusLines(buffers[side], frames[side], "max").map(dotted));
   }
+  const { episode } = frames[0];
+  const alone = own.length > 0 && buffers.length === 1;
+  const before =
+    alone && previous && leading(bonusLines(previous, { episode, curveEnds: {} }, "mean"));
+  if (before)
+    lines.unshift({
+      ...before,
+      name: "previous run",
+      colour: COLOURS.neutral,
+      width: 2,
+      alpha: 0.7,
+    });
   const rival = buffers[side + 1] && leading(bonusLines(buffers[1], frames[1], "mean"));
   if (rival) {
     lines.unshift({
@@ -129,8 +141,9 @@ export class BonusPanel extends PlotCard {
   }
 
   /**
-   * `sources` has the `buffers` and `frames` of the runs, the `look`, and the frames that Occupancy
-   * has `held`, in its layout or `asTables`. In a race the first learner with a bonus is drawn.
+   * `sources` has the `buffers` and `frames` of the runs, the `look`, any `previous` run, and the
+   * frames that Occupancy has `held`, in its layout or `asTables`.
+   * In a race the first learner with a bonus is drawn.
    */
   show(sources) {
     const { buffers, held, look, asTables } = sources;
@@ -170,7 +183,7 @@ export class BonusPanel extends PlotCard {
     this.subject = `${run.title}, episode ${sources.frames[side].episode}`;
 
     const law = curves.laws.find(({ expected }) => expected);
-    const theory = law ? ` In theory it falls as ${law.text}.` : "";
+    const theory = law ? ` In theory it tends to ${law.text}.` : "";
     const lead = asTables
       ? "The map is of step against state."
       : "Reward for untried actions, so it explores.";

@@ -54,7 +54,7 @@ function occupancyLayer({ scene }, { step }) {
   const when = first === last ? `step ${step}` : `steps ${first + 1} to ${last + 1}`;
   return {
     caption: summed
-      ? `Where each policy goes: expected visits per episode.${scene.prizes.length ? " Numbers: rewards." : ""}`
+      ? `Where each policy goes (expected visits).${scene.prizes.length ? " Numbers: estimated and true reward." : ""}`
       : `Where each policy goes: the probability of a state at ${step ? when : "each step"}.`,
     measure: summed ? "visits" : "probability",
     scale: powerScale("blue", summed ? scene.units.horizon : 1, 0.5),

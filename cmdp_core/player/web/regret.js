@@ -196,7 +196,7 @@ export class RegretPanel extends PlotCard {
 
   marks(box, type) {
     const [{ legend }, size] = [this.curves, 0.95 * type];
-    if (box.width < 29 * type || box.width < 1.25 * box.height) {
+    if (box.width < 29 * type || box.width < 1.6 * box.height) {
       const { marks, height } = legendRows(legend, box, size);
       const plot = inset(box, { top: Math.max(height, 2.8 * size), right: 0.7 * type });
       return [...marks, ...this.zoomedPlot(plot, type).marks];

@@ -235,8 +235,8 @@ export function sceneMarks(scene, box, type, state) {
   if (Number.isInteger(state.chosen)) {
     marks.push({ ...placeShape(scene, fit, state.chosen, 1), stroke: COLOURS.bonus, width: 3 });
   }
-  if (state.rewards) marks.push(...rewardMarks(scene, fit, box, size, state.rewards));
   if (state.token) marks.push(...trajectoryMarks(scene, fit, size, state));
+  if (state.rewards) marks.push(...rewardMarks(scene, fit, box, size, state.rewards));
   return marks;
 }
 

@@ -112,7 +112,7 @@ export class Stage {
     if (!regret.root.hidden) {
       regret.show({ buffers, frames, look, previous, luck: luck || null, diagnosis });
     }
-    if (!bonus.root.hidden) bonus.show({ buffers, frames, look, held, asTables });
+    if (!bonus.root.hidden) bonus.show({ buffers, frames, look, previous, held, asTables });
     const place = occupancy.chosen ?? runs[0].scene.firstChoice;
     if (!why.root.hidden) why.show(runs[0], held[0], place, runs.length > 1 && runs[0].title);
     this.say(this.sentenceOf(held), this.player.playing ? "" : held[0].status);
