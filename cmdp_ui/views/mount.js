@@ -30,12 +30,16 @@ function newPlayer() {
   return player;
 }
 
-/** Players are kept outside the page, so that a run goes on where it was after a visit to another. */
+/**
+ * Players are kept outside the page, so that a run goes on where it was after a visit to another.
+ */
 function playerIn(slot) {
   return ((window.cmdpPlayers ??= {})[slot] ??= newPlayer());
 }
 
-/** The server has no answer yet. Asking again collects it, and shows that somebody still wants it. */
+/**
+ * The server has no answer yet. Asking again collects it, and shows that somebody still wants it.
+ */
 function wait(player, words, setStateValue) {
   if (words) player.notify(words);
   const again = () => {

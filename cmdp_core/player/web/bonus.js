@@ -10,7 +10,8 @@ import { aspectOf, placeAt, sceneMarks } from "./scene.js";
 import { cellOfTable, readTable, tableMarks, tableRows } from "./table.js";
 import { shortNumber } from "./words.js";
 
-const WINDOW = 2.25; // the ratio of the last to the first episode that one point of a trend averages
+// The ratio of the last to the first episode that one point of a trend averages.
+const WINDOW = 2.25;
 const LAW_SPAN = 16; // the laws start from the trend at this fraction of the episodes so far
 const MAP_DECADES = 2;
 const LAWS = [
@@ -81,7 +82,7 @@ export function bonusPlot({ buffers, frames, look, previous }, side) {
   const alone = own.length > 0 && buffers.length === 1;
   const before =
     alone && previous && leading(bonusLines(previous, { episode, curveEnds: {} }, "mean"));
-  if (before)
+  if (before) {
     lines.unshift({
       ...before,
       name: "previous run",
@@ -89,6 +90,7 @@ export function bonusPlot({ buffers, frames, look, previous }, side) {
       width: 2,
       alpha: 0.7,
     });
+  }
   const rival = buffers[side + 1] && leading(bonusLines(buffers[1], frames[1], "mean"));
   if (rival) {
     lines.unshift({
@@ -252,9 +254,8 @@ export class BonusPanel extends PlotCard {
     const words = Number.isNaN(value)
       ? "out of reach"
       : `bonus ${shortNumber(value)} for the policy's action`;
-    return {
-      words: `${cell?.name ?? `${run.scene.names[index]}, step ${this.frame.steps[index] + 1}`}: ${words}`,
-    };
+    const where = cell?.name ?? `${run.scene.names[index]}, step ${this.frame.steps[index] + 1}`;
+    return { words: `${where}: ${words}` };
   }
 
   rows() {

@@ -1,4 +1,5 @@
-// What the browser holds of one run: frames by kind, maps and curves, as `frame_buffer.py` sends them.
+// What the browser holds of one run: frames by kind, maps and curves, as `frame_buffer.py` sends
+// them.
 
 const KEPT_KINDS = 4;
 const KEPT_FRAMES = 600;

@@ -97,7 +97,8 @@ export class ChartCard extends Card {
     if (layout.legend?.orientation === "v" && this.size.width < NARROW) {
       layout.legend = LEGEND_ABOVE;
     }
-    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false; // a swipe scrolls the page
+    // A swipe scrolls the page.
+    if (matchMedia("(pointer: coarse)").matches) layout.dragmode = false;
     const first = !this.plot.on;
     Plotly.react(this.plot, figure.data, layout, PLOTLY_CONFIG);
     if (!first) return;

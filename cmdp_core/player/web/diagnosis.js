@@ -19,7 +19,8 @@ export class Diagnoses {
     this.state = state;
     this.root.hidden = !buffers.length;
     const lines = buffers.map(({ run, diagnosis }, side) => {
-      const when = `${buffers.length > 1 ? `${run.title}, after` : "After"} ${counted(run.episodes, "episode")}`;
+      const after = buffers.length > 1 ? `${run.title}, after` : "After";
+      const when = `${after} ${counted(run.episodes, "episode")}`;
       const words = element(
         "span",
         {},

@@ -15,7 +15,7 @@ export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
-/** At one width an element then never shrinks, since each change makes the charts beside it redraw. */
+/** Keeps an element from shrinking at one width, since each change resizes the panels below it. */
 export function keepHeight(node) {
   let last;
   const observer = new ResizeObserver(([{ contentRect }]) => {

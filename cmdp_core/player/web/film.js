@@ -1,4 +1,5 @@
-// A range of episodes as a moving picture: MP4 from the browser's encoder, or a GIF from the server.
+// A range of episodes as a moving picture: MP4 from the browser's encoder, or a GIF from the
+// server.
 
 import { fromBase64 } from "./buffer.js";
 import { PRINT_THEME } from "./card.js";
@@ -10,7 +11,8 @@ import { SLIDE, slideMarks } from "./slide.js";
 import { Stage } from "./stage.js";
 import { integer } from "./words.js";
 
-const VIDEO = { mimeType: "video/mp4;codecs=avc1.4d001f", videoBitsPerSecond: 2_500_000 }; // H.264, which slide programs play
+// The codec is H.264, which slide programs play.
+const VIDEO = { mimeType: "video/mp4;codecs=avc1.4d001f", videoBitsPerSecond: 2_500_000 };
 const VIDEO_RATE = 30;
 const GIF_RATE = 10;
 const GIF_SCALE = 0.75; // `player/gif.py` has the last two as well
@@ -23,7 +25,10 @@ const FILMED_PANELS = { ...PANELS, why: "Why" };
 const nameOf = (runs) => `${runs[0].world}: ${runs.map(({ title }) => title).join(" against ")}`;
 const pause = (time) => new Promise((resolve) => setTimeout(resolve, time));
 
-/** At most `most` episodes from `first` to `last`: those of the playback, or any if they are too few. */
+/**
+ * At most `most` episodes from `first` to `last`: those of the playback, or any if they are too
+ * few.
+ */
 export function filmedEpisodes(held, first, last, most, any) {
   let pool = held.filter((episode) => first < episode && episode < last);
   if (any && pool.length < most / 2) {
@@ -39,7 +44,10 @@ export function filmedEpisodes(held, first, last, most, any) {
   );
 }
 
-/** Paints the film at any time after the last. It has a stage of its own, which is never on the page. */
+/**
+ * Paints the film at any time after the last. It has a stage of its own, which is never on the
+ * page.
+ */
 class Projector {
   constructor({ runs, buffers, look, options, luck, kind, context }, episodes, panels, length) {
     const stage = new Stage({ runs, buffers, look, options, luck, context, playing: true });

@@ -3,7 +3,10 @@
 import { ChartCard } from "./chart.js";
 import { element } from "./dom.js";
 
-/** Showing new ones reuses the cards, so nothing flickers. A `lazy` grid draws only while it is in view. */
+/**
+ * A grid reuses its cards for new charts, so nothing flickers. A `lazy` grid draws only while it is
+ * in view.
+ */
 export class ChartGrid {
   constructor(onClick, lazy = false) {
     this.root = element("div", { className: "cl-root cl-grid" });

@@ -48,7 +48,10 @@ export function listenToKeys(actions, active) {
 
 let leaving = false;
 
-/** In a frame, such as a slide's, the keys go back to the page around it after each use of the pointer. */
+/**
+ * In a frame, such as a slide's, the keys go back to the page around it after each use of the
+ * pointer.
+ */
 export function leaveKeysToParent() {
   if (leaving || parent === window) return;
   leaving = true;

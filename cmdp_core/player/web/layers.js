@@ -51,10 +51,11 @@ export function rewardsByPlace({ spots, units }, frame, which) {
 function occupancyLayer({ scene }, { step }) {
   const summed = !step && !scene.perStep;
   const [first, last] = scene.stepBins.find(([, end]) => step - 1 <= end);
+  const numbers = scene.prizes.length ? " Numbers: estimated and true reward." : "";
   const when = first === last ? `step ${step}` : `steps ${first + 1} to ${last + 1}`;
   return {
     caption: summed
-      ? `Where each policy goes (expected visits).${scene.prizes.length ? " Numbers: estimated and true reward." : ""}`
+      ? `Where each policy goes (expected visits).${numbers}`
       : `Where each policy goes: the probability of a state at ${step ? when : "each step"}.`,
     measure: summed ? "visits" : "probability",
     scale: powerScale("blue", summed ? scene.units.horizon : 1, 0.5),
@@ -78,8 +79,9 @@ function forAction({ scene }, { action }) {
 }
 
 function tableLayer(run, look) {
+  const what = `a state${forAction(run, look)}`;
   return {
-    caption: `Where each policy goes: the probability of a state${forAction(run, look)} at each step.`,
+    caption: `Where each policy goes: the probability of ${what} at each step.`,
     measure: "probability",
     scale: powerScale("blue", 1, 0.5),
     of: ({ tables }, which) =>

@@ -97,7 +97,8 @@ function svgTag(name, attributes, content = "") {
   const value = (given) =>
     typeof given === "number" ? +given.toFixed(3) : escaped(given).replaceAll('"', "&quot;");
   const listed = Object.entries(attributes).filter(([, given]) => given !== undefined);
-  return `<${name} ${listed.map(([key, given]) => `${key}="${value(given)}"`).join(" ")}>${content}</${name}>`;
+  const written = listed.map(([key, given]) => `${key}="${value(given)}"`).join(" ");
+  return `<${name} ${written}>${content}</${name}>`;
 }
 
 function svgMark(mark, theme) {

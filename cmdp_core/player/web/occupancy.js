@@ -163,10 +163,11 @@ export class OccupancyPanel extends PictureCard {
       const picture = this.pictures[at];
       if (!Number.isInteger(index) || !picture || (picture.which && this.hideTruth)) continue;
       const name = cell?.name ?? scene.names[index];
+      const value = this.valueWords(picture.values[index]);
       const states = picture.frame.occupancy.shape[2];
       return {
         index: cell ? Math.floor((cell.row * states) / runs[0].table.states.length) : index,
-        words: `${capital(name)}: ${layer.measure} ${this.valueWords(picture.values[index])}. Click to see why.`,
+        words: `${capital(name)}: ${layer.measure} ${value}. Click to see why.`,
       };
     }
     return null;

@@ -1,4 +1,5 @@
-// Starts a self-contained page. Its data may have `charts`, a `helm`, a `survey` of a world, and the `variants` of a run.
+// Starts a self-contained page. Its data may have `charts`, a `helm`, a `survey` of a world, and
+// the `variants` of a run.
 
 import { fromBase64 } from "./buffer.js";
 import { element } from "./dom.js";

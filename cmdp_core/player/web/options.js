@@ -66,7 +66,8 @@ export class PanelOptions {
     this.why.set(look.why, true);
 
     this.policy.set(possible("policy", Object.entries(POLICY_VIEWS)), look.policy);
-    this.paint.hidden = !(run.paintable && options.painting) || options.hideTruth; // it shows the truth
+    // Painting would show the truth.
+    this.paint.hidden = !(run.paintable && options.painting) || options.hideTruth;
 
     const { measure } = REGRET_VIEWS[look.regret];
     this.regret.set(possible("regret", names(REGRET_VIEWS)), look.regret);

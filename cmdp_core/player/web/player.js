@@ -335,10 +335,8 @@ export class Player {
       });
     }
     if (this.ask && (!frame || episode - frame.episode > 1)) {
-      this.stage.say(
-        "",
-        `Simulating: episode ${integer(Math.min(...this.buffers.map(({ reached }) => reached)))} so far…`,
-      );
+      const least = Math.min(...this.buffers.map(({ reached }) => reached));
+      this.stage.say("", `Simulating: episode ${integer(least)} so far…`);
     }
     this.diagnoses.show(this.diagnosed ? this.buffers : [], this.options.advising);
     this.controls.update();

@@ -78,7 +78,9 @@ export class PolicyPanel extends PictureCard {
     else if (this.fish && this.adding === undefined) this.fish = this.trueFish();
   }
 
-  /** `maps` has each run's latest, `held` the frames in Occupancy, and `episode` is the player's. */
+  /**
+   * `maps` has each run's latest, `held` the frames in Occupancy, and `episode` is the player's.
+   */
   show({ maps, held, episode, look, hideTruth, rare }) {
     const { runs, map, fish } = this;
     const name = fish ? "estimate" : look.policy;

@@ -82,7 +82,10 @@ function placeMarks(scene, fit, heat) {
   return [...edges, ...places];
 }
 
-/** `arrows` are [from, to, probability]. Opposite ones keep apart, and a few get their probability as a label. */
+/**
+ * `arrows` are [from, to, probability]. Opposite ones keep apart, and a few get their probability
+ * as a label.
+ */
 function arrowMarks(scene, fit, arrows, size) {
   return arrows.flatMap(([from, to, probability]) => {
     const [[x, y], [toX, toY]] = [from, to].map((place) => fit.point(scene.spots[place]));
@@ -146,7 +149,8 @@ function trajectoryMarks(scene, fit, size, { trajectory, share = 1, probe }) {
     { points, stroke: "paper", width: width + 2, alpha: 0.8 },
     { points, stroke: "ink", width },
   ];
-  const marks = scene.perStep ? [] : line; // where each step has a place, its action is written there
+  // Where each step has a place, its action is written there.
+  const marks = scene.perStep ? [] : line;
   if (probing) {
     marks.push({ points: trail.slice(-2), stroke: PROBE, width: width + 1, dash: [2, 7] });
   }
@@ -181,7 +185,10 @@ function labelMarks(scene, fit, size) {
   return marks;
 }
 
-/** The reward of each prize: on its square, or below its circle. It is "?" if null, and absent if NaN. */
+/**
+ * The reward of each prize: on its square, or below its circle. It is "?" if null, and absent if
+ * NaN.
+ */
 function rewardMarks(scene, fit, box, size, rewards) {
   const onSquare = scene.cell === "square" && fit.scale > 2.3 * size;
   return scene.prizes
