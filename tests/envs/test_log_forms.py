@@ -133,16 +133,16 @@ def test_an_ambiguous_log_says_what_to_add(text, words):
         read_table("\n".join(text.split(" ")).encode())
 
 
-def recorded(name, mode, limit, steps, count=8, seed=0, **options):
+def recorded(name, mode, limit, steps, count=8, odds=None, **options):
     """Random play in a vector environment, with each step written down as it comes."""
     envs = SyncVectorEnv(
         [lambda: gymnasium.make(name, max_episode_steps=limit, **options)] * count,
         autoreset_mode=mode,
     )
-    (state, _), rng = envs.reset(seed=seed), np.random.default_rng(seed)
+    (state, _), rng = envs.reset(seed=0), np.random.default_rng(0)
     episode, rows = np.arange(count), []
     for _ in range(steps):
-        action = rng.integers(envs.single_action_space.n, size=count)
+        action = rng.choice(envs.single_action_space.n, count, p=odds)
         next_state, reward, terminated, truncated, _ = envs.step(action)
         rows.append(np.stack([episode, state, action, reward, next_state, terminated, truncated]))
         state, ended = next_state, terminated | truncated
@@ -150,6 +150,19 @@ def recorded(name, mode, limit, steps, count=8, seed=0, **options):
         if mode == AutoresetMode.DISABLED and ended.any():
             state, _ = envs.reset(options={"reset_mask": ended})
     return pd.DataFrame(np.hstack(rows).T, columns=GYM.split(","))
+
+
+WORLDS = {  # the options, the probabilities of the actions, the limit, the steps and the tolerance
+    "lake": ("FrozenLake-v1", {"desc": ["SFF", "FFF", "HFG"]}, None, 10, 2500, 0.04),
+    "cliff": ("CliffWalking-v1", {}, [0.2, 0.55, 0.2, 0.05], 30, 1000, 1e-9),
+}
+
+
+def test_a_time_limit_in_done_is_no_exit():
+    log = recorded("CliffWalking-v1", AutoresetMode.DISABLED, 30, 900, count=1)
+    assert not log.terminated.any()
+    log = log.drop(columns="terminated").rename(columns={"truncated": "done"})
+    assert best_value(from_log(log)) == pytest.approx(-30)
 
 
 def counted_value(log, horizon):
@@ -162,21 +175,11 @@ def counted_value(log, horizon):
 
 
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize(
-    ("name", "options", "limit", "tolerance"),
-    [
-        ("FrozenLake-v1", {"desc": ["SFF", "FFH", "HFG"]}, 10, 0.04),
-        ("CliffWalking-v1", {}, 30, 1e-9),
-    ],
-    ids=["lake", "cliff"],
-)
-def test_a_vector_environments_log_has_the_value_of_its_table(
-    name, options, limit, tolerance, mode
-):
-    log = recorded(name, mode, limit, 6000 if tolerance > 1e-3 else 2000, **options)
+@pytest.mark.parametrize("world", WORLDS)
+def test_a_vector_environments_log_has_the_value_of_its_table(world, mode):
+    name, options, odds, limit, steps, tolerance = WORLDS[world]
+    log = recorded(name, mode, limit, steps, odds=odds, **options)
     truth = best_value(from_gymnasium([gymnasium.make(name, **options)], horizon=limit))
-    if name.startswith("Cliff") and not log.terminated.any():
-        truth = -limit  # random play has not found the goal, and a time limit is no exit
     ends = ["terminated", "truncated"]
     if mode != AutoresetMode.SAME_STEP and tolerance > 1e-3:  # where the recorder knows every step
         after_end = log[ends].any(axis=1).shift(8, fill_value=False)
