@@ -126,7 +126,7 @@ def visits_chart(env: Environment, context: int) -> Chart:
     return Chart(
         "Visits in the log",
         style.figure([cells], *axes),
-        "How often each action was tried in this context. A blank one never was.",
+        "How often the log has each action in this context. A blank one is not in its rows.",
     )
 
 

@@ -11,7 +11,7 @@ from cmdp_core.player.survey import survey, transitions
 from cmdp_core.runs.env_spec import EnvSpec
 
 NO_ARROWS, OPTIMAL = -2, -1  # in place of an action's index
-LOG_STORY = "Each transition probability is a frequency in your log, and each reward is a mean."
+LOG_STORY = "Its transition probabilities and rewards are estimated from your log."
 
 
 class WorldView(NamedTuple):
