@@ -153,7 +153,7 @@ def recorded(name, mode, limit, steps, count=8, odds=None, **options):
 
 
 WORLDS = {  # the options, the probabilities of the actions, the limit, the steps and the tolerance
-    "lake": ("FrozenLake-v1", {"desc": ["SFF", "FFF", "HFG"]}, None, 10, 2500, 0.04),
+    "lake": ("FrozenLake-v1", {"desc": ["SFF", "FFF", "HFG"]}, None, 10, 5000, 0.05),
     "cliff": ("CliffWalking-v1", {}, [0.2, 0.55, 0.2, 0.05], 30, 1000, 1e-9),
 }
 

@@ -100,8 +100,8 @@ def _check_csv(sheet: Sheet) -> None:
     body, separator, width = sheet.body, sheet.grid.separator, sheet.grid.width
     for at in range(body.shape[1]):
         column = body.iloc[:, at]
-        joined = "".join(column.to_numpy())
-        if at >= width and joined.strip():
+        joined = "".join(column.to_numpy() if column.dtype == object else column.cat.categories)
+        if at >= width and "".join(column.unique()).strip():
             row, cell = next(one for one in column.items() if one[1].strip())
             raise InputError(
                 f"Row {row} has more cells than the header, such as {shown(cell)}. Put "

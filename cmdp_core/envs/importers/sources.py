@@ -8,7 +8,7 @@ import lzma
 import re
 import zipfile
 import zlib
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import IO, NamedTuple
 
 import pandas as pd
@@ -114,13 +114,16 @@ def _csv(text: str, most: limits.FileLimit) -> Grid:
     width = max(len(headers[separator]), 1)
     most.check_cells(width * max(text.count("\n"), text.count("\r"), 1000))
     columns = range(width + 1)  # so that a cell too many shows
+    # Categories are much quicker to read where cells repeat, and slower where they do not.
+    varied = [len(set(column)) > 0.8 * HEADER_WITHIN for column in zip_longest(*tops[separator])]
+    kinds = {str(at): "object" if any(varied[at : at + 1]) else "category" for at in columns}
     try:
         cells = pd.read_csv(
             io.BytesIO((separator.join(map(str, columns)) + "\n" + text).encode()),
             sep=separator,
             usecols=columns,
             index_col=False,
-            dtype=object,
+            dtype=kinds,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
