@@ -59,7 +59,7 @@ def without_resets(rows: Transitions, cells: Cells) -> Transitions:
     finals = rows.next_state[rows.ended]
     suspects &= np.isin(rows.state, finals) | (MISSING in finals)
     if "reset" not in cells and suspects.any() and np.ptp(rows.state[rows.first]):
-        home = np.bincount(rows.next_state[suspects] + 1).argmax() - 1
+        home = int(np.bincount(rows.next_state[suspects] + 1).argmax()) - 1
         homeward, at_home = suspects & np.isin(rows.next_state, [home, MISSING]), rows.state == home
         if (homeward | at_home)[rows.first].all() and at_home[rows.first].any():
             # The first episode of each environment has no reset, and meets a time limit sooner.
