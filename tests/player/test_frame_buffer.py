@@ -142,7 +142,8 @@ def test_an_export_is_thinned_to_its_limit(monkeypatch):
 def test_the_command_writes_the_same_file(tmp_path):
     link = "http://127.0.0.1:8501/?env=lock&episodes=9&episode=7&context=2"
     assert command("export", link, "--out", tmp_path / "run.html").returncode == 0
-    assert (tmp_path / "run.html").read_text("utf-8") == run_html([spec("env=lock&episodes=9")], 2)
+    page = run_html([spec("env=lock&episodes=9")], 2)
+    assert (tmp_path / "run.html").read_text("utf-8").startswith(page)  # and then its signature
     assert "horizon = '0'" in command("export", "horizon=0", cwd=tmp_path).stderr
 
 
