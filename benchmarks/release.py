@@ -18,9 +18,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from cmdp_core.player.reel import Held, Reel, Track
 
 from cmdp_core import UC3RL, Bonus, Simulation, from_arrays, make_env, run
-from cmdp_core.player.reel import Held, Reel, Track
 
 ROUNDS = 30
 ALGORITHMS = ("uc3rl", "linear-i", "linear-ii")

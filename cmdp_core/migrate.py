@@ -12,8 +12,7 @@ that was spelled out counts as chosen, so an old link or config opens the run th
 All three had no `rescale`, and left a table's rewards within [0, 1] as they were. Format 3 let a
 log pass with a label that looks misspelt.
 
-Something with no format is in the present one. A learner's file has not changed since format 3,
-the first to have one.
+Something with no format is in the present one.
 """
 
 import re
@@ -38,6 +37,12 @@ _FIRST_AGENTS = ("uc3rl", "linear-i", "linear-ii", "greedy", "epsilon-greedy", "
 _FIRST_WORLDS = (
     *("riverswim", "lock", "recommender", "traffic", "continuum", "random", "frozenlake", "table"),
 )
+# Parameters that format 4 added to agents, with the values that their earlier runs had.
+_EARLIER_VALUES: dict[str, Stored] = {
+    "lsvi-ucb": {"ridge": 1.0},
+    "ucrl-vtr": {"centred": False, "reward_factor": 1.0},
+    "log-barrier": {"steady_greed": False},
+}
 # Parameters of the built-in worlds, by the format that added them.
 _ADDED_IN = {"decoys": 2, "current": 2, "prize": 2, "mixing": 3}
 # Formats 1 to 3 numbered the choices in the player's look. These are their words today.
@@ -79,21 +84,29 @@ def link(query: Mapping[str, str]) -> dict[str, str]:
         return dict(query)
     # Format 3 listed what followed the world in `from.world`, and had a `key@point` for a sweep.
     query = {key: value for key, value in query.items() if key != "from.world" and "@" not in key}
-    world, agent = query.get("env", "riverswim"), query.get("agent", "uc3rl")
+    world = query.get("env", "riverswim")
     if world == "table":
         query.setdefault("rescale", "false")
-    if version == 1 and world in _FIRST_WORLDS:
-        agents = {"": agent}
-        if "agents" in query:
-            agents = {f"{at}.": name for at, name in enumerate(query["agents"].split(","), 1)}
-        for prefix, name in agents.items():
-            # On Environments, and in a link that was typed, there may be no agent to give it to.
-            if name in _FIRST_AGENTS and (prefix or "agent" in query):
-                query.setdefault(f"{prefix}oracle", "finite")
+    # On Environments, and in a link that was typed, there may be no agent to give a setting to.
+    agents = {
+        prefix: query[key] for key, prefix in (("agent", ""), ("race", "race.")) if key in query
+    }
+    if "agents" in query:
+        agents = {f"{at}.": name for at, name in enumerate(query["agents"].split(","), 1)}
+    for prefix, name in agents.items():
+        for setting, value in _implied(name, version, world).items():
+            query.setdefault(prefix + setting, str(value).lower())
     for name, added in _ADDED_IN.items():
         if version < added and name in query and _was_the_learners(name, query):
             query[f"agent_{name}"] = query.pop(name)
     return query | {"v": str(FORMAT)}
+
+
+def _implied(agent: object, version: int, world: object = None) -> Stored:
+    """Return the settings that an agent had in an earlier format without their being stored."""
+    if version == 1 and agent in _FIRST_AGENTS and world in _FIRST_WORLDS:
+        return {"oracle": "finite"}
+    return _EARLIER_VALUES.get(agent, {}) if isinstance(agent, str) else {}
 
 
 def look(text: str) -> str:
@@ -139,10 +152,10 @@ def config(stored: Mapping[str, Any], folder: Path | None = None) -> Stored:
             present["envs"] = [_world(one, folder) for one in present["envs"]]
         elif "env" in present:
             present["env"] = _world(present["env"], folder)
-        if version == 1 and stored.get("env", {}).get("name", "table") in _FIRST_WORLDS:
+        world = stored.get("env", {}).get("name", "table") if version == 1 else None
+        if "agents" in present:
             present["agents"] = [
-                {"oracle": "finite", **agent} if agent.get("name") in _FIRST_AGENTS else agent
-                for agent in present["agents"]
+                _implied(agent.get("name"), version, world) | agent for agent in present["agents"]
             ]
     return present
 
@@ -211,6 +224,22 @@ def _at_point(following: Stored, point: Stored, sweep: Stored) -> Stored:
         values = list(dict.fromkeys(column))
         wanted.append(point[next(key for key in keys if sweep[key] == values)])
     return next((one for one in points if one["at"] == wanted), {})
+
+
+def learner(stored: Mapping[str, Any]) -> Stored:
+    """Return the content of a learner's file in the present format.
+
+    Format 3, the first to have one, widened the range of rewards to 0 if the start was random.
+    """
+    if format_of(stored, "learner's file") == FORMAT:
+        return dict(stored)
+    with _damage_named("learner's file"):
+        arguments = dict(stored["arguments"])
+        if not isinstance(arguments["start_state"], int):
+            ends = [*arguments["reward_range"], 0]
+            arguments["reward_range"] = [min(ends), max(ends)]
+        settings = _implied(stored["agent"], 3) | stored["settings"]
+    return {**stored, "format": FORMAT, "arguments": arguments, "settings": settings}
 
 
 @contextmanager

@@ -22,6 +22,8 @@ def river(states: int = 5) -> Environment:
 
 
 if __name__ == "__main__":
-    lost = run(river(), "ucrl-vtr", max(PUBLISHED), bonus=1)["cumulative_regret"]
+    lost = run(river(), "ucrl-vtr", max(PUBLISHED), bonus=1, centred=False, reward_factor=1)[
+        "cumulative_regret"
+    ]
     for episodes, theirs in PUBLISHED.items():
         print(f"After {episodes:,} episodes: {lost[episodes - 1]:,.0f}, and theirs {theirs:,}.")

@@ -80,7 +80,9 @@ def test_ucrl_vtr_follows_its_authors_curve():
     example = runpy.run_path(EXAMPLES / "authors_river.py")
     values = [example["river"](states).mdp(0).solve().value for states in (3, 4, 5)]
     assert values == pytest.approx([5.724564, 5.660391, 5.601349])
-    lost = run(example["river"](), "ucrl-vtr", 10_000, bonus=1).regret.sum()
+    lost = run(
+        example["river"](), "ucrl-vtr", 10_000, bonus=1, centred=False, reward_factor=1
+    ).regret.sum()
     assert lost == pytest.approx(example["PUBLISHED"][10_000], rel=0.25)
 
 

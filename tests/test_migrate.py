@@ -133,12 +133,25 @@ def test_a_folder_whose_table_was_misread_opens_but_is_not_resumed(tmp_path):
     assert len(load_results(out).summary) == 2
 
 
-@pytest.mark.parametrize(("marker", "oracle"), [({}, "tabular"), ({"format": 1}, "finite")])
+@pytest.mark.parametrize(("marker", "oracle"), [({}, "linear"), ({"format": 1}, "finite")])
 def test_only_format_1_implies_the_list(marker, oracle, tmp_path):
     rows = "state,action,next_state,probability,reward\na,x,b,1,0\nb,x,a,1,1\n"
     (tmp_path / "t.csv").write_text(rows)
     config = marker | {"env": {"file": "t.csv"}, "agents": [{"name": "uc3rl"}]}
     assert from_mapping(config, tmp_path).agents["uc3rl"].oracle.name == oracle
+
+
+@pytest.mark.parametrize(
+    ("agent", "stored", "regret"),
+    [
+        ("lsvi-ucb", "bonus=0.5&resolution=2", 39.496267),
+        ("ucrl-vtr", "bonus=0.002&resolution=2", 49.459973),
+        ("log-barrier", "greed=10", 30.003382),
+    ],
+)
+def test_a_rival_keeps_the_settings_that_its_release_had_built_in(agent, stored, regret):
+    link = f"v=3&env=sailing&size=3&episodes=40&agent={agent}&{stored}"
+    assert totals([Reader(query_of(link)).run()]) == pytest.approx([regret])
 
 
 def test_an_earlier_links_mixing_stays_a_plug_ins_own(registries):

@@ -154,7 +154,7 @@ class Agent:
     @classmethod
     def bonus_by_tries(
         cls, size: Size, params: Any, episodes: int
-    ) -> Callable[[int], float] | None:
+    ) -> Callable[[float], float] | None:
         """Return the bonus as a function of how often an action was tried, if there is one."""
         return None
 

@@ -91,6 +91,11 @@ class OracleAgent(Agent):
         return True
 
     @classmethod
+    def defaults_under_rule(cls, size: Size) -> dict[str, float]:
+        """Return the defaults that differ where the bonus takes its size from the data."""
+        return {}
+
+    @classmethod
     def fitted_defaults(cls, size: Size) -> dict[str, float]:
         """Return the agent's defaults with a fitted class, which depend on the world's sizes."""
         return {}

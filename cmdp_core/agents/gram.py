@@ -4,6 +4,8 @@
 afresh, but only the blocks that its features touch.
 """
 
+from functools import cache
+
 import numpy as np
 from numpy import uint64 as unsigned
 
@@ -11,6 +13,7 @@ from cmdp_core.common.arrays import Columns, Floats, Ints, inlined_kernel, kerne
 from cmdp_core.envs.features import Features
 from cmdp_core.mdp.kernels import shared
 from cmdp_core.mdp.sampling import Samples
+from cmdp_core.oracles.history import History
 
 
 @kernel
@@ -18,27 +21,28 @@ def add_samples(
     values: Floats,
     block: Columns,
     offset: Columns,
+    steps: Ints,
     states: Ints,
     actions: Ints,
     rewards: Floats,
+    counts: Floats,
     outer: Floats,
     moment: Floats,
 ) -> None:
-    """`Gram.add`."""
-    for h in range(len(states)):
-        s, a, step = states[h], actions[h], shared(h, len(values))
-        b, first, kept = block[s, a], offset[s, a], shared(h, len(outer))
+    """Add each sample's φφᵀ to `outer` and its φ·r to `moment`, so many times."""
+    for n in range(len(states)):
+        s, a, step = states[n], actions[n], shared(steps[n], len(values))
+        b, first, kept = block[s, a], offset[s, a], shared(steps[n], len(outer))
         for i in range(values.shape[3]):
-            moment[kept, b, first + i] += values[step, s, a, i] * rewards[h]
+            entry = counts[n] * values[step, s, a, i]
+            moment[kept, b, first + i] += entry * rewards[n]
             for j in range(values.shape[3]):
-                outer[kept, b, first + i, first + j] += (
-                    values[step, s, a, i] * values[step, s, a, j]
-                )
+                outer[kept, b, first + i, first + j] += entry * values[step, s, a, j]
 
 
 @inlined_kernel
 def _invert(matrix: Floats) -> None:
-    """Gauss–Jordan in place. A positive definite matrix needs no pivoting."""
+    """Invert a positive definite matrix in place, by Gauss–Jordan without pivoting."""
     size = len(matrix)
     for pivot in range(size):
         scale = 1.0 / matrix[pivot, pivot]
@@ -62,7 +66,7 @@ def solve(
     regulariser: float,
     out: Floats,
 ) -> None:
-    """Features have a first axis of contexts, and `out` is [norm or fit, context, step, S, A]."""
+    """Do `Gram.solve` for a batch of contexts, into `out` [norm or fit, C, steps, S, A]."""
     steps, blocks, size = moment.shape
     kept = block.shape[2] if blocks > 1 else 1  # an action's block may come back in each state
     inverses, estimates = np.empty((kept, size, size)), np.empty((kept, size))
@@ -99,6 +103,11 @@ def solve(
                     out[1, c, h, s, a] = min(max(fit, 0.0), 1.0)
 
 
+@cache
+def _each_step_once(horizon: int) -> tuple[Ints, Floats]:
+    return np.arange(horizon), np.ones(horizon)
+
+
 class Gram:
     """The sums Σ φφᵀ and Σ φ·r over the samples so far. With `horizon` 1, all steps share them."""
 
@@ -108,11 +117,18 @@ class Gram:
         self._shape = (horizon, *layout.block.shape)
 
     def add(self, features: Features, samples: Samples) -> None:
-        """Account for one sample per step."""
-        add_samples(*features[:3], *samples[:3], self.outer, self.moment)
+        """Account for one episode, which has one sample for each step."""
+        steps, once = _each_step_once(len(samples.states))
+        add_samples(*features[:3], steps, *samples[:3], once, self.outer, self.moment)
+
+    def add_rows(self, features: Features, rows: History) -> None:
+        """Account for some rows of a history, which are all of the context of `features`."""
+        steps, states, actions = np.array([rows.steps, rows.states, rows.actions])
+        rewards, counts = np.array([rows.rewards, rows.counts])
+        add_samples(*features[:3], steps, states, actions, rewards, counts, self.outer, self.moment)
 
     def solve(self, features: Features, regulariser: float) -> tuple[Floats, Floats]:
-        """‖φ‖² in the norm of Σ⁻¹, and the ridge estimate ⟨φ, Σ⁻¹Σφr⟩ clipped to [0, 1].
+        """Return ‖φ‖² in the norm of Σ⁻¹, and the ridge estimate ⟨φ, Σ⁻¹Σφr⟩ clipped to [0, 1].
 
         They have a first axis of contexts if the features have one.
         """

@@ -10,17 +10,20 @@ themselves are in `linear_i.py` and `linear_ii.py`.
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
 from cmdp_core.agents.base import Bonus
+from cmdp_core.agents.bonus_rule import BonusRule, Counting
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Spectrum, Step
 from cmdp_core.agents.gram import Gram
 from cmdp_core.agents.options import BONUSES, rounded
 from cmdp_core.common.arrays import Floats, uncompiled
 from cmdp_core.common.words import number
+from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import ClassSize, Size
 from cmdp_core.mdp.sampling import Samples
@@ -67,19 +70,50 @@ class LinearAgent(OracleAgent):
     """The base of the two linear algorithms, which keeps Σ and Λ."""
 
     linear_model: ClassVar[str]
+    ridge_under_rule: ClassVar[float]  # λ₁ where the bonus takes its size from the data
     takes_batches = True
 
     def setup(self) -> None:
         prior, self.fitted = self.prior, self.oracle_spec.fitted
-        self.basis = self.oracle_spec.basis(prior.size) if prior.size.basis_features else None
+        self._start_matrices()
         phi, psi = prior.feature_layout(self.linear_model, self.basis)
         self.dimension = phi.dimension
         blocks = {self.linear_model: (phi.blocks, phi.size)}
         self.size = replace(prior.size, blocks=blocks, class_size=self.class_size)
-        steps = prior.size.steps if self.fitted else prior.horizon
+        self._one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
+        after = self.bonus_by_tries(self.size, self.params, self.episodes)
+        counting = Counting(self.linear_model == "linear-ii", separates_steps=not self.fitted)
+        self.rule = BonusRule(
+            self.size, after if self.params.bonus_rule == "data" else None, counting
+        )
+
+    def start_epoch(self) -> None:
+        """Follow the oracle: sum Σ and Λ anew if it has split the steps or refined its basis."""
+        self.rule.update(self.oracle.findings, self.epoch)
+        if self.oracle.findings.layout == self._layout:
+            return
+        self._start_matrices()
+        for context, rows in self.oracle.history.by_context(self.prior):
+            phi, psi = self.prior.block_features(self.linear_model, context, self.basis)
+            self.sigma.add_rows(phi, rows)
+            if self.lambda_ is not self.sigma:
+                self.lambda_.add_rows(psi, rows)
+
+    def _start_matrices(self) -> None:
+        prior, self._layout = self.prior, self.oracle.findings.layout
+        self.basis = self._layout.basis if prior.size.basis_features else None
+        if (
+            self.oracle.refines
+            and self.basis
+            and self.basis.resolution == 2
+            and self.basis.functions <= 4
+        ):
+            # A straight line is best learned at its ends, where no curve would ever show.
+            self.basis = Basis.of(prior.size, 3)
+        phi, psi = prior.feature_layout(self.linear_model, self.basis)
+        steps = self._layout.steps if self.fitted else prior.horizon
         self.sigma = Gram(steps, phi)
         self.lambda_ = self.sigma if psi is phi else Gram(steps, psi)
-        self._one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
 
     @staticmethod
     def coefficients(size: Size, params: Any, episodes: int, episode: int) -> tuple[float, float]:
@@ -90,6 +124,11 @@ class LinearAgent(OracleAgent):
     def bonus_formula(params: Any) -> BonusFormula:
         """Return the kernel that computes both bonuses."""
         raise NotImplementedError
+
+    def coefficients_in(self, episode: int) -> tuple[float, float]:
+        """Return an episode's β and α, times the factor of the `BonusRule`, if that is on."""
+        beta, alpha = self.coefficients(self.size, self.params, self.episodes, episode)
+        return self.rule.factor * beta, self.rule.factor * alpha
 
     def regression(self, context: Contexts, episode: int) -> Regression:
         """Invert Σ and Λ, and measure the features of a context against them."""
@@ -103,7 +142,7 @@ class LinearAgent(OracleAgent):
         """Apply `bonus_formula` with this episode's `coefficients`, and return [H, S, A] tables."""
         phi_norms, psi_norms, _ = regression
         both, horizon = np.empty((2, *phi_norms.shape)), self.prior.horizon
-        beta, alpha = self.coefficients(self.size, self.params, self.episodes, episode)
+        beta, alpha = self.coefficients_in(episode)
         self.bonus_formula(self.params)(
             phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1)
         )
@@ -132,7 +171,7 @@ class LinearAgent(OracleAgent):
             [self.Params.specs()[name].symbol for name in BONUSES],
             self.prior.horizon,
         )
-        values = self.coefficients(self.size, self.params, self.episodes, episode)
+        values = self.coefficients_in(episode)
         coefficients = dict(zip(symbols, values, strict=True))
         ridge, _ = regularisers(self.params, self.dimension, horizon, episode)
         named = " and ".join(
@@ -144,7 +183,7 @@ class LinearAgent(OracleAgent):
         )
         return Explanation(
             self.oracle.belief(),
-            (Step("Add bonuses", words),),
+            (Step("Add bonuses", words + self.rule.in_words()),),
             "With no data yet, it plays uniformly." if episode == 1 else "",
             coefficients,
             bonus_caps=(1.0, float(horizon)),
@@ -153,20 +192,30 @@ class LinearAgent(OracleAgent):
         )
 
     @classmethod
-    def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[int], float]:
+    def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[float], float]:
         """Take a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
-        ridges = np.array(regularisers(params, size.dimension(cls.linear_model), size.horizon, 1))
-        beta, alpha = cls.coefficients(size, params, episodes, 1)
+        ridges = regularisers(params, size.dimension(cls.linear_model), size.horizon, 1)
+        coefficients = cls.coefficients(size, params, episodes, 1)
+        return partial(_bonus_after, cls.bonus_formula(params), ridges, coefficients, size.horizon)
 
-        def after(tries: int) -> float:
-            (phi_norm, psi_norm), both = 1 / (ridges[:, None] + tries), np.empty((2, 1))
-            formula = uncompiled(cls.bonus_formula(params))
-            formula(phi_norm, psi_norm, beta, alpha, size.horizon, both)
-            return float(both.sum())
-
-        return after
+    @classmethod
+    def defaults_under_rule(cls, size: Size) -> dict[str, float]:
+        dimension = size.dimension(cls.linear_model)
+        return {"ridge": ridge_for(cls.ridge_under_rule, dimension, size.horizon)}
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:
         blocks, width = size.blocks[cls.linear_model]
         return 2 * (size.horizon if size.candidates else size.steps) * blocks * width * (width + 1)
+
+
+def _bonus_after(
+    formula: BonusFormula,
+    ridges: tuple[float, float],
+    coefficients: tuple[float, float],
+    horizon: int,
+    tries: float,
+) -> float:
+    (phi_norm, psi_norm), both = 1 / (np.array(ridges)[:, None] + tries), np.empty((2, 1))
+    uncompiled(formula)(phi_norm, psi_norm, *coefficients, horizon, both)
+    return float(both.sum())

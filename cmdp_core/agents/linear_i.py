@@ -22,6 +22,7 @@ from cmdp_core.agents.linear import (
 )
 from cmdp_core.agents.options import (
     bonus_param,
+    bonus_rule_param,
     delta_param,
     reward_ridge_param,
     ridge_param,
@@ -36,7 +37,7 @@ from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Request, model_of
 
-# Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
+# With a fitted class and fixed multipliers: λ₁, and both bonuses of a unit feature never seen.
 FIRST_RIDGE, FIRST_BONUS = 0.7, 0.7
 
 
@@ -47,6 +48,7 @@ class LinearIParams(Params):
     dynamics_bonus: float = bonus_param("dynamics", 3e-4, "α")
     ridge: float = ridge_param(0.003)
     delta: float = delta_param()
+    bonus_rule: Literal["data", "fixed"] = bonus_rule_param()
     reward_ridge: float | Literal["same"] = reward_ridge_param()
     rewards: Literal["fitted", "features"] = param(
         "fitted",
@@ -88,6 +90,7 @@ class LinearI(LinearAgent):
     )
     equation = r"P=\langle\phi(s,a,w),\,\mu(s')\rangle"
     linear_model = "linear-i"
+    ridge_under_rule = 0.1
     colour = "#009E73"
     Params = LinearIParams
 
@@ -99,7 +102,7 @@ class LinearI(LinearAgent):
 
     def request(self) -> Request:
         """Ask the oracle for line 9's estimate: the likeliest μ̂_h for each step h."""
-        return Request(per_step=True, reward_loss="none")
+        return Request(per_step=True, reward_loss="none", findings=self.params.bonus_rule == "data")
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         """Lines 2–17: see the context w_n, and return the policy for it."""
@@ -114,8 +117,8 @@ class LinearI(LinearAgent):
 
     def update(self, context: Context, samples: Samples) -> None:
         """Lines 20–21: add each step's sample to the data, and to Σ and Λ."""
-        super().update(context, samples)  # for the oracle
         self.add_features(context, samples)
+        super().update(context, samples)  # for the oracle
 
     # The box ends here. The rest serves the base class and the app.
 

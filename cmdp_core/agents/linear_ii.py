@@ -20,6 +20,7 @@ from cmdp_core.agents.linear import BonusFormula, LinearAgent, ridge_for
 from cmdp_core.agents.options import (
     BONUSES,
     bonus_param,
+    bonus_rule_param,
     delta_param,
     reward_ridge_param,
     ridge_param,
@@ -40,7 +41,7 @@ from cmdp_core.mdp.sampling import (
 )
 from cmdp_core.oracles.base import Request, model_of
 
-# Tuned for fitted classes: λ₁, and both bonuses together for a feature of length 1 never seen.
+# With a fitted class and fixed multipliers: λ₁, and both bonuses of a unit feature never seen.
 FIRST_RIDGE, FIRST_BONUS = 1.8, 1.3
 
 
@@ -60,6 +61,7 @@ class LinearIIParams(Params):
         log=True,
     )
     delta: float = delta_param()
+    bonus_rule: Literal["data", "fixed"] = bonus_rule_param()
     reward_ridge: float | Literal["same"] = reward_ridge_param()
     norm: Literal["squared", "plain"] = param(
         "squared",
@@ -104,6 +106,7 @@ class LinearII(LinearAgent):
     equation = r"P=\langle\phi(s,a),\,\mu(s',w)\rangle"
     linear_model = "linear-ii"
     rolls_in = True
+    ridge_under_rule = 1.0
     colour = "#CC79A7"
     Params = LinearIIParams
     leads = ("norm",)
@@ -114,7 +117,7 @@ class LinearII(LinearAgent):
 
     def request(self) -> Request:
         """Ask the oracle for line 7's estimates: μ̃_h by MLE and η̃_h by LSR, for each step h."""
-        return Request(per_step=True)
+        return Request(per_step=True, findings=self.params.bonus_rule == "data")
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         """Lines 2–14: see the context w_n, and return the policy for it."""
@@ -127,8 +130,8 @@ class LinearII(LinearAgent):
 
     def update(self, context: Context, samples: Samples) -> None:
         """Line 19: add the one sample of each roll-in to the data, and to Σ and Λ."""
-        super().update(context, samples)  # for the oracle
         self.add_features(context, samples)
+        super().update(context, samples)  # for the oracle
 
     # The box goes on below the class. The rest of the class serves its base and the app.
 

@@ -9,7 +9,7 @@ LARGEST_MULTIPLIER = 1_000
 
 
 def bonus_param(which: str, default: float, symbol: str) -> Any:
-    """A multiplier on one of a paper's bonus coefficients."""
+    """Declare a multiplier on one of a paper's bonus coefficients."""
     return param(
         default,
         f"{which.capitalize()} bonus",
@@ -22,14 +22,23 @@ def bonus_param(which: str, default: float, symbol: str) -> Any:
     )
 
 
+def bonus_rule_param() -> Any:
+    """Declare whether the multipliers are fixed, or follow the data."""
+    text = (
+        "With 'data', both multipliers are rescaled in each epoch to the noise and spread of the "
+        "rewards seen. No theorem covers that. Choosing a multiplier makes it 'fixed'."
+    )
+    return param("fixed", "Size of the bonus", text)
+
+
 def delta_param() -> Any:
-    """δ."""
+    """Declare the confidence parameter δ."""
     text = "The guarantees may fail with about this probability."
     return param(0.05, "Failure probability", text, symbol="δ", low=1e-12, high=0.999, log=True)
 
 
 def ridge_param(default: float) -> Any:
-    """Deng's γ₁."""
+    """Declare Deng's γ₁, the ridge of Σ."""
     text = (
         "Acts like λ = γ·d·log(2tH/δ) tries that were never made: the more there are, the less a "
         "real one changes, so the bonus fades slowly. The paper's preset uses 1."
@@ -38,11 +47,11 @@ def ridge_param(default: float) -> Any:
 
 
 def reward_ridge_param() -> Any:
-    """Deng's γ₂."""
+    """Declare Deng's γ₂, the ridge of Λ."""
     text = "The same for the reward bonus and the reward's regression alone. It is ξ in place of λ."
     return param("same", "Reward ridge", text, symbol="γ₂", low=1e-9, high=1_000, log=True)
 
 
 def rounded(value: float) -> float:
-    """A tuned value to two digits, within the range of every parameter that is tuned."""
+    """Round a default to two digits, within the range of every parameter that has one."""
     return float(f"{min(max(value, 1e-9), LARGEST_MULTIPLIER):.2g}")

@@ -4,7 +4,7 @@ Round k's policy in a context does not depend on anything later, so each context
 where it stopped. Contexts are replayed in batches, which one call of the planner serves.
 """
 
-from bisect import bisect_left
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -34,6 +34,7 @@ class Epoch(NamedTuple):
     first: int  # k of its first round
     rounds: int
     estimate: Estimate
+    betas: tuple[float, float]  # β_r and β_P in those rounds
 
 
 @dataclass
@@ -116,19 +117,21 @@ class Past:
         # In the "current" form, each distinct P̂ so far. Each weighs the policies in its own table.
         self.weighing: list[Estimate] = []
         self._table_of: dict[int, int] = {}  # by the number of its candidate
-        self._fits: list[tuple[int, Estimate]] = []  # each with the round from which it holds
+        self._fits: list[Epoch] = []  # the epochs in which the estimate or β changed
         self._numbers = 0  # in those estimates
         self._sums: dict[Hashable, _Sums] = {}
         self._cache: ByteCache[_Cached] = ByteCache(_CACHE_BYTES)
         self._batch_of: dict[Hashable, tuple[Batch, int]] = {}  # with a context's place in it
         self._continuous: list[Hashable] = []  # those of `_sums`, the oldest first
 
-    def add_epoch(self, first: int, estimate: Estimate, replay: Replay) -> None:
+    def add_epoch(
+        self, first: int, estimate: Estimate, betas: tuple[float, float], replay: Replay
+    ) -> None:
         """Begin an epoch at round `first`."""
         self.present = first
-        if self._fits and estimate is self._fits[-1][1]:
+        if self._fits and estimate is self._fits[-1].estimate and betas == self._fits[-1].betas:
             return
-        self._fits.append((first, estimate))
+        self._fits.append(Epoch(first, 0, estimate, betas))
         self._numbers += getattr(estimate, "numbers", 0)
         if self._current and self.table_of(estimate) == len(self.weighing):
             self.weighing.append(estimate)
@@ -137,12 +140,17 @@ class Past:
         if self._numbers > KEPT_NUMBERS and self._prior.n_contexts:
             self._forget_estimates(replay)
 
+    def drop_epochs(self) -> None:
+        """Forget all estimates but the newest."""
+        del self._fits[:-1]
+        self._numbers = 0
+
     def epochs_from(self, first: int) -> Iterator[Epoch]:
         """Yield the epochs from the one that begins at round `first` to the present one."""
         while first <= self.present:
-            _, estimate = self._fits[bisect_left(self._fits, first + 1, key=lambda fit: fit[0]) - 1]
+            fit = self._fits[bisect_right(self._fits, first, key=lambda fit: fit.first) - 1]
             following = next_epoch(first, self._growth)
-            yield Epoch(first, following - first, estimate)
+            yield Epoch(first, following - first, fit.estimate, fit.betas)
             first = following
 
     def table_of(self, estimate: Estimate) -> int:
@@ -158,7 +166,7 @@ class Past:
         if key in self._batch_of:
             batch, place = self._batch_of[key]
             return replay(self._counts(batch)).of_context(place)
-        if isinstance(contexts, Batch) and key not in self._sums and self._fits[0][0] > 1:
+        if isinstance(contexts, Batch) and key not in self._sums and self._fits[0].first > 1:
             # The first estimates are forgotten, so only the batches that were kept can go on.
             return stack_plans([self.plan_in(one, replay) for one in contexts.contexts])
         return replay(self._counts(contexts))
@@ -212,10 +220,10 @@ class Past:
         for contexts in every:
             replay(self._counts(contexts))
         self._sums = {key: self._sums[key] for key in map(context_key, every)}
-        self._batch_of, self._numbers = {}, 0
+        self._batch_of = {}
         self._cache.clear()
         self.expect(prior.batches if self.batched else ())
-        del self._fits[:-1]
+        self.drop_epochs()
 
     @staticmethod
     def memory(size: Size, form: str) -> int:

@@ -16,14 +16,16 @@ each round is an epoch. `counterfactual="current"` puts P̂_k for P̂_i in the s
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Literal, cast
 
 import numpy as np
 
 from cmdp_core.agents.base import Bonus, Plan
+from cmdp_core.agents.bonus_rule import BonusRule, Counting
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
-from cmdp_core.agents.options import bonus_param, delta_param, rounded
+from cmdp_core.agents.options import bonus_param, bonus_rule_param, delta_param, rounded
 from cmdp_core.agents.planning import checked_bonus, optimal_plan
 from cmdp_core.agents.replay import Counts, Past
 from cmdp_core.common.arrays import Floats, frozen, kernel, uncompiled
@@ -32,6 +34,7 @@ from cmdp_core.common.params import Params, param
 from cmdp_core.common.words import counted, number
 from cmdp_core.envs.contexts import Batch, Context, Contexts
 from cmdp_core.envs.size import ClassSize, Size
+from cmdp_core.oracles.base import Request
 
 
 class BonusParams(Params):
@@ -40,6 +43,7 @@ class BonusParams(Params):
     reward_bonus: float = bonus_param("reward", 1e-4, "β_r")
     dynamics_bonus: float = bonus_param("dynamics", 1e-4, "β_P")
     delta: float = delta_param()
+    bonus_rule: Literal["data", "fixed"] = bonus_rule_param()
 
 
 class UC3RLParams(BonusParams):
@@ -109,13 +113,18 @@ class UC3RL(OracleAgent):
         """Line 1: work out β_r and β_P, and start with no past."""
         box = _box_settings(self.params)
         size = replace(self.prior.size, class_size=self.class_size)
-        self.beta_r, self.beta_p = coefficients(size, box, self.episodes)
+        self.beta_r, self.beta_p = self._betas = coefficients(size, box, self.episodes)
+        after = self.bonus_by_tries(size, box, self.episodes)
+        counting = Counting(merges_contexts=True, separates_steps=True)
+        self.rule = BonusRule(size, after if box.bonus_rule == "data" else None, counting)
         self.takes_batches = self.one_plan_per_epoch = self.batched_bonus
         self.past = Past(self.prior, self.growth, box.counterfactual, self.batched_bonus)
 
     def start_epoch(self) -> None:
         """Lines 3–4: keep f̂_t and P̂_t, which the oracle has just fitted to all earlier rounds."""
-        self.past.add_epoch(self.epoch, self.estimate, self.replay)
+        factor = self.rule.update(self.oracle.findings, self.epoch)  # 1, with fixed multipliers
+        self.beta_r, self.beta_p = factor * self._betas[0], factor * self._betas[1]
+        self.past.add_epoch(self.epoch, self.estimate, (self.beta_r, self.beta_p), self.replay)
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         """Line 5: see the context c_t, and return π_t(c_t) for line 10 to play."""
@@ -127,6 +136,7 @@ class UC3RL(OracleAgent):
         `counts` belongs to that context, or to a batch of them, and resumes where it stopped.
         """
         for epoch in counts.epochs_to_replay():  # line 6
+            self.beta_r, self.beta_p = epoch.betas  # they differ only under `BonusRule`
             bonus = self.valid_bonus(counts.before(epoch))  # line 7
             model = counts.model_of(epoch.estimate)  # line 8: P̂_k and f̂_k in this context
             plan = optimal_plan(model, bonus, self.seed, epoch.first)  # line 9
@@ -156,6 +166,9 @@ class UC3RL(OracleAgent):
                 f"{cls.__name__} has its own plan or update, so it cannot set batched_bonus: a "
                 "batch of episodes would bypass them."
             )
+
+    def request(self) -> Request:
+        return Request(findings=_box_settings(self.params).bonus_rule == "data")
 
     @classmethod
     def has_own_bonus(cls) -> bool:
@@ -190,7 +203,7 @@ class UC3RL(OracleAgent):
         words = f"They shrink as 1/(1 + n), with β_r = {beta_r} and β_P = {beta_p}."
         return Explanation(
             self.oracle.belief(),
-            (counting, Step("Add bonuses", words)),
+            (counting, Step("Add bonuses", words + self.rule.in_words())),
             coefficients={"β_r": self.beta_r, "β_P": self.beta_p},
             bonus_caps=(1.0, float(self.prior.horizon)),
             counts=counts,
@@ -199,14 +212,10 @@ class UC3RL(OracleAgent):
     @classmethod
     def bonus_by_tries(
         cls, size: Size, params: Any, episodes: int
-    ) -> Callable[[int], float] | None:
+    ) -> Callable[[float], float] | None:
         betas = coefficients(size, _box_settings(params), episodes)
 
-        def after(tries: int) -> float:
-            both = np.empty((2, 1))
-            uncompiled(bonuses)(np.array([float(tries)]), *betas, size.horizon, both)
-            return float(both.sum())
-
+        after = partial(_bonus_after, *betas, size.horizon)
         return None if cls.has_own_bonus() else after
 
     @classmethod
@@ -219,6 +228,12 @@ class UC3RL(OracleAgent):
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:
         return Past.memory(size, _box_settings(params).counterfactual)
+
+
+def _bonus_after(beta_r: float, beta_p: float, horizon: int, tries: float) -> float:
+    both = np.empty((2, 1))
+    uncompiled(bonuses)(np.array([float(tries)]), beta_r, beta_p, horizon, both)
+    return float(both.sum())
 
 
 def _box_settings(params: Params) -> UC3RLParams:

@@ -36,7 +36,8 @@ class VisitBonus(UC3RL):
         self.pooled, self.steps = self.params.visits == "pooled", np.arange(self.prior.horizon)
 
     def start_epoch(self) -> None:
-        """Keep no old estimate, since real visits need no replay."""
+        super().start_epoch()
+        self.past.drop_epochs()  # real visits need no replay
 
     def _counts(self, context: Context) -> tuple[Hashable, Floats]:
         key = None if self.pooled else context_key(context)

@@ -169,7 +169,7 @@ class Environment(Unchanging):
     @classmethod
     def usual_oracle(cls, params: Any, size: Size) -> str:
         """Return the name of the class that learners use unless they are given another."""
-        return cls.default_oracle or ("finite" if size.candidates else size.fitted_oracle)
+        return cls.default_oracle or ("finite" if size.candidates else "linear")
 
     @classmethod
     def measure(cls, params: Any, source: Any) -> Size | None:

@@ -47,6 +47,7 @@ class Size:
     stored: int  # numbers in the truth and the list
     blocks: Mapping[str, tuple[int, int]]  # per linear model: its Gram blocks, and their size
     stationary: bool = True  # whether it is the same at every step
+    steps_known: bool = True  # if not, the samples must show whether it is stationary
     kind: ContextKind = "labels"
     coordinates: int = 1  # of a context's vector
     sample: int = SAMPLE
@@ -82,11 +83,6 @@ class Size:
         """The possible successors in all, and the most of one pair, whether known or not."""
         places = self.anchors or self.states
         return self.moves or (self.pairs * places, places)
-
-    @property
-    def fitted_oracle(self) -> str:
-        """The fitted class that suits the world's contexts."""
-        return "tabular" if self.kind == "labels" else "linear"
 
     def dimension(self, model: str) -> int:
         """Return the dimension d of a linear model's features."""

@@ -55,7 +55,7 @@ class Saved(BaseModel):
             ours = _MARK.encode() in data[:100]
             fault = "is cut short or damaged" if ours else "is not a file that Learner.save wrote"
             raise InputError(f"{str(path)!r} {fault}.", "file")
-        migrate.format_of(raw, "learner's file")
+        raw = migrate.learner(raw)
         try:
             return cls.model_validate(raw)
         except ValidationError as error:

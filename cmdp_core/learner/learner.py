@@ -259,7 +259,10 @@ class Learner:
             drawing_action=first,
         )
         if outline.random_start:
-            path, received = np.append(run.env.start_state, path), np.append(0.0, received)
+            path, received = (
+                np.append(run.env.start_state, path),
+                np.append(outline.reward_offset, received),
+            )
             taken = _indices("actions", [first, *taken], horizon + 1, len(outline.actions))
         scaled = np.clip((received - outline.reward_offset) / outline.reward_scale, 0, 1)
         run.learn(context, Samples(path[:-1].copy(), taken, scaled, path[1:].copy()))
@@ -291,10 +294,14 @@ def _sequence(name: str, given: Any, length: int) -> Floats:
 
 def _indices(name: str, given: Any, length: int, count: int) -> Ints:
     values = _sequence(name, given, length)
-    _refuse(
-        name, values, ~np.isin(values, range(count)), f"give a whole number from 0 to {count - 1}"
-    )
+    if not all(value in range(count) for value in map(_whole, values.tolist())):
+        wrong = ~np.isin(values, range(count))
+        _refuse(name, values, wrong, f"give a whole number from 0 to {count - 1}")
     return values.astype(np.int64)
+
+
+def _whole(value: float) -> int:
+    return int(value) if value.is_integer() else -1
 
 
 def _refuse(name: str, values: Any, wrong: Any, why: str) -> None:

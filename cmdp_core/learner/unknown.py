@@ -61,7 +61,7 @@ class Outline:
             raise InputError(
                 f"support lets action {action} in state {state} lead nowhere.", "support"
             )
-        units = reward_units(given["reward_range"], not isinstance(start, int))
+        units = reward_units(given["reward_range"])
         return cls(states, actions, space, start, support, *units)
 
 
@@ -113,7 +113,8 @@ class UnknownWorld(Imported):
 
     def measure_truth(self, blueprint: Blueprint) -> dict[str, Any]:
         known = blueprint.successors
-        return {"width": known.counts[1] if known else self.n_states, "stored": 0}
+        width = known.counts[1] if known else self.n_states
+        return {"width": width, "stored": 0, "steps_known": False}
 
 
 class OutsideRun(Simulation):

@@ -94,6 +94,7 @@ class Reader:
 
         def plain() -> EnvSpec:
             if name == TableEnv.name and self.table is None:
+                self._known += map(env_key, TableEnv.Params.specs())
                 raise InputError(
                     "env = 'table' means an uploaded table, which a link cannot carry. "
                     "Upload it on the Environments page."

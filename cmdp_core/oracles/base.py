@@ -15,18 +15,22 @@ from cmdp_core.envs.size import ClassSize, Size
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.mdp.stack import stack
+from cmdp_core.oracles.epochs import next_epoch
+from cmdp_core.oracles.findings import Findings, Layout, examine
 from cmdp_core.oracles.history import History, Log
+
+EXAMINE_GROWTH = 1.1  # the samples are examined anew once they have grown by this factor
 
 
 class Estimate(Protocol):
     """A model of the world. It never changes once an oracle has returned it."""
 
     def mdp(self, context: Context) -> MDP:
-        """The estimated MDP of a context: an index, or a vector of a continuous space."""
+        """Return the estimated MDP of a context: an index, or a vector of a continuous space."""
 
 
 def model_of(estimate: Estimate, contexts: Contexts) -> MDP:
-    """The MDP of a context, or the stack of a batch's, which an estimate may offer as `mdps`."""
+    """Return an estimate's MDP in a context, or their stack for a batch of contexts."""
     if not isinstance(contexts, Batch):
         return estimate.mdp(contexts)
     model: MDP | None = estimate.mdps(contexts) if hasattr(estimate, "mdps") else None
@@ -39,6 +43,7 @@ class Request(NamedTuple):
     per_step: bool = False  # of a list: a candidate for each step, as Deng's oracles pick
     reward_loss: Literal["squared", "log", "none"] = "squared"  # by which a list is ranked
     untried: float | None = None  # the reward of a pair with no sample, in place of the median
+    findings: bool = False  # whether the oracle must examine its samples, for the bonus rule
 
 
 class Ranking(NamedTuple):
@@ -47,7 +52,7 @@ class Ranking(NamedTuple):
     kind: Literal["dynamics", "reward"]
     loss: str  # its name
     losses: Floats
-    misses: Ints  # samples to which a candidate gave no chance
+    misses: Ints  # samples to which a candidate gave probability 0
     order: Ints  # in which ties are broken
     used: Ints  # [H]: the candidate that the plan was made with
     reason: str = "fits best"
@@ -70,6 +75,12 @@ class Oracle:
 
     `fit` must depend only on the history, earlier fits and `self.rng()`. That is what makes
     replay and links exact.
+
+    Attributes:
+        prior: What it may know of the world: sizes, contexts and features.
+        params: Its settings, an instance of its `Params`.
+        merges: Set it to get equal samples as one row of the history, with their `counts`.
+        n_parameters: Its free parameters, for the bonuses. By default, those of `linear`.
     """
 
     name: ClassVar[str] = ""
@@ -77,14 +88,13 @@ class Oracle:
     summary: ClassVar[str] = ""  # one sentence
     Params: ClassVar[type[declared.Params]] = declared.Params
     default_growth: ClassVar[float] = 1.1
-    merges: ClassVar[bool] = False  # whether `fit` takes `History.merged`
+    merges: ClassVar[bool] = False
     # What a kind of class can do. Subclasses inherit these, and with them their parent's tuning.
     family: ClassVar[str] = ""  # the name of the built-in class that it starts from
     has_candidates: ClassVar[bool] = False  # whether it ranks the world's candidates
     blends: ClassVar[bool] = False  # whether it keeps a `Blend` as `latest`, and its `mass`
     quick: ClassVar[bool] = True  # whether a fit on a small world takes only milliseconds
-    # Free parameters of the dynamics, and as many of the rewards. If not given, those of `linear`.
-    n_parameters: int | None = None
+    n_parameters: int | None = None  # of the dynamics, and as many of the rewards
 
     def __init__(
         self, prior: Prior, params: Any = None, seed: int = 0, request: Request | None = None
@@ -92,18 +102,28 @@ class Oracle:
         self.prior, self.seed, self.request = prior, seed, request or Request()
         self.params: Any = self.Params() if params is None else params
         self.log = Log(prior)
-        self._history, self._fitted = self.log.take(), 0
+        self.history, self._fitted = self.log.take(), 0  # of the latest fit
+        self._first_layout = Layout(self.basis(prior.size, self.params), prior.size.steps)
+        self.findings, self._examine_at = Findings(self._first_layout), 1
         self.setup()
 
     def setup(self) -> None:
-        """Create whatever it remembers between fits."""
+        """Create whatever the oracle remembers between fits."""
 
     def fit(self, history: History) -> Estimate:
-        """The estimate from all samples so far. The first call has none."""
+        """Fit a model to all samples so far.
+
+        Args:
+            history: A row for each sample. The first call has none.
+
+        Returns:
+            An estimate: any object whose `mdp(context)` gives an `MDP` of the world's shape
+            (H, S, A). It must never change afterwards.
+        """
         raise InputError(f"{type(self).__name__} must define fit(self, history).", "oracle")
 
     def rng(self) -> np.random.Generator:
-        """A generator that depends only on the run's seed and the episodes fitted."""
+        """Return a generator that depends only on the run's seed and the episodes fitted."""
         return np.random.default_rng([self.seed, 2**32, self._fitted])
 
     def observe(self, context: Context, samples: Samples) -> None:
@@ -112,19 +132,39 @@ class Oracle:
 
     @property
     def observes_many(self) -> bool:
-        """Whether episodes only go into its `log`, which takes many at once."""
+        """Whether episodes only go into the `log`, which takes many at once."""
         return type(self).observe is Oracle.observe
 
     def refit(self) -> Estimate:
-        """The estimate from every episode observed."""
+        """Return the estimate from every episode observed."""
+        self.extend_history()
+        return self.fit(self.history)
+
+    def extend_history(self) -> None:
+        """Move the logged episodes into `history`, and bring `findings` up to date if needed."""
+        prior, due = self.prior, self.examination_due
         self._fitted += self.log.episodes
-        self._history += self.log.take()
+        self.history += self.log.take()
         if self.merges:
-            self._history = self._history.merged(self.prior)
-        return self.fit(self._history)
+            self.history = self.history.merged(prior)
+        wanted = self.refines or self.request.findings or not prior.size.steps_known
+        if wanted and due:
+            first, now = self._first_layout, self.findings.layout
+            self.findings = examine(self.history, prior, first, now, self.refines)
+            self._examine_at = next_epoch(self._fitted, EXAMINE_GROWTH)
+
+    @property
+    def examination_due(self) -> bool:
+        """Whether the samples have grown enough to be examined anew."""
+        return self._fitted + self.log.episodes >= self._examine_at
+
+    @property
+    def refines(self) -> bool:
+        """Whether the basis grows when the samples contradict it."""
+        return False
 
     def belief(self) -> Belief:
-        """What the latest estimate rests on."""
+        """Return what the latest estimate rests on, for the explanation of an episode."""
         name = self.title or self.name or type(self).__name__
         if not self._fitted:
             return Belief(f"Its model ({name}) has no data yet.")
@@ -133,7 +173,7 @@ class Oracle:
         )
 
     def unused_part(self, plenty: bool) -> str:
-        """Why some estimator of its own has not been fitted to anything yet, if that is so.
+        """Return why one of its estimators has not been fitted to anything yet, or "".
 
         With `plenty`, only if that cannot be for want of samples.
         """
@@ -141,18 +181,18 @@ class Oracle:
 
     @classmethod
     def basis(cls, size: Size, params: Any) -> Basis:
-        """The functions of the context in Model I's features, where a world has none of its own."""
+        """Return the functions of the context in Model I's features, if a world has no others."""
         return Basis.of(size, size.resolution)
 
     @classmethod
     def class_size(cls, size: Size, params: Any) -> ClassSize:
-        """What the bonus coefficients take for |𝒫| and |F|."""
+        """Return what the bonus coefficients take for |𝒫| and |F|."""
         copies = cls.basis(size, params).functions * size.steps
         return ClassSize(1, copies * (size.successors[0] - size.pairs), copies * size.pairs)
 
     @classmethod
     def libraries(cls) -> dict[str, str]:
-        """The versions of the packages that its fits rest on, for a stored config."""
+        """Return the versions of the packages that its fits rest on, for a stored config."""
         return {}
 
     @classmethod
@@ -161,5 +201,5 @@ class Oracle:
 
     @classmethod
     def memory(cls, size: Size, params: Any) -> int:
-        """Numbers in one estimate, so that a class past the limit is refused at once."""
+        """Return how many numbers an estimate has, so that too large a class is refused at once."""
         return 0

@@ -21,7 +21,6 @@ from cmdp_core.envs.prior import Prior
 from cmdp_core.envs.size import Size
 from cmdp_core.mdp.model import MDP, Dynamics
 from cmdp_core.oracles.base import Belief, Oracle
-from cmdp_core.oracles.fits import median_reward
 from cmdp_core.oracles.history import History
 
 FEW = 25  # an estimator may refuse an outcome with fewer samples; the pair then keeps its average
@@ -110,13 +109,17 @@ class Estimators(Oracle):
     regressor: ClassVar[Any] = None
 
     def setup(self) -> None:
-        one = self.prior.successors.uniform
-        self._pseudo = np.concatenate([one] * self.prior.size.steps).reshape(-1, one.shape[-1])
+        self._refusals: set[tuple[int, bool, str]] = set()  # samples, of moves?, its words
+        self._warning = ""
+        self._start_afresh(self.findings.layout.steps)
+
+    def _start_afresh(self, steps: int) -> None:
+        """Forget all fits, and from now on keep them for so many steps."""
+        one, self._steps = self.prior.successors.uniform, steps
+        self._pseudo = np.concatenate([one] * steps).reshape(-1, one.shape[-1])
         self._samples: Any = np.zeros(len(self._pseudo))  # of each pair, at its latest fit
         self._move_fits: dict[int, _Fit] = {}
         self._reward_fits: dict[int, _Fit] = {}
-        self._refusals: set[tuple[int, bool, str]] = set()  # samples, of moves?, its words
-        self._warning = ""
 
     def estimators(self) -> tuple[Any, Any]:
         """The classifier and the regressor. Either may be None, for averages alone."""
@@ -128,14 +131,16 @@ class Estimators(Oracle):
         return partial(_one_hot, size.shown_contexts) if size.kind == "labels" else np.array
 
     def fit(self, history: History) -> _Predictions:
-        prior, pairs, count = self.prior, history.pairs(self.prior), len(self._pseudo)
+        if self.findings.layout.steps != self._steps:
+            self._start_afresh(self.findings.layout.steps)
+        prior, pairs, count = self.prior, history.pairs(self.prior, self._steps), len(self._pseudo)
         columns, possible = (table[history.states, history.actions] for table in prior.successors)
         slots = ((columns == history.next_states[:, None]) & possible).argmax(axis=1)
         samples, moves = np.bincount(pairs, history.counts, count), self._pseudo.copy()
         np.add.at(moves, (pairs, slots), history.counts)
         centre = self.request.untried
         if centre is None:
-            centre = median_reward(pairs, history.counts, history.rewards)
+            centre = history.median_reward(pairs)
         paid = np.bincount(pairs, history.counts * history.rewards, count)
         means = np.where(samples > 0, paid / np.maximum(samples, 1), centre).clip(0, 1)
 

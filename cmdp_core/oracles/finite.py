@@ -26,7 +26,7 @@ class Picks(Unchanging):
         self.prior, self.dynamics, self.rewards = prior, dynamics, rewards
 
     def mdp(self, context: Context) -> MDP:
-        """The MDP of these candidates."""
+        """Return the MDP of these candidates in a context."""
         dynamics, rewards = self.prior.models(context)
         if isinstance(self.rewards, int):
             means = rewards[self.rewards]
@@ -38,14 +38,16 @@ class Picks(Unchanging):
 
 
 class Finite(Oracle):
+    """The oracle `finite`: it picks, from the world's candidates, those of least loss so far."""
+
     name = "finite"
     title = "list of candidates"
     summary = "It picks the best fit from a list, in which the truth is usually planted."
     default_growth = 1.0
-    family, has_candidates = name, True
+    family, has_candidates, merges = name, True, True
 
     def setup(self) -> None:
-        per_step, loss, _ = self.request
+        per_step, loss = self.request.per_step, self.request.reward_loss
         first, second = (np.random.default_rng([self.seed, stream]) for stream in (0, 1))
         self.dynamics = Losses(self.prior, first, per_step, log=True)
         self.rewards = Losses(self.prior, second if per_step else first, per_step, loss == "log")
@@ -53,13 +55,17 @@ class Finite(Oracle):
         self._latest = Picks(self.prior, self.prior.picks[0], -1)
 
     def observe(self, context: Context, samples: Samples) -> None:
+        if self.request.findings:
+            super().observe(context, samples)
         models = self.prior.models(context)
         self.dynamics.add_moves(models, samples)
         if self._ranks_rewards:
             self.rewards.add_rewards(models, samples)
 
     def refit(self) -> Picks:
-        """While whole candidates stay the best, it is the same object."""
+        """Return the best candidates, as the same object for as long as they stay the best."""
+        if self.request.findings and self.examination_due:
+            self.extend_history()
         dynamics, rewards, latest = self.dynamics.best, self.rewards.best, self._latest
         if self._per_step:
             self._latest = Picks(
@@ -78,7 +84,7 @@ class Finite(Oracle):
         return Belief("", tuple(rankings))
 
     def belief_in(self, dynamics: int, rewards: int, reason: str) -> Belief:
-        """Its belief, for an agent that has used other whole candidates than the best."""
+        """Return the same for an agent that has planned with other candidates than the best."""
         picks, pairs = (
             self.prior.picks,
             zip(self.belief().rankings, (dynamics, rewards), strict=True),

@@ -1,5 +1,7 @@
 """The samples that an oracle is fitted to."""
 
+import statistics
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +13,11 @@ from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp.sampling import Samples
 
 
-def groups(codes: Ints) -> tuple[Ints, Ints, Ints]:
-    """The rows in the order of their codes; each code's first row; each row's place among those."""
+def _groups(codes: Ints) -> tuple[Ints, Ints]:
+    """Return the first row with each distinct code, in their order, and each row's group."""
     narrow = codes.astype(np.min_scalar_type(codes.max(initial=0)))  # small ones get a radix sort
     order = np.argsort(narrow, kind="stable")
-    return order, *_number_groups(np.array(codes), order)
+    return _number_groups(np.array(codes), order)
 
 
 @kernel
@@ -30,16 +32,29 @@ def _number_groups(codes: Ints, order: Ints) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True, eq=False)
 class History(Unchanging):
-    """Read-only arrays with a row per sample, the oldest first."""
+    """The samples that an oracle is fitted to: read-only arrays with a row for each.
 
-    contexts: Floats  # [N, d]: the vector of each sample's context
-    indices: Ints  # that context's index; 0 where contexts are continuous
+    Attributes:
+        contexts: The vector of each sample's context, [N, d].
+        indices: That context's index, [N]. It is 0 where contexts are continuous.
+        steps: The step h, from 0, [N].
+        states: The state at that step, [N].
+        actions: The action taken, [N].
+        rewards: The reward, from 0 to 1, [N]. In a merged row it is the mean.
+        next_states: The state that followed, [N].
+        counts: How many samples a row stands for, [N]. It is 1 unless the oracle `merges`.
+        scatter: The sum of those samples' squared distances from the row's reward, [N].
+    """
+
+    contexts: Floats
+    indices: Ints
     steps: Ints
     states: Ints
     actions: Ints
     rewards: Floats
     next_states: Ints
-    counts: Floats  # how many samples a row stands for: 1, unless `merged`
+    counts: Floats
+    scatter: Floats
 
     def __post_init__(self) -> None:
         vars(self).update({name: frozen(column) for name, column in vars(self).items()})
@@ -52,28 +67,51 @@ class History(Unchanging):
         return History(**{k: np.concatenate([v, theirs[k]]) for k, v in vars(self).items()})
 
     def __getitem__(self, rows: object) -> "History":
-        """Some rows, by a mask, a slice or their indices."""
+        """Return some rows, by a mask, a slice or their indices."""
         return History(**{name: column[rows] for name, column in vars(self).items()})
 
-    def pairs(self, prior: Prior) -> Ints:
-        """Each row's (step, state, action) as one index. A stationary world has only step 0."""
-        states = self.states if prior.stationary else self.steps * prior.n_states + self.states
+    def pairs(self, prior: Prior, steps: int) -> Ints:
+        """Return each row's (step, state, action) as one index. If `steps` is 1, all are at 0."""
+        states = self.states if steps == 1 else self.steps * prior.n_states + self.states
         return states * prior.n_actions + self.actions
 
+    def by_context(self, prior: Prior) -> Iterator[tuple[Context, "History"]]:
+        """Yield each context that has samples, with its rows."""
+        keys = self.indices if prior.n_contexts else self.contexts
+        distinct, group = np.unique(keys, axis=0, return_inverse=True)
+        order = np.argsort(group.ravel(), kind="stable")
+        ends = np.cumsum(np.bincount(group.ravel()))
+        for key, rows in zip(distinct, np.split(order, ends[:-1]), strict=True):
+            yield int(key) if prior.n_contexts else key, self[rows]
+
+    def median_reward(self, pairs: Ints) -> float:
+        """Return the median, over the `pairs` that were tried, of their mean reward, or else 0."""
+        if not len(pairs):
+            return 0.0
+        weight = np.bincount(pairs, self.counts)
+        first, tried = np.empty(len(weight)), weight > 0
+        first[pairs[::-1]] = self.rewards[::-1]  # from which equal rewards stay exactly equal
+        excess = np.bincount(pairs, self.counts * (self.rewards - first.take(pairs)))
+        return float(statistics.median((first[tried] + excess[tried] / weight[tried]).tolist()))
+
     def merged(self, prior: Prior) -> "History":
-        """With one row for the samples that differ only in reward, which becomes their mean.
+        """Return one row for the samples that differ only in reward, which becomes their mean.
 
         Likelihood and squared error have the same minimum as before, and the rows stop growing.
         """
         if prior.n_contexts is None:
             return self
-        codes = (self.pairs(prior) * prior.n_states + self.next_states) * prior.n_contexts
-        _, first, group = groups(codes + self.indices)
+        steps = prior.size.steps if prior.size.steps_known else prior.horizon
+        codes = (self.pairs(prior, steps) * prior.n_states + self.next_states) * prior.n_contexts
+        first, group = _groups(codes + self.indices)
         kept = {name: column.take(first, axis=0) for name, column in vars(self).items()}
         kept["counts"] = np.bincount(group, self.counts).astype(float)
         # From the first of each, so that equal rewards stay exactly what they were.
-        excess = np.bincount(group, self.counts * (self.rewards - kept["rewards"][group]))
-        kept["rewards"] += excess / kept["counts"]
+        distance = self.rewards - kept["rewards"][group]
+        shift = np.bincount(group, self.counts * distance) / kept["counts"]
+        kept["rewards"] += shift
+        squares = np.bincount(group, self.scatter + self.counts * distance**2)
+        kept["scatter"] = np.maximum(squares - kept["counts"] * shift**2, 0)
         return History(**kept)
 
 
@@ -93,7 +131,7 @@ class Log:
         self.episodes += 1
 
     def extend(self, contexts: Ints, samples: Samples) -> None:
-        """Keep several: their contexts' indices, and samples with a row for each."""
+        """Keep several episodes: their contexts' indices [N], and their samples [N, H]."""
         first, self.episodes = self.episodes, self.episodes + len(contexts)
         while self.episodes > len(self._samples):
             self._grow()
@@ -106,7 +144,7 @@ class Log:
         self._contexts = np.concatenate([self._contexts] * 2)
 
     def take(self) -> History:
-        """All that it holds, which it then forgets."""
+        """Return all episodes that the log holds, and empty it."""
         count, horizon, self.episodes = self.episodes, self.prior.horizon, 0
         columns = self._samples[:count].swapaxes(0, 1).reshape(4, -1)
         states, actions, _, arrivals = columns.astype(np.int64)
@@ -116,4 +154,6 @@ class Log:
             indices = vectors[:, 0].astype(np.int64)
             vectors = self.prior.vectors.take(indices, axis=0)
         rewards, counts = columns[2].copy(), np.ones(len(steps))
-        return History(vectors, indices, steps, states, actions, rewards, arrivals, counts)
+        return History(
+            vectors, indices, steps, states, actions, rewards, arrivals, counts, 0 * counts
+        )

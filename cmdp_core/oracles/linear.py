@@ -3,7 +3,10 @@
     P(s′|s,a,x) = Σ_b w_b(x)·θ_b(s′|s,a)          r(s,a,x) = Σ_b w_b(x)·η_b(s,a)
 
 θ has the greatest likelihood, with one pseudo-sample per b spread over the possible successors.
-η is ridge regression towards the median reward. Steps share both if the world is stationary.
+η is ridge regression towards the median reward. Steps share both unless they differ.
+
+With `refine` the basis grows with the data. Each pair's tables then lean, with that pseudo-sample
+and that ridge, towards the pair's own average over all contexts and steps.
 """
 
 from typing import Any, ClassVar
@@ -14,13 +17,11 @@ from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.size import Size
-from cmdp_core.oracles import fits
+from cmdp_core.mdp import fits
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.blend import Blend
+from cmdp_core.oracles.findings import Layout, basis_rows
 from cmdp_core.oracles.history import History
-
-_TABULATED = 100_000  # numbers
-
 
 _RESOLUTION = (
     "Hat functions per coordinate of the context. 1 ignores the context, 2 is a straight line "
@@ -29,32 +30,47 @@ _RESOLUTION = (
 
 
 def resolution_param(text: str = _RESOLUTION) -> Any:
-    """The number of hat functions per coordinate. A world may have its own default."""
+    """Declare the number of hat functions per coordinate. A world may have its own default."""
     return param(2, "Resolution", text, low=1, high=16)
 
 
 class LinearParams(Params):
     resolution: int = resolution_param()
+    refine: bool = param(
+        False,
+        "Refine",
+        "Raise the resolution whenever the samples contradict the fit. In your own worlds it is "
+        "on, unless you choose a resolution.",
+    )
 
 
 class Linear(Oracle):
+    """The oracle `linear`, whose `resolution` is the number of hat functions per coordinate."""
+
     name = "linear"
     title = "linear class"
-    summary = "It fits chances and rewards that change smoothly with the context."
+    summary = "It fits transitions and rewards that change smoothly with the context."
     Params: ClassVar[Any] = LinearParams
     family, blends, merges = name, True, True
 
     def setup(self) -> None:
-        prior = self.prior
-        self.w = self.basis(prior.size, self.params)
-        self._one = prior.successors.uniform  # pseudo-sample
-        # The latest fit, and the samples that each entry of its θ explains.
-        self.mass = self._pseudo(1)
-        untouched = np.zeros(self.w.functions, np.int64)
-        self.latest = Blend(prior, self.w, untouched, self.mass, np.zeros(self.mass.shape[:-1]))
+        self._start_afresh(self.findings.layout)
+
+    @property
+    def refines(self) -> bool:
+        return bool(dict(self.params).get("refine"))
+
+    def _start_afresh(self, layout: Layout) -> None:
+        """Take a layout, with nothing but pseudo-samples in its tables."""
+        self._layout, self.w = layout, layout.basis
+        self.mass = self._pseudo(1)  # the samples that each entry of the latest θ explains
+        untouched, eta = np.zeros(self.w.functions, np.int64), np.zeros(self.mass.shape[:-1])
+        self.latest = Blend(self.prior, self.w, untouched, self.mass, eta)
 
     def fit(self, history: History) -> Blend:
-        prior, (functions, weights) = self.prior, self._basis_rows(history)
+        if self.findings.layout != self._layout:
+            self._start_afresh(self.findings.layout)
+        prior, (functions, weights) = self.prior, basis_rows(history, self.prior, self.w)
         touched = np.flatnonzero(np.bincount(functions.ravel(), minlength=self.w.functions))
         row_of, pseudo = np.zeros(self.w.functions, np.int64), self._pseudo(1 + len(touched))
         row_of[touched] = 1 + np.arange(len(touched))
@@ -77,32 +93,45 @@ class Linear(Oracle):
             *self._outcomes(history, pairs),
             width,
         )
+        centre = self.request.untried
+        if centre is None:
+            centre = history.median_reward(history.pairs(prior, steps))
+        centres = np.full(n_places * n_actions, centre)  # of each pair's rewards
+        if self.refines and prior.anchors is None:
+            self._lean_on_averages(history, entries[:, 0], pseudo, centres)
+            unsampled = np.bincount(rows.ravel(), minlength=pseudo.size // width) == 0
+            theta.reshape(-1, width)[unsampled] = pseudo.reshape(-1, width)[unsampled]
         by_row = pseudo.reshape(-1, width), theta.reshape(-1, width)
         mass = fits.likeliest(
             entries, coefficients, history.counts.copy(), *by_row, fits.ITERATIONS
         )
-
-        centre = self.request.untried
-        if centre is None:
-            centre = fits.median_reward(history.pairs(self.prior), history.counts, history.rewards)
-        eta = fits.ridge(rows, weights, history.counts, history.rewards, centre, len(mass))
+        blocks = n_actions if prior.anchors else steps * len(centres)
+        excess = history.rewards - centres.take(pairs[:, 0])
+        eta = fits.ridge(rows, weights, history.counts, excess, 0, len(mass), blocks)
+        eta = eta.reshape(-1, len(centres)) + centres
         self.mass = mass.reshape(theta.shape)
         self.latest = Blend(prior, self.w, row_of, theta, eta.reshape(theta.shape[:-1]))
         return self.latest
 
-    def _pseudo(self, rows: int) -> Floats:
-        return np.full((rows, self.prior.size.steps, *self._one.shape), self._one)
+    def _lean_on_averages(
+        self, history: History, entries: Ints, pseudo: Floats, centres: Floats
+    ) -> None:
+        """Set each pair's pseudo-sample and the centre of its ridge to its averages so far."""
+        one, pairs = self.prior.successors.uniform, history.pairs(self.prior, 1)
+        arrivals = one + np.bincount(entries % one.size, history.counts, one.size).reshape(
+            one.shape
+        )
+        pseudo[:] = arrivals / arrivals.sum(axis=-1, keepdims=True)
+        tries = np.bincount(pairs, history.counts, len(centres))
+        sums = np.bincount(pairs, history.counts * history.rewards, len(centres))
+        np.divide(sums, tries, out=centres, where=tries > 0)
 
-    def _basis_rows(self, history: History) -> tuple[Ints, Floats]:
-        """(b, w_b) of each sample, from a table of all contexts' if that is small."""
-        prior = self.prior
-        if prior.n_contexts is None or prior.n_contexts * self.w.active > _TABULATED:
-            return self.w.rows(history.indices, prior.scaled(history.contexts))
-        functions, weights = prior.weights(self.w, prior.every_context)
-        return functions.take(history.indices, axis=0), weights.take(history.indices, axis=0)
+    def _pseudo(self, rows: int) -> Floats:
+        one = self.prior.successors.uniform
+        return np.full((rows, self._layout.steps, *one.shape), one)
 
     def _outcomes(self, history: History, pairs: Ints) -> tuple[Ints, Floats]:
-        """The successors that can explain each sample and how well, both [N, place, successor]."""
+        """Return which successors can explain each sample and how well, [N, place, successor]."""
         prior, arrivals = self.prior, history.next_states[:, None, None]
         if prior.anchors is None and prior.size.moves is None:
             return arrivals.copy(), np.ones(arrivals.shape)
@@ -131,10 +160,10 @@ def _design(
     pairs: Ints,
     shares: Floats,
     slots: Ints,
-    chances: Floats,
+    probabilities: Floats,
     width: int,
 ) -> tuple[Ints, Floats, Ints, Floats]:
-    """Each sample as a sum over (b, place) for its reward, and over successors too for its move.
+    """Write each sample as a sum over (b, place), and for its transition over successors too.
 
     Returns the entries of η with their coefficients, and those of θ.
     """
@@ -149,5 +178,5 @@ def _design(
                 rows[n, at], terms[n, at] = firsts[n, b] + pairs[n, p], weights[n, b] * shares[n, p]
                 for i in range(outcomes):
                     entries[n, at * outcomes + i] = rows[n, at] * width + slots[n, p, i]
-                    coefficients[n, at * outcomes + i] = terms[n, at] * chances[n, p, i]
+                    coefficients[n, at * outcomes + i] = terms[n, at] * probabilities[n, p, i]
     return rows, terms, entries, coefficients

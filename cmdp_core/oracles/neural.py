@@ -19,6 +19,8 @@ class NeuralParams(Params):
 
 
 class Neural(Estimators):
+    """The oracle `neural`, whose networks have `hidden` units each."""
+
     name = "neural"
     title = "neural network"
     summary = "It trains a small network on the context, for each state and action."
@@ -29,7 +31,7 @@ class Neural(Estimators):
         from sklearn.neural_network import MLPClassifier, MLPRegressor
 
         layer = (self.params.hidden,)
-        # Outcomes of moves are noisy, so their network is held back more.
+        # Next states are noisy, so their network is held back more.
         return (
             MLPClassifier(hidden_layer_sizes=layer, solver="lbfgs", alpha=3.0, max_iter=15),
             MLPRegressor(hidden_layer_sizes=layer, solver="lbfgs", alpha=0.01, max_iter=150),

@@ -10,6 +10,8 @@ from cmdp_core.oracles.linear import Linear
 
 
 class Tabular(Linear):
+    """The oracle `tabular`, in which contexts share nothing."""
+
     name = "tabular"
     title = "table per context"
     summary = "It counts outcomes in each context separately, and shares nothing between them."

@@ -69,7 +69,7 @@ class AgentSpec:
         if issubclass(kind, OracleAgent):
             oracle = oracle_class(values.pop("oracle", usual_oracle(kind, env)))
             spec = cls._with(replace(spec, oracle=OracleSpec.usual(oracle, env.size)), values)
-        spec = cls._with(spec, cls._defaults_in(spec, env) | values)
+        spec = cls._with(spec, cls._defaults_in(spec, env, values) | values)
         resolved = spec.arguments()
         return replace(spec, given={name: resolved[name] for name in chosen or ()})
 
@@ -212,22 +212,36 @@ class AgentSpec:
         assert issubclass(self.kind, OracleAgent)
         return self.kind(prior, self.params, episodes, seed, self.oracle)
 
-    def _defaults_in(self, env: EnvSpec) -> dict[str, Any]:
-        """Return the defaults that depend on the world: a rule in its sizes, then its own."""
-        kind, oracle, tuned = self.kind, self.oracle, {}
+    def _defaults_in(self, env: EnvSpec, chosen: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the defaults that depend on the world and on what else was chosen."""
+        kind, oracle, tuned, own = self.kind, self.oracle, {}, self.kind.Params.specs()
+        for_class: dict[str, Any] = {}  # what the world has tuned for a fitted class
         if oracle and oracle.fitted:
             assert issubclass(kind, OracleAgent)
-            rule = kind.fitted_defaults(self.size_in(env.size))
             for base in reversed(kind.__mro__):  # a variant of an agent starts from its values
-                rule |= env.kind.tuned_fitted.get(vars(base).get("name", ""), {})
+                for_class |= env.kind.tuned_fitted.get(vars(base).get("name", ""), {})
+            rule = kind.fitted_defaults(self.size_in(env.size)) | for_class
             factor = rule.pop("bonus", 1)
-            own = {name: value for name, value in rule.items() if name in kind.Params.specs()}
-            tuned = {k: rounded(v * factor) if k in BONUSES else v for k, v in own.items()}
+            tuned = {
+                k: rounded(v * factor) if k in BONUSES else v for k, v in rule.items() if k in own
+            }
+        for_world = {}
         if oracle is None or usual_oracle(kind, env) in (oracle.name, oracle.kind.family):
-            tuned |= env.kind.tuned.get(kind.name, {})
-        return (
-            kind.follow_world(self.size_in(env.size), self.params, tuned) if kind.leads else tuned
-        )
+            for_world = dict(env.kind.tuned.get(kind.name, {}))
+        tuned |= for_world
+        if kind.leads:
+            tuned = kind.follow_world(self.size_in(env.size), self.params, tuned)
+        if "refine" in self.oracle_specs() and not env.built_in and "resolution" not in chosen:
+            tuned["refine"] = True
+        if "bonus_rule" in own and issubclass(kind, OracleAgent):
+            # A list is sorted out in a few dozen episodes, for which the rule is far too large.
+            fixed = not self.fitted or {"bonus", *BONUSES} & {*chosen, *for_class, *for_world}
+            size = self.size_in(env.size)
+            own_formula = kind.bonus_by_tries(size, self.params, 1000) is None
+            tuned["bonus_rule"] = "fixed" if fixed or own_formula else "data"
+            if chosen.get("bonus_rule", tuned["bonus_rule"]) == "data":
+                tuned |= kind.defaults_under_rule(size)
+        return tuned
 
     def _with(self, values: Mapping[str, Any]) -> "AgentSpec":
         """Return a copy with these values validated and set, and no other changed."""

@@ -93,7 +93,7 @@ class EnvSpec:
     @property
     def units(self) -> str:
         """The units of the world's values, or nothing if they are the learners' own."""
-        if self.kind in BUILT_IN_ENVIRONMENTS:
+        if self.built_in:
             return ""
         return self.build().units
 
@@ -105,9 +105,14 @@ class EnvSpec:
         return self.build().reward_scale
 
     @property
+    def built_in(self) -> bool:
+        """Whether the world is one of ours, on which defaults could be tuned."""
+        return self.kind in BUILT_IN_ENVIRONMENTS
+
+    @property
     def plugin(self) -> bool:
         """Whether a user's code makes the world."""
-        return self.kind not in BUILT_IN_ENVIRONMENTS and not issubclass(self.kind, TableEnv)
+        return not self.built_in and not issubclass(self.kind, TableEnv)
 
     @cached_property
     def key(self) -> tuple[Any, ...]:

@@ -126,7 +126,6 @@ class RunHistory:
         self._checkpoint_bytes = self._head_bytes = 0
         self._weighed: set[int] = set()  # checkpoints share old estimates, which count once
         self._cursor: Checkpoint | None = None
-        self._best = 0.0  # the best policy's value, summed over the episodes
 
     @property
     def reached(self) -> int:
@@ -153,7 +152,7 @@ class RunHistory:
     def diagnosis(self) -> Diagnosis:
         """The diagnosis of the whole run, which is first played to its end."""
         self.extend(episodes := self.spec.episodes)
-        return diagnosis_of(self.spec, *self.causes(episodes), self._best / episodes)
+        return diagnosis_of(self.spec, *self.causes(episodes))
 
     def extend(self, episodes: int, deadline: float = np.inf) -> bool:
         """Play until that many rows are known, and say whether that was done by `deadline`."""
@@ -164,7 +163,6 @@ class RunHistory:
                 self._watcher(head.sim, self.seconds)
             context, samples, occupancy = next(played)
             self._add_to_tally(head, context, samples, occupancy)
-            self._best += self.env.truth(context).value
             for baseline in self._baselines.values():
                 if baseline.sim.episode <= index:  # one stretch, which may take it far ahead
                     next(baseline.play(min(index + _BASELINE_LEAD, self.spec.episodes)))

@@ -1,6 +1,6 @@
 """What a function class would still lose with unlimited data.
 
-The class is fitted to the exact truth in all contexts, and the policy that trusts that fit is
+The class is fitted to the exact truth in all contexts, and the greedy policy of that fit is
 scored. It is a reference and not a lower bound, since a learner weighs its data otherwise.
 """
 
@@ -18,16 +18,26 @@ from cmdp_core.runs.causes import trusting_regret
 from cmdp_core.runs.specs import RunSpec
 
 SAMPLES = 10_000  # of each context, state and action, beside which a prior counts for nothing
-MOST_CHANCES = 2_000_000  # in the dense tables of all contexts
+MOST_PROBABILITIES = 2_000_000  # in the dense tables of all contexts
 _FITS = 2  # of a class that goes on from its last fit
 _known: ByteCache[tuple[float | None]] = ByteCache(256)
 
 
 def unlimited_regret(run: RunSpec) -> float | None:
-    """In an episode. None for a world too large, or a class that takes no weighted samples."""
+    """Return what the run's class would lose in an episode, on the learner's scale.
+
+    That is None for a world too large, a class that grows with the data, and one that takes no
+    weighted samples.
+    """
     oracle, size = run.agent.oracle, run.env.size
-    chances = size.shown_contexts * size.steps * size.states**2 * size.actions
-    if oracle is None or chances > MOST_CHANCES or (oracle.fitted and not oracle.kind.merges):
+    probabilities = size.shown_contexts * size.steps * size.states**2 * size.actions
+    if (
+        oracle is None
+        or probabilities > MOST_PROBABILITIES
+        or (oracle.fitted and not oracle.kind.merges)
+    ):
+        return None
+    if run.agent.values().get("refine"):
         return None
     key: Any = run.env.instance or run.env.key, oracle.kind, *oracle.params.as_dict().items()
     if not (found := _known.get(key)):
@@ -45,24 +55,25 @@ def unlimited_regret(run: RunSpec) -> float | None:
 
 
 def _truth_as_samples(env: Environment) -> History:
-    """Every possible move, counted in proportion to its chance."""
+    """Return every possible transition, counted in proportion to its probability."""
     states, steps = np.arange(env.n_states), range(env.size.steps)
     mdps = [env.truth(context).mdp for context in env.contexts]
-    chances = np.array([[mdp.rows(step, states) for step in steps] for mdp in mdps])
+    probabilities = np.array([[mdp.rows(step, states) for step in steps] for mdp in mdps])
     weights = env.context_probabilities * len(mdps) * SAMPLES
-    chances *= weights[:, None, None, None, None]
-    c, h, s, a, arrival = where = np.nonzero(chances > 1e-9)
+    probabilities *= weights[:, None, None, None, None]
+    c, h, s, a, arrival = where = np.nonzero(probabilities > 1e-9)
     rewards = np.array([mdp.rewards[: len(steps)] for mdp in mdps])[c, h, s, a]
     indices = 0 * c if env.space.continuous else c
-    return History(env.space.vectors[c], indices, h, s, a, rewards, arrival, chances[where])
+    counts = probabilities[where]
+    return History(env.space.vectors[c], indices, h, s, a, rewards, arrival, counts, 0 * counts)
 
 
 def _best_candidates(env: Environment) -> Picks:
-    """Of a list, those of least expected loss: the truth, if that is among them."""
+    """Return the candidates of least expected loss: the truth, if that is among them."""
     prior = env.prior
     if 0 in env.reward_origin:
-        moves, pays = int(env.dynamics_origin.argmin()), int(env.reward_origin.argmin())
-        return Picks(prior, prior.picks[moves], pays)
+        dynamics, rewards = int(env.dynamics_origin.argmin()), int(env.reward_origin.argmin())
+        return Picks(prior, prior.picks[dynamics], rewards)
     states, losses = np.arange(env.n_states), np.zeros((2, prior.n_candidates))
     for context, weight in zip(env.contexts, env.context_probabilities, strict=True):
         truth = env.truth(context).mdp

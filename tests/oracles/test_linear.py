@@ -9,7 +9,7 @@ from scipy import optimize, special
 from cmdp_core import InputError, Simulation, make_env, run
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.size import Size
-from cmdp_core.oracles import fits
+from cmdp_core.mdp import fits
 from cmdp_core.oracles.epochs import epoch_count, next_epoch
 from cmdp_core.oracles.history import Log
 from cmdp_core.oracles.linear import Linear

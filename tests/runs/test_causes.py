@@ -3,10 +3,20 @@
 import numpy as np
 import pytest
 
-from cmdp_core import Simulation, diagnose, make_env, run, run_experiment
+from cmdp_core import (
+    Simulation,
+    diagnose,
+    from_arrays,
+    from_gymnasium,
+    make_env,
+    run,
+    run_experiment,
+)
+from cmdp_core.envs.builtin.riverswim import RiverSwim
 from cmdp_core.experiments import knobs
 from cmdp_core.links.reader import Reader
 from cmdp_core.runs.bonus_size import bonus_size, bonus_words
+from cmdp_core.runs.full_run import origin_of
 from cmdp_core.runs.run_history import RunHistory
 from cmdp_core.runs.unlimited import unlimited_regret
 
@@ -71,6 +81,64 @@ def test_advice_names_the_fault_and_mends_it(world, wrong, kind):
     assert found.kind == kind
     before, after = (run(env, "uc3rl", 1000, seed=8, **s) for s in (wrong, wrong | found.advice))
     assert after.regret.sum() < before.regret.sum() / 2
+
+
+def table_world(rewards, **more):
+    rewards = np.array(rewards, float)[None]
+    return from_arrays(np.ones((*rewards.shape, 1)), rewards, horizon=1, **more)
+
+
+def test_a_run_that_keeps_falling_off_the_cliff_is_not_praised():
+    gymnasium = pytest.importorskip("gymnasium")
+    cliff = from_gymnasium([gymnasium.make("CliffWalking-v1")], horizon=30)
+    large = run(cliff, "uc3rl", 600, 5, split=True, reward_bonus=3e-5, dynamics_bonus=3e-5)
+    assert large.regret_original.tail(150).mean() > 13  # what the best route costs
+    assert diagnose(large).kind != "right"
+
+
+def test_an_offset_hides_no_loss():
+    found = [
+        diagnose(run(table_world(np.add([1, 3, 2, 9], offset)), "uc3rl", 400, reward_bonus=0.5))
+        for offset in (0, 1000)
+    ]
+    assert found[0] == found[1] and found[0].kind == "curious"
+
+
+def test_a_straight_line_is_not_praised_and_a_trial_finds_what_mends_it():
+    env = table_world([0, 0.2, 0.97, 1, 0.3])
+    results = (
+        run(env, "uc3rl", 400, seed, reward_bonus=1e-9, dynamics_bonus=0) for seed in range(20)
+    )
+    stuck = next(one for one in results if 0 < one.regret.iloc[-1] < 0.1)
+    assert "straight line" in diagnose(stuck).text and diagnose(stuck).kind != "right"
+
+
+def test_where_the_default_is_at_fault_a_trial_says_so():
+    class Sleepy(RiverSwim):
+        tuned = {"uc3rl": {"reward_bonus": 4e-6, "dynamics_bonus": 4e-6}}
+
+    env = Sleepy()
+    found = diagnose(run(env, "uc3rl", 400, 1))
+    assert "The default bonus is at fault" in found.text and found.action == "Raise the bonus"
+    before, after = (run(env, "uc3rl", 400, 9, **one).regret.sum() for one in ({}, found.advice))
+    assert after < before / 2
+
+
+def test_the_order_and_an_unreachable_goal_are_named():
+    hostile = diagnose(run(make_env("sailing", size=3), "uc3rl", 200, order="hostile"))
+    assert (hostile.kind, hostile.advice) == ("order", {})
+    assert diagnose(run(make_env("sailing", horizon=4), "uc3rl", 100)).kind == "unreachable"
+
+
+def test_the_button_names_what_its_advice_changes():
+    found = diagnose(run(make_env("sailing"), "linear-i", 300, ridge=1))
+    assert (list(found.advice), found.action) == (["ridge"], "Reset the ridge")
+
+
+def test_no_floor_is_stated_above_the_runs_own_loss():
+    result = run(make_env("fishing", pattern="xor"), "uc3rl", 1000, resolution=3)
+    assert result.regret.tail(250).mean() < unlimited_regret(origin_of(result))
+    assert "unlimited" not in diagnose(result).text
 
 
 def test_no_advice_without_evidence():

@@ -108,7 +108,7 @@ def test_what_does_not_fit_is_refused_by_name_and_changes_nothing(change, words,
         ("never-learns", {}, "list of candidates"),
         ("uc3rl", {"bounds": (1, 0)}, "bounds"),
         ("uc3rl", {"bounds": (0, 1), "contexts": 2}, "not both"),
-        ("uc3rl", {"start_state": [1, 1, 0, 0]}, "4 chances"),
+        ("uc3rl", {"start_state": [1, 1, 0, 0]}, "4 probabilities"),
         ("uc3rl", {"states": 0}, "states"),
         ("uc3rl", {"order": "hostile"}, "no order"),
     ],
@@ -193,11 +193,16 @@ def test_files_that_cannot_be_loaded_say_why(tmp_path):
             Learner.load(path)
 
 
-def test_the_stored_file_of_format_3_gives_its_policy():
-    path = ROOT / "tests/golden/format3/learner.json"
-    learner = Learner.load(path)
-    assert learner.episode == 20
-    assert learner._fingerprint() == pytest.approx(json.loads(path.read_text())["fingerprint"])
+@pytest.mark.parametrize("name", ["learner-fixed-start", "learner"])
+def test_a_file_of_format_3_opens_whole(name):
+    path = ROOT / f"tests/golden/format3/{name}.json"
+    stored = json.loads(path.read_text())
+    # The step that draws a random start earned 0 in the user's units, and now the least reward.
+    with warnings.catch_warnings(action="ignore" if name == "learner" else "error"):
+        learner = Learner.load(path)
+    assert learner.episode == len(stored["episodes"]) == 20
+    assert stored["settings"].items() <= learner.settings.items()
+    assert (learner.settings["bonus_rule"], learner.settings["refine"]) == ("fixed", False)
 
 
 def test_the_example_learns_blackjack():

@@ -9,7 +9,12 @@ from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.riverswim import ACTIONS, CurrentParams, river
-from cmdp_core.envs.builtin.shared import chain_columns, river_successor_counts, river_successors
+from cmdp_core.envs.builtin.shared import (
+    chain_columns,
+    fixed_bonuses,
+    river_successor_counts,
+    river_successors,
+)
 from cmdp_core.envs.candidates.family import Family, Mixed, Part
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import Features
@@ -60,7 +65,10 @@ class Continuum(Environment):
     )
     sliders = ("current", "prize")
     multilinear = True
-    tuned_fitted = {"uc3rl": {"bonus": 0.25}, "log-barrier": {"greed": 30}}
+    tuned_fitted = {
+        **fixed_bonuses({"uc3rl": 0.25, "linear-i": 1, "linear-ii": 1}),
+        "log-barrier": {"greed": 30},
+    }
     tuned = {"glm-rlsvi": {"noise": 3e-4}}
     Params = ContinuumParams
 

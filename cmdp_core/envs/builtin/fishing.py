@@ -15,7 +15,7 @@ from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
-from cmdp_core.envs.builtin.shared import square_size
+from cmdp_core.envs.builtin.shared import fixed_bonuses, square_size
 from cmdp_core.envs.contexts import Context, ContextSpace
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import pair_maps
@@ -109,6 +109,7 @@ class Fishing(Environment):
     )
     sliders, painting = ("pattern",), "pattern"
     tuned = {"glm-rlsvi": {"noise": 0.002}}
+    tuned_fitted = fixed_bonuses({"uc3rl": 1, "linear-i": 1, "linear-ii": 1})
     Params = FishingParams
 
     @classmethod

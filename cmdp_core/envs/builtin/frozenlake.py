@@ -46,6 +46,10 @@ class FrozenLake(Environment):
     )
     decoys = decoys.DESCRIPTION
     multilinear = True
+    tuned = {  # slipping explores by itself, so a bonus only costs here
+        name: {"reward_bonus": multiplier, "dynamics_bonus": multiplier}
+        for name, multiplier in {"uc3rl": 1e-5, "linear-i": 3e-6, "linear-ii": 1e-6}.items()
+    }
     Params = LakeParams
 
     @classmethod

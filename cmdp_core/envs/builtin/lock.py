@@ -7,6 +7,7 @@ import numpy as np
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
+from cmdp_core.envs.builtin.shared import fixed_bonuses
 from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Indexed, Part
 from cmdp_core.envs.environment import Environment
@@ -51,9 +52,7 @@ class Lock(Environment):
     )
     multilinear = True
     tuned_fitted = {
-        "uc3rl": {"bonus": 8},
-        "visit-bonus": {"bonus": 8},
-        "linear-i": {"bonus": 0.5},
+        **fixed_bonuses({"uc3rl": 8, "linear-i": 0.5, "linear-ii": 1}),
         "optimistic-start": {"untried": 1},
         "log-barrier": {"greed": 3},
     }

@@ -9,6 +9,7 @@ from cmdp_core.common.arrays import Floats
 from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
+from cmdp_core.envs.builtin.shared import fixed_bonuses
 from cmdp_core.envs.candidates.family import Family, Gated, Mixed, Part
 from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.environment import Environment
@@ -63,6 +64,7 @@ class Random(Environment):
         "regret."
     )
     decoys = "Every candidate is drawn independently, so any sample tells them apart."
+    tuned_fitted = fixed_bonuses({"uc3rl": 1})
     Params = RandomParams
 
     @classmethod

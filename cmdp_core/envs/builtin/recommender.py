@@ -54,7 +54,7 @@ class Recommender(Environment):
         "builds, and most say that a devoted user is worth little."
     )
     multilinear = True
-    tuned_fitted = {"uc3rl": {"bonus": 2}, "log-barrier": {"greed": 3}}
+    tuned_fitted = {"log-barrier": {"greed": 3}}
     Params = PlantedParams
 
     @classmethod

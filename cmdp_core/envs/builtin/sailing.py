@@ -12,7 +12,7 @@ from cmdp_core.common.params import param
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
-from cmdp_core.envs.builtin.shared import square_size
+from cmdp_core.envs.builtin.shared import fixed_bonuses, square_size
 from cmdp_core.envs.contexts import Context, ContextSpace
 from cmdp_core.envs.environment import Environment
 from cmdp_core.envs.features import pair_maps
@@ -110,6 +110,7 @@ class Sailing(Environment):
     lesson_parts = ("helm",)
     multilinear = True
     tuned = {"ucrl-vtr": {"bonus": 0.001}}
+    tuned_fitted = fixed_bonuses({"uc3rl": 1, "linear-i": 1, "linear-ii": 1})
     Params = SailingParams
 
     @classmethod

@@ -1,5 +1,6 @@
 """Pieces that several built-in environments use."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -68,3 +69,11 @@ def square_size(
         basis_features=True,
         moves=(pairs + passable, 2),
     )
+
+
+def fixed_bonuses(factors: Mapping[str, float]) -> dict[str, dict[str, float]]:
+    """Return the `tuned_fitted` of agents for which a fixed bonus clearly beats the data's.
+
+    Each factor multiplies the bonus that follows from the world's sizes.
+    """
+    return {agent: {"bonus": factor} for agent, factor in factors.items()}

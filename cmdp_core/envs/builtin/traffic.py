@@ -5,7 +5,7 @@ import numpy as np
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
-from cmdp_core.envs.builtin.shared import mixture_size
+from cmdp_core.envs.builtin.shared import fixed_bonuses, mixture_size
 from cmdp_core.envs.candidates.decoys import boast
 from cmdp_core.envs.candidates.family import Family, Mixed
 from cmdp_core.envs.environment import Environment
@@ -43,7 +43,7 @@ class Traffic(Environment):
         "the rest that it crawls. A driver who is greedy for one of them never tries it."
     )
     multilinear = True
-    tuned_fitted = {"uc3rl": {"bonus": 0.5}, "log-barrier": {"greed": 100}}
+    tuned_fitted = fixed_bonuses({"uc3rl": 0.5, "linear-i": 1}) | {"log-barrier": {"greed": 100}}
     tuned = {"glm-rlsvi": {"noise": 3e-4}}
     Params = TrafficParams
 

@@ -146,7 +146,7 @@ class TableEnv(Imported):
 
     @classmethod
     def usual_oracle(cls, params: TableParams, size: Size) -> str:
-        return "finite" if params.listed or _too_large(size) else size.fitted_oracle
+        return "finite" if params.listed or _too_large(size) else "linear"
 
     def build(self, params: TableParams, rng: np.random.Generator) -> Blueprint:
         table, size = self.table, self.measure(params, self.table)

@@ -13,7 +13,7 @@ from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.importers.table import Entries
 from cmdp_core.envs.importers.transitions import numbered
-from cmdp_core.oracles import fits
+from cmdp_core.mdp import fits
 
 RESOLUTIONS = (1, 2, 3, 5, 9)
 PSEUDO = 0.1  # samples of a pair's pooled estimate, towards which each basis function is drawn

@@ -146,12 +146,11 @@ def blueprint_of(truth: Callable[[Context], Models], space: ContextSpace, given:
     )
 
 
-def reward_units(reward_range: Any, with_zero: bool = False) -> tuple[float, float]:
-    """Return the scale and the offset of a user's range of rewards, widened to 0 if asked."""
+def reward_units(reward_range: Any) -> tuple[float, float]:
+    """Return the scale and the offset of a user's range of rewards."""
     bounds = tables.as_numbers("reward_range", reward_range)
     if bounds.shape != (2,) or not -np.inf < bounds[0] < bounds[1] < np.inf:
         raise not_allowed("reward_range", reward_range, "give (low, high)")
-    bounds = np.append(bounds, 0) if with_zero else bounds
     return float(np.ptp(bounds)), float(bounds.min())
 
 

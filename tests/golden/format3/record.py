@@ -9,7 +9,7 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlencode
 
-from cmdp_core import __version__, run_experiment
+from cmdp_core import Learner, __version__, run_experiment
 from cmdp_core.links import queries
 from cmdp_core.links.reader import Reader
 from cmdp_core.links.study import Study
@@ -58,6 +58,19 @@ def folders():
         file.unlink()
 
 
+def learner():
+    made = Learner(
+        "linear-i", states=2, actions=3, horizon=2, contexts=[0, 1, 3], reward_range=(1, 9)
+    )
+    for episode in range(20):
+        context = episode % 3
+        first, second = made.policy(context)[[0, 1], [0, episode % 2]].argmax(axis=1)
+        rewards = [1 + first * context, 1 + second * context]
+        made.observe(context, [0, episode % 2, 0], [first, second], rewards)
+    made.save(HERE / "learner-fixed-start.json")
+
+
 lines = (f"{json.dumps(page)}: {json.dumps(value)}" for page, value in links())
 (HERE / "links.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 folders()
+learner()

@@ -1,0 +1,90 @@
+"""The default size of the bonus, taken from the data by one rule for all three algorithms.
+
+The rule multiplies an algorithm's two coefficients, and leaves its formula alone. After m samples
+of a parameter, a mean reward is uncertain by about
+
+    width(m) = noise/√m + spread/(2m)
+
+where noise and spread are measured (`oracles.findings`). The three bonuses fade at different rates,
+so each can equal that width at one m only. The rule takes the m at which a losing action is given
+up: enough to resolve a quarter of the spread, but no more than a tenth of the samples that a
+parameter has so far. To that it adds hope for what is untried: all that the declared range of
+rewards leaves room for while new pairs still turn up, and later up to the spread for as long as the
+visited states have actions that were never taken.
+
+No theorem covers it. Its constants come from the `TUNED_ON` problems of benchmarks/own_problems.py.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cmdp_core.common.words import roughly
+from cmdp_core.envs.size import Size
+from cmdp_core.oracles.findings import Findings
+
+RESOLVED = 4  # differences of spread/RESOLVED are worth telling apart
+SHARE = 0.1  # of a parameter's samples, the most that a losing action gets
+RECENT = 6  # a pair is new if it was first tried after the first 1/RECENT of the episodes so far
+
+
+class Counting(NamedTuple):
+    """How an algorithm's count of tries differs from the samples behind one fitted parameter."""
+
+    merges_contexts: bool  # whether a try in one context counts in all
+    separates_steps: bool  # whether a try at one step counts at no other
+
+
+class BonusRule:
+    """The factor on both coefficients, which follows the samples from one epoch to the next."""
+
+    def __init__(
+        self, size: Size, bonus_after: Callable[[float], float] | None, counting: Counting
+    ) -> None:
+        """`bonus_after(n)` is the sum of both bonuses after n tries. With None the rule is off."""
+        self._size, self._counting = size, counting
+        self._bonus_after = bonus_after if bonus_after and bonus_after(0) else None
+        self._found: Findings | None = None
+        self._tried: list[tuple[int, int]] = []  # the episodes at which more pairs had been tried
+        self.factor = 1.0
+
+    def update(self, found: Findings, episode: int) -> float:
+        """Return the factor for the epoch that begins at `episode`."""
+        if self._bonus_after is None or found is self._found:
+            return self.factor
+        self._found, untried = found, self._bonus_after(0)
+        unexplored, upside = self._unexplored(found, episode), max(1 - found.median, 0)
+        if found.noise + found.spread < 1e-9:  # all rewards so far are equal, and give no scale
+            self.factor = max(upside, 0.1) / untried
+        else:
+            tries, width = self._reference(found)
+            neglected = found.spread * min(1, found.untried_share * math.sqrt(episode))
+            hope = max(unexplored * upside, neglected)
+            self.factor = width / self._bonus_after(tries) + hope / untried
+        return self.factor
+
+    def in_words(self) -> str:
+        """Return a sentence on the size that the rule has chosen, or "" if it is off."""
+        if self._bonus_after is None:
+            return ""
+        return f" The data have set them to {roughly(self.factor)} times their starting values."
+
+    def _reference(self, found: Findings) -> tuple[float, float]:
+        """Return the tries that the algorithm counts after m samples, and width(m)."""
+        functions, steps = found.layout.basis.functions, found.layout.steps
+        merged = functions if self._counting.merges_contexts else 1
+        repeats = self._size.horizon / steps if self._counting.separates_steps else 1
+        enough = (RESOLVED * found.noise / max(found.spread, 1e-12)) ** 2
+        m = max(1, repeats / merged, min(enough, SHARE * found.samples_per_pair / functions))
+        # Steps that are counted apart each try a pair anew, and the fit has all their samples.
+        width = found.noise / math.sqrt(m * repeats) + found.spread / (2 * m)
+        return m * merged / repeats, width
+
+    def _unexplored(self, found: Findings, episode: int) -> float:
+        """Return a number from 0, when no new pair is turning up, to 1."""
+        if not self._tried or found.tried > self._tried[-1][1]:
+            self._tried.append((episode, found.tried))
+        old = max((tried for at, tried in self._tried if at <= episode / RECENT), default=0)
+        if found.tried == old or (found.all_states_seen and not found.untried_share):
+            return 0.0
+        return 1 - old / found.tried if found.all_states_seen else 1.0
