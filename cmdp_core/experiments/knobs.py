@@ -15,7 +15,7 @@ from cmdp_core.common.words import number, roughly
 from cmdp_core.envs.registry import BUILT_IN_ENVIRONMENTS
 from cmdp_core.experiments.config import BOTH_BONUSES, Experiment, sweepable, together
 from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec
-from cmdp_core.runs.bonus_size import FACTORS, bonus_size, scaled_bonuses
+from cmdp_core.runs.bonus_size import FACTORS, bonus_size, follows_data, scaled_bonuses
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.specs import EPISODES, RunSpec
 
@@ -129,7 +129,9 @@ def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> 
     for name, one in runs.values():
         size = bonus_size(one)
         worth = f"{number(total(one) / 2)} × paper"
-        if size and not size.capped:
+        if follows_data(one) and name == usual:
+            worth = "from the data"
+        elif size and not size.capped:
             worth = f"+{roughly(env.reward_scale * size.untried)}"
         label = f"{worth}, {usual}" if name == usual else name or worth
         found.setdefault(f"{label}, yours" if label in found and one is run else label, one)

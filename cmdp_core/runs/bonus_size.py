@@ -27,10 +27,15 @@ def _bonus_by_tries(run: RunSpec) -> Callable[[int], float] | None:
     return agent.kind.bonus_by_tries(agent.size_in(run.env.size), agent.params, run.episodes)
 
 
+def follows_data(run: RunSpec) -> bool:
+    """Say whether a rule rescales the bonus in each epoch, so that it has no one size."""
+    return run.agent.values().get("bonus_rule") == "data"
+
+
 def decay_exponent(run: RunSpec) -> float | None:
-    """Return the p for which the bonus falls as 1/n^p, or None if it is 0 or not known."""
+    """Return the p for which the bonus falls as 1/n^p, or None if it follows no such law."""
     after, many = _bonus_by_tries(run), 2**58
-    if after is None or not after(4 * many):
+    if after is None or not after(4 * many) or follows_data(run):
         return None
     return round(math.log(after(many) / after(4 * many), 4), 2)
 
@@ -60,6 +65,8 @@ def bonus_words(run: RunSpec) -> str:
         return ""
     if not found.untried:
         return "An untried action looks no better than its estimate."
+    if follows_data(run):
+        return "The data set its size in each epoch; see Bonus decay. No theorem covers this."
     worth = f"An untried action looks {roughly(run.env.reward_scale * found.untried)} better"
     if found.capped:
         return f"{worth} a step. That is the cap, and lasts {_tries(found.capped)}."

@@ -11,7 +11,7 @@ from cmdp_core.common.words import number
 from cmdp_core.experiments import knobs
 from cmdp_core.experiments.knobs import Stop
 from cmdp_core.links.queries import agent_key, env_key
-from cmdp_core.runs.bonus_size import bonus_words
+from cmdp_core.runs.bonus_size import bonus_words, follows_data
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import widgets
@@ -72,7 +72,9 @@ def two_sliders(link: Race, explained: widgets.Around) -> None:
             )
     alike = " Below their caps both have one shape, so only their sum matters."
     kind = run.agent.kind
+    rescaled = " These are starting values, which the data rescale." if follows_data(run) else ""
     st.caption(
         "One covers the uncertainty about rewards, and the other that about transitions."
         + (alike if issubclass(kind, UC3RL) and not kind.has_own_bonus() else "")
+        + rescaled
     )

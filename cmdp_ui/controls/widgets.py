@@ -240,10 +240,10 @@ def current_preset(agent: AgentSpec, env: EnvSpec) -> str | None:
     """Return the preset that the agent's parameters match, if any."""
     if not agent.has_bonuses:
         return None
-    values, tuned = agent.params.as_dict(), agent.tuned(env).params.as_dict()
-    level = {1: "Paper", 0: "No bonus"}.get(values[BONUSES[0]], "Tuned")
-    wanted = {name: tuned[name] for name in PRESET_NAMES if name in tuned}
-    return level if (wanted | _preset(env, agent, level)).items() <= values.items() else None
+    level = {1: "Paper", 0: "No bonus"}.get(agent.values()[BONUSES[0]], "Tuned")
+    others = {name: value for name, value in agent.given.items() if name not in PRESET_NAMES}
+    under_preset = AgentSpec.of(agent.kind, env, others | _preset(env, agent, level))
+    return level if under_preset.key == agent.key else None
 
 
 def preset_changes(agent: AgentSpec, env: EnvSpec, name: str | None) -> dict[str, float]:

@@ -13,6 +13,7 @@ from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.player import assets
 from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
+from cmdp_core.runs.bonus_size import bonus_words, decay_exponent
 from cmdp_core.runs.simulation import simulate
 from tests.conftest import ROOT
 from tests.player.test_frame_buffer import spec, unpack
@@ -108,7 +109,8 @@ def test_joined_scripts_declare_no_name_twice(entry):
 def test_a_table_has_a_default_bonus_and_is_another_world_than_the_next_table():
     names = ("machine.csv", "costs.csv")
     runs = [Simulation(load_env(ROOT / "examples" / name), "uc3rl", 5).spec for name in names]
-    for described, word in ((runs[0], "default"), (spec("env=lock"), "tuned")):
+    assert "The data set its size" in bonus_words(runs[0]) and decay_exponent(runs[0]) is None
+    for described, word in ((runs[0], "from the data, default"), (spec("env=lock"), "tuned")):
         stops = bonus_stops(described, described.agent.preset("Paper", described.env))
         assert next(label for label, one in stops if one.key == described.key).endswith(word)
     uploaded = [Reader(query_of("v=4&env=table"), run.env.build().source).run() for run in runs]
