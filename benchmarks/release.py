@@ -1,13 +1,12 @@
 """This checkout's speed beside that of another, in turns.
 
-    mkdir ../release && git archive 7fdc7a6 | tar -x -C ../release
+    mkdir ../release && git archive 7be1d8c | tar -x -C ../release
     python benchmarks/release.py ../release [WORD]
 
 Each figure is the best of its rounds, since other work on a machine can only slow a run. A WORD
 chooses the rows that have it in their name.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -18,17 +17,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from cmdp_core.player.reel import Held, Reel, Track
 
-from cmdp_core import UC3RL, Bonus, Simulation, from_arrays, make_env, run
+from cmdp_core import UC3RL, Bonus, from_arrays, make_env, run
 
 ROUNDS = 30
 ALGORITHMS = ("uc3rl", "linear-i", "linear-ii")
 
 
 class InNumPy(UC3RL):
+    batched_bonus = True
+
     def bonus(self, counts: np.ndarray) -> Bonus:
-        """UC³RL's own."""
+        """Return UC³RL's own bonus."""
         reward = np.minimum(1.0, self.beta_r / 2 / (1 + counts))
         return Bonus(reward, self.prior.horizon * np.minimum(1.0, self.beta_p / 2 / (1 + counts)))
 
@@ -46,7 +46,6 @@ SEA, RIVER = (cache(partial(make_env, name)) for name in ("sailing", "riverswim"
 ROWS: dict[str, tuple[Callable[[], Any], Any, int, dict[str, Any]]] = {
     **{f"sea, {agent}": (SEA, agent, 1000, {}) for agent in ALGORITHMS},
     "sea, a subclass with the bonus in NumPy": (SEA, InNumPy, 1000, {}),
-    **{f"Live, every frame, {agent}": (SEA, agent, 1000, {}) for agent in ALGORITHMS},
     **{f"river's list, {agent}": (RIVER, agent, 3000, {}) for agent in (*ALGORITHMS, "greedy")},
     "river's linear class": (RIVER, "uc3rl", 30_000, {"oracle": "linear"}),
     **{f"{n:,} contexts": (cache(partial(table, n)), "uc3rl", 50, {}) for n in (1000, 10_000)},
@@ -61,20 +60,12 @@ RATIOS = {
 }
 
 
-def watch(env: Any, agent: str, episodes: int) -> None:
-    """All that the server does for one viewer, less Streamlit's own work."""
-    reel = Reel(Simulation(env, agent, episodes).spec)
-    json.dumps(reel.description)
-    for first in range(0, len(reel.schedule), 90):
-        json.dumps(reel.reply(Track(), reel.schedule[first : first + 90], Held(), 60))
-
-
 def answer() -> None:
     """Time each row that arrives by name."""
     for name in sys.stdin:
         world, agent, episodes, settings = ROWS[name.strip()]
         env, start = world(), time.process_time()
-        (watch if name.startswith("Live") else run)(env, agent, episodes, **settings)
+        run(env, agent, episodes, **settings)
         print(time.process_time() - start, flush=True)
 
 

@@ -141,7 +141,7 @@ class LinearAgent(OracleAgent):
     def bonus(self, regression: Regression, episode: int) -> Bonus:
         """Apply `bonus_formula` with this episode's `coefficients`, and return [H, S, A] tables."""
         phi_norms, psi_norms, _ = regression
-        both, horizon = np.empty((2, *phi_norms.shape)), self.prior.horizon
+        horizon, both = self.prior.horizon, np.empty((2, *phi_norms.shape))
         beta, alpha = self.coefficients_in(episode)
         self.bonus_formula(self.params)(
             phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1)

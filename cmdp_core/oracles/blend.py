@@ -1,6 +1,7 @@
 """An estimate that is linear in a basis: P = Σ_b w_b(x)·θ_b and r = Σ_b w_b(x)·η_b."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,22 +15,29 @@ from cmdp_core.mdp.stack import own_picks
 
 
 @kernel
-def blend(table: Floats, rows: Ints, weights: Floats, low: float, high: float) -> Floats:
-    """Σ_b w_b·table[b] for each context, clipped, from its rows of a flattened table."""
-    out = np.zeros((len(rows), table.shape[1]))
-    for c in range(len(rows)):
-        for at in range(rows.shape[1]):
-            row, weight, total = table[rows[c, at]], weights[c, at], out[c]
-            for i in range(len(row)):
-                total[i] += weight * row[i]
-        for i in range(table.shape[1]):
-            out[c, i] = min(max(out[c, i], low), high)
-    return out
+def blend(theta: Floats, eta: Floats, row_of: Ints, functions: Ints, weights: Floats) -> Any:
+    """Return Σ_b w_b·θ_b, and Σ_b w_b·η_b clipped to [0, 1], for each context's b and w_b."""
+    transitions = np.zeros((len(functions), *theta.shape[1:]))
+    rewards = np.zeros((len(functions), *eta.shape[1:]))
+    for c in range(len(functions)):
+        probabilities, means = transitions[c].ravel(), rewards[c].ravel()
+        for at in range(functions.shape[1]):
+            row, weight = row_of[functions[c, at]], weights[c, at]
+            theta_b, eta_b = theta[row].ravel(), eta[row].ravel()
+            for i in range(len(theta_b)):
+                probabilities[i] += weight * theta_b[i]
+            for i in range(len(eta_b)):
+                means[i] += weight * eta_b[i]
+        for i in range(len(means)):
+            means[i] = min(max(means[i], 0.0), 1.0)
+    return transitions, rewards
 
 
 @dataclass(frozen=True, eq=False)
 class Blend(Unchanging):
-    """`theta` is [row, H or 1, places, A, successor] and `eta` lacks the last axis.
+    """An estimate of the linear class.
+
+    `theta` is [row, H or 1, places, A, successor] and `eta` lacks the last axis.
 
     Function b has row `row_of[b]`; those that no sample has touched share row 0. The places are
     the world's anchors if it has any, and else its states.
@@ -43,34 +51,36 @@ class Blend(Unchanging):
 
     @property
     def numbers(self) -> int:
-        """How many it holds."""
+        """How many numbers the estimate holds."""
         return self.row_of.size + self.theta.size + self.eta.size
 
     def mdp(self, context: Context) -> MDP:
-        """The estimated MDP of a context."""
-        return self.mdps(context).of_context(0)
+        """Return the estimated MDP of a context."""
+        prior, (transitions, means) = self.prior, self.at(context, self.theta)
+        if prior.anchors is not None:
+            return self.spread(transitions, means).of_context(0)
+        dynamics = Dynamics(transitions, prior.successors.columns)
+        return MDP(dynamics, prior.picks[0], means[0], prior.start_state)
 
     def mdps(self, contexts: Contexts) -> MDP:
-        """Those of a batch."""
+        """Return the stack of estimated MDPs of a batch."""
         return self.spread(*self.at(contexts, self.theta))
 
     def at(self, contexts: Contexts, table: Floats) -> tuple[Floats, Floats]:
-        """For each context, the blend of a table shaped like θ, and the rewards in [0, 1]."""
+        """Return, for each context, the blend of a table shaped like θ, and the mean rewards."""
         functions, weights = self.prior.weights(self.basis, contexts)
-        rows, eta = self.row_of[functions], self.eta
-        moves = blend(table.reshape(len(table), -1), rows, weights, 0.0, np.inf)
-        means = blend(eta.reshape(len(eta), -1), rows, weights, 0.0, 1.0)
-        return moves.reshape(-1, *table.shape[1:]), means.reshape(-1, *eta.shape[1:])
+        blended: tuple[Floats, Floats] = blend(table, self.eta, self.row_of, functions, weights)
+        return blended
 
-    def spread(self, moves: Floats, means: Floats) -> MDP:
-        """The stack of MDPs on the states, from the contexts' tables on the places."""
+    def spread(self, transitions: Floats, means: Floats) -> MDP:
+        """Return the stack of MDPs on the states, from the contexts' tables on the places."""
         prior, (count, steps) = self.prior, means.shape[:2]
         columns, anchors = prior.successors.columns, prior.anchors
         picks = own_picks(count, prior.horizon)
         if anchors is None:
-            return MDP(Dynamics(moves, columns), picks, means, prior.start_state)
+            return MDP(Dynamics(transitions, columns), picks, means, prior.start_state)
         # A state's action acts like that of an anchor, which has a distribution of next states.
-        between = np.einsum("chiak,iakj->chiaj", moves, np.eye(len(columns))[columns])
+        between = np.einsum("chiak,iakj->chiaj", transitions, np.eye(len(columns))[columns])
         emission = between.reshape(count, steps, -1, len(columns)) @ anchors.landing
         weights, rows = prior.anchored
         rewards = np.take(means.reshape(count, steps, -1), rows, axis=2)

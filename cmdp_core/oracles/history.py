@@ -120,40 +120,38 @@ class Log:
 
     def __init__(self, prior: Prior) -> None:
         self.prior, self.episodes = prior, 0
-        self._samples = np.empty((1, 4, prior.horizon))
+        self._samples = Samples.empty((1, prior.horizon))
         self._contexts = np.empty((1, 1 if prior.n_contexts else prior.size.coordinates))
 
     def add(self, context: Context, samples: Samples) -> None:
         """Keep one episode."""
-        if self.episodes == len(self._samples):
+        at = self.episodes
+        if at == len(self._contexts):
             self._grow()
-        self._samples[self.episodes], self._contexts[self.episodes] = samples, context
-        self.episodes += 1
+        states, actions, rewards, next_states = self._samples
+        states[at], actions[at], rewards[at], next_states[at] = samples
+        self._contexts[at], self.episodes = context, at + 1
 
     def extend(self, contexts: Ints, samples: Samples) -> None:
         """Keep several episodes: their contexts' indices [N], and their samples [N, H]."""
         first, self.episodes = self.episodes, self.episodes + len(contexts)
-        while self.episodes > len(self._samples):
+        while self.episodes > len(self._contexts):
             self._grow()
         self._contexts[first : self.episodes, 0] = contexts
-        for part, values in enumerate(samples):
-            self._samples[first : self.episodes, part] = values
+        for kept, values in zip(self._samples, samples, strict=True):
+            kept[first : self.episodes] = values
 
     def _grow(self) -> None:
-        self._samples = np.concatenate([self._samples] * 2)
+        self._samples = self._samples.mapped(lambda column: np.concatenate([column, column]))
         self._contexts = np.concatenate([self._contexts] * 2)
 
     def take(self) -> History:
         """Return all episodes that the log holds, and empty it."""
         count, horizon, self.episodes = self.episodes, self.prior.horizon, 0
-        columns = self._samples[:count].swapaxes(0, 1).reshape(4, -1)
-        states, actions, _, arrivals = columns.astype(np.int64)
-        episode, steps = np.divmod(np.arange(count * horizon), horizon)
-        vectors, indices = self._contexts.take(episode, axis=0), np.zeros_like(episode)
+        states, actions, rewards, arrivals = (column[:count].flatten() for column in self._samples)
+        steps, counts = np.arange(count * horizon) % horizon, np.ones(count * horizon)
+        vectors, indices = self._contexts[:count].repeat(horizon, axis=0), np.zeros_like(steps)
         if self.prior.n_contexts:
             indices = vectors[:, 0].astype(np.int64)
             vectors = self.prior.vectors.take(indices, axis=0)
-        rewards, counts = columns[2].copy(), np.ones(len(steps))
-        return History(
-            vectors, indices, steps, states, actions, rewards, arrivals, counts, 0 * counts
-        )
+        return History(vectors, indices, steps, states, actions, rewards, arrivals, counts, 0 * counts)
