@@ -39,7 +39,7 @@ def cases() -> Iterator[Case]:
 
 
 def trial(case: Case, seed: int) -> tuple[str, float, float]:
-    """The diagnosis, and the mean regret on other seeds without and with its advice."""
+    """Return the diagnosis, and the mean regret on other seeds without and with its advice."""
     world, agent, settings = case
     env = make_env(world)
     said = diagnose(run(env, agent, seed=seed, split=True, **settings))

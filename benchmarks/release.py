@@ -70,7 +70,7 @@ def answer() -> None:
 
 
 def timer(checkout: Path) -> Callable[[str], float]:
-    """A process that imports the checkout's code."""
+    """Start a process that imports the checkout's code."""
     env = os.environ | {"PYTHONPATH": str(checkout.resolve()), "OPENBLAS_NUM_THREADS": "1"}
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     process = subprocess.Popen([sys.executable, __file__], env=env, **pipes)
@@ -83,7 +83,7 @@ def timer(checkout: Path) -> Callable[[str], float]:
 
 
 def in_turns(*timers: Callable[[], float]) -> Any:
-    """The best milliseconds of each. Slow ones get fewer rounds."""
+    """Return the best milliseconds of each timer. Slow ones get fewer rounds."""
     rounds = [[seconds() for seconds in timers]]  # this one loads the kernels
     while len(rounds) < 3 or (len(rounds) <= ROUNDS and np.sum(rounds[1:]) < 15):
         rounds.append([seconds() for seconds in timers])
@@ -91,7 +91,7 @@ def in_turns(*timers: Callable[[], float]) -> Any:
 
 
 def compare(other: Path, word: str = "") -> None:
-    """Each row beside the other checkout's, and then beside the row that it is a ratio of."""
+    """Print each row beside the other checkout's, and beside the row that it is a ratio of."""
     here, there = timer(Path(__file__).parents[1]), timer(other)
     for name in (name for name in ROWS if word in name):
         ours, theirs = in_turns(partial(here, name), partial(there, name))

@@ -16,14 +16,14 @@ FILE = Path(__file__).with_name("parameters.md")
 
 
 def section(heading: str, specs: Iterable[Spec]) -> str:
-    """A heading and its table."""
+    """Return a heading and its table."""
     rows = [f"| `{s.name}` | `{s.default}` | {s.allowed} | {s.title}. {s.help} |\n" for s in specs]
     table = "| name | default | allowed | meaning |\n|---|---|---|---|\n" + "".join(rows)
     return f"\n## {heading}\n\n{table}" if rows else ""
 
 
 def text() -> str:
-    """The whole page."""
+    """Return the whole page."""
     shared = EnvParams.specs()
     parts = [
         "# Parameters\n\nThe names are those of Python and configs. "

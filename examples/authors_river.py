@@ -11,14 +11,16 @@ PUBLISHED = {10_000: 45_000, 20_000: 70_000, 50_000: 100_000}  # regret, as read
 
 
 def river(states: int = 5) -> Environment:
-    """Left is sure, and pays 0.05 at the bank. Right pays 1 in the last state."""
-    moves, rewards = np.zeros((states, 2, states)), np.zeros((states, 2))
+    """Left is sure, and earns 0.05 at the bank. Right earns 1 in the last state."""
+    transitions, rewards = np.zeros((states, 2, states)), np.zeros((states, 2))
     for s in range(states):
-        moves[s, 0, max(s - 1, 0)] = 1
-        chances = (0, 0.3, 0.7) if s == 0 else (0.1, 0.9, 0) if s == states - 1 else (0.1, 0.6, 0.3)
-        np.add.at(moves[s, 1], np.clip([s - 1, s, s + 1], 0, states - 1), chances)
+        transitions[s, 0, max(s - 1, 0)] = 1
+        probabilities = (
+            (0, 0.3, 0.7) if s == 0 else (0.1, 0.9, 0) if s == states - 1 else (0.1, 0.6, 0.3)
+        )
+        np.add.at(transitions[s, 1], np.clip([s - 1, s, s + 1], 0, states - 1), probabilities)
     rewards[0, 0], rewards[-1, 1] = 0.05, 1
-    return from_arrays(moves, rewards, horizon=4 * states)
+    return from_arrays(transitions, rewards, horizon=4 * states)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ class LinUCB(Agent):
         self.sums = np.zeros((self.prior.n_actions, size))
 
     def features(self, context: int) -> np.ndarray:
-        """With a constant."""
+        """Return an image's features, with a constant."""
         return np.append(self.prior.vector(context), 1)
 
     def plan(self, context: int, episode: int) -> Plan:
@@ -70,7 +70,7 @@ class LinUCB(Agent):
 
 
 def settings(name: object, key: str, values: list[float], **shared: object) -> list[dict]:
-    """One agent with each value of a parameter."""
+    """Return one agent with each value of a parameter."""
     keys = ("reward_bonus", "dynamics_bonus") if key == "bonus" else (key,)
     return [{"name": name, **dict.fromkeys(keys, value), **shared} for value in values]
 

@@ -19,7 +19,7 @@ class Counting(OracleAgent):
     Params = CountingParams
 
     def setup(self) -> None:
-        """All that it remembers lives on `self`."""
+        """Create its memory, all of which lives on `self`."""
         self.visits = np.zeros(self.prior.shape)
 
     def plan(self, context: int, episode: int) -> Plan:

@@ -25,13 +25,13 @@ class NearbyEstimate:
         distances = ((rows.contexts - prior.vector(context)) ** 2).sum(axis=1)
         weights = rows.counts * np.exp(-distances / (2 * self.width**2))
         _, n_states, n_actions = prior.shape
-        moves = np.zeros((n_states, n_actions, n_states)) + 0.01 * np.eye(n_states)[:, None]
-        paid = np.zeros((n_states, n_actions))
-        np.add.at(moves, (rows.states, rows.actions, rows.next_states), weights)
-        np.add.at(paid, (rows.states, rows.actions), weights * rows.rewards)
-        mass = moves.sum(axis=2)
+        transitions = np.zeros((n_states, n_actions, n_states)) + 0.01 * np.eye(n_states)[:, None]
+        rewards_seen = np.zeros((n_states, n_actions))
+        np.add.at(transitions, (rows.states, rows.actions, rows.next_states), weights)
+        np.add.at(rewards_seen, (rows.states, rows.actions), weights * rows.rewards)
+        mass = transitions.sum(axis=2)
         return MDP.from_tables(
-            moves / mass[..., None], paid / mass, prior.horizon, prior.start_state
+            transitions / mass[..., None], rewards_seen / mass, prior.horizon, prior.start_state
         )
 
 

@@ -20,7 +20,7 @@ def state_of(observation: tuple[int, int, int]) -> int:
 
 
 def play(episodes: int, seed: int = 0) -> tuple[Learner, list[float]]:
-    """The learner, and what each hand won."""
+    """Return the learner, and what each hand won."""
     game, rng, won = gymnasium.make("Blackjack-v1"), np.random.default_rng(seed), []
     learner = Learner(
         "uc3rl",

@@ -40,7 +40,7 @@ with st.container(gap="xsmall"):
     st.markdown(text.markdown(view.story))
     if env.units:
         st.caption(f"Values are in {env.units}.")
-    if size.moves:
+    if size.known_successors:
         st.caption("Learners with a fitted class are told which next states each action can have.")
     if view.notices:
         st.info("  \n".join(map(text.markdown, view.notices)))

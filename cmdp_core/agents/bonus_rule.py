@@ -41,7 +41,7 @@ class BonusRule:
     def __init__(
         self, size: Size, bonus_after: Callable[[float], float] | None, counting: Counting
     ) -> None:
-        """`bonus_after(n)` is the sum of both bonuses after n tries. With None the rule is off."""
+        """Take `bonus_after(n)`, both bonuses after n tries, or None to switch the rule off."""
         self._size, self._counting = size, counting
         self._bonus_after = bonus_after if bonus_after and bonus_after(0) else None
         self._found: Findings | None = None

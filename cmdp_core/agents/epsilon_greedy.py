@@ -9,9 +9,17 @@ from cmdp_core.envs.size import Size
 
 class EpsilonParams(Params):
     epsilon: float = param(
-        0.01, "Random share", "The chance of a uniform action.", symbol="ε", low=0, high=1, log=True
+        0.01,
+        "Random share",
+        "The probability of a uniform action.",
+        symbol="ε",
+        low=0,
+        high=1,
+        log=True,
     )
-    decay: float = param(0.5, "Decay", "In episode t the chance is ε / t^decay.", low=0, high=2)
+    decay: float = param(
+        0.5, "Decay", "In episode t the probability is ε / t^decay.", low=0, high=2
+    )
 
 
 class EpsilonGreedy(Greedy):

@@ -10,7 +10,7 @@ from cmdp_core.oracles.base import model_of
 class Greedy(OracleAgent):
     name = "greedy"
     title = "Greedy"
-    summary = "UC³RL's oracle with no bonus: it trusts its current estimate completely."
+    summary = "UC³RL's oracle with no bonus: it plays the policy that is optimal for its estimate."
     colour = "#D55E00"
     takes_batches = one_plan_per_epoch = True
 

@@ -12,7 +12,7 @@ from cmdp_core.oracles.finite import Finite
 class HopefulGreedy(OracleAgent):
     name = "hopeful-greedy"
     title = "Hopeful greedy"
-    summary = "Of the candidates that fit equally well, it believes the one that promises most."
+    summary = "Of the candidates that fit equally well, it takes the one that promises most."
     colour = "#7CB518"
     needs_list = True
     oracle: Finite
@@ -26,14 +26,18 @@ class HopefulGreedy(OracleAgent):
         )
 
     def _hopeful(self, context: Context) -> tuple[int, int]:
-        """The rewards of the highest optimal value, and then the dynamics."""
+        """Return the tied dynamics and reward candidates with the highest optimal value."""
 
         def promise(dynamics: int, rewards: int) -> float:
             return round(self.prior.mdp(context, dynamics, rewards).solve().value, 10)
 
-        moves, pays = self.tied
-        rewards = max(pays, key=lambda k: promise(moves[0], k)) if pays[1:] else pays[0]
-        return max(moves, key=lambda j: promise(j, rewards)) if moves[1:] else moves[0], rewards
+        models, reward_models = self.tied
+        rewards = (
+            max(reward_models, key=lambda k: promise(models[0], k))
+            if reward_models[1:]
+            else reward_models[0]
+        )
+        return max(models, key=lambda j: promise(j, rewards)) if models[1:] else models[0], rewards
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         reason = "promises most among those that fit best"

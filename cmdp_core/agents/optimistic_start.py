@@ -1,4 +1,4 @@
-"""An optimistic start: greedy, but what it has not tried is taken to pay well.
+"""An optimistic start: greedy, but what it has not tried is taken to earn well.
 
 The linear classes also regress towards that reward, so the hope survives in contexts far from
 those in which a pair was tried.

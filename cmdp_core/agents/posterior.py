@@ -4,7 +4,7 @@ On a list the prior is uniform. Transitions use their exact likelihood, and so d
 rewards. Deterministic rewards use a Gaussian one of width `reward_width`: the exact one would put
 every candidate out as soon as the truth is not in the class.
 
-On a linear class the posterior is approximate. In a context, each pair's chances are Dirichlet in
+On a linear class the posterior is approximate. In a context, each pair's next state is Dirichlet in
 the blend of the samples that EM has assigned to its tables, n in all with the pseudo-sample, and
 its reward is Gaussian around the fit with variance temperature·reward_width²/n.
 """
@@ -32,7 +32,7 @@ from cmdp_core.oracles.losses import Losses
 
 @kernel
 def _posterior(losses: Floats, misses: Ints, best: int, heat: float) -> Floats:
-    """In proportion to exp(−loss/heat), among the candidates that are not out."""
+    """Weigh the candidates that are not out in proportion to exp(−loss/heat)."""
     weights, total = np.zeros(len(losses)), 0.0
     for j in range(len(losses)):
         if misses[j] == misses[best]:
@@ -105,10 +105,10 @@ class PosteriorSampling(OracleAgent):
     def _blend(self, oracle: Linear, context: Context, episode: int) -> MDP:
         estimate, rng, heat = oracle.latest, self.rng(episode), self.params.temperature
         mass, (means,) = estimate.at(context, oracle.mass)
-        moves = rng.standard_gamma(mass / heat) + 1e-300 * mass  # a tiny shape can yield 0
+        draws = rng.standard_gamma(mass / heat) + 1e-300 * mass  # a tiny shape can yield 0
         width = self.params.reward_width * np.sqrt(heat / mass[0].sum(axis=-1))
         rewards = rng.normal(means, width).clip(0, 1)[None]
-        return estimate.spread(moves / moves.sum(axis=-1, keepdims=True), rewards).of_context(0)
+        return estimate.spread(draws / draws.sum(axis=-1, keepdims=True), rewards).of_context(0)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         if self.oracle.has_candidates:

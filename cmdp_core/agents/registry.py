@@ -49,7 +49,7 @@ BUILT_IN_AGENTS = frozenset(AGENTS.values())
 
 
 def agent_class(agent: object) -> type[Agent]:
-    """The class for a name. A subclass of `Agent` stands for itself."""
+    """Return the class for a name. A subclass of `Agent` stands for itself."""
     if isinstance(agent, type) and issubclass(agent, Agent):
         return agent
     if isinstance(agent, str) and agent in AGENTS:
@@ -58,7 +58,7 @@ def agent_class(agent: object) -> type[Agent]:
 
 
 def group_of(kind: type[Agent]) -> str:
-    """Where a list of agents has it."""
+    """Return the heading under which a list of agents shows this one."""
     if kind not in BUILT_IN_AGENTS:
         return GROUPS[3]
     rival = kind in (*_RIVALS, PosteriorSampling, UCBVIPerContext, UCBVIBlind)

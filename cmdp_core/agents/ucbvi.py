@@ -43,16 +43,16 @@ def _average_in(
     next_states: Ints,
     visits: Floats,
     means: Floats,
-    moves: Floats,
+    transitions: Floats,
 ) -> None:
     for h in range(len(states)):
         step, s, a = shared(h, len(visits)), states[h], actions[h]
         visits[step, s, a] += 1
         share = 1 / visits[step, s, a]
         means[step, s, a] += share * (rewards[h] - means[step, s, a])
-        for arrival in range(moves.shape[3]):
-            moves[step, s, a, arrival] *= 1 - share
-        moves[step, s, a, next_states[h]] += share
+        for arrival in range(transitions.shape[3]):
+            transitions[step, s, a, arrival] *= 1 - share
+        transitions[step, s, a, next_states[h]] += share
 
 
 class UCBVIPerContext(Agent):
@@ -69,20 +69,20 @@ class UCBVIPerContext(Agent):
         self.tables: dict[Hashable, tuple[Floats, Floats, Floats]] = {}
 
     def key(self, context: Context) -> Hashable:
-        """Which learner handles a context."""
+        """Return the key of the tables that serve a context."""
         return context_key(context)
 
     def _fresh(self) -> tuple[Floats, Floats, Floats]:
-        """Visits, mean rewards and mean transitions. An untried pair stays where it is."""
+        """Return empty visits, mean rewards and transitions. An untried pair stays where it is."""
         horizon, n_states, n_actions = self.prior.shape
         shape = (1 if self.prior.stationary else horizon, n_states, n_actions)
         return np.zeros(shape), np.zeros(shape), np.zeros((*shape, 1)) + np.eye(n_states)[:, None]
 
     def plan(self, context: Context, episode: int) -> Plan:
-        visits, means, moves = self.tables.get(self.key(context)) or self._fresh()
+        visits, means, transitions = self.tables.get(self.key(context)) or self._fresh()
         width = np.where(visits > 0, self.params.bonus / np.sqrt(np.maximum(visits, 1)), 1.0)
         bonus = self.caps[:, None, None] * np.minimum(width, 1.0)
-        dynamics = Dynamics(moves[None], self.columns)
+        dynamics = Dynamics(transitions[None], self.columns)
         model = MDP(dynamics, self.prior.picks[0], means, self.prior.start_state)
         q, policy = model.plan(means + bonus, self.caps, self.seed, episode)
         return Plan(policy, q, Bonus(np.zeros(bonus.shape), bonus), model)
@@ -93,8 +93,12 @@ class UCBVIPerContext(Agent):
             return  # a continuous context never comes back
         tables = self.tables.get(key) or self._fresh()
         # New arrays, since earlier plans hold the old ones.
-        visits, means, moves = self.tables[key] = tables[0], tables[1].copy(), tables[2].copy()
-        _average_in(*samples, visits, means, moves)
+        visits, means, transitions = self.tables[key] = (
+            tables[0],
+            tables[1].copy(),
+            tables[2].copy(),
+        )
+        _average_in(*samples, visits, means, transitions)
 
     def explain_plan(self, context: Context, episode: int) -> Explanation:
         words = "Its model is the average of its own visits, and its bonus shrinks as 1/√visits."

@@ -8,7 +8,11 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """Bad input. The message names the field, the value and what is allowed."""
+    """Bad input. The message names the field, the value and what is allowed.
+
+    Attributes:
+        field: The name of the setting or argument that is at fault, if there is one.
+    """
 
     def __init__(self, message: str, field: str | None = None) -> None:
         super().__init__(message)
@@ -16,7 +20,7 @@ class InputError(ValueError):
 
 
 def shown(value: object) -> str:
-    """A value as a message quotes it: text in quotes, and never very long."""
+    """Return a value as a message quotes it: text in quotes, and never very long."""
     if isinstance(value, int) and abs(value) > 10**30:
         return "a huge number"
     text = repr(value) if isinstance(value, str) else str(value)
@@ -24,32 +28,32 @@ def shown(value: object) -> str:
 
 
 def not_allowed(name: str, value: object, why: str) -> InputError:
-    """The error for a setting's value. `why` says what is allowed."""
+    """Return the error for a setting's value. `why` says what is allowed."""
     return InputError(f"{name} = {shown(value)} is not allowed: {why}.", name)
 
 
 def not_known(what: str, name: object, known: Iterable[str]) -> str:
-    """Says that a name is not among `known`, and suggests the nearest one."""
+    """Say that a name is not among `known`, and suggest the nearest one."""
     nearest = get_close_matches(shown(name).strip("'").lower(), list(known), n=1, cutoff=0.5)
     return f"Unknown {what} {shown(name)}." + (f" Did you mean {nearest[0]!r}?" if nearest else "")
 
 
 def unknown(what: str, name: object, known: Iterable[str], field: str | None = None) -> InputError:
-    """The error for a name that is not among `known`, which it lists."""
+    """Return the error for a name that is not among `known`, which it lists."""
     names = list(known)
     allowed = f"Allowed: {', '.join(names)}." if names else "There are none to set."
     return InputError(f"{not_known(what, name, names)} {allowed}", field or what)
 
 
 def damaged(what: str, error: Any) -> InputError:
-    """For a file of ours that does not pass its Pydantic model."""
+    """Return the error for a file of ours that does not pass its Pydantic model."""
     first = error.errors()[0]
     place = ".".join(map(str, first["loc"]))
     return InputError(f"{what} is damaged at {place}: {first['msg']}.", "file")
 
 
 def describe(error: Exception, file: str | None = None) -> str:
-    """An error in a researcher's code, with the last line of theirs that ran."""
+    """Describe an error in a user's code, with the last line of theirs that ran."""
     package = str(Path(__file__).parents[1])
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [

@@ -44,7 +44,7 @@ class Spec:
 
     @property
     def words(self) -> tuple[str, ...]:
-        """The words that it accepts."""
+        """The words that the parameter accepts."""
         options = (self.annotation, *get_args(self.annotation))
         return tuple(w for o in options if get_origin(o) is Literal for w in get_args(o))
 
@@ -55,7 +55,7 @@ class Spec:
 
     @property
     def title(self) -> str:
-        """Plain words first, the symbol second."""
+        """The label, followed by the symbol or unit."""
         label = self.label or self.name.replace("_", " ").capitalize()
         if self.unit:
             return f"{label}, {self.unit}"
@@ -77,7 +77,7 @@ class Spec:
         return " or ".join(options) or "text"
 
     def check(self, value: Any) -> Any:
-        """The value in its proper type. Text, as in a link, and NumPy scalars are converted."""
+        """Validate a value, and return it in its proper type. Text and NumPy scalars convert."""
         if isinstance(value, np.generic):
             value = value.item()
         try:
@@ -111,20 +111,39 @@ def param(
     unit: str = "",
     step: float | None = None,
 ) -> Any:
-    """Declare a field of a `Params` class, with its range and the text that users see."""
+    """Declare a field of a `Params` class, from which its widget, link key and checks follow.
+
+    Args:
+        default: Its value unless one is chosen.
+        label: Its name on screen.
+        help: A sentence or two for its tooltip and the docs.
+        low: The least value allowed.
+        high: The greatest value allowed.
+        symbol: Its letter in formulas, such as "β".
+        log: Whether it is best explored on a logarithmic scale.
+        unit: What it is measured in, such as "× paper".
+        step: The step of its slider.
+
+    Returns:
+        A field to assign in the class, as in `scale: float = param(0.3, "Scale", low=0)`.
+    """
     field = Field(default)
     field.metadata.append(Spec(label, help, symbol, low, high, log, unit=unit, step=step))
     return field
 
 
 class Params(BaseModel):
-    """The parameters of an agent, an oracle or a world. Every field has a default."""
+    """The parameters of an agent, an oracle or a world, as a frozen Pydantic model.
+
+    Subclass it, and declare each field with a type and `param`. A value that is not allowed raises
+    an `InputError` that names the field.
+    """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @classmethod
     def specs(cls) -> dict[str, Spec]:
-        """The parameters by name, in the order declared."""
+        """Return the parameters' declarations by name, in their order."""
         return _specs(cls)
 
     @classmethod
@@ -150,7 +169,7 @@ class Params(BaseModel):
         return cls.specs()[str(info.field_name)].check(value)
 
     def as_dict(self) -> dict[str, Any]:
-        """Every parameter with its value."""
+        """Return every parameter with its value."""
         return {name: getattr(self, name) for name in type(self).model_fields}
 
 

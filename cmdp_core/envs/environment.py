@@ -271,7 +271,7 @@ class Environment(Unchanging):
             sample=len(space.vectors),
             basis_features=blueprint.basis_features,
             anchors=len(blueprint.anchors.landing) if blueprint.anchors else 0,
-            moves=blueprint.successors.counts if blueprint.successors else None,
+            known_successors=blueprint.successors.counts if blueprint.successors else None,
             **self.measure_truth(blueprint),
         )
         if size.basis_features:

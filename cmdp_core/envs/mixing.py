@@ -18,7 +18,9 @@ from cmdp_core.mdp.model import Dynamics
 
 def mixed_size(size: Size) -> Size:
     """Return the size of a world with mixing, in which an action may lead anywhere."""
-    return replace(size, width=size.width + 1, moves=size.moves if size.anchors else None)
+    return replace(
+        size, width=size.width + 1, known_successors=size.known_successors if size.anchors else None
+    )
 
 
 def mixed_structure(blueprint: Blueprint, share: float) -> Blueprint:

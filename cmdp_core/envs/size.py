@@ -54,7 +54,7 @@ class Size:
     resolution: int = 2  # at which classes are fitted by default
     basis_features: bool = False  # whether Model I's features follow the resolution
     anchors: int = 0  # if there are any, classes are fitted on them in place of the states
-    moves: tuple[int, int] | None = None  # if known: possible successors in all, and most of a pair
+    known_successors: tuple[int, int] | None = None  # how many in all, and the most of a pair
     class_size: ClassSize = ClassSize()  # noqa: RUF009
     estimates: int = 0  # numbers in all the estimates of a run
 
@@ -82,7 +82,7 @@ class Size:
     def successors(self) -> tuple[int, int]:
         """The possible successors in all, and the most of one pair, whether known or not."""
         places = self.anchors or self.states
-        return self.moves or (self.pairs * places, places)
+        return self.known_successors or (self.pairs * places, places)
 
     def dimension(self, model: str) -> int:
         """Return the dimension d of a linear model's features."""

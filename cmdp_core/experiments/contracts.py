@@ -194,7 +194,7 @@ def check_env(env: str | type[Environment] | Environment, **parameters: Any) -> 
         contexts, count = world.contexts[:_CONTEXTS], world.prior.n_candidates
 
         def stack(env: Environment, truth: str, candidates: str) -> Floats:
-            """Per context, the truth and then any candidates."""
+            """Return, for each context, the true table and then those of any candidates."""
             return np.array(
                 [
                     [

@@ -10,7 +10,7 @@ from cmdp_core.common.arrays import Floats, inlined_kernel, kernel
 
 @kernel
 def uniform(key: int, first: int, second: int, third: int) -> float:
-    """A number in [0, 1), from one round of the SplitMix64 mixer per counter."""
+    """Return a number in [0, 1), from one round of the SplitMix64 mixer per counter."""
     x = np.uint64(key)
     for counter in (np.uint64(first), np.uint64(second), np.uint64(third)):
         x += (counter + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)

@@ -28,13 +28,13 @@ _PAIRS_AT_ONCE = 128  # long loops are quick, as long as their rows stay in the 
 
 @inlined_kernel
 def tolerance(value: Any) -> Any:
-    """Within which other values tie with a number, or with each in an array."""
+    """Return the distance within which another value ties with this one."""
     return 1e-12 * np.fmax(1.0, abs(value))
 
 
 @kernel
 def shared(index: int, length: int) -> int:
-    """The position of `index` on an axis that may be shared."""
+    """Return the position of `index` on an axis that may be shared."""
     return index if length > 1 else 0
 
 
@@ -66,12 +66,12 @@ def plan(
     """Backward induction, Q_h = min{caps[h], r_h + bonuses + P_h V_{h+1}}, into `q` and `policy`.
 
     All steps may share their rewards, and the bonuses may be empty. Tied actions are equally
-    likely, by a draw that depends on (key, episode, step, state) only, or they share the chance.
+    likely, by a draw that depends on (key, episode, step, state) only, or they are mixed.
     """
     horizon, (n_states, n_actions, width) = len(caps), columns.shape
     pairs, rows = n_states * n_actions, emission.shape[2]
-    chances, targets = weights.ravel(), columns.ravel()
-    paid_steps = horizon if len(rewards) == len(q) else 1
+    probabilities, targets = weights.ravel(), columns.ravel()
+    reward_steps = horizon if len(rewards) == len(q) else 1
     value, ahead = np.zeros(n_states), np.zeros(rows + n_states)
     policy.fill(0.0)
     for place in range(len(pick) - 1, -1, -1):
@@ -82,20 +82,20 @@ def plan(
             layer = emission[shared(pick[place], len(emission)), shared(h, emission.shape[1])]
             _expect(layer, value, ahead)
         step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
-        here, moves = unsigned(place * pairs), unsigned(step * pairs * width)
-        paid, cap = unsigned((c * paid_steps + shared(h, paid_steps)) * pairs), caps[h]
+        here, model_at = unsigned(place * pairs), unsigned(step * pairs * width)
+        reward_at, cap = unsigned((c * reward_steps + shared(h, reward_steps)) * pairs), caps[h]
         if len(reward_bonus):
             for pair in range(unsigned(pairs)):
                 cell = here + pair
-                q[cell] = rewards[paid + pair] + reward_bonus[cell] + dynamics_bonus[cell]
+                q[cell] = rewards[reward_at + pair] + reward_bonus[cell] + dynamics_bonus[cell]
         else:
             for pair in range(unsigned(pairs)):
-                q[here + pair] = rewards[paid + pair]
+                q[here + pair] = rewards[reward_at + pair]
         for low in range(0, pairs, _PAIRS_AT_ONCE):
             for i in range(unsigned(width)):
                 for pair in range(unsigned(low), unsigned(min(low + _PAIRS_AT_ONCE, pairs))):
                     entry = pair * unsigned(width) + i
-                    q[here + pair] += chances[moves + entry] * ahead[targets[entry]]
+                    q[here + pair] += probabilities[model_at + entry] * ahead[targets[entry]]
         for at in range(here, here + unsigned(pairs if cap < np.inf else 0)):
             q[at] = min(q[at], cap)
         for s in range(n_states):
@@ -136,7 +136,7 @@ def add_occupancy(
     """Add `times` · q_h(s,a | policy), the probability of taking a in s at step h, to `out`."""
     n_states, n_actions, width = columns.shape
     pairs, rows = n_states * n_actions, emission.shape[2]
-    chances, targets = weights.ravel(), columns.ravel()
+    probabilities, targets = weights.ravel(), columns.ravel()
     there, flow = np.zeros(n_states), np.zeros(rows + n_states)
     taken, masses = np.empty(pairs, np.uint64), np.empty(pairs)
     for place in range(len(pick)):
@@ -145,7 +145,7 @@ def add_occupancy(
             for s in range(n_states):
                 there[s] = times if s == start else 0.0
         step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
-        here, moves = unsigned(place * pairs), unsigned(step * pairs * width)
+        here, model_at = unsigned(place * pairs), unsigned(step * pairs * width)
         for s in range(n_states):
             for a in range(unsigned(n_actions if there[s] > 0 else 0)):
                 taken[count] = pair = unsigned(s * n_actions) + a
@@ -155,7 +155,7 @@ def add_occupancy(
             pair, mass = taken[n], masses[n]
             out[here + pair] += mass
             for entry in range(pair * unsigned(width), (pair + unsigned(1)) * unsigned(width)):
-                flow[targets[entry]] += mass * chances[moves + entry]
+                flow[targets[entry]] += mass * probabilities[model_at + entry]
         for s in range(n_states):
             there[s], flow[unsigned(rows + s)] = flow[unsigned(rows + s)], 0.0
         if rows:
@@ -171,7 +171,7 @@ def add_occupancy(
 def back_up(
     weights: Floats, columns: Columns, emission: Floats, pick: Ints, h: int, values: Floats
 ) -> Floats:
-    """P_h·V, [C, S, A], from the model that each context picks at step h and its V [C, S]."""
+    """Return P_h·V, [C, S, A], from each context's model at step h and its values [C, S]."""
     n_states, n_actions, width = columns.shape
     out, ahead = np.zeros((len(pick), n_states, n_actions)), np.empty(emission.shape[2] + n_states)
     for c in range(len(pick)):
@@ -189,7 +189,7 @@ def back_up(
 
 @reordering_kernel
 def expectation(occupancy: Floats, values: Floats) -> float:
-    """Σ occupancy · values, both flattened. All steps may share `values`, and it may be empty."""
+    """Return Σ occupancy · values, both flattened. `values` may be of one step, or empty."""
     total = 0.0
     for first in range(0, len(occupancy) if len(values) else 0, max(len(values), 1)):
         for i in range(len(values)):
@@ -199,7 +199,7 @@ def expectation(occupancy: Floats, values: Floats) -> float:
 
 @kernel
 def largest(values: Floats) -> float:
-    """The maximum of numbers that are not negative."""
+    """Return the maximum of numbers that are not negative."""
     # Such doubles sort like their bits, and a maximum of integers uses vector instructions.
     bits, at = values.view(np.int64), np.zeros(1, np.int64)
     most = 0

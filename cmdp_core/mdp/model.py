@@ -34,7 +34,7 @@ class Solution(NamedTuple):
 
 
 def all_columns(n_states: int, n_actions: int, width: int) -> Columns:
-    """The columns of dense weights: 0…width−1 for every state and action."""
+    """Return the columns of dense weights: 0…width−1 for every state and action."""
     return np.tile(np.arange(width, dtype=np.uint32), (n_states, n_actions, 1))
 
 
@@ -57,9 +57,12 @@ def check_policy(policy: Floats, name: str = "policy") -> None:
 
 
 class MDP:
-    """Step h moves by model `pick[h]` of `dynamics` and pays `means[h]`, or `means[0]` if alone.
+    """A finite-horizon MDP with one start state. Make one with `MDP.from_tables`.
 
-    In a stack, `pick`, `means` and all tables have a first axis of contexts.
+    Its dense tables are `transitions` [H, S, A, S] and `rewards` [H, S, A]. It holds them as
+    factors: step h follows model `pick[h]` of `dynamics`, and has the mean rewards `means[h]`, or
+    `means[0]` if all steps share them. In a stack of MDPs, `pick`, `means` and all tables have a
+    first axis of contexts.
     """
 
     __slots__ = ("dynamics", "means", "pick", "start_state")
@@ -74,9 +77,22 @@ class MDP:
     def from_tables(
         cls, transitions: ArrayLike, rewards: ArrayLike, horizon: int = 0, start_state: int = 0
     ) -> "MDP":
-        """From [S, A, S] and [S, A] with a `horizon`, or from those with a step axis first."""
+        """Make an MDP from dense tables.
+
+        Args:
+            transitions: P(s′|s,a), [S, A, S], or [H, S, A, S] if the steps differ.
+            rewards: The mean rewards, [S, A], or [H, S, A] with transitions that have steps.
+            horizon: H. It may be left out if the tables have a step axis.
+            start_state: The state in which every episode begins.
+
+        Returns:
+            The MDP.
+
+        Raises:
+            InputError: If the shapes disagree, or a row of transitions is no distribution.
+        """
         p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
-        if p.ndim == r.ndim + 2 and p.shape[1:-1] == r.shape:  # only the moves change by step
+        if p.ndim == r.ndim + 2 and p.shape[1:-1] == r.shape:  # only the transitions change by step
             r = np.broadcast_to(r, p.shape[:-1]).copy()
         tables.check_shapes(p, r, "H")
         tables.check_values(p, r, ("step", "state", "action"))
@@ -93,16 +109,16 @@ class MDP:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """(H, S, A)."""
+        """The sizes (H, S, A)."""
         return self.pick.shape + self.means.shape[-2:]
 
     @property
     def horizon(self) -> int:
-        """H."""
+        """The number of steps, H."""
         return int(self.pick.shape[-1])
 
     def of_context(self, at: int) -> "MDP":
-        """One MDP of a stack."""
+        """Return the MDP at one place of a stack."""
         return MDP(self.dynamics, self.pick[at], self.means[at], self.start_state)
 
     @property
@@ -119,11 +135,11 @@ class MDP:
         return frozen(np.stack([self.rows(h, np.arange(n_states)) for h in range(horizon)]))
 
     def detached(self) -> "MDP":
-        """The same with its own picks and rewards, to hand to a user."""
+        """Return a copy with its own picks and rewards, which is safe to hand to a user."""
         return MDP(self.dynamics, self.pick.copy(), self.means.copy(), self.start_state)
 
     def rows(self, step: int, states: Ints) -> Floats:
-        """P(·|s,a) at one step for some states, [len(states), A, S]."""
+        """Return P(·|s,a) at one step for some states, [len(states), A, S]."""
         weights, columns, emission = self.dynamics
         model = self.pick[step]
         chosen = weights[model % len(weights), step % weights.shape[1], states]
@@ -144,7 +160,7 @@ class MDP:
         bonus: tuple[Floats, Floats] = NO_BONUS,
         share_ties: bool = False,
     ) -> tuple[Floats, Floats]:
-        """(Q, policy) for these transitions with other `rewards`; see `kernels.plan`."""
+        """Return Q and a policy for these transitions and other `rewards`: see `kernels.plan`."""
         pick, shape = self.pick, self.shape
         q, policy = np.empty(shape), np.empty(shape)
         kernels.plan(
@@ -164,24 +180,38 @@ class MDP:
         return to
 
     def ahead(self, step: int, values: Floats) -> Floats:
-        """[S, A]: the expected `values` [S] of the state that each action leads to at one step."""
+        """Return the expected `values` [S] of the next state at one step, as [S, A]."""
         pick, each = self.pick[..., step].flatten(), np.array(values, float, order="C", ndmin=2)
         return kernels.back_up(*self.dynamics, pick, step, each).reshape(*values.shape, -1)
 
     def future(self, values: Floats) -> Floats:
-        """[H, S, A]: `ahead` of `values[h + 1]` at each step, and 0 at the last."""
+        """Return `ahead` of `values[h + 1]` at each step, and 0 at the last, as [H, S, A]."""
         out = np.zeros(self.shape)
         for h in range(self.horizon - 1):
             out[..., h, :, :] = self.ahead(h, values[..., h + 1, :])
         return out
 
     def solve(self) -> Solution:
-        """An optimal policy, its Q and V* at the start state."""
+        """Find an optimal policy by backward induction.
+
+        Returns:
+            A `Solution`: V* at the start as `value`, and the `policy` and its `q`, each [H, S, A].
+        """
         q, policy = self.plan(self.means)
         return Solution(float(q[0, self.start_state].max()), policy, q)
 
     def occupancy(self, policy: ArrayLike) -> Floats:
-        """The probability of each (step, state, action) under `policy`."""
+        """Compute where a policy goes from the start state.
+
+        Args:
+            policy: The probability of each action, [H, S, A].
+
+        Returns:
+            The probability of being in each state and taking each action at each step, [H, S, A].
+
+        Raises:
+            InputError: If the policy has another shape, or its rows are not distributions.
+        """
         table = np.array(policy, dtype=float, order="C")
         if table.shape != self.shape:
             raise InputError(f"policy has shape {table.shape}; it must be {self.shape}.", "policy")
@@ -189,5 +219,15 @@ class MDP:
         return self.add_occupancy(table)
 
     def evaluate(self, policy: ArrayLike) -> float:
-        """The exact value of `policy` at the start state."""
+        """Compute the exact value of a policy.
+
+        Args:
+            policy: The probability of each action, [H, S, A].
+
+        Returns:
+            The expected sum of rewards from the start state.
+
+        Raises:
+            InputError: If the policy has another shape, or its rows are not distributions.
+        """
         return kernels.expectation(self.occupancy(policy).ravel(), self.means.ravel())

@@ -11,12 +11,12 @@ from cmdp_core.mdp.model import MDP, Dynamics
 
 @lru_cache(maxsize=32)
 def own_picks(contexts: int, horizon: int) -> Ints:
-    """Row j picks model j at every step."""
+    """Return the picks in which row j takes model j at every step."""
     return np.arange(contexts).repeat(horizon).reshape(contexts, horizon)
 
 
 def stack(mdps: Sequence[MDP]) -> MDP:
-    """One MDP with a first axis of contexts."""
+    """Join MDPs into one that has a first axis of contexts."""
     first = mdps[0]
     if len(mdps) == 1:
         return MDP(first.dynamics, first.pick[None], first.means[None], first.start_state)
@@ -33,13 +33,13 @@ def stack(mdps: Sequence[MDP]) -> MDP:
 
 
 def _alike(one: Dynamics, other: Dynamics) -> bool:
-    """A user's contexts may differ in their successors."""
+    """Say whether two models have the same successors, which a user's need not."""
     same_columns = one.columns is other.columns or np.array_equal(one.columns, other.columns)
     return same_columns and one.emission.shape[2:] == other.emission.shape[2:]
 
 
 def _picked(factors: Sequence[Floats], picks: Sequence[Ints]) -> Floats:
-    """Of each context's factor [J, H, …], what its picks use."""
+    """Stack, of each context's factor [J, H, …], the part that its picks use."""
     if len(factors[0]) == 1 and all(factor is factors[0] for factor in factors):
         return factors[0]
 
@@ -52,6 +52,6 @@ def _picked(factors: Sequence[Floats], picks: Sequence[Ints]) -> Floats:
 
 
 def _together(tables: Sequence[Floats]) -> Floats:
-    """Tables whose first axis has either one step or all of them."""
+    """Stack tables whose first axis has either one step or all of them."""
     uneven = len(set(map(len, tables))) > 1
     return np.array(np.broadcast_arrays(*tables) if uneven else tables)

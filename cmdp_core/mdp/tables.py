@@ -13,7 +13,7 @@ TOLERANCE = 1e-6  # of a row's sum, so that tables of 32-bit numbers pass
 
 
 def as_numbers(name: str, values: ArrayLike) -> Floats:
-    """A user's array, or an error that names it."""
+    """Return a user's values as an array of floats, or raise an error that names them."""
     if isinstance(values, np.ndarray):  # a broadcast view may be far larger than its memory
         limits.require(
             f"A copy of {name}", values.size, limits.DENSE, "states, actions or contexts"
@@ -51,7 +51,7 @@ def check_shapes(transitions: Floats, rewards: Floats, leading: str | None) -> N
 
 
 def place(axes: Sequence[str], index: Sequence[int]) -> str:
-    """An index in words, by the last of `axes`."""
+    """Return an index in words, by the last of `axes`."""
     return ", ".join(f"{axis} {at}" for axis, at in zip(axes[-len(index) :], index, strict=True))
 
 
@@ -84,7 +84,7 @@ def check_unit_rewards(rewards: Floats, axes: Sequence[str], slack: float = 0) -
 
 
 def check_start(start_state: object, n_states: int) -> int:
-    """The start as an index."""
+    """Validate a start state, and return it as an index."""
     if isinstance(start_state, int | float | np.number) and start_state in range(n_states):
         return int(start_state)
     raise InputError(
@@ -93,7 +93,7 @@ def check_start(start_state: object, n_states: int) -> int:
 
 
 def packed(mask: Flags) -> tuple[Columns, Flags]:
-    """The places of the set entries in each row of `mask`, and which of those are not padding."""
+    """Return the places of the set entries in each row of `mask`, and which are not padding."""
     width = int(mask.sum(axis=-1).max())
     columns = np.argsort(~mask, axis=-1, kind="stable")[..., :width]
     return columns.astype(np.uint32), np.take_along_axis(mask, columns, axis=-1)

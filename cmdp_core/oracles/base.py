@@ -59,7 +59,7 @@ class Ranking(NamedTuple):
 
 
 class Belief(NamedTuple):
-    """What an oracle believes, for the explanation of an episode."""
+    """What an oracle's estimate rests on, for the explanation of an episode."""
 
     words: str = ""
     rankings: tuple[Ranking, ...] = ()

@@ -16,12 +16,12 @@ GROWTH = Spec(
 
 
 def next_epoch(start: int, growth: float) -> int:
-    """t_{j+1}. The product is rounded first, since 1.1·10 is a little over 11 in binary."""
+    """Return t_{j+1}. The product is rounded first, since 1.1·10 is a little over 11 in binary."""
     return max(start + 1, math.ceil(growth * start * (1 - 1e-13)))
 
 
 def epoch_count(episodes: int, growth: float) -> float:
-    """Roughly how many epochs a run has."""
+    """Return roughly how many epochs a run has."""
     if (growth - 1) * episodes <= 1:
         return episodes
     return 1 / (growth - 1) + math.log((growth - 1) * episodes) / math.log(growth)

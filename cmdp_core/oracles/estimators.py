@@ -57,34 +57,38 @@ class _Predictions(Unchanging):
     """Each pair's averages, and the fits that replace some of them."""
 
     prior: Prior
-    moves: Floats
+    transitions: Floats
     means: Floats
-    move_fits: dict[int, _Fit]
+    transition_fits: dict[int, _Fit]
     reward_fits: dict[int, _Fit]
 
     @property
     def numbers(self) -> int:
-        """Roughly how many it holds."""
-        fits = len(self.move_fits) * self.moves.shape[1] + len(self.reward_fits)
-        return int(self.moves.size + fits * len(self.prior.vectors))
+        """Roughly how many numbers the estimate holds."""
+        fits = len(self.transition_fits) * self.transitions.shape[1] + len(self.reward_fits)
+        return int(self.transitions.size + fits * len(self.prior.vectors))
 
     def mdp(self, context: Context) -> MDP:
-        prior, moves, means = self.prior, self.moves.copy(), self.means.copy()
-        for table, fits in ((moves, self.move_fits), (means, self.reward_fits)):
+        prior, transitions, means = self.prior, self.transitions.copy(), self.means.copy()
+        for table, fits in ((transitions, self.transition_fits), (means, self.reward_fits)):
             for pair, fit in fits.items():
                 table[pair] = fit.at(context)
         shape = (-1, *prior.shape[1:])
-        dynamics = Dynamics(moves.reshape(1, *shape, moves.shape[1]), prior.successors.columns)
+        dynamics = Dynamics(
+            transitions.reshape(1, *shape, transitions.shape[1]), prior.successors.columns
+        )
         return MDP(dynamics, prior.picks[0], means.reshape(shape), prior.start_state)
 
 
-def _chances(pseudo: Floats, samples: float, slots: Ints, model: Any, inputs: Floats) -> Floats:
-    chances = np.zeros((len(inputs), len(pseudo)))
-    chances[:, slots[np.asarray(model.classes_, dtype=int)]] = model.predict_proba(inputs)
-    chances = samples * chances + pseudo
-    if not (np.isfinite(chances).all() and chances.min() >= 0):
+def _probabilities(
+    pseudo: Floats, samples: float, slots: Ints, model: Any, inputs: Floats
+) -> Floats:
+    probabilities = np.zeros((len(inputs), len(pseudo)))
+    probabilities[:, slots[np.asarray(model.classes_, dtype=int)]] = model.predict_proba(inputs)
+    probabilities = samples * probabilities + pseudo
+    if not (np.isfinite(probabilities).all() and probabilities.min() >= 0):
         raise ValueError("predict_proba gave something other than probabilities")
-    return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+    return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
 
 
 def _means(model: Any, inputs: Floats) -> Floats:
@@ -99,7 +103,9 @@ def _one_hot(count: int, indices: Floats) -> Floats:
 
 
 class Estimators(Oracle):
-    """Chances get one pseudo-sample, spread over the possible successors. Rewards are clipped.
+    """The base of oracles that fit scikit-learn estimators to each state and action.
+
+    Transitions get one pseudo-sample, spread over the possible successors. Rewards are clipped.
 
     A pair with one outcome so far keeps its average, and one with no sample the median reward.
     """
@@ -109,7 +115,7 @@ class Estimators(Oracle):
     regressor: ClassVar[Any] = None
 
     def setup(self) -> None:
-        self._refusals: set[tuple[int, bool, str]] = set()  # samples, of moves?, its words
+        self._refusals: set[tuple[int, bool, str]] = set()  # samples, of transitions?, its words
         self._warning = ""
         self._start_afresh(self.findings.layout.steps)
 
@@ -118,15 +124,15 @@ class Estimators(Oracle):
         one, self._steps = self.prior.successors.uniform, steps
         self._pseudo = np.concatenate([one] * steps).reshape(-1, one.shape[-1])
         self._samples: Any = np.zeros(len(self._pseudo))  # of each pair, at its latest fit
-        self._move_fits: dict[int, _Fit] = {}
+        self._transition_fits: dict[int, _Fit] = {}
         self._reward_fits: dict[int, _Fit] = {}
 
     def estimators(self) -> tuple[Any, Any]:
-        """The classifier and the regressor. Either may be None, for averages alone."""
+        """Return the classifier and the regressor. Either may be None, for averages alone."""
         return self.classifier, self.regressor
 
     def inputs(self) -> Inputs:
-        """What an estimator is given of a context: its vector, or a bare label one-hot."""
+        """Return the map from contexts' vectors to an estimator's inputs. Labels become one-hot."""
         size = self.prior.size
         return partial(_one_hot, size.shown_contexts) if size.kind == "labels" else np.array
 
@@ -136,13 +142,13 @@ class Estimators(Oracle):
         prior, pairs, count = self.prior, history.pairs(self.prior, self._steps), len(self._pseudo)
         columns, possible = (table[history.states, history.actions] for table in prior.successors)
         slots = ((columns == history.next_states[:, None]) & possible).argmax(axis=1)
-        samples, moves = np.bincount(pairs, history.counts, count), self._pseudo.copy()
-        np.add.at(moves, (pairs, slots), history.counts)
+        samples, transitions = np.bincount(pairs, history.counts, count), self._pseudo.copy()
+        np.add.at(transitions, (pairs, slots), history.counts)
         centre = self.request.untried
         if centre is None:
             centre = history.median_reward(pairs)
-        paid = np.bincount(pairs, history.counts * history.rewards, count)
-        means = np.where(samples > 0, paid / np.maximum(samples, 1), centre).clip(0, 1)
+        sums = np.bincount(pairs, history.counts * history.rewards, count)
+        means = np.where(samples > 0, sums / np.maximum(samples, 1), centre).clip(0, 1)
 
         warned = self._warning
         with quietly():
@@ -150,19 +156,21 @@ class Estimators(Oracle):
                 self._fit_pair(pair, history[pairs == pair], slots[pairs == pair])
         if self._warning and not warned:
             warnings.warn(self._warning, stacklevel=1)
-        self._samples, moves = samples, moves / moves.sum(axis=1, keepdims=True)
-        return _Predictions(prior, moves, means, dict(self._move_fits), dict(self._reward_fits))
+        self._samples, transitions = samples, transitions / transitions.sum(axis=1, keepdims=True)
+        return _Predictions(
+            prior, transitions, means, dict(self._transition_fits), dict(self._reward_fits)
+        )
 
     def _fit_pair(self, pair: int, rows: History, slots: Ints) -> None:
         seen, labels, counts = np.unique(slots, return_inverse=True, return_counts=True)
-        chances: Callable[..., Floats] = partial(
-            _chances, self._pseudo[pair], rows.counts.sum(), seen
+        probabilities: Callable[..., Floats] = partial(
+            _probabilities, self._pseudo[pair], rows.counts.sum(), seen
         )
         for template, targets, predict, fits, fewest in zip(
             self.estimators(),
             (labels, rows.rewards),
-            (chances, _means),
-            (self._move_fits, self._reward_fits),
+            (probabilities, _means),
+            (self._transition_fits, self._reward_fits),
             (counts.min(), len(rows)),
             strict=True,
         ):
@@ -179,7 +187,7 @@ class Estimators(Oracle):
                     raise
                 fits.pop(pair, None)
                 said = f"{type(template).__name__} says: {' '.join(str(error).split())}"
-                self._refusals.add((len(rows), fits is self._move_fits, said))
+                self._refusals.add((len(rows), fits is self._transition_fits, said))
                 if len(rows) >= 2 * FEW:
                     self._warning = self._warning or (
                         f"A state and action with {len(rows):,} samples keeps its average over all "
@@ -187,9 +195,10 @@ class Estimators(Oracle):
                     )
 
     def unused_part(self, plenty: bool) -> str:
-        fits = {True: self._move_fits, False: self._reward_fits}
+        fits = {True: self._transition_fits, False: self._reward_fits}
         rows, said = max(
-            ((n, s) for n, moves, s in self._refusals if not fits[moves]), default=(0, "")
+            ((n, s) for n, transitions, s in self._refusals if not fits[transitions]),
+            default=(0, ""),
         )
         return said if rows >= FEW or not plenty else ""
 

@@ -58,7 +58,7 @@ class Finite(Oracle):
         if self.request.findings:
             super().observe(context, samples)
         models = self.prior.models(context)
-        self.dynamics.add_moves(models, samples)
+        self.dynamics.add_transitions(models, samples)
         if self._ranks_rewards:
             self.rewards.add_rewards(models, samples)
 

@@ -34,7 +34,7 @@ def blamed(kind: type[Oracle], doing: str) -> Iterator[None]:
 
 
 def checked_model(model: Any, prior: Prior) -> MDP:
-    """A copy of a user's MDP that fits the world."""
+    """Return a copy of a user's MDP, or refuse one that does not fit the world."""
     if not isinstance(model, MDP):
         raise InputError(
             f"the model is a {type(model).__name__}; it must be an MDP, as from MDP.from_tables."
@@ -51,7 +51,7 @@ def checked_model(model: Any, prior: Prior) -> MDP:
 
 
 class Checked(Unchanging):
-    """A user's estimate."""
+    """A user's estimate, whose every MDP is checked."""
 
     def __init__(self, oracle: Oracle, estimate: Any) -> None:
         if not callable(getattr(estimate, "mdp", None)):
@@ -65,7 +65,7 @@ class Checked(Unchanging):
         self._estimate: Any = copy.deepcopy(estimate) if estimate is oracle else estimate
 
     def mdp(self, context: Context) -> MDP:
-        """Its model, if that is valid."""
+        """Return the estimate's MDP in a context, if that is valid."""
         with blamed(self._kind, "mdp(context)"):
             model = checked_model(self._estimate.mdp(copy.copy(context)), self._prior)
             tables.check_unit_rewards(model.means, ("step", "state", "action"), slack=1e-9)
@@ -73,7 +73,7 @@ class Checked(Unchanging):
 
 
 def checked_fit(oracle: Oracle, history: History | None = None) -> Estimate:
-    """`oracle.refit()`, or its fit to some history. What it inherits from ours needs no checks."""
+    """Refit a user's oracle, or fit it to a history, and return an estimate that is checked."""
     with blamed(type(oracle), "fit"):
         estimate = oracle.refit() if history is None else oracle.fit(history)
         return estimate if type(estimate) in (Picks, Blend) else Checked(oracle, estimate)

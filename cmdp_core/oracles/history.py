@@ -148,10 +148,12 @@ class Log:
     def take(self) -> History:
         """Return all episodes that the log holds, and empty it."""
         count, horizon, self.episodes = self.episodes, self.prior.horizon, 0
-        states, actions, rewards, arrivals = (column[:count].flatten() for column in self._samples)
+        states, actions, rewards, arrivals = self._samples.mapped(lambda c: c[:count].flatten())
         steps, counts = np.arange(count * horizon) % horizon, np.ones(count * horizon)
         vectors, indices = self._contexts[:count].repeat(horizon, axis=0), np.zeros_like(steps)
         if self.prior.n_contexts:
             indices = vectors[:, 0].astype(np.int64)
             vectors = self.prior.vectors.take(indices, axis=0)
-        return History(vectors, indices, steps, states, actions, rewards, arrivals, counts, 0 * counts)
+        return History(
+            vectors, indices, steps, states, actions, rewards, arrivals, counts, 0 * counts
+        )

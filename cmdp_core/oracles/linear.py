@@ -133,7 +133,7 @@ class Linear(Oracle):
     def _outcomes(self, history: History, pairs: Ints) -> tuple[Ints, Floats]:
         """Return which successors can explain each sample and how well, [N, place, successor]."""
         prior, arrivals = self.prior, history.next_states[:, None, None]
-        if prior.anchors is None and prior.size.moves is None:
+        if prior.anchors is None and prior.size.known_successors is None:
             return arrivals.copy(), np.ones(arrivals.shape)
         columns, possible = (
             t.reshape(-1, t.shape[2]).take(pairs, axis=0) for t in prior.successors

@@ -14,7 +14,7 @@ from cmdp_core.oracles.base import Ranking
 
 @kernel
 def _best(losses: Floats, misses: Ints, order: Ints, best: Ints) -> None:
-    """Per step: the fewest misses, then the least loss, then the first in `order`."""
+    """Pick for each step by the fewest misses, then the least loss, then the first in `order`."""
     for row in range(len(losses)):
         fewest, least = misses[row, 0], losses[row, 0]
         for j in range(len(order)):
@@ -41,26 +41,26 @@ def add_log_losses(
     order: Ints,
     best: Ints,
 ) -> None:
-    """`Losses.add_moves`."""
-    chance = np.empty(len(order))
+    """Add each candidate's log loss on an episode's transitions, and pick the best anew."""
+    probability = np.empty(len(order))
     for h in range(len(states)):
         s, a, arrival = np.uint64(states[h]), np.uint64(actions[h]), np.uint64(next_states[h])
         step, row = np.uint64(shared(h, weights.shape[1])), np.uint64(shared(h, len(losses)))
         for j in range(len(order)):
-            chance[j] = 0.0
+            probability[j] = 0.0
         for i in range(columns.shape[2]):
             column = columns[s, a, i]
             if column < emission.shape[2]:
                 layer = shared(h, emission.shape[1])
                 for j in range(len(order)):
                     landing = emission[shared(j, len(emission)), layer, column, arrival]
-                    chance[j] += weights[shared(j, len(weights)), step, s, a, i] * landing
+                    probability[j] += weights[shared(j, len(weights)), step, s, a, i] * landing
             elif column == arrival + np.uint64(emission.shape[2]):
                 for j in range(len(order)):
-                    chance[j] += weights[shared(j, len(weights)), step, s, a, i]
+                    probability[j] += weights[shared(j, len(weights)), step, s, a, i]
         for j in range(len(order)):
-            if chance[j] > 0:
-                losses[row, j] -= math.log(chance[j])
+            if probability[j] > 0:
+                losses[row, j] -= math.log(probability[j])
             else:
                 misses[row, j] += 1
     _best(losses, misses, order, best)
@@ -78,7 +78,7 @@ def add_reward_losses(
     order: Ints,
     best: Ints,
 ) -> None:
-    """`Losses.add_rewards`."""
+    """Add each candidate's loss on an episode's rewards, and pick the best anew."""
     for h in range(len(states)):
         s, a = np.uint64(states[h]), np.uint64(actions[h])
         step, row = np.uint64(shared(h, means.shape[1])), np.uint64(shared(h, len(losses)))
@@ -108,10 +108,10 @@ class Losses:
 
     @property
     def arrays(self) -> tuple[Floats, Ints, Ints, Ints]:
-        """What the kernels update."""
+        """The arrays that the kernels update."""
         return self.losses, self.misses, self.order, self.best
 
-    def add_moves(self, models: Models, samples: Samples) -> None:
+    def add_transitions(self, models: Models, samples: Samples) -> None:
         """Account for the transitions of one episode, played in the context of `models`."""
         states, actions, _, next_states = samples
         weights, columns, emission = models.dynamics
@@ -123,13 +123,13 @@ class Losses:
         add_reward_losses(models.rewards, states, actions, rewards, self.log, *self.arrays)
 
     def tied(self) -> Ints:
-        """The whole candidates that fit as well as the best, in their order."""
+        """Return the whole candidates that fit as well as the best, in their order."""
         losses, misses, best = self.losses[0], self.misses[0], self.best[0]
         level = (misses == misses[best]) & (losses - losses[best] <= tolerance(losses[best]))
         return np.asarray(self.order[level[self.order]])
 
     def ranking(self, kind: Literal["dynamics", "reward"]) -> Ranking:
-        """A copy of its state."""
+        """Return a copy of the losses, for the explanation of an episode."""
         name = "Log loss" if self.log else "Squared error"
         return Ranking(
             kind, name, self.losses.copy(), self.misses.copy(), self.order.copy(), self.best.copy()

@@ -15,7 +15,7 @@ BUILT_IN_ORACLES = frozenset(ORACLES.values())
 
 
 def oracle_class(oracle: object) -> type[Oracle]:
-    """The class for a name. A subclass of `Oracle` stands for itself."""
+    """Return the class for a name. A subclass of `Oracle` stands for itself."""
     if isinstance(oracle, type) and issubclass(oracle, Oracle):
         return oracle
     if isinstance(oracle, str) and oracle in ORACLES:
@@ -30,6 +30,6 @@ def oracle_class(oracle: object) -> type[Oracle]:
 
 
 def oracle_spec() -> Spec:
-    """The class as a parameter, whose values are the names known now."""
+    """Declare the choice of class as a parameter, whose values are the names known now."""
     text = "What the learner's model is chosen from."
     return Spec("Function class", text, name="oracle", annotation=Literal[tuple(ORACLES)])

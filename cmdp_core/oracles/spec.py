@@ -23,7 +23,7 @@ class OracleSpec:
 
     @classmethod
     def usual(cls, kind: type[Oracle], size: Size) -> "OracleSpec":
-        """With its defaults. A resolution that it has from a built-in class follows the world."""
+        """Return a class with its defaults. A built-in's resolution is that of the world."""
         parent = ORACLES.get(kind.family, Oracle).Params.specs()
         follows = (
             "resolution" in parent and kind.Params.specs().get("resolution") == parent["resolution"]
@@ -33,25 +33,25 @@ class OracleSpec:
 
     @property
     def name(self) -> str:
-        """Its name in links and configs."""
+        """The oracle's name in links and configs."""
         return self.kind.name or self.kind.__name__
 
     @property
     def fitted(self) -> bool:
-        """Whether it is any class but the list."""
+        """Whether the class is fitted to data, and is not a list of candidates."""
         return not self.kind.has_candidates
 
     @property
     def plugin(self) -> bool:
-        """Whether it is a user's own."""
+        """Whether the class is a user's own."""
         return self.kind not in BUILT_IN_ORACLES
 
     def basis(self, size: Size) -> Basis:
-        """The basis of Model I's features, where a world has none of its own."""
+        """Return the basis of Model I's features, where a world has none of its own."""
         return self.kind.basis(size, self.params)
 
     def class_size(self, size: Size, made: Oracle | None = None) -> ClassSize:
-        """Its size in the bonus coefficients."""
+        """Return the size of the class, as the bonus coefficients count it."""
         stated = (made or self.kind).n_parameters
         if stated is None or isinstance(stated, property):  # or known only once it is made
             return self.kind.class_size(size, self.params)
@@ -71,10 +71,10 @@ class OracleSpec:
             self.kind.memory(size, self.params),
             limits.FITTED,
             "resolution, contexts, states or horizon"
-            + ("" if size.moves else ", or say where moves can lead"),
+            + ("" if size.known_successors else ", or say where actions can lead"),
         )
 
     def make(self, prior: Prior, seed: int, request: Request) -> Oracle:
-        """The oracle, with no data."""
+        """Create the oracle, with no data."""
         with blamed(self.kind, "setup"):
             return self.kind(prior, self.params, seed, request)

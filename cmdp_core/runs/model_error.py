@@ -14,7 +14,7 @@ from cmdp_core.runs.simulation import Simulation
 
 
 class ModelError:
-    """Σ_h E|r̂ + P̂V* − Q*| in the true MDP, along the optimal policy on which that is least.
+    """The error Σ_h E|r̂ + P̂V* − Q*|, along the truly optimal policy on which that is least.
 
     It is in units of value, is 0 for the truth, and bounds how far the model misjudges that policy.
     """
@@ -24,7 +24,7 @@ class ModelError:
         self._optimal: ByteCache[tuple[Floats, Floats, Floats]] = ByteCache(CACHE_BYTES, 64)
 
     def of(self, batch: Batch, model: MDP | None) -> Floats:
-        """In each context of a batch. NaN for an agent with no model."""
+        """Return the error in each context of a batch, or NaN for an agent with no model."""
         if model is None:
             return np.full(len(batch), np.nan)
         found, truth = self._optimal.get(batch.key), self.env.truth(batch).mdp
@@ -38,11 +38,11 @@ class ModelError:
         return np.asarray(0.0 - least[:, 0, truth.start_state].max(axis=1))
 
     def of_all(self, sim: Simulation, batches: Sequence[Batch]) -> Floats:
-        """Of the agent's present model."""
+        """Return the error of the agent's present model in each context of some batches."""
         return np.concatenate([[], *(self.of(batch, sim.plan(batch).model) for batch in batches)])
 
     def means(self, sim: Simulation, errors: Floats, places: Ints, latest: int) -> list[float]:
-        """Of the errors in some of `env.contexts`: over those met, and the others. NaN for none.
+        """Average the errors at some `places` over the contexts met, and over the others.
 
         Continuous contexts are never met twice, so the `latest` few stand for those met.
         """

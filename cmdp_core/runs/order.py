@@ -10,7 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cmdp_core.common.arrays import Floats
+from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.errors import InputError, not_allowed
 from cmdp_core.common.params import Spec
 from cmdp_core.envs.contexts import Context, ContextSpace
@@ -174,8 +174,25 @@ def _drift(space: ContextSpace, key: int, episodes: int) -> tuple[list[Context],
 
 def _tour(points: Floats, first: int) -> list[int]:
     """Return the path that goes from each point to the nearest one that it has not yet visited."""
-    tour, visited = [first], np.zeros(len(points))
-    while len(tour) < len(points):
-        visited[tour[-1]] = np.inf
-        tour.append(int((((points - points[tour[-1]]) ** 2).sum(axis=1) + visited).argmin()))
+    from scipy.spatial import KDTree
+
+    tour, left = [first], np.delete(np.arange(len(points)), first)
+    while len(left):
+        # A tree of the points that are left serves until half of them have been visited.
+        tree, visited = KDTree(points[left]), np.zeros(len(left), bool)
+        for _ in range(math.ceil(len(left) / 2)):
+            nearest = _nearest_unvisited(tree, points[tour[-1]], visited)
+            visited[nearest] = True
+            tour.append(int(left[nearest]))
+        left = left[~visited]
     return tour
+
+
+def _nearest_unvisited(tree: Any, point: Floats, visited: Flags) -> int:
+    count = 8
+    while True:
+        distances, places = np.atleast_1d(*tree.query(point, min(count, tree.n)))
+        free = ~visited[places]
+        if free.any():
+            return int(places[free & (distances == distances[free][0])].min())
+        count *= 4

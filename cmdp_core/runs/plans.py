@@ -14,7 +14,7 @@ from cmdp_core.oracles.guard import checked_model
 
 
 def checked(plan: Any, prior: Prior, owner: str) -> Plan:
-    """A valid copy of a plug-in's plan. The kernels do not check bounds, so this must."""
+    """Validate a plug-in's plan, and return a copy. The kernels do not check bounds."""
     if not isinstance(plan, Plan):
         raise InputError(f"{owner}.plan must return a Plan, not {type(plan).__name__}.")
 
@@ -45,7 +45,7 @@ def checked(plan: Any, prior: Prior, owner: str) -> Plan:
 
 
 def finished(plan: Plan, details: Any) -> Plan:
-    """Read-only, with every step spelled out, and zeros for what the agent left out."""
+    """Return a plan as users get it: read-only, with every step, and zeros for what it lacks."""
 
     def full(table: Floats | float) -> Floats:
         return np.broadcast_to(table, plan.policy.shape)

@@ -33,7 +33,7 @@ class Upload:
 
 
 def upload() -> Upload | None:
-    """This visitor's table, if they have uploaded one."""
+    """Return this visitor's table, if they have uploaded one."""
     found: Upload | None = st.session_state.get("upload")
     return found
 
@@ -61,7 +61,7 @@ class _Memory:
             st.query_params.from_dict(query)
 
     def is_news(self, url: Query) -> bool:
-        """Whether the visitor has opened another link.
+        """Say whether the visitor has opened another link.
 
         A request that the browser sent just before it learned of our last change still carries
         the link before it, and must not undo that change. The Back button must.
@@ -148,7 +148,7 @@ class Link(Generic[Value]):
         self._memory.remarks.append(words)
 
     def current(self, key: str) -> str:
-        """An option's text, with any change that `note` has recorded since."""
+        """Return an option's text, with any change that `note` has recorded since."""
         return str(self._memory.query.get(key, as_text(self.options[key])))
 
     def note(self, key: str, value: Any) -> None:
@@ -160,7 +160,7 @@ class Link(Generic[Value]):
             self._memory.write(others | ({} if value == usual else {key: as_text(value)}))
 
     def bind(self, key: str, value: Any, changed: Changed | None = None) -> dict[str, Any]:
-        """The keywords that make a widget show `value`. A new one goes to `changed`, or to `key`.
+        """Return the keywords that make a widget show `value`. Changes go to `changed` or `key`.
 
         Every request of the player carries all widgets' values as the browser last knew them, and
         Streamlit takes an old one for a change. So a widget that shows something else is replaced,
@@ -188,7 +188,7 @@ class Link(Generic[Value]):
         changed: Changed | None = None,
         keyword: Literal["index", "default", "value"] = "index",
     ) -> dict[str, Any]:
-        """`bind` for a widget with options, which takes its value by `keyword`."""
+        """Do `bind` for a widget with options, which takes its value by `keyword`."""
         labels = options if isinstance(options, Mapping) else {one: str(one) for one in options}
         # The browser remembers a choice by its label, so other labels need another widget.
         bound = self.bind(
@@ -199,7 +199,7 @@ class Link(Generic[Value]):
         return bound | {"options": list(labels), "format_func": labels.__getitem__, keyword: start}
 
     def setter(self, key: str) -> Changed:
-        """A callback that sets one key of the link."""
+        """Return a callback that sets one key of the link."""
         return lambda value: self.change({key: value})
 
 

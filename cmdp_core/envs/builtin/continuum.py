@@ -86,7 +86,7 @@ class Continuum(Environment):
             kind="weights",
             coordinates=2,
             anchors=ANCHORS,
-            moves=river_successor_counts(ANCHORS),
+            known_successors=river_successor_counts(ANCHORS),
         )
 
     def build(self, params: ContinuumParams, rng: np.random.Generator) -> Blueprint:

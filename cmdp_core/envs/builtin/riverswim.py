@@ -86,7 +86,7 @@ class RiverSwim(Environment):
     @classmethod
     def measure(cls, params: RiverParams, source: None) -> Size:
         size = mixture_size(params, bases=2, states=params.states, actions=2, width=3)
-        return replace(size, moves=river_successor_counts(params.states))
+        return replace(size, known_successors=river_successor_counts(params.states))
 
     def build(self, params: RiverParams, rng: np.random.Generator) -> Blueprint:
         count = params.states

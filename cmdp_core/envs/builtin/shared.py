@@ -67,7 +67,7 @@ def square_size(
         sample=side**2,
         resolution=resolution,
         basis_features=True,
-        moves=(pairs + passable, 2),
+        known_successors=(pairs + passable, 2),
     )
 
 

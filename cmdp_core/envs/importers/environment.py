@@ -131,7 +131,7 @@ class TableEnv(Imported):
             kind="labels" if vectors is None else "numbers",
             coordinates=1 if vectors is None else vectors.shape[1],
             basis_features="linear-i" not in table.features,
-            moves=table.successors.counts if params.known_successors else None,
+            known_successors=table.successors.counts if params.known_successors else None,
         )
         if size.stored > limits.STORED and not (params.listed or table.has_class):
             width, wider = (
