@@ -7,7 +7,7 @@ of a parameter, a mean reward is uncertain by about
 
 where noise and spread are measured (`oracles.findings`). The three bonuses fade at different rates,
 so each can equal that width at one m only. The rule takes the m at which a losing action is given
-up: enough to resolve a quarter of the spread, but no more than a tenth of the samples that a
+up: enough to resolve a quarter of the spread, but no more than a twentieth of the samples that a
 parameter has so far. To that it adds hope for what is untried: all that the declared range of
 rewards leaves room for while new pairs still turn up, and later up to the spread for as long as the
 visited states have actions that were never taken.
@@ -24,7 +24,7 @@ from cmdp_core.envs.size import Size
 from cmdp_core.oracles.findings import Findings
 
 RESOLVED = 4  # differences of spread/RESOLVED are worth telling apart
-SHARE = 0.1  # of a parameter's samples, the most that a losing action gets
+SHARE = 0.05  # of a parameter's samples, the most that a losing action gets
 RECENT = 6  # a pair is new if it was first tried after the first 1/RECENT of the episodes so far
 
 
