@@ -6,5 +6,5 @@ from cmdp_ui.views import shell
 
 shell.navigate(
     Path(__file__).parent / "pages",
-    ["Live", "Environments", "Compare", "Sweep", "Theory", "Lessons"],
+    ["Live", "Algorithms", "Environments", "Compare", "Sweep", "Theory", "Lessons"],
 )

@@ -20,7 +20,7 @@ def film_live(viewer: Viewer) -> None:
     viewer.sees("Learner settings")
     for episode in EPISODES:
         viewer.page.get_by_label("Scrubber").fill(str(episode))
-        viewer.sees(f"Inside episode {episode:,}")
+        viewer.rests_at(episode)
         viewer.page.get_by_label("Scrubber").blur()
         frames.append(Image.open(io.BytesIO(viewer.page.screenshot())).convert("RGB"))
     palette = frames[len(frames) // 2].quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=2)
@@ -30,15 +30,11 @@ def film_live(viewer: Viewer) -> None:
     last.save(FOLDER / "live.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
 
-def photograph_inside(viewer: Viewer) -> None:
-    """Photograph the explanation below a paused player."""
-    heading = viewer.page.get_by_text("Inside episode")
-    heading.evaluate("heading => heading.scrollIntoView({ block: 'center' })")
-    viewer.page.mouse.move(700, 300)
-    viewer.page.mouse.wheel(0, 290)
-    viewer.charts(3)
+def photograph_box(viewer: Viewer) -> None:
+    """Photograph the Algorithms page as it opens."""
+    viewer.sees("A counterfactual count")
     viewer.page.wait_for_timeout(1000)
-    viewer.page.screenshot(path=FOLDER / "inside.png")
+    viewer.page.screenshot(path=FOLDER / "algorithms.png")
 
 
 def main() -> None:
@@ -47,7 +43,7 @@ def main() -> None:
     with sync_playwright() as playwright, serve() as (url, _):
         browser = launch(playwright)
         film_live(Viewer(browser, url + "?v=4&env=sailing&episode=1"))
-        photograph_inside(Viewer(browser, url + "?env=traffic&agent=linear-ii&episode=30"))
+        photograph_box(Viewer(browser, url + "algorithms"))
 
 
 if __name__ == "__main__":

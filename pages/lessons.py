@@ -72,4 +72,4 @@ if stage == "predict":
 elif stage == "watch":
     lesson_views.watch(link, lesson, present)
 else:
-    lesson_views.explain(link, lesson)
+    lesson_views.explain(link, lesson, present)

@@ -69,6 +69,7 @@ with st.container(horizontal=True, vertical_alignment="center", key="heading"):
     elif view == "present":
         st.markdown(title, width="stretch")
         run_controls.presenter_controls(link)
+        run_controls.hide_truth(link)
         st.button("Leave", on_click=link.change, args=({"view": "full"},))
 
 player(SLOT, runs, viewing)

@@ -1,11 +1,9 @@
 """Heatmaps of state × step, binned where there are too many of either."""
 
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
-from cmdp_core.charts import style
-from cmdp_core.charts.style import Json
 from cmdp_core.common.arrays import Array, Flags, Floats, uncompiled
 from cmdp_core.common.bins import state_bins, step_bins
 from cmdp_core.envs.environment import Environment
@@ -59,8 +57,8 @@ def _slices(first: Floats, each: Floats) -> Floats:
 class Grid:
     """Turns [H, S, A] tables, or stacks of them, into [state bin, step bin] pictures."""
 
-    def __init__(self, env: Environment, most_labels: int = 8) -> None:
-        self.env, self._most_labels = env, most_labels
+    def __init__(self, env: Environment) -> None:
+        self.env = env
         self.steps, self.states = step_bins(env.horizon), state_bins(env.n_states)
         self.state_names = self.states.labels(env.states)
         self._step_sizes = (self.steps.last - self.steps.first + 1.0)[:, None, None]
@@ -100,23 +98,3 @@ class Grid:
     def _anywhere(self, flags: Flags) -> Flags:
         """Return whether any entry of each bin is set, [step, state]."""
         return np.asarray(self.total(flags.astype(float)[..., None])[..., 0] > 0)
-
-    def heatmap(self, name: str, value: str = "%{z:.3g}", **trace: Any) -> Json:
-        """Return the figure of a heatmap, without its values."""
-        gap = int(len(self.states) <= 20 and len(self.steps) <= 20)
-        rows = [style.literal(state) for state in self.state_names]
-        hover = f"%{{y}}, step %{{x}}: {value}<extra></extra>"
-        data = style.heatmap(name, self.steps.middle + 1, rows, gap, hovertemplate=hover, **trace)
-        ticks: Json = {"dtick": 1} if self.env.horizon <= 6 else {}
-        steps = style.axis("Step", showgrid=False, zeroline=False, **ticks)
-        return style.figure([data], steps, self.state_axis())
-
-    def state_axis(self) -> Json:
-        """Return the axis of states. To save room, a bin is ticked with only one of its states."""
-        ends = [self.env.states[at] for at in (*self.states.first[:-1], -1)]
-        return style.named_axis("State", self.state_names, self._most_labels, ends)
-
-
-def filled(figure: Json, z: Floats) -> Json:
-    """Return the figure of a heatmap with the values `z`, [state, step]."""
-    return figure | {"data": [figure["data"][0] | {"z": style.plain(z)}]}

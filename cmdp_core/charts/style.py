@@ -22,7 +22,6 @@ ORANGE, SKY, VIOLET, OLIVE, GREY = "#E69F00", "#56B4E9", "#8F6BD8", "#A08A2C", "
 PALETTE = (SKY, ORANGE, GREEN, PINK, BLUE, RED, VIOLET, OLIVE)
 # On Live, blue is the learner and its estimate, and violet is its bonus and what that costs.
 # The colours of a world's outcomes are none of these.
-LEARNER, REWARD_BONUS, DYNAMICS_BONUS = BLUE, "#C9A0F0", VIOLET
 CAUSES = {"not yet learned": BLUE, "exploring": VIOLET}
 PALE_GREY = "#DFE2E7"  # opaque, so that Plotly finds a legible colour for text on it
 BROWN = "#9C6B43"
@@ -62,12 +61,6 @@ def faint(colour: str, opacity: float) -> str:
     """Return a colour that lets the page show through, so that it suits both themes."""
     red, green, blue = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
     return f"rgba({red},{green},{blue},{opacity})"
-
-
-def ramp(colour: str) -> list[list[Any]]:
-    """Return a colour scale from clear to `colour`, steep at first so that small values show."""
-    stops = ((0, 0.05), (0.05, 0.2), (0.3, 0.55), (1, 1))
-    return [[place, faint(colour, opacity)] for place, opacity in stops]
 
 
 def literal(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from cmdp_core.charts.comparison import notes
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
@@ -13,7 +14,7 @@ from cmdp_core.common.errors import InputError
 from cmdp_core.common.files import check_targets, signed, write_atomically
 from cmdp_core.experiments import workers
 from cmdp_core.experiments.plugins import load_plugin
-from cmdp_core.export import pages
+from cmdp_core.export import algorithms, pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page, player_data
 from cmdp_core.export.variants import Slider, Variants
@@ -21,6 +22,7 @@ from cmdp_core.lessons.lesson import Lesson, in_order
 from cmdp_core.player.frame_buffer import OWN
 from cmdp_core.player.survey import voyage
 
+ALGORITHMS = "algorithms.html"
 MOST_SEEDS = 3  # of a control for the seed, each of which costs a run of every other setting
 MOST_CELLS = 100_000  # in a plan
 
@@ -41,19 +43,26 @@ def write_site(
 ) -> Iterator[Written]:
     """Write an index and a page for each lesson into a folder, on every core.
 
-    `plugins` are the files that define what the lessons name. A file that CMDP Lab did not write
-    is replaced only with `force`.
+    If a lesson points to the Algorithms page, that is written too. `plugins` are the files that
+    define what the lessons name. A file that CMDP Lab did not write is replaced only with `force`.
     """
-    check_targets([out / "index.html", *(out / _file(one) for one in lessons)], force)
+    others = [ALGORITHMS] if any(lesson.algorithms for lesson in lessons) else []
+    check_targets([out / name for name in ("index.html", *others, *map(_file, lessons))], force)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot use the folder {str(out)!r}: {error.strerror}.", "out") from None
     ordered = in_order(lessons)
     links = "".join(f"<li>{_link(lesson, lesson.heading)}</li>" for lesson in ordered)
+    if others:
+        links += f'<li><a href="{ALGORITHMS}">The algorithms, line by line</a></li>'
+        links += f'<li><a href="{ALGORITHMS}?view=models">The model types, side by side</a></li>'
     index = f'<ul class="cl-text cl-index">{links}</ul>'
     write_atomically(out / "index.html", signed(pages.page("CMDP Lab: lessons", index)))
     yield Written(out / "index.html")
+    if others:
+        write_atomically(out / ALGORITHMS, signed(algorithms.page()))
+        yield Written(out / ALGORITHMS)
     calls = [(out, one, ordered[at + 1 : at + 2], plugins) for at, one in enumerate(ordered)]
     yield from workers.call_each(_write_lesson, calls, jobs)
 
@@ -115,7 +124,11 @@ def _write_lesson(
         for choice in lesson.choices
     )
     answer = f"<p>The answer: <b>{html.escape(lesson.choices[lesson.answer])}</b>.</p>"
-    answer += lesson.as_html(lesson.explanation) + findings
+    answer += lesson.as_html(lesson.explanation)
+    for pointer in lesson.algorithms:
+        address = html.escape(f"{ALGORITHMS}?{urlencode(pointer.query)}")
+        answer += f'<p><a href="{address}">{html.escape(pointer.text)}</a></p>'
+    answer += findings
     answer += "".join(f"<p><b>{html.escape(failure)}</b></p>" for failure in failures)
     onward = "".join(_link(one, "Next lesson") for one in following)
     body = f"""<div class="cl-text">{lesson.as_html(lesson.question)}</div>

@@ -27,6 +27,20 @@ class Control(Section):
     start: int = 0
 
 
+class Pointer(Section):
+    """A link from a lesson to the Algorithms page, where that shows the sea."""
+
+    text: str
+    view: Literal["box", "models"] = "box"
+    agent: Literal["uc3rl", "linear-i", "linear-ii"] = "uc3rl"
+    line: str = ""  # of the box
+
+    @property
+    def query(self) -> Query:
+        """The link's query, in the app and in the static site."""
+        return {key: value for key, value in self if key != "text" and key in self.model_fields_set}
+
+
 class Lesson(Section):
     """The content of a lesson's file. A student predicts, watches, and then reads why."""
 
@@ -38,7 +52,8 @@ class Lesson(Section):
     helm: bool = False  # whether the student steers before predicting
     factors: bool = False  # whether φ and μ are drawn
     watch: str = ""
-    pause: str = ""  # continues `watch` in the app, which can look inside a paused episode
+    pause: str = ""  # continues `watch` in the app, which can open a paused episode in its box
+    algorithms: list[Pointer] = []
     explanation: str
     table: str = ""  # a file beside the lesson's, which is then the link's world
     link: dict[str, Any] = {}

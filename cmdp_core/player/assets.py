@@ -35,5 +35,6 @@ def script(entry: Path) -> str:
 
 
 def stylesheet() -> str:
-    """Return the styles of the charts and the player."""
-    return "".join((WEB / name).read_text("utf-8") for name in ("charts.css", "player.css"))
+    """Return the styles of the charts, the player and the Algorithms page."""
+    names = "charts.css", "player.css", "algorithms.css"
+    return "".join((WEB / name).read_text("utf-8") for name in names)

@@ -1,6 +1,6 @@
 """The sidebar of Live: the controls of one run, and of its rival."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -27,7 +27,15 @@ HORIZONS = (*range(1, 31), 40, 50, 75, 100)  # of the slider; World settings tak
 
 def sidebar(link: Race, explained: widgets.Around) -> None:
     """Show the model type, the bonus, the horizon and the world, and fold all else away."""
-    run, *rivals = link.value
+    main_controls(link, explained)
+    folded_settings(link, explained)
+
+
+def main_controls(
+    link: Race, explained: widgets.Around, of_one_world: Collection[str] = ("context",)
+) -> None:
+    """Show the controls that stay in view. Another world drops the link's keys `of_one_world`."""
+    run = link.value[0]
     env, agent = run.env, run.agent
 
     def key_there(at: int, name: str, world: EnvSpec) -> str:
@@ -42,10 +50,16 @@ def sidebar(link: Race, explained: widgets.Around) -> None:
             bonus.presets_and_size(link)
     if _horizon_is_free(env):
         with explained("env.horizon"):
-            _horizon_slider(link)
-    widgets.env_picker(link, env, [one.agent for one in link.value], key_there, ["context"])
+            horizon_slider(link)
+    widgets.env_picker(link, env, [one.agent for one in link.value], key_there, of_one_world)
 
-    sections = {"World settings": _world, "Learner settings": _learner, "Race": _rival}
+
+def folded_settings(link: Race, explained: widgets.Around, race: bool = True) -> None:
+    """Show all other settings in closed sections, and then those that were chosen."""
+    run, *rivals = link.value
+    env, agent = run.env, run.agent
+    sections = {"World settings": _world, "Learner settings": _learner}
+    sections |= {"Race": _rival} if race else {}
     for title, controls in sections.items():
         # A section is built only while it is open, which shortens every other change.
         with (section := st.expander(title, key=title, on_change=rerun_page)):
@@ -65,8 +79,7 @@ def presenter_controls(link: Race) -> None:
             bonus.slider(link)
     if _horizon_is_free(run.env):
         with st.container(width=160):
-            _horizon_slider(link)
-    _hide_truth(link)
+            horizon_slider(link)
 
 
 def _model_type(link: Race) -> None:
@@ -86,14 +99,19 @@ def _horizon_is_free(env: EnvSpec) -> bool:
     return not (env.table and env.table.steps)
 
 
-def _horizon_slider(link: Race) -> None:
+def horizon_slider(link: Race) -> None:
+    """Show the horizon as a slider, unless the world fixes it."""
+    if not _horizon_is_free(link.value[0].env):
+        return
     horizon = link.value[0].env.params.horizon
     stops = sorted({*HORIZONS, horizon})
     st.select_slider("Horizon, H", **link.choice("horizon", horizon, stops, keyword="value"))
 
 
-def _hide_truth(link: Race) -> None:
-    st.toggle("Hide the truth", **link.bind("hide_truth", link.options["hide_truth"]))
+def hide_truth(link: Race) -> None:
+    """Show the switch that hides the optimal policy, on a page that has one to hide."""
+    if "hide_truth" in link.options:
+        st.toggle("Hide the truth", **link.bind("hide_truth", link.options["hide_truth"]))
 
 
 def _world(link: Race, explained: widgets.Around) -> None:
@@ -104,7 +122,7 @@ def _world(link: Race, explained: widgets.Around) -> None:
     if _horizon_is_free(env):
         st.number_input("Any horizon", step=1, **link.bind("horizon", env.params.horizon))
     widgets.env_parameters(link, env, [run.agent], without=["horizon", *env.kind.sliders])
-    _hide_truth(link)
+    hide_truth(link)
 
 
 def _learner(link: Race, explained: widgets.Around) -> None:
@@ -127,7 +145,7 @@ def _learner(link: Race, explained: widgets.Around) -> None:
         st.caption(with_symbols(f"In episode 1: {listed}."))
 
 
-def _rival(link: Race, _: widgets.Around) -> None:
+def _rival(link: Race, explained: widgets.Around) -> None:
     run, *rivals = link.value
     offered = {"": "nobody"} | widgets.runnable(run.env)
     name = rivals[0].agent.name if rivals else ""

@@ -6,7 +6,6 @@ from pydantic import BaseModel, Field, NonNegativeInt
 
 from cmdp_core.charts.style import Json
 from cmdp_core.player.frame_buffer import FrameKind, Received
-from cmdp_core.player.inside import Inside, inside
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.server import ahead, shared
 
@@ -54,11 +53,3 @@ def reply(runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
         for one in found["replies"]:
             del one["maps"]["made"][len(episodes) :]
     return found
-
-
-def look_inside(run: RunSpec, ask: Ask, step: int, state: int, show_truth: bool) -> Inside:
-    """Return what happened inside the paused episode, in the context on the screen."""
-    assert ask.paused
-    return inside(
-        shared.buffer_of(run).history, ask.paused, step, state, show_truth, ask.kind.context
-    )

@@ -9,10 +9,11 @@ from cmdp_core.experiments.config import Experiment
 from cmdp_core.experiments.results import Results
 from cmdp_core.lessons.evidence import Evidence
 from cmdp_core.lessons.lesson import Lesson
+from cmdp_core.links.reader import HOME
 from cmdp_core.player.survey import survey, voyage
 from cmdp_ui.controls.state import Link
 from cmdp_ui.text import markdown
-from cmdp_ui.views import component, experiment_views, mount, progress
+from cmdp_ui.views import component, experiment_views, mount, progress, shell
 from cmdp_ui.views.player import Viewing, player
 
 CONTROL_KEYS = ("first", "second", "third")
@@ -35,6 +36,14 @@ def _positions(link: Link[int], lesson: Lesson) -> list[int]:
     given = (link.options[key] for key in CONTROL_KEYS)
     pairs = zip(lesson.controls, given, strict=False)
     return [at if 0 <= at < len(control.options) else control.start for control, at in pairs]
+
+
+def _pointers(lesson: Lesson, present: bool) -> None:
+    """Show the lesson's links to the Algorithms page."""
+    for pointer in lesson.algorithms:
+        query = HOME | pointer.query | ({"present": "true"} if present else {})
+        label = f":blue[{markdown(pointer.text)} →]"
+        st.page_link(shell.page_path("Algorithms"), label=label, query_params=query)
 
 
 def predict(link: Link[int], lesson: Lesson) -> None:
@@ -74,6 +83,8 @@ def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
             else:
                 st.select_slider(label, **link.choice(key, at, names, keyword="value"))
         st.button("Explain it", type="primary", on_click=link.change, args=({"stage": "explain"},))
+        if not present:
+            _pointers(lesson, present)
     if lesson.factors:
         mount.charts("factors", factor_charts(run), run.stamp, (1, 1, 1))
     viewing = Viewing(
@@ -86,7 +97,7 @@ def watch(link: Link[int], lesson: Lesson, present: bool) -> None:
     player(f"lesson-{link.value}", runs, viewing)
 
 
-def explain(link: Link[int], lesson: Lesson) -> None:
+def explain(link: Link[int], lesson: Lesson, present: bool) -> None:
     """Show the answer and its reason, with the claims measured afresh over many seeds."""
     predicted, answer = _predictions().get(link.value), markdown(lesson.choices[lesson.answer])
     st.html(_passage(lesson, lesson.question))
@@ -95,6 +106,7 @@ def explain(link: Link[int], lesson: Lesson) -> None:
     else:
         st.info(f"You said “{markdown(lesson.choices[predicted])}”. The answer: **{answer}**.")
     st.html(_passage(lesson, lesson.explanation))
+    _pointers(lesson, present)
     for at, evidence in enumerate(lesson.evidence):
         slot, experiment = f"evidence-{at}", evidence.experiment()
         draw = partial(_draw, slot, lesson, evidence, experiment)

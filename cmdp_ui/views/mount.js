@@ -1,10 +1,11 @@
-// Mounts the player, charts or a world in Streamlit. It is called with every new `data`.
+// Mounts the player, charts, a world or a box in Streamlit. It is called with every new `data`.
 
 import { element } from "../../cmdp_core/player/web/dom.js";
 import { ChartGrid } from "../../cmdp_core/player/web/grid.js";
 import { Helm } from "../../cmdp_core/player/web/helm.js";
 import { Player } from "../../cmdp_core/player/web/player.js";
 import { Survey } from "../../cmdp_core/player/web/survey.js";
+import { mountAlgorithms } from "./algorithms.js";
 import "./history.js";
 
 const SOON = 300; // milliseconds
@@ -59,6 +60,10 @@ function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   player.ask = (ask) => data.opening || setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", { pattern });
   player.advise = (side, advice) => setTriggerValue("clicked", { side, advice });
+  player.inspect = () => {
+    window.cmdpHistory.leave();
+    setTriggerValue("clicked", { episode: player.episode, context: player.context });
+  };
   player.sendFilm = (film) => setTriggerValue("clicked", { film });
   const resumed = data.id === player.id;
   clearTimeout(player.retry);
@@ -120,6 +125,7 @@ function mount(given) {
   else if (data.film) playerIn(data.film).film.deliver?.(data);
   else if (data.share) parentElement.append(playerIn(data.share).controls.share);
   else if (data.slot) mountPlayer(component);
+  else if (data.trace || data.models) mountAlgorithms(component, viewIn);
   else if (data.helm) viewIn(parentElement, () => new Helm(data.helm));
   else if (data.survey) viewIn(parentElement, (onClick) => new Survey(onClick)).show(data.survey);
   else {

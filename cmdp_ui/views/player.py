@@ -12,18 +12,18 @@ from cachetools import LRUCache
 from pydantic import ValidationError
 
 from cmdp_core.charts.style import Json
-from cmdp_core.links.queries import Query
+from cmdp_core.links.queries import Query, run_query
 from cmdp_core.player.description import run_id
 from cmdp_core.player.frame_buffer import OWN, FrameKind
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
-from cmdp_ui.controls import state, waiting
+from cmdp_ui.controls import state
 from cmdp_ui.server import replies, shared, startup
 from cmdp_ui.server.pool import FULL, pool
 from cmdp_ui.server.replies import Ask
 from cmdp_ui.server.turns import Turns
 from cmdp_ui.server.work import Pending, Work, run_bytes, small_run
-from cmdp_ui.views import component, film, inside, luck
+from cmdp_ui.views import component, film, luck, shell
 
 _PATIENCE = 0.4  # seconds for which a request waits for a worker; the page's controls wait as long
 _TOO_LONG = 1.0  # seconds of a reply made here, after which its run moves to a worker
@@ -70,20 +70,14 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
             data["luck"] = luck.band(key, runs[0] if "luck" in ask.look.split("-") else None)
         except Pending as pending:
             data |= {"waiting": str(pending), "at": time.monotonic()}
-        _act(key, slot, component.mount(key, data).get("clicked"), viewing)
+        _act(key, slot, runs[0], component.mount(key, data).get("clicked"), viewing)
         if viewing.note and ask.id not in (None, stale):
             viewing.note("context", ask.kind.context)
             viewing.note("look", ask.look)
-        if viewing.mode not in ("embed", "present"):
-            exact = data["replies"][0]["exact"] if "replies" in data else None
-            if exact and exact["episode"] == ask.paused:
-                _inside(runs, ask, not viewing.hide_truth)
-            else:
-                st.caption("Pause to look inside an episode here.")
 
 
-def _act(key: str, slot: str, clicked: object, viewing: Viewing) -> None:
-    """Do what the viewer has asked for in the player: paint, take advice, or make a GIF."""
+def _act(key: str, slot: str, run: RunSpec, clicked: object, viewing: Viewing) -> None:
+    """Do what the viewer has asked for in the player: paint, advice, a GIF or the box."""
     match clicked:
         case {"pattern": str(pattern)} if viewing.paint:
             viewing.paint(pattern)
@@ -91,6 +85,10 @@ def _act(key: str, slot: str, clicked: object, viewing: Viewing) -> None:
         case {"side": int(side), "advice": dict(advice)} if viewing.advise:
             viewing.advise(side, advice)
             st.rerun()
+        case {"episode": int(episode), "context": int(context)}:
+            where = {"episode": str(episode), "context": str(context)}
+            where |= {"present": "true"} if viewing.mode == "present" else {}
+            st.switch_page(shell.page_path("Algorithms"), query_params=run_query(run) | where)
         case {"film": part}:
             component.mount(f"{key}-film", {"film": slot} | film.receive(part))
 
@@ -103,6 +101,7 @@ def _options(runs: Sequence[RunSpec], viewing: Viewing) -> Json:
         "upload": runs[0].env.table is not None,
         "painting": viewing.paint is not None,
         "advising": viewing.advise is not None,
+        "inspecting": viewing.mode != "embed",
         "path": "./",
         "query": urlencode(viewing.query),
         "start": {name: getattr(viewing, name) for name in ("token", "episode", "context", "look")},
@@ -156,19 +155,6 @@ def _previous(key: str, run: RunSpec, ask: Ask) -> Json | None:
         if buffer.history.seconds_left < _WORTH_FINISHING:
             return buffer.rest_of_curves(points, replies.EARLY_SECONDS)
     return {"id": name, "curves": None, "more": False}
-
-
-def _inside(runs: Sequence[RunSpec], ask: Ask, show_truth: bool) -> None:
-    assert ask.paused
-
-    def look(step: int, place: int) -> Any:
-        arguments: Any = runs[0], ask, step, place, show_truth
-        if _played_here(runs):
-            return replies.look_inside(*arguments)
-        work = _elsewhere(runs, replies.look_inside, *arguments)
-        return waiting.result_of(work, "Rebuilding this episode…")
-
-    inside.show(runs[0], ask.paused, look, supposed=ask.kind.context != OWN)
 
 
 def _opening(name: str, runs: Sequence[RunSpec], viewing: Viewing) -> Ask:

@@ -164,6 +164,10 @@ class Viewer:
     def stands_at(self, episode):
         expect(self.player).to_have_attribute("data-episode", str(episode))
 
+    def rests_at(self, episode):
+        """Wait until the server has answered a pause at this episode."""
+        expect(self.player).to_have_attribute("data-exact", str(episode))
+
     def card(self, chart):
         return self.page.locator(f"[data-chart='{chart}']").first
 

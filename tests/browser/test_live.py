@@ -58,7 +58,7 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
     viewer.reaches(4)
     viewer.click("Pause")
     paused = viewer.episode
-    viewer.sees(f"Inside episode {paused}")
+    viewer.rests_at(paused)
     viewer.click("Step")
     viewer.stands_at(paused + 1)
 
@@ -66,7 +66,7 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
     viewer.stands_at(777)
     page.keyboard.press("ArrowRight")
     viewer.stands_at(778)
-    viewer.sees("Inside episode 778")
+    viewer.rests_at(778)
     env = make_env("riverswim")
     expected = run(env, agent)[:778]
     shown = totals(viewer, "Linear Model II")
@@ -106,7 +106,7 @@ def test_play_pause_step_scrub_and_change_a_bonus(server, visit):
 def test_zoom_is_kept_and_every_view_draws(server, visit):
     viewer = visit(server + "?env=traffic&episodes=100&episode=60")
     page = viewer.page
-    viewer.sees("Inside episode 60")
+    viewer.rests_at(60)
     page.mouse.move(*viewer.point_at("regret", 0.2, 0.2))
     page.mouse.down()
     page.mouse.move(*viewer.point_at("regret", 0.4, 0.6), steps=2)
@@ -270,8 +270,12 @@ def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
         expect(viewer.page.get_by_role("link", name="Lessons")).to_be_visible()
         viewer.page.goto(url + link)
         viewer.page.get_by_label("Scrubber").fill("5")
-        viewer.sees("Inside episode 5")
+        viewer.rests_at(5)
+        viewer.click("Line by line")
+        viewer.page.get_by_text("Estimate the rewards.").click()
         viewer.sees("Its model (nearby samples)")
+        viewer.go_to("Live")
+        viewer.rests_at(5)
     with serve(*plugins, port=int(url.split(":")[2].strip("/"))):
         viewer.page.get_by_label("Scrubber").fill("123")
         viewer.stands_at(123)
@@ -305,7 +309,7 @@ def test_a_late_request_does_not_undo_a_change(server, visit):
     viewer = visit("about:blank")
     line = Line(viewer.page)
     viewer.page.goto(server + "?episode=5")
-    viewer.sees("Inside episode 5")
+    viewer.rests_at(5)
     viewer.unfold("Learner settings")
     viewer.sees("In episode 1:")
     with line.holding_replies():
@@ -314,7 +318,7 @@ def test_a_late_request_does_not_undo_a_change(server, visit):
         viewer.page.wait_for_timeout(300)
         viewer.click("Step")
         viewer.page.wait_for_timeout(1000)
-    viewer.sees("Inside episode 6")
+    viewer.rests_at(6)
     expect(viewer.page).to_have_url(re.compile("dynamics_bonus=0.0003"))
 
 
@@ -322,10 +326,10 @@ def test_a_run_goes_on_after_a_dropped_connection(server, visit):
     viewer = visit("about:blank")
     line = Line(viewer.page)
     viewer.page.goto(server + "?env=lock&seed=6&episodes=5000&episode=7")
-    viewer.sees("Inside episode 7")
+    viewer.rests_at(7)
     line.drop()
     viewer.page.get_by_label("Scrubber").fill("1234")
-    viewer.sees("Inside episode 1,234")
+    viewer.rests_at(1234)
     assert line.connections == 2
     expected = run(make_env("lock"), "uc3rl", 5000, 6).cumulative_regret[1233]
     assert totals(viewer)[-1] == pytest.approx(expected, rel=1e-5)
@@ -368,7 +372,7 @@ def test_a_student_fails_both_ways_and_mends_each(server, visit):
 
 def test_choices_on_live_are_kept_and_explained(server, visit):
     viewer = visit(server + "?v=3&env=fishing&resolution=8&episodes=20&episode=5&context=0")
-    viewer.sees("Inside episode 5, supposing weather")
+    viewer.sees("Suppose: weather")
     viewer.unfold("Learner settings")
     viewer.choose("Function class", "Table per context")
     expect(viewer.field("Resolution")).to_have_count(0)

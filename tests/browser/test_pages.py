@@ -85,7 +85,7 @@ def test_a_table_of_costs_is_shown_in_its_units(server, visit):
     viewer.sees("Values are in your units")
     viewer.reaches(1)
     viewer.page.get_by_label("Scrubber").fill("40")
-    viewer.sees("Inside episode 40")
+    viewer.rests_at(40)
     viewer.page.mouse.click(*viewer.point_at("occupancy", 0.25, 0.5))
     sim = Simulation(load_env(file), "uc3rl")
     episodes, bars = [sim.step() for _ in range(40)], viewer.rows("why")

@@ -14,7 +14,7 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touc
 def test_clicks_in_the_pictures_ask_about_a_context_and_a_state(server, visit):
     viewer = visit(server + "?v=4&env=sailing&episode=90")
     page = viewer.page
-    viewer.sees("Inside episode 90")
+    viewer.rests_at(90)
     sim = Simulation(make_env("sailing"), "uc3rl")
     for _ in range(89):
         sim.step()
@@ -34,9 +34,6 @@ def test_clicks_in_the_pictures_ask_about_a_context_and_a_state(server, visit):
     viewer.click("Close")
     viewer.pick("policy", "Show", "Its regret")
     expect(page).to_have_url(re.compile(f"context={wind}.*look=loss"))
-    assert page.locator(".cl-grid .main-svg").count() == 0  # out of view, they would slow each step
-    page.get_by_text("Inside episode 90").evaluate("heading => heading.scrollIntoView()")
-    viewer.charts(3)
     viewer.go_to("Environments")
     viewer.sees("Open in Live")
     page.go_back()

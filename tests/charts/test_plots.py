@@ -2,12 +2,11 @@
 
 import json
 
-import numpy as np
 import plotly.graph_objects as go
 import pytest
 
-from cmdp_core import Simulation, make_env, run_experiment
-from cmdp_core.charts import comparison, inside, sweeps, theory, world
+from cmdp_core import make_env, run_experiment
+from cmdp_core.charts import comparison, sweeps, theory, world
 from cmdp_core.charts.grids import prompt_policy
 from cmdp_core.charts.sweep_axes import stored_landmarks
 from cmdp_core.common.words import number
@@ -16,10 +15,8 @@ from cmdp_core.experiments import statistics
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.links.study import Study
-from cmdp_core.player.narration import narrate
 from cmdp_core.theory.audit import audit
 from cmdp_core.theory.statements import STATEMENTS
-from tests.helpers import ALGORITHMS
 
 WORLDS = [f"env={name}" for name in ENVIRONMENTS]
 WORLDS += ["env=random&horizon=1&states=1&actions=1&candidates=1", "contexts=continuous&horizon=70"]
@@ -33,64 +30,14 @@ def assert_valid(*charts):
 
 
 @pytest.mark.parametrize("query", WORLDS)
-def test_charts_of_a_world_and_of_an_episode(query):
+def test_charts_of_a_world(query):
     spec = Reader(query_of(query)).run()
-    env, colour = spec.env.build(), "#000000"
+    env = spec.env.build()
     assert_valid(
         world.policy_chart(env, 0),
         world.values_chart(env, 0),
         *(world.class_charts(env, 0) if env.prior.n_candidates else ()),
     )
-    sim = Simulation(env, "linear-ii", 3)
-    episode = [sim.step() for _ in range(3)][-1]
-    assert_valid(
-        inside.why_chart(env, episode, 0, 0),
-        inside.spectrum_chart(episode, 0, colour),
-        inside.walk_chart(env, episode, colour),
-        *inside.oracle_charts(env, episode, 0, True),
-    )
-
-
-@pytest.mark.parametrize("agent", [*ALGORITHMS, "ucbvi-blind"])
-@pytest.mark.parametrize("multiplier", [1e-3, 1])
-def test_the_parts_of_q_add_up_to_it_below_the_cap(agent, multiplier):
-    bonuses = dict.fromkeys(("reward_bonus", "dynamics_bonus") * (agent in ALGORITHMS), multiplier)
-    env = make_env("riverswim")
-    sim = Simulation(env, agent, 9, **bonuses)
-    episode = [sim.step() for _ in range(9)][-1]
-    caps = episode.explanation.q_caps
-    caps = np.full(12, np.inf) if caps is None else caps
-    for step, state in ((0, 0), (5, 3), (11, 5)):
-        total = sum(inside.q_parts(episode, step, state).values())
-        np.testing.assert_allclose(np.minimum(total, caps[step]), episode.plan.q[step, state])
-        cap_drawn = bool(inside.why_chart(env, episode, step, state).figure["layout"]["shapes"])
-        assert cap_drawn == (total.max() > caps[step])
-
-
-def test_the_truth_is_marked_unless_hidden():
-    env = make_env("riverswim")
-    sim = Simulation(env, "uc3rl", 50)
-    episode = [sim.step() for _ in range(50)][-1]
-    for show in (True, False):
-        traces = inside.oracle_charts(env, episode, 0, show)[0].figure["data"]
-        marked = [trace["x"][0] for trace in traces if trace["name"] == "truth"]
-        assert len(marked) == show
-        assert all(np.array_equal(env.prior.dynamics(1)[j], env.mdp(1).transitions) for j in marked)
-        assert ("true one" in str(narrate(env, type(sim.agent), episode, show))) == show
-
-
-@pytest.mark.parametrize(("noise", "loss"), [("none", "Squared error"), ("bernoulli", "Log loss")])
-def test_posterior_sampling_is_explained_with_the_model_that_it_drew(noise, loss):
-    env = make_env("riverswim", reward_noise=noise)
-    sim = Simulation(env, "posterior-sampling", 6, temperature=100)
-    for episode in (sim.step() for _ in range(6)):
-        charts = inside.oracle_charts(env, episode, 0, False)
-        j, k = (chart.figure["data"][-1]["x"][0] for chart in charts)
-        model = episode.plan.model
-        np.testing.assert_array_equal(model.transitions, env.prior.dynamics(episode.context)[j])
-        np.testing.assert_array_equal(model.rewards, env.prior.rewards(episode.context)[k])
-        assert charts[1].figure["layout"]["yaxis"]["title"]["text"].startswith(loss)
-        assert f"number {j} was drawn" in str(narrate(env, type(sim.agent), episode, False))
 
 
 def experiment(**config):

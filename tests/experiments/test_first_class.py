@@ -23,8 +23,9 @@ from cmdp_core import (
     plan,
     run,
 )
+from cmdp_core.boxes.episode import trace_next
+from cmdp_core.boxes.trace import Choice
 from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
-from cmdp_core.player.narration import narrate
 
 
 @pytest.mark.parametrize(
@@ -64,10 +65,11 @@ def test_of_an_agent_that_only_returns_a_policy_nothing_else_is_said():
     sim = Simulation(make_env("riverswim"), Right, 5)
     buffer = FrameBuffer(sim.spec)
     (frame,) = buffer.reply(FrameKind(), [3], Received(), 60)["frames"]
-    steps = narrate(sim.env, Right, sim.step(), True)
-    assert [step.heading for step in steps] == ["Observe", "Insist", "Act", "Score"]
+    steps = trace_next(sim, Choice())["steps"]
+    assert [step["title"] for step in steps[2:]] == ["Insist", "The policy", "The trajectory"]
+    assert steps[2]["words"] == "It always swims."
     assert not any(buffer.description["has"].values()) and not frame["valued"]
-    said = " ".join([frame["sentence"], frame["status"], *(step.words for step in steps)])
+    said = " ".join([frame["sentence"], frame["status"], *(step["words"] for step in steps)])
     assert not any(word in said for word in ("bonus", "expects", "estimate", "stores", "Ties"))
 
 

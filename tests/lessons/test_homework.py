@@ -27,6 +27,19 @@ ANSWERS = (
     return np.minimum(1, beta_r * share) + horizon * np.minimum(1, beta_p * share)""",
     """inverse = np.linalg.inv(gram + ridge * np.eye(len(gram)))
     return np.minimum(alpha * np.sqrt(((features @ inverse) * features).sum(axis=1)), horizon)""",
+    """counts = np.zeros(rewards.shape[1:])
+    for p, f in zip(transitions, rewards):
+        actions = backward_induction(p, f + uc3rl_bonus(counts, beta_r, beta_p, len(f))).argmax(2)
+        counts = counts + occupancy(p, np.eye(f.shape[2])[actions], start)
+    return actions""",
+    """stored = []
+    for h in range(len(policy)):
+        state = start
+        for earlier in range(h):
+            state = step(earlier, state, policy[earlier, state])
+        action = uniform()
+        stored.append((state, action, step(h, state, action)))
+    return stored""",
 )
 MISTAKES = [
     (
@@ -56,6 +69,10 @@ MISTAKES = [
     ("uc3rl_bonus", "horizon * np.minimum(1, beta_p", "np.minimum(1, horizon * beta_p", "factor H"),
     ("elliptical_bonus", "np.sqrt(((", "(((", "square root"),
     ("elliptical_bonus", "np.eye(len(gram))", "(np.eye(len(gram)) + 1) / 2", "diagonal"),
+    ("replay", "(p, f + uc3rl", "(p, rewards[-1] + uc3rl", "its own estimate"),
+    ("replay", "counts = counts + occupancy", "counts = occupancy", "all earlier rounds"),
+    ("roll_ins", "action = uniform()", "action = policy[h, state]", "is uniform"),
+    ("roll_ins", "in range(h):", "in range(0):", "its own trajectory"),
 ]
 
 
@@ -94,7 +111,7 @@ def test_stubs_fail_and_answers_pass_under_plain_pytest_and_nothing_is_overwritt
     stubs.write_text(without_the_lab, "utf-8")
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     done = subprocess.run([sys.executable, "-m", "pytest"], cwd=stubs.parent, capture_output=True)
-    assert b"5 passed" in done.stdout
+    assert b"7 passed" in done.stdout
     (stubs.parent / "README.md").unlink()
     with pytest.raises(InputError, match=r"homework\.py. exists"):
         write_homework(stubs.parent)

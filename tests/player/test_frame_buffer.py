@@ -17,7 +17,6 @@ from cmdp_core.export.offline import run_html
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
-from cmdp_core.player.narration import narrate
 from cmdp_core.runs import run_history
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.bonus_size import decay_exponent
@@ -155,12 +154,6 @@ def test_frames_made_together_equal_those_made_alone():
     assert FrameBuffer(described).frames(with_tables(1), [1, 2, 17, 5]) == alone
 
 
-def test_binned_states_have_short_ticks_and_full_names():
-    axis = FrameBuffer(spec("env=continuum&states=1001")).grid.state_axis()
-    assert axis["tickvals"][0] == "0.0000–0.0250"
-    assert (axis["ticktext"][0], axis["ticktext"][-1]) == ("0.0000", "1.0000")
-
-
 def test_an_agent_without_values_is_given_none():
     (frame,) = FrameBuffer(spec("agent=uniform")).frames(with_tables(0), [3])
     assert frame["value"].keys() == {"learner", "optimal"}
@@ -176,7 +169,6 @@ def test_any_details_are_harmless(details):
     buffer = FrameBuffer(replace(plain, agent=AgentSpec.of(Noting, plain.env)))
     assert len(buffer.reply(FrameKind(), [1, 5], Received(), 60)["frames"]) == 2
     episode = Simulation(buffer.env, Noting).step()
-    assert narrate(buffer.env, Noting, episode, True)[-1].heading == "Score"
     assert not isinstance(details, dict) or episode.plan.details == details
 
 

@@ -1,6 +1,6 @@
-"""Five exercises. README.md has the formulas, and `pytest` checks your answers."""
+"""Seven exercises. README.md has the formulas, and `pytest` checks your answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
@@ -39,6 +39,28 @@ def elliptical_bonus(
     features: np.ndarray, gram: np.ndarray, ridge: float, alpha: float, horizon: int
 ) -> np.ndarray:
     """Exercise 5. Return a bonus for each row φ of `features`, [n, d]. `gram` is G, `ridge` λ."""
+    raise NotImplementedError
+
+
+def replay(
+    transitions: np.ndarray, rewards: np.ndarray, start: int, beta_r: float, beta_p: float
+) -> np.ndarray:
+    """Exercise 6. Return the action that UC³RL now takes at each step and state, [H, S].
+
+    `transitions` [t, H, S, A, S] and `rewards` [t, H, S, A] are the estimates of rounds 1…t in
+    today's context. Of tied actions, take the first.
+    """
+    raise NotImplementedError
+
+
+def roll_ins(
+    policy: np.ndarray, start: int, step: Callable[[int, int, int], int], uniform: Callable[[], int]
+) -> list[tuple[int, int, int]]:
+    """Exercise 7. Return the (state, action, next state) that Model II stores for each step.
+
+    `policy` [H, S] holds actions. `step(h, state, action)` acts in the world and returns the next
+    state, and `uniform()` draws an action. Do the roll-in of step 0 first.
+    """
     raise NotImplementedError
 
 

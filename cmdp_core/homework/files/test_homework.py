@@ -44,7 +44,7 @@ def shown(arguments):
         if isinstance(value, list):
             for at, one in enumerate(value):
                 lines += shown({f"{name}[{at}].{k}": v for k, v in one._asdict().items()})
-        else:
+        elif not callable(value):
             lines.append(f"    {name} = {np.asarray(value).tolist()}")
     return lines
 
@@ -174,3 +174,58 @@ def test_elliptical_bonus():
         table([1, 0], [1, 1], [1, -1]),
         table([2, 2], [2, 2]),
     )
+
+
+def test_replay():
+    def case(hint, expected, transitions, rewards, beta_r=1.0):
+        given = {"transitions": transitions, "rewards": rewards, "start": 0}
+        check("replay", hint, expected, **given, beta_r=beta_r, beta_p=0.0)
+
+    def bandit(*rewards):
+        return np.ones((len(rewards), 1, 1, 2, 1)), table(*rewards)[:, None, None]
+
+    case("In round 1 every count is 0. Return the greedy actions.", [[1]], *bandit([0, 0.1]))
+    case(
+        "Add each round's occupancy to the counts before the next round's bonus.",
+        [[0]],
+        *bandit([0, 0.1], [0, 0.1]),
+    )
+    case(
+        "Plan each round with its own estimate, and not with the last one.",
+        [[1]],
+        *bandit([0.1, 0], [0, 0.1]),
+    )
+    case(
+        "The counts keep the occupancies of all earlier rounds, and not only the last.",
+        [[1]],
+        *bandit([0, 0.1], [0.9, 0], [0.9, 0], [0, 0.9], [0, 0.1]),
+    )
+
+
+def test_roll_ins():
+    def case(hint, expected, policy):
+        hint += " Here the n-th call of `step` returns n, and `uniform` returns 7, 8 and 9."
+        states, actions = iter(range(1, 99)), iter(range(7, 99))
+        taken = []
+
+        def step(h, state, action):
+            taken.append((h, int(state), int(action)))
+            return next(states)
+
+        given = {"policy": policy, "start": 0, "step": step, "uniform": lambda: next(actions)}
+        check("roll_ins", hint, expected, **given)
+        return taken
+
+    case("The stored action is uniform, and not the policy's.", [(0, 7, 1)], np.zeros((1, 9), int))
+    taken = case(
+        "Each step has its own trajectory, from `start` up to its uniform action.",
+        [(0, 7, 1), (2, 8, 3), (5, 9, 6)],
+        np.arange(27).reshape(3, 9) % 7,
+    )
+    expected = [(0, 0, 7), (0, 0, 0), (1, 2, 8), (0, 0, 0), (1, 4, 6), (2, 5, 9)]
+    if taken != expected:
+        pytest.fail(
+            f"roll_ins should take the steps (h, state, action) {expected},\nbut it took {taken}.\n"
+            "Hint: Before step h, take the policy's action for that step and state.",
+            pytrace=False,
+        )

@@ -43,6 +43,11 @@ export class Controls {
     this.number.onfocus = () => player.seek(player.episode);
     this.number.onchange = () => player.seek(Number(this.number.value) || player.episode);
     this.total = element("span");
+    this.inspect = element(
+      "button",
+      { onclick: () => player.inspect(), title: "Open this episode in the algorithm's box" },
+      "Line by line",
+    );
 
     this.panelButtons = Object.entries(PANELS).map(([name, title]) =>
       element("button", { name, onclick: () => this.togglePanel(name) }, title),
@@ -67,6 +72,7 @@ export class Controls {
       iconButton("Step", "→", () => player.step(1)),
       this.scrubber,
       element("label", {}, element("span", {}, "episode"), this.number, this.total),
+      this.inspect,
       this.menu.root,
     );
 
@@ -106,11 +112,13 @@ export class Controls {
   }
 
   update() {
-    const { playing, episode, runs } = this.player;
+    const { playing, scrubbing, episode, runs, options } = this.player;
     const action = playing ? "Pause" : "Play";
     if (this.play.ariaLabel !== action) {
       Object.assign(this.play, { ariaLabel: action, title: `${action} (key: Space)` });
     }
+    // It takes room from the scrubber, which must not change under the pointer.
+    if (!scrubbing) this.inspect.hidden = playing || !options.inspecting;
     setText(this.total, `of ${integer(runs[0].episodes)}`);
     if (this.most !== runs[0].episodes) {
       this.scrubber.max = this.number.max = this.most = runs[0].episodes;

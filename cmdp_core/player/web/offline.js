@@ -1,8 +1,9 @@
-// Starts a self-contained page. Its data may have `charts`, a `helm`, a `survey` of a world, and
-// the `variants` of a run.
+// Starts a self-contained page. Its data may have `charts`, a `helm`, a `survey` of a world, the
+// `variants` of a run, and the `algorithms`.
 
 import { fromBase64 } from "./buffer.js";
 import { element } from "./dom.js";
+import { startExhibit } from "./exhibit.js";
 import { ChartGrid } from "./grid.js";
 import { Helm } from "./helm.js";
 import { Player } from "./player.js";
@@ -74,6 +75,7 @@ if (content.charts) {
   document.head.append(element("script", { textContent: await inflate("plotly") }));
 }
 if (content.variants) startPlayer(content);
+if (content.algorithms) startExhibit(document.getElementById("algorithms"), content.algorithms);
 if (content.helm) document.getElementById("helm").append(new Helm(content.helm).root);
 if (content.survey) {
   const survey = new Survey();

@@ -8,7 +8,7 @@ import { wrapped } from "./words.js";
 
 const PRINTED = { x: 16, y: 48, width: 800, height: 400 }; // the box of a picture in a saved file
 
-function fillCanvas(canvas, marks, { width, height }, ratio, theme) {
+export function fillCanvas(canvas, marks, { width, height }, ratio, theme) {
   const pixels = [width, height].map((length) => Math.round(length * ratio));
   if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) {
     [canvas.width, canvas.height] = pixels;

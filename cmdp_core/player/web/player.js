@@ -332,6 +332,7 @@ export class Player {
         episode: frame.episode,
         run: this.id,
         context: kind.context,
+        exact: this.buffers[0].exact?.episode ?? "", // the episode that the server has rebuilt
       });
     }
     if (this.ask && (!frame || episode - frame.episode > 1)) {

@@ -3,7 +3,7 @@
 import { contains, fitted } from "./arrange.js";
 import { COLOURS } from "./colours.js";
 
-const PROBE = "#D55E00"; // the uniform action at the end of a roll-in
+export const PROBE = "#D55E00"; // the uniform action at the end of a roll-in
 
 /** The ratio of a scene's width to its height. */
 export function aspectOf({ frame: [left, bottom, right, top] }) {
@@ -11,7 +11,7 @@ export function aspectOf({ frame: [left, bottom, right, top] }) {
 }
 
 /** How a scene fills a box: the scale, and the pixel of any point. */
-function fitScene({ frame: [left, bottom, right, top] }, box) {
+export function fitScene({ frame: [left, bottom, right, top] }, box) {
   const scale = Math.min(box.width / (right - left), box.height / (top - bottom));
   const x = box.x + box.width / 2 - (scale * (left + right)) / 2;
   const y = box.y + box.height / 2 + (scale * (bottom + top)) / 2;
