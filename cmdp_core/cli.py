@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -92,6 +93,10 @@ def run(
     jobs: Annotated[int | None, typer.Option(help="Local processes. Default: every core.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address.")] = None,
     plugin: Plugins = None,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Move other results in the folder to a subfolder, and run."),
+    ] = False,
 ) -> None:
     """Run a comparison or a sweep."""
     from rich.progress import MofNCompleteColumn, Progress
@@ -99,6 +104,7 @@ def run(
     from cmdp_core.common.words import number
     from cmdp_core.experiments import statistics
     from cmdp_core.experiments.files import read_config
+    from cmdp_core.experiments.folder import Occupied, set_aside
     from cmdp_core.export.batch import run_experiment
 
     _load(plugin)
@@ -109,14 +115,24 @@ def run(
     print(f"{experiment.total:,} runs.", flush=True)
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), transient=True) as bar:
         task = bar.add_task("Running", total=experiment.total)
+        work = partial(
+            run_experiment,
+            experiment,
+            out,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=lambda done, total: bar.update(task, completed=done, total=total),
+        )
         try:
-            results = run_experiment(
-                experiment,
-                out,
-                jobs=jobs,
-                scheduler=scheduler,
-                progress=lambda done, total: bar.update(task, completed=done, total=total),
-            )
+            try:
+                results = work()
+            except Occupied as error:  # which comes before any run is made
+                if not force:
+                    advice = "Or add --force, which moves what is in the way to a subfolder."
+                    raise InputError(f"{error} {advice}", "out") from None
+                aside = set_aside(out, experiment, [file, *(plugin or ())])
+                print(f"Moved what was in the way to {aside}.", flush=True)
+                results = work()
         except KeyboardInterrupt:
             kept = f"{bar.tasks[0].completed:,.0f} of {experiment.total:,} runs are kept in {out}"
             print(f"Stopped. {kept}. Repeat the command to resume.", file=sys.stderr)
@@ -197,7 +213,6 @@ def homework(
 def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int, bool, str], str]:
     """Return the runs of a link; its context, `hide_truth` and look; and its view."""
     from cmdp_core.common.params import Spec
-    from cmdp_core.common.text import read_bytes
     from cmdp_core.envs.importers.reader import read_table
     from cmdp_core.links.queries import query_of
     from cmdp_core.links.reader import Reader
@@ -206,7 +221,7 @@ def _exported(link: str, table: Path | None) -> tuple[list["RunSpec"], tuple[int
     query = ({"env": "table"} if table else {}) | query_of(link)
     if table and query["env"] != "table":
         raise InputError(f"The link names env = {query['env']!r}, so leave out --table.", "table")
-    reader = Reader(query, read_table(read_bytes(table)) if table else None)
+    reader = Reader(query, read_table(table) if table else None)
     runs = reader.race(check=RunSpec.check)
     last = runs[0].env.size.shown_contexts - 1
     context = reader.value(Spec(name="context", default=-1, annotation=int, low=-1, high=last))

@@ -1,7 +1,11 @@
 """An experiment's output folder. A file appears whole or not at all, so a killed run resumes."""
 
+import itertools
 import json
+import re
+import shutil
 import tomllib
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +25,42 @@ from cmdp_core.experiments.tasks import attempt
 
 CONFIG_FILE = "config.toml"
 OUTPUTS = ("runs", "summary.csv", "curves.csv", "tuning.csv", "report.html", RESULTS_FILE)
+
+
+class Occupied(InputError):
+    """A folder holds another experiment's results, or a user's files under the names of ours."""
+
+
+def set_aside(folder: Path, experiment: Experiment, inputs: Iterable[Path]) -> Path:
+    """Clear a folder for an experiment, by moving what is in its way to a new subfolder.
+
+    Args:
+        folder: The folder. Its other files stay where they are.
+        experiment: What will be written there.
+        inputs: The files that the command reads, which are never moved.
+
+    Returns:
+        The subfolder. If it holds results, they open and resume as they did before.
+    """
+    names = (*OUTPUTS, *table_files(experiment), CONFIG_FILE)
+    in_the_way = [folder / name for name in names if (folder / name).exists()]
+    for source, path in itertools.product(inputs, in_the_way):
+        if source.resolve().is_relative_to(path.resolve()):
+            raise InputError(
+                f"Cannot move {str(path)!r} aside: the command reads it. Give another --out.", "out"
+            )
+    places = (folder / f"earlier-{number}" for number in itertools.count(1))
+    aside = next(place for place in places if not place.exists())
+    try:
+        aside.mkdir()
+        for path in in_the_way:
+            path.rename(aside / path.name)
+        for path in folder.iterdir():  # the earlier config may have more tables than this one
+            if re.fullmatch(r"table(-\d+)?\.(csv|xlsx)", path.name):
+                shutil.copy2(path, aside)
+    except OSError as error:
+        raise InputError(f"Cannot move files to {str(aside)!r}: {error.strerror}.", "out") from None
+    return aside
 
 
 class Folder:
@@ -156,8 +196,8 @@ class Folder:
                     )
                 raise InputError(f"a table or plug-in differs: {name}")
 
-    def _occupied(self, reason: str) -> InputError:
-        return InputError(f"The folder {str(self.path)!r} {reason}. Choose another.", "out")
+    def _occupied(self, reason: str) -> Occupied:
+        return Occupied(f"The folder {str(self.path)!r} {reason}. Choose another.", "out")
 
 
 def _read(stored: dict[str, Any], ours: Experiment) -> Experiment:

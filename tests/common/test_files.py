@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from cmdp_core import InputError
+from cmdp_core import InputError, load_results
 from cmdp_core.cli import cli
 from cmdp_core.common.files import write_atomically, write_files
 from cmdp_core.common.text import guard, unguard
@@ -66,6 +66,27 @@ def test_a_folder_with_a_users_file_is_refused_before_any_work(words, name, tmp_
     with pytest.raises(InputError, match="--force"):
         command(*words, tmp_path)
     assert list(tmp_path.iterdir()) == [mine] and mine.read_text() == "mine"
+
+
+def test_a_forced_run_moves_other_results_aside_and_loses_none(tmp_path):
+    config, out = tmp_path / "config.toml", tmp_path / "out"
+    text = f"seeds = 1\nenv.file = '{ROOT / 'examples/costs.csv'}'\nagents = [{{name = 'uniform'}}]"
+    run = "run", config, "--jobs", 1, "--out"
+    config.write_text(f"episodes = 2\n{text}")
+    command(*run, out)
+    first, _ = load_results(out), (out / "notes.txt").write_text("mine")
+    config.write_text(f"episodes = 3\n{text}")
+    with pytest.raises(InputError, match=r"episodes differs.*--force"):
+        command(*run, out)
+    assert load_results(out) == first
+    assert "earlier-1" in command(*run, out, "--force").output
+    assert "earlier" not in command(*run, out, "--force").output  # its own results only resume
+    command("run", out / "earlier-1/config.toml", "--out", out / "earlier-1")
+    assert load_results(out / "earlier-1") == first and (out / "notes.txt").exists()
+    assert load_results(out).summary.episodes.tolist() == [3]
+    with pytest.raises(InputError, match="the command reads it"):
+        command(*run, tmp_path, "--force")
+    assert config.exists()
 
 
 @pytest.mark.parametrize("label", ["=2+2", " =2+2", "\xa0 @x", "'=1"])

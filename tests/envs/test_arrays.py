@@ -1,6 +1,7 @@
 """Worlds from arrays and from functions."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -98,6 +99,25 @@ def test_ones_own_features():
 def test_a_mistake_is_named(make, message):
     with pytest.raises(InputError, match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    ("shape", "horizon", "message"),
+    [
+        ((14_000, 1, 14_000), 1, "10,000 states"),
+        ((1000, 65, 1000), 1, "64 actions"),
+        ((10_000, 64, 10_000), 1, "The transitions would take"),
+        ((3000, 3, 3000), 1, "This world would take"),
+        ((1000, 3, 1000), 1000, "A plan"),
+    ],
+)
+def test_arrays_past_a_limit_are_refused_before_they_are_copied(shape, horizon, message):
+    tracemalloc.start()
+    with pytest.raises(InputError, match=message):
+        from_arrays(np.broadcast_to(1 / shape[0], shape), np.broadcast_to(0, shape[:2]), horizon)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
 
 
 def test_in_workers_and_through_a_plug_in(tmp_path, registries):

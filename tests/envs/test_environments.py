@@ -71,7 +71,15 @@ def test_contract(name, settings):
 
     # The size announced before building is the size built.
     built = env.measure_built(env.build(env.params, np.random.default_rng(0)))
-    for field in ("cells", "contexts", "stationary", "kind", "coordinates", "anchors", "moves"):
+    for field in (
+        "cells",
+        "contexts",
+        "stationary",
+        "kind",
+        "coordinates",
+        "anchors",
+        "known_successors",
+    ):
         assert getattr(env.size, field) == getattr(built, field), field
     assert env.size.shown_contexts == len(env.contexts)
     layouts = {model: env.prior.feature_layout(model)[0] for model in env.prior.linear_models}

@@ -20,7 +20,7 @@ from cmdp_core.common.text import AdjustedWarning
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.log import SAMPLE
 from cmdp_core.envs.importers.reader import read_table
-from cmdp_core.envs.importers.sources import file_grids
+from cmdp_core.envs.importers.sources import file_sheets
 from cmdp_core.envs.importers.writer import to_csv
 from cmdp_core.experiments.files import from_mapping
 from cmdp_ui.controls.uploads import _table as uploaded
@@ -294,6 +294,13 @@ def test_memory_follows_a_logs_rows():
     assert (value, visits) == (pytest.approx(1), count) and peak < 50e6
 
 
+def test_a_log_whose_world_is_too_large_is_refused_before_its_fit(monkeypatch):
+    monkeypatch.setattr(limits, "STORED", 10)
+    monkeypatch.delattr("cmdp_core.envs.importers.estimates.fit")
+    with pytest.raises(InputError, match="This world would take"):
+        from_log(SAMPLE)
+
+
 @pytest.mark.parametrize(
     "data",
     [
@@ -307,7 +314,7 @@ def test_memory_follows_a_logs_rows():
 )
 def test_a_small_file_that_unpacks_to_much_is_refused(data):
     with pytest.raises(InputError, match=r"than the limit|more than 1,000 cells"):
-        file_grids(data, limits.FileLimit(2**20, 1000))
+        file_sheets(data, limits.FileLimit(2**20, 1000))
 
 
 def test_a_table_with_a_column_of_sessions_stays_a_table():

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cmdp_core.common import limits
+from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError
 from cmdp_core.envs.blueprint import allowed_support, context_space, names_of
 from cmdp_core.envs.environment import Environment
@@ -15,9 +16,11 @@ from cmdp_core.envs.importers.assembly import assemble
 from cmdp_core.envs.importers.environment import TableEnv
 from cmdp_core.envs.importers.own_features import Given, own_features
 from cmdp_core.envs.importers.rows import Rows
+from cmdp_core.envs.importers.table import check_room
 from cmdp_core.envs.start import check_start, with_draw
 from cmdp_core.envs.structure import Successors
 from cmdp_core.mdp import tables
+from cmdp_core.mdp.tables import as_numbers
 
 
 def from_arrays(
@@ -59,23 +62,16 @@ def from_arrays(
     Raises:
         InputError: If a shape is wrong, probabilities do not sum to 1, or a limit is passed.
     """
-    limits.check_counts(states=max(getattr(transitions, "shape", ())[-1:], default=0))  # uncopied
-    p, r = tables.as_numbers("transitions", transitions), tables.as_numbers("rewards", rewards)
-    if by_step and (p.ndim not in (4, 5) or r.shape != p.shape[:-1] or p.shape[-1] != p.shape[-3]):
-        raise InputError(
-            f"With by_step, transitions {p.shape} and rewards {r.shape} must be [H, S, A, S] and "
-            "[H, S, A], with or without C before H."
-        )
-    if not by_step:
-        if p.ndim == 5:
-            raise InputError(
-                f"transitions has shape {p.shape}. For [C, H, S, A, S], add by_step=True."
-            )
-        tables.check_shapes(p, r, "C")
-        p, r = np.expand_dims(p, -4), np.expand_dims(r, -3)
-    p, r = (p, r) if p.ndim == 5 else (p[None], r[None])
+    p, r = _with_all_axes(transitions, rewards, by_step)
     n_contexts, n_steps, n_states, n_actions = r.shape
     limits.check_counts(contexts=n_contexts, steps=n_steps, states=n_states, actions=n_actions)
+    limits.require("The transitions", p.size, limits.DENSE, "states, actions or contexts")
+    given = {"horizon": (n_steps if by_step else 10) if horizon is None else horizon} | parameters
+    horizon = int(TableEnv.parse(None, given).horizon)
+    widths = np.count_nonzero(p.any(axis=(0, 1, 3)), axis=1)
+    check_room(horizon, min(n_steps, horizon), widths, n_actions, int(np.count_nonzero(p)))
+
+    p, r = as_numbers("transitions", p), as_numbers("rewards", r)
     barred = np.isneginf(r)
     place = np.nonzero(barred)[:3]
     p[barred] = p[(*place, barred.argmin(axis=-1)[place])]  # its stand-in's
@@ -105,5 +101,25 @@ def from_arrays(
         mask = with_draw(mask, np.sum(start, axis=0)) != 0 if drawn else mask
         table = replace(table, support=Successors(*tables.packed(mask)))
     table = replace(table, vectors=None if contexts is None else space.vectors, features=features)
-    horizon = (n_steps if by_step else 10) if horizon is None else horizon
-    return TableEnv(table, horizon=horizon, **parameters).named(name)
+    return TableEnv(table, **given).named(name)
+
+
+def _with_all_axes(transitions: Any, rewards: Any, by_step: bool) -> tuple[Floats, Floats]:
+    """Return views [C, H, S, A, S] and [C, H, S, A]. An array of numbers is not yet copied."""
+    p, r = (
+        one if isinstance(one, np.ndarray) and one.dtype.kind in "biuf" else as_numbers(name, one)
+        for name, one in (("transitions", transitions), ("rewards", rewards))
+    )
+    if not by_step:
+        if p.ndim == 5:
+            raise InputError(
+                f"transitions has shape {p.shape}. For [C, H, S, A, S], add by_step=True."
+            )
+        tables.check_shapes(p, r, "C")
+        p, r = np.expand_dims(p, -4), np.expand_dims(r, -3)
+    if p.ndim not in (4, 5) or not p.size or p.shape != (*r.shape, p.shape[-3]):
+        raise InputError(
+            f"With by_step, transitions {p.shape} and rewards {r.shape} must be [H, S, A, S] and "
+            "[H, S, A], with or without C before H."
+        )
+    return (p, r) if p.ndim == 5 else (p[None], r[None])

@@ -32,7 +32,7 @@ class Cells:
     def __init__(self, sheets: Sequence[Sheet], log: bool) -> None:
         first, self.log = sheets[0], log
         self.costs, self._sheets = header.has_costs(first.header, log), sheets
-        self.changes, renamed = list(first.grid.notices), header.renamed_columns(first.header, log)
+        self.changes, renamed = list(first.notices), header.renamed_columns(first.header, log)
         self.notes = [f"Took {', '.join(renamed)}."] if renamed else []
         frame = self._joined(sheets)
         limits.check_rows(len(frame), log)
@@ -53,11 +53,11 @@ class Cells:
     def _joined(self, sheets: Sequence[Sheet]) -> pd.DataFrame:
         """Put the sheets below each other. A sheet's name stands in for a missing context."""
         # "Sheet1" and "Sheet2" are the parts of one log, and "summer" and "winter" its contexts.
-        stems = {re.sub(r"[\W\d]", "", sheet.grid.name) for sheet in sheets}
+        stems = {re.sub(r"[\W\d]", "", sheet.name) for sheet in sheets}
         named, earlier = len(stems if self.log else sheets) > 1, set[str]()
         frames: list[pd.DataFrame] = []
         for sheet in sheets:
-            name = sheet.grid.name
+            name = sheet.name
             if header.has_costs(sheet.header, self.log) != self.costs:
                 raise InputError(
                     f"Sheet {shown(name)} must have costs or rewards as the first has."
@@ -93,7 +93,7 @@ class Cells:
     def place(self, row: int) -> str:
         """Return where a row stands in the file, as a message says it."""
         sheet, number = self._frame.index[row]
-        name = self._sheets[sheet].grid.name
+        name = self._sheets[sheet].name
         return f"Sheet {shown(name)}, row {number}" if self._sheets[1:] else f"Row {number}"
 
     def error(self, name: str, row: int, problem: str) -> InputError:
@@ -229,7 +229,7 @@ class Cells:
     @property
     def _thousands(self) -> str:
         """The mark that may group thousands: a dot only in a semicolon-separated file."""
-        return "." if self._sheets[0].grid.separator == ";" else ","
+        return "." if self._sheets[0].separator == ";" else ","
 
     def _same(self, label: str) -> str:
         """Return what all spellings of a label share: 1.0 is 1, and (0,1.) is (0, 1)."""

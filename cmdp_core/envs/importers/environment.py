@@ -11,7 +11,6 @@ import numpy as np
 from cmdp_core.common import limits
 from cmdp_core.common.errors import not_allowed
 from cmdp_core.common.params import param
-from cmdp_core.common.text import read_bytes
 from cmdp_core.envs import contexts
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.blueprint import Blueprint
@@ -22,7 +21,7 @@ from cmdp_core.envs.features import basis_blocks, pair_maps
 from cmdp_core.envs.importers.imported import Imported
 from cmdp_core.envs.importers.own_features import fingerprint
 from cmdp_core.envs.importers.reader import read_table
-from cmdp_core.envs.importers.table import Table
+from cmdp_core.envs.importers.table import Table, compact_layout
 from cmdp_core.envs.options import EnvParams
 from cmdp_core.envs.prior import Models
 from cmdp_core.envs.size import Size
@@ -134,10 +133,9 @@ class TableEnv(Imported):
             known_successors=table.successors.counts if params.known_successors else None,
         )
         if size.stored > limits.STORED and not (params.listed or table.has_class):
-            width, wider = (
-                table.compact_size
-            )  # there is no room for decoys, nor need for all contexts
-            stored = steps * pairs * (width + wider + 1) + 4 * len(table.entries.pair)
+            # There is no room for decoys, and so no need to lay out all contexts at once.
+            entries = len(table.entries.pair)
+            width, wider, stored = compact_layout(table.widths, steps * pairs, entries)
             size = replace(size, candidates=0, width=width + wider, stored=stored)
         blocks = {"linear-i": basis_blocks(pairs, Basis.of(size, 2)), "linear-ii": (pairs, 1)}
         for model, maps in table.features.items():
@@ -160,7 +158,10 @@ class TableEnv(Imported):
                 f"Rewards from {units[1]:g} to {sum(units):g} were rescaled to [0, 1] for the "
                 "learners. Results are also given in the original units."
             )
-        width, later = table.width if size.candidates else table.compact_size[0], None
+        width, later = (
+            table.width if size.candidates else compact_layout(table.widths, 0, 0)[0],
+            None,
+        )
         if size.candidates:
             count = min(table.shape[1], params.models) if table.has_class else params.models
             later = Deferred(
@@ -238,8 +239,7 @@ def load_env(
     Raises:
         InputError: If the file is wrong or too large. The message names the row.
     """
-    table = read_table(_content(path, limits.STORED_FILE))
-    return TableEnv(table, **parameters).named(name)
+    return TableEnv(read_table(path), **parameters).named(name)
 
 
 def from_log(
@@ -263,9 +263,5 @@ def from_log(
         InputError: If the log is wrong, ambiguous or too large. The message says what to add.
     """
     given = {} if horizon is None else {"horizon": horizon}
-    table = read_table(_content(log, limits.LOG_FILE), limits.LOG_FILE, log=True)
+    table = read_table(log, limits.LOG_FILE, log=True)
     return TableEnv(table, **given, **parameters).named(name)
-
-
-def _content(source: Any, most: limits.FileLimit) -> Any:
-    return source if hasattr(source, "iloc") else read_bytes(source, most.bytes)

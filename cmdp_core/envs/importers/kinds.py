@@ -1,6 +1,5 @@
 """Whether a file holds a table or a log, and which of its sheets belong to it."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,17 +14,15 @@ from cmdp_core.envs.importers.header import FEATURE, REQUIRED, check_header, col
 from cmdp_core.envs.importers.log import fit_log
 from cmdp_core.envs.importers.long_table import table_of
 from cmdp_core.envs.importers.sheet import Sheet
-from cmdp_core.envs.importers.sources import Grid
 from cmdp_core.envs.importers.table import Table
 
 
-def read_grids(grids: list[Grid], log: bool, strict: bool) -> tuple[Table, list[str]]:
+def read_sheets(sheets: list[Sheet], log: bool, strict: bool) -> tuple[Table, list[str]]:
     """Return a table, or the world fitted to a log, and what was left out or guessed.
 
     Unless it must be a `log`, it is a table if it has probabilities of its transitions.
     """
-    sheets = list(map(Sheet.of, grids))
-    best = max(sheets, key=lambda one: (one.known > 2 and not one.grid.hidden, one.known))
+    best = max(sheets, key=lambda one: (one.known > 2 and not one.hidden, one.known))
     if best.known < 2:
         raise InputError(
             f"No header found. A table needs: {', '.join(REQUIRED)}. A log needs action and "
@@ -34,9 +31,11 @@ def read_grids(grids: list[Grid], log: bool, strict: bool) -> tuple[Table, list[
         )
     names = columns_in(best.header)
     if not log and "probability" in names and names & {"state", "next_state"}:
-        # Beside episodes it may be the probability of the logged action.
-        with suppress(*[InputError] * ("episode" in names)):
+        try:
             return _finished(_cells(sheets, best, False), strict)
+        except InputError:
+            if "episode" not in names:  # beside which it may be that of the logged action
+                raise
     cells = _cells(sheets, best, True)
     if not log and "next_state" in names and "episode" not in names and cells.changes:
         keys = np.stack([cells.codes(name) for name in ("context", *REQUIRED[:3])], axis=1)
@@ -53,18 +52,18 @@ def _cells(sheets: list[Sheet], best: Sheet, log: bool) -> Cells:
     names = columns_in(best.header) & set(REQUIRED) - {"probability" if log else ""}
     read, others = [], []
     for sheet in sheets:
-        if sheet is best or (not sheet.grid.hidden and names <= columns_in(sheet.header)):
+        if sheet is best or (not sheet.hidden and names <= columns_in(sheet.header)):
             needed = ["state"] * ("next_state" in names) + ["action", "reward"]
             check_header(sheet.header, log, needed if log else REQUIRED)
             read.append(sheet)
-        elif rows := len(sheet.grid.cells):
-            why = "hidden" if sheet.grid.hidden else "no header"
-            others.append(f"{shown(sheet.grid.name)} ({why}, {counted(rows, 'row')})")
+        elif rows := len(sheet.cells):
+            why = "hidden" if sheet.hidden else "no header"
+            others.append(f"{shown(sheet.name)} ({why}, {counted(rows, 'row')})")
     cells = Cells(read, log)
     if others:
         cells.changes.insert(0, f"Did not read the sheet(s) {some_of(others, 10)}.")
     if read[1:]:
-        cells.notes.append(f"Read the sheets {some_of([shown(one.grid.name) for one in read])}.")
+        cells.notes.append(f"Read the sheets {some_of([shown(one.name) for one in read])}.")
     return cells
 
 

@@ -17,8 +17,8 @@ from cmdp_core.common.text import some_of
 from cmdp_core.common.words import counted
 from cmdp_core.envs.importers import estimates
 from cmdp_core.envs.importers.estimates import Samples
-from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table
-from cmdp_core.envs.importers.transitions import MISSING, Log, Transitions
+from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table, check_room
+from cmdp_core.envs.importers.transitions import MISSING, Log, Transitions, numbered
 from cmdp_core.envs.start import NOTICE as START_NOTICE
 from cmdp_core.envs.start import fresh_name
 
@@ -107,6 +107,8 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
         notes.append(START_NOTICE.format(states[-1]) if len(path) == 2 else _TWO_STEPS)
 
     pairs = len(states) * n_actions
+    links = numbered(samples.pair // n_actions * len(states) + samples.next_state)[0]
+    check_room(1, 1, np.bincount(links // len(states), minlength=len(states)), n_actions)
     fit = estimates.fit(samples, pairs, log.vectors if shared else None, n_contexts)
     drawing = fit.pooled.pair % pairs // n_actions >= n_real
     fit.pooled.reward[drawing] = LEAST
@@ -204,7 +206,8 @@ def _gaps(
     counts = np.bincount(tried % np.prod(shape), minlength=np.prod(shape)).reshape(shape)
     unavailable = counts < np.bincount(left % len(states), minlength=len(states))[:, None]
     reached = entries.pair // np.prod(shape) * len(states) + entries.next_state
-    stuck = np.unique(entries.next_state[~np.isin(reached, left) & ~terminal[entries.next_state]])
+    stays = left.take(np.searchsorted(left, reached), mode="clip") != reached
+    stuck = entries.next_state[stays & ~terminal[entries.next_state]]
     stuck = np.setdiff1d(stuck, entries.pair[drawing] // len(actions) % len(states))
     if len(stuck):
         notices.append(

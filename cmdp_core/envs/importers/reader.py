@@ -2,10 +2,11 @@
 
 import warnings
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cmdp_core.common import limits
-from cmdp_core.common.text import AdjustedWarning
+from cmdp_core.common.text import AdjustedWarning, read_bytes
 from cmdp_core.envs.importers.table import Table
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def read_table(
-    source: "bytes | pd.DataFrame",
+    source: "str | Path | bytes | pd.DataFrame",
     most: limits.FileLimit = limits.STORED_FILE,
     *,
     log: bool = False,
@@ -23,17 +24,23 @@ def read_table(
     """Return the CMDP in a table, or the one fitted to a log.
 
     Args:
-        source: A file's content, or a DataFrame.
+        source: A file's path or content, or a DataFrame.
         most: The limits on the file.
         log: Whether it must be a log.
         strict: Whether a label that looks misspelt is refused.
         warn: Whether what was left out or guessed also gets a warning, beside its notice.
     """
-    from cmdp_core.envs.importers.kinds import read_grids
-    from cmdp_core.envs.importers.sources import file_grids, frame_grid
+    import pandas as pd
 
-    grids = file_grids(source, most) if isinstance(source, bytes) else [frame_grid(source)]
-    table, changes = read_grids(grids, log, strict)
+    from cmdp_core.envs.importers.kinds import read_sheets
+    from cmdp_core.envs.importers.sources import file_sheets, frame_sheet
+
+    if isinstance(source, pd.DataFrame):
+        file, sheets = None, [frame_sheet(source)]
+    else:
+        file = source if isinstance(source, bytes) else read_bytes(source, most.bytes)
+        sheets = file_sheets(file, most)
+    table, changes = read_sheets(sheets, log, strict)
     if changes and warn:
         warnings.warn(" ".join(changes), AdjustedWarning, stacklevel=3)
-    return replace(table, file=source if isinstance(source, bytes) else None)
+    return replace(table, file=file)

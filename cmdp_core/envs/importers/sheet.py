@@ -1,4 +1,4 @@
-"""From a file's grids to one frame of named text columns, without the rows that hold no data."""
+"""From a file's sheet to one frame of named text columns, without the rows that hold no data."""
 
 import re
 import unicodedata
@@ -12,27 +12,29 @@ from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.text import some_of
 from cmdp_core.common.words import counted
 from cmdp_core.envs.importers import header
-from cmdp_core.envs.importers.sources import Grid
-from cmdp_core.envs.importers.workbook import UNCALCULATED
 
+UNCALCULATED = "=?"  # stands for a workbook's formula whose value was never stored
 _TOTAL = re.compile(r"\b(sub)?(totals?|sum|summe|gesamt|average|mean|count)\b", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[].*[)\]]|[-–—]?")  # or nothing
 _LABELS = ("state", "action", "next_state")
 
 
 class Sheet(NamedTuple):
-    """A grid, with the row that is most like a header and the number of that row."""
+    """A grid of cells, indexed by row number, with the row that is most like a header."""
 
-    grid: Grid
+    cells: pd.DataFrame
     header: list[str]
-    number: int
+    number: int  # of the header's row, or 0 for the column names
+    name: str = ""
+    hidden: bool = False
+    separator: str = ""  # of a text file, whose last column is the first past its header
+    notices: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, grid: Grid) -> "Sheet":
-        """Find a grid's header, among its column names and its first rows."""
-        top = grid.cells.head(header.HEADER_WITHIN).itertuples(name=None)
-        rows = [(0, *grid.cells.columns), *top]
-        sheets = [cls(grid, list(map(_text, cells)), number) for number, *cells in rows]
+    def of(cls, cells: pd.DataFrame, name: str = "", hidden: bool = False) -> "Sheet":
+        """Find the header, among the column names and the first rows."""
+        rows = [(0, *cells.columns), *cells.head(header.HEADER_WITHIN).itertuples(name=None)]
+        sheets = [cls(cells, list(map(_text, row)), number, name, hidden) for number, *row in rows]
         return max(sheets, key=lambda sheet: sheet.known)
 
     @property
@@ -43,7 +45,7 @@ class Sheet(NamedTuple):
     @property
     def body(self) -> pd.DataFrame:
         """The rows below the header."""
-        return self.grid.cells.loc[self.number + 1 :]
+        return self.cells.loc[self.number + 1 :]
 
 
 def named_columns(sheet: Sheet, log: bool, where: str, changes: list[str]) -> pd.DataFrame:
@@ -54,10 +56,10 @@ def named_columns(sheet: Sheet, log: bool, where: str, changes: list[str]) -> pd
     ignored = [shown(c) for c, name in zip(sheet.header, names, strict=True) if c and not name]
     if ignored:
         changes.append(f"Ignored the column(s) {some_of(ignored, 10)}.")
-    if sheet.grid.separator:
+    if sheet.separator:
         _check_csv(sheet)
     for name, column in columns.items():
-        if UNCALCULATED in column.categories and not sheet.grid.separator:
+        if UNCALCULATED in column.categories and not sheet.separator:
             raise InputError(
                 f"{where}Row {frame.index[column == UNCALCULATED][0]}: {name} is a formula "
                 "with no stored value. Open the file in a spreadsheet, recalculate, and save it.",
@@ -97,23 +99,19 @@ def _not_data(frame: pd.DataFrame, body: pd.DataFrame, where: str, changes: list
 
 def _check_csv(sheet: Sheet) -> None:
     """Refuse a row that is wider than the header, or a cell that has swallowed further rows."""
-    body, separator, width = sheet.body, sheet.grid.separator, sheet.grid.width
-    for at in range(body.shape[1]):
-        column = body.iloc[:, at]
-        joined = "".join(column.to_numpy() if column.dtype == object else column.cat.categories)
-        if at >= width and "".join(column.unique()).strip():
-            row, cell = next(one for one in column.items() if one[1].strip())
+    body, separator, width = sheet.body, sheet.separator, sheet.cells.shape[1] - 1
+    for row, cell in body[width][body[width] != ""].items():
+        if cell.strip():
             raise InputError(
                 f"Row {row} has more cells than the header, such as {shown(cell)}. Put "
                 "quotes around a cell that contains the separator, such as a decimal comma.",
                 "file",
             )
-        if "\n" in joined or "\r" in joined:
-            for row, cell in column.items():
-                if any(
-                    line.count(separator) >= min(4, width - 1) for line in cell.splitlines()[1:]
-                ):
-                    raise InputError(f"Row {row}: a cell runs on. Is a quote left open?", "file")
+    for _, column in body.items():
+        joined = "".join(column.to_numpy())
+        for row, cell in column.items() if "\n" in joined or "\r" in joined else ():
+            if any(line.count(separator) >= min(4, width - 1) for line in cell.splitlines()[1:]):
+                raise InputError(f"Row {row}: a cell runs on. Is a quote left open?", "file")
 
 
 def _texts(column: "pd.Series[Any]") -> "pd.Categorical[str]":

@@ -1,4 +1,4 @@
-"""From a file as people save it, or a DataFrame, to grids of cells that pandas has read."""
+"""From a file as people save it, or a DataFrame, to sheets of cells that pandas has read."""
 
 import bz2
 import csv
@@ -8,8 +8,8 @@ import lzma
 import re
 import zipfile
 import zlib
-from itertools import islice, zip_longest
-from typing import IO, NamedTuple
+from itertools import islice
+from typing import IO
 
 import pandas as pd
 
@@ -17,6 +17,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.text import check_size, decoded
 from cmdp_core.envs.importers.header import HEADER_WITHIN, known_columns
+from cmdp_core.envs.importers.sheet import Sheet
 from cmdp_core.envs.importers.workbook import worksheets
 
 LEGACY = (
@@ -27,24 +28,13 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 _COMPRESSED = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 
 
-class Grid(NamedTuple):
-    """One sheet, indexed by row number. Its header is its column names, or one of its rows."""
-
-    cells: pd.DataFrame
-    name: str = ""
-    hidden: bool = False
-    separator: str = ""  # of a text file
-    width: int = 0  # of a text file's header
-    notices: tuple[str, ...] = ()
-
-
-def frame_grid(frame: pd.DataFrame) -> Grid:
-    """Return a DataFrame as a grid, in which a named index counts as columns."""
+def frame_sheet(frame: pd.DataFrame) -> Sheet:
+    """Return a DataFrame as a sheet, in which a named index counts as columns."""
     frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
-    return Grid(frame.set_axis(range(1, len(frame) + 1)))
+    return Sheet.of(frame.set_axis(range(1, len(frame) + 1)))
 
 
-def file_grids(data: bytes, most: limits.FileLimit) -> list[Grid]:
+def file_sheets(data: bytes, most: limits.FileLimit) -> list[Sheet]:
     """Return the sheets of a CSV, TSV, xlsx, Parquet or JSON file, which may be compressed.
 
     The content tells the format, since an upload or a stored copy may have any name.
@@ -53,13 +43,13 @@ def file_grids(data: bytes, most: limits.FileLimit) -> list[Grid]:
     if data.startswith(_OLD_EXCEL):
         raise InputError("This is an old or protected Excel file. Save it as xlsx or CSV.", "file")
     if data.startswith(_ZIP):
-        return [Grid(*sheet) for sheet in worksheets(data, most)]
+        return worksheets(data, most)
     if data.startswith(_PARQUET):
-        return [frame_grid(_parquet(data, most))]
+        return [frame_sheet(_parquet(data, most))]
     text, legacy = decoded(data)
     start = "".join(text[:100].split())
-    grid = frame_grid(_json(text, most)) if start.startswith(('{"', "[{")) else _csv(text, most)
-    return [grid._replace(notices=(LEGACY,) if legacy else ())]
+    sheet = frame_sheet(_json(text, most)) if start.startswith(('{"', "[{")) else _csv(text, most)
+    return [sheet._replace(notices=(LEGACY,) if legacy else ())]
 
 
 def _unpacked(data: bytes, limit: int) -> bytes:
@@ -104,7 +94,7 @@ def _json(text: str, most: limits.FileLimit) -> pd.DataFrame:
         raise InputError(f"The file is not JSON with an object for each row: {error}.") from None
 
 
-def _csv(text: str, most: limits.FileLimit) -> Grid:
+def _csv(text: str, most: limits.FileLimit) -> Sheet:
     """Read with the separator under which some row near the top is most like a header."""
     text = text.rstrip(",;\t| \r\n")
     lines = io.StringIO(text[:100_000], newline="").readlines()
@@ -114,16 +104,13 @@ def _csv(text: str, most: limits.FileLimit) -> Grid:
     width = max(len(headers[separator]), 1)
     most.check_cells(width * max(text.count("\n"), text.count("\r"), 1000))
     columns = range(width + 1)  # so that a cell too many shows
-    # Categories are much quicker to read where cells repeat, and slower where they do not.
-    varied = [len(set(column)) > 0.8 * HEADER_WITHIN for column in zip_longest(*tops[separator])]
-    kinds = {str(at): "object" if any(varied[at : at + 1]) else "category" for at in columns}
     try:
         cells = pd.read_csv(
             io.BytesIO((separator.join(map(str, columns)) + "\n" + text).encode()),
             sep=separator,
             usecols=columns,
             index_col=False,
-            dtype=kinds,
+            dtype=object,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
@@ -132,4 +119,4 @@ def _csv(text: str, most: limits.FileLimit) -> Grid:
         row = str(error).split()[-1]
         place = f"Row {row}: a" if row.isdigit() else "A"
         raise InputError(f"{place} cell runs on. Is a quote left open?", "file") from None
-    return frame_grid(cells)._replace(separator=separator, width=width)
+    return frame_sheet(cells.set_axis(columns, axis=1))._replace(separator=separator)

@@ -13,6 +13,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.arrays import Columns, Flags, Floats, Ints
 from cmdp_core.envs.drawing import Drawing
 from cmdp_core.envs.features import FeatureMap
+from cmdp_core.envs.size import Size
 from cmdp_core.envs.structure import Successors
 from cmdp_core.mdp import tables
 
@@ -55,6 +56,26 @@ class Layout(NamedTuple):
     columns: Columns
     emission: Floats
     rewards: Floats
+
+
+def compact_layout(widths: Ints, pairs: int, entries: int) -> tuple[int, int, int]:
+    """Return the width that makes a layout smallest, how many states are wider, and its numbers.
+
+    Args:
+        widths: For each state, the number of states that it may lead to.
+        pairs: Steps × states × actions.
+        entries: The table's transitions in all contexts, which are held beside the layout.
+    """
+    widths = np.sort(np.maximum(widths, min(widths.max(), 2)))
+    wider = len(widths) - np.searchsorted(widths, widths, side="right")
+    width, count = min(zip(widths.tolist(), wider.tolist(), strict=True), key=sum)
+    return width, count, pairs * (width + count + 1) + 4 * entries
+
+
+def check_room(horizon: int, steps: int, widths: Ints, n_actions: int, entries: int = 0) -> None:
+    """Refuse a world, before its table is made, if even its `compact_layout` is past a limit."""
+    *_, stored = compact_layout(widths, steps * len(widths) * n_actions, entries)
+    Size(horizon, len(widths), n_actions, None, 0, 0, stored, {}).check()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -129,7 +150,7 @@ class Table:
         A state's actions share their columns, as decoys need: the state itself, and all that it
         may lead to. A state with more than `width` of them goes through the emission.
         """
-        shape, wide = (len(contexts), self.shape[1], steps, *self.shape[3:]), self._widths > width
+        shape, wide = (len(contexts), self.shape[1], steps, *self.shape[3:]), self.widths > width
         each = [self.entries_in(context, steps) for context in contexts]
         found = Entries._make(map(np.concatenate, zip(*each, strict=True)))
         firsts = np.arange(len(each)) * math.prod(shape[1:])
@@ -167,15 +188,7 @@ class Table:
     @property
     def width(self) -> int:
         """The most columns that a state needs."""
-        return int(self._widths.max())
-
-    @cached_property
-    def compact_size(self) -> tuple[int, int]:
-        """The width that makes a layout smallest, and the number of states that are wider."""
-        widths = np.sort(np.maximum(self._widths, min(self.width, 2)))
-        wider = len(widths) - np.searchsorted(widths, widths, side="right")
-        best = int(np.argmin(widths + wider))
-        return int(widths[best]), int(wider[best])
+        return int(self.widths.max())
 
     @cached_property
     def successors(self) -> Successors:
@@ -191,7 +204,7 @@ class Table:
         possible[state, action, self._slots(state, self.entries.next_state)] = True
         lacking = self.unavailable | ~possible.any(axis=-1)
         possible |= lacking[..., None] & possible.any(axis=1, keepdims=True)
-        present = np.bincount(np.unique(place) % n_states, minlength=n_states)
+        present = np.bincount(place[np.diff(place, prepend=-1) > 0] % n_states, minlength=n_states)
         possible[present <= place[-1] // n_states, :, 0] = True  # somewhere it has no entry
         slots, possible = tables.packed(possible)
         return Successors(np.take_along_axis(self._columns(self.width), slots, axis=-1), possible)
@@ -232,7 +245,8 @@ class Table:
         return np.union1d(codes, np.arange(n_states) * n_states)
 
     @cached_property
-    def _widths(self) -> Ints:
+    def widths(self) -> Ints:
+        """The number of columns that each state needs."""
         return np.bincount(self._links // len(self.states))
 
     def _slots(self, state: Ints, next_state: Ints) -> Ints:
@@ -241,7 +255,7 @@ class Table:
         return np.searchsorted(self._links, first + distance) - np.searchsorted(self._links, first)
 
     def _columns(self, width: int) -> Columns:
-        (n_states, n_actions), wide = self.shape[3:], self._widths > width
+        (n_states, n_actions), wide = self.shape[3:], self.widths > width
         state, distance = np.divmod(self._links[~wide[self._links // n_states]], n_states)
         targets, next_state = np.arange(n_states).repeat(width), (state + distance) % n_states
         targets[state * width + self._slots(state, next_state)] = next_state

@@ -11,14 +11,14 @@ import pandas as pd
 
 from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
+from cmdp_core.envs.importers.sheet import UNCALCULATED, Sheet
 
 UNPACKED_BYTES = 200 * 2**20
-UNCALCULATED = "=?"  # stands for a formula whose value was never stored
 _MOST_MERGED = 1_000_000  # cells of a workbook with merges, which must be loaded whole
 
 
-def worksheets(data: bytes, most: limits.FileLimit) -> list[tuple[pd.DataFrame, str, bool]]:
-    """Return each sheet's cells, its name and whether it is hidden. A merge's value fills it."""
+def worksheets(data: bytes, most: limits.FileLimit) -> list[Sheet]:
+    """Return a workbook's sheets, in which a merge's value fills all its cells."""
     import openpyxl
     from openpyxl.worksheet.cell_range import CellRange
 
@@ -41,7 +41,7 @@ def worksheets(data: bytes, most: limits.FileLimit) -> list[tuple[pd.DataFrame, 
             if re.search(rb"<(\w+:)?f[ >]", xml):
                 formulas = openpyxl.load_workbook(io.BytesIO(data), read_only=True).worksheets
             return [
-                (_cells(sheet, typed, bool(merges), most), sheet.title, _hidden(sheet))
+                _sheet(sheet, typed, bool(merges), most)
                 for sheet, typed in zip(book.worksheets, formulas, strict=False)
             ]
     except InputError:
@@ -50,11 +50,7 @@ def worksheets(data: bytes, most: limits.FileLimit) -> list[tuple[pd.DataFrame, 
         raise InputError("The file is not a readable xlsx workbook.", "file") from None
 
 
-def _hidden(sheet: Any) -> bool:
-    return bool(sheet.sheet_state != "visible")
-
-
-def _cells(sheet: Any, typed: Any, merges: bool, most: limits.FileLimit) -> pd.DataFrame:
+def _sheet(sheet: Any, typed: Any, merges: bool, most: limits.FileLimit) -> Sheet:
     """Return one sheet's values. `typed` is the same sheet with its formulas, if there are any."""
     for merge in list(sheet.merged_cells.ranges) if merges else ():
         sheet.unmerge_cells(merge.coord)
@@ -71,4 +67,5 @@ def _cells(sheet: Any, typed: Any, merges: bool, most: limits.FileLimit) -> pd.D
         if values.count(None) < len(values):
             rows[number], width = values, max(width, len(values))
             most.check_cells(len(rows) * width)
-    return pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    return Sheet.of(frame, sheet.title, sheet.sheet_state != "visible")
