@@ -219,7 +219,7 @@ def test_rows_are_known_successors_only_if_the_user_says_so():
 
 def test_the_list_is_made_only_when_it_is_asked_for():
     env, listed = load(COSTS), load(COSTS, candidates=32)
-    assert Simulation(env, "uc3rl").spec.agent.oracle.name == "tabular"
+    assert Simulation(env, "uc3rl").spec.agent.oracle.name == "linear"
     assert "_family" not in vars(env.prior._candidates)
     assert run(env, "uc3rl", 50, oracle="finite").equals(run(listed, "uc3rl", 50))
     assert run(load(COSTS, realizable=True), "greedy", 50).equals(run(listed, "greedy", 50))

@@ -47,8 +47,9 @@ def clean_log(cells: Cells, strict: bool) -> Log:
     rows = _in_episodes(rows, cells)
     rows = recorders.without_resets(rows, cells)
     rows = recorders.with_true_endings(rows, cells, states)
-    used, context = numbered(rows.context)
-    log = Log(rows._replace(context=context), states, actions, [contexts[at] for at in used], None)
+    (seen, context), (tried, action) = numbered(rows.context), numbered(rows.action)
+    actions, contexts = [actions[at] for at in tried], [contexts[at] for at in seen]
+    log = Log(rows._replace(context=context, action=action), states, actions, contexts, None)
     return _with_features(log, cells)
 
 

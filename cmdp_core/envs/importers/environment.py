@@ -21,7 +21,7 @@ from cmdp_core.envs.features import basis_blocks, pair_maps
 from cmdp_core.envs.importers.imported import Imported
 from cmdp_core.envs.importers.own_features import fingerprint
 from cmdp_core.envs.importers.reader import read_table
-from cmdp_core.envs.importers.table import Table, compact_layout
+from cmdp_core.envs.importers.table import Table, compact_numbers, compact_size
 from cmdp_core.envs.options import EnvParams
 from cmdp_core.envs.prior import Models
 from cmdp_core.envs.size import Size
@@ -134,9 +134,8 @@ class TableEnv(Imported):
         )
         if size.stored > limits.STORED and not (params.listed or table.has_class):
             # There is no room for decoys, and so no need to lay out all contexts at once.
-            entries = len(table.entries.pair)
-            width, wider, stored = compact_layout(table.widths, steps * pairs, entries)
-            size = replace(size, candidates=0, width=width + wider, stored=stored)
+            stored = compact_numbers(steps, table.widths, n_actions, len(table.entries.pair))
+            size = replace(size, candidates=0, width=sum(compact_size(table.widths)), stored=stored)
         blocks = {"linear-i": basis_blocks(pairs, Basis.of(size, 2)), "linear-ii": (pairs, 1)}
         for model, maps in table.features.items():
             blocks[model] = 1, maps(np.zeros(1) if vectors is None else vectors[0])[0].size
@@ -159,7 +158,7 @@ class TableEnv(Imported):
                 "learners. Results are also given in the original units."
             )
         width, later = (
-            table.width if size.candidates else compact_layout(table.widths, 0, 0)[0],
+            table.width if size.candidates else compact_size(table.widths)[0],
             None,
         )
         if size.candidates:

@@ -12,7 +12,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats, Ints
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.importers.table import Entries
-from cmdp_core.envs.importers.transitions import numbered
+from cmdp_core.envs.importers.transitions import Transitions, numbered
 from cmdp_core.mdp import fits
 
 RESOLUTIONS = (1, 2, 3, 5, 9)
@@ -23,29 +23,6 @@ _TRACE = 1e-12  # the weight of a guess, which counts only where nothing was obs
 # What the pooled estimate may be worth at one step, in samples, unless all steps are alike.
 _STRENGTHS = np.array([_TRACE, 1, 10, 100])
 _EVIDENCE = 5.0  # the log-likelihood ratio past which steps differ
-
-
-class Samples(NamedTuple):
-    """Transitions as the fit takes them, in parallel arrays."""
-
-    episode: Ints
-    context: Ints
-    step: Ints
-    pair: Ints
-    next_state: Ints
-    reward: Floats
-    observed: Flags  # whether the next state is more than a guess
-
-    def some(self, which: Flags | Ints) -> "Samples":
-        """Return those that a mask or indices pick."""
-        return Samples._make(column[which] for column in self)
-
-    def after_draws(self, first: Ints, pair: Ints, states: Ints) -> "Samples":
-        """Append for each episode, whose first row is `first`, a step before all others."""
-        zeros = 0 * states
-        draws = Samples(*self.some(first)[:2], zeros, pair, states, zeros.astype(float), zeros == 0)
-        later = self._replace(step=self.step + 1)
-        return Samples._make(map(np.concatenate, zip(later, draws, strict=True)))
 
 
 class Fit(NamedTuple):
@@ -60,7 +37,7 @@ class Fit(NamedTuple):
     notices: list[str]
 
 
-def fit(samples: Samples, pairs: int, vectors: Floats | None, n_contexts: int) -> Fit:
+def fit(samples: Transitions, pairs: int, vectors: Floats | None, n_contexts: int) -> Fit:
     """Fit over the contexts' `vectors` [context, d] or, without them, each context apart."""
     blend, notices = (np.arange(n_contexts)[:, None], np.ones((n_contexts, 1))), []
     if vectors is not None:
@@ -68,29 +45,28 @@ def fit(samples: Samples, pairs: int, vectors: Floats | None, n_contexts: int) -
         how = f"the class linear at resolution {basis.resolution or 1}"
         how = "estimates that are drawn towards their mean" if basis.form == "one-hot" else how
         notices.append(f"Contexts share their data, through {how}.")
-    apart = samples.context * (vectors is None)
+    apart, pair, step = samples.context * (vectors is None), samples.pair, samples.step
 
-    def estimate(some: Samples, block: Ints, cell: Ints, size: int) -> tuple[Entries, Floats]:
+    def estimate(some: Transitions, block: Ints, cell: Ints, size: int) -> tuple[Entries, Floats]:
         if vectors is None:
             return _frequencies(some, block * size + cell)
         return _blended(some, cell, size, *blend)[:2]
 
-    pooled, rewards = estimate(samples, apart, samples.pair, pairs)
-    group = numbered(apart * pairs + samples.pair)[1]
+    pooled, rewards = estimate(samples, apart, pair, pairs)
+    group = numbered(apart * pairs + pair)[1]
     residual = samples.reward - rewards
     spread = np.sqrt(np.bincount(group, residual**2) / np.bincount(group))[group]
     # Rewards count in bins of one standard deviation, whose edges miss the round numbers.
     levels = np.floor(residual / (spread + 1e-9 * np.ptp(samples.reward) + 1e-300) + 0.37)
     odds = [
-        _step_odds(group, samples.step, samples.next_state, samples.observed),
-        _step_odds(group, samples.step, (levels - levels.min()).astype(np.int64), group >= 0),
+        _step_odds(group, step, samples.next_state, ~samples.censored),
+        _step_odds(group, step, (levels - levels.min()).astype(np.int64), group >= 0),
     ]
     differs = odds[0] + odds[1] > 0
     if not differs.any():
         return Fit(pooled, (), 1, *blend, rewards, notices)
-    steps, some = int(samples.step.max()) + 2, samples.some(differs)
-    cell = some.step * pairs + some.pair
-    own, own_rewards = estimate(some, apart[differs], cell, steps * pairs)
+    steps, cell = int(step.max()) + 2, (step * pairs + pair)[differs]
+    own, own_rewards = estimate(samples.some(differs), apart[differs], cell, steps * pairs)
     codes, first = np.unique(apart[differs] * steps * pairs + cell, return_index=True)
     own_cell = own.pair if vectors is None else own.pair % (steps * pairs)
     sample = first[np.searchsorted(codes, own_cell)]
@@ -103,12 +79,12 @@ def fit(samples: Samples, pairs: int, vectors: Floats | None, n_contexts: int) -
     return Fit(pooled, tuple(by_step), steps, *blend, rewards, notices)
 
 
-def _frequencies(samples: Samples, cell: Ints) -> tuple[Entries, Floats]:
+def _frequencies(samples: Transitions, cell: Ints) -> tuple[Entries, Floats]:
     """Return each cell's shares of next states and its mean reward, and that for each sample."""
     n_states = samples.next_state.max() + 1
     links, link = numbered(cell * n_states + samples.next_state)
     owner = numbered(links // n_states)[1]
-    counts = np.maximum(np.bincount(link, samples.observed), _TRACE)
+    counts = np.maximum(np.bincount(link, ~samples.censored), _TRACE)
     index, least = owner[link], np.full(owner[-1] + 1, np.inf)
     np.minimum.at(least, index, samples.reward)  # from which equal rewards stay what they were
     excess = np.bincount(index, samples.reward - least[index])
@@ -117,7 +93,7 @@ def _frequencies(samples: Samples, cell: Ints) -> tuple[Entries, Floats]:
 
 
 def _blended(
-    samples: Samples,
+    samples: Transitions,
     cell: Ints,
     size: int,
     functions: Ints,
@@ -140,7 +116,7 @@ def _blended(
     theta = np.zeros(shape)
     theta[:, owner, slot] = pooled.probability
     flat, entries = theta.reshape(-1, shape[2]), rows * shape[2] + slot[link, None]
-    counts = (samples.observed & used).astype(float)
+    counts = (~samples.censored & used).astype(float)
     fits.likeliest(entries, terms, counts, PSEUDO * flat, flat, _ITERATIONS)
     counts = np.broadcast_to(used, len(cell)) * fits.RIDGE / PSEUDO
     eta = fits.ridge(rows, terms, counts, samples.reward - means, 0.0, len(flat))
@@ -154,10 +130,10 @@ def _blended(
     return fitted, means + (terms * eta[rows]).sum(axis=1), probabilities
 
 
-def _best_basis(samples: Samples, vectors: Floats) -> tuple[Basis, tuple[Ints, Floats]]:
+def _best_basis(samples: Transitions, vectors: Floats) -> tuple[Basis, tuple[Ints, Floats]]:
     """Return the basis that best predicts every fourth episode, and each context's (b, w_b)."""
-    trial = samples.some(samples.episode % (len(samples.pair) // _TRIAL_SAMPLES + 1) == 0)
-    held = numbered(trial.episode)[1] % 4 == 1
+    trial = samples.some(samples.episode % (len(samples.row) // _TRIAL_SAMPLES + 1) == 0)
+    held = trial.episode % 4 == 1
     scaled = 2 * (vectors - vectors.min(axis=0)) / np.maximum(np.ptp(vectors, axis=0), 1e-300) - 1
     widths = np.unique(_frequencies(samples, samples.pair)[0].pair, return_counts=True)[1]
     bases = [Basis.of_numbers(vectors.shape[1], resolution) for resolution in RESOLUTIONS]
@@ -165,13 +141,13 @@ def _best_basis(samples: Samples, vectors: Floats) -> tuple[Basis, tuple[Ints, F
     losses: list[float] = []
     for basis in bases:
         too_large = basis.functions * len(widths) * widths.max() > limits.FITTED / 4
-        if losses and (too_large or basis.active * len(samples.pair) > limits.FITTED):
+        if losses and (too_large or basis.active * len(samples.row) > limits.FITTED):
             losses.append(np.inf)
             continue
         blend = basis.rows(np.arange(len(vectors)), scaled)
         _, rewards, probabilities = _blended(trial, trial.pair, 0, *blend, ~held)
         error = np.mean((trial.reward - rewards)[held] ** 2) + 1e-12 * np.ptp(samples.reward) ** 2
-        surprise = -np.log(probabilities[held & trial.observed]).sum() / held.sum()
+        surprise = -np.log(probabilities[held & ~trial.censored]).sum() / held.sum()
         losses.append(round(np.log(error or 1) / 2 + surprise, 6))
     best = bases[np.argmin(losses)]
     return best, best.rows(np.arange(len(vectors)), scaled)

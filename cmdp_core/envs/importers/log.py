@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,6 @@ from cmdp_core.common.errors import shown
 from cmdp_core.common.text import some_of
 from cmdp_core.common.words import counted
 from cmdp_core.envs.importers import estimates
-from cmdp_core.envs.importers.estimates import Samples
 from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table, check_room
 from cmdp_core.envs.importers.transitions import MISSING, Log, Transitions, numbered
 from cmdp_core.envs.start import NOTICE as START_NOTICE
@@ -84,38 +82,27 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
     shared = log.vectors is not None and n_contexts > min(FEW_CONTEXTS, max(episodes.sum() / 2, 2))
     limits.check_counts(contexts=1 if shared else n_contexts, states=len(log.states))
     limits.check_counts(actions=n_actions)
-    states, next_state, terminal = _with_added_states(rows, log.states)
-    samples = Samples(
-        rows.episode,
-        rows.context,
-        rows.step,
-        rows.state * n_actions + rows.action,
-        next_state,
-        rows.reward,
-        ~rows.censored,
-    )
     visits = coo_array(
-        (np.ones(len(rows.row), np.int64), (rows.context, samples.pair)),
+        (np.ones(len(rows.row), np.int64), (rows.context, rows.pair)),
         (n_contexts, len(log.states) * n_actions),
     ).tocsr()
-    notes, n_real, firsts = list(notices), len(states), rows.state[rows.first]
-    states, path = _paths_to(firsts, states, n_actions)
-    for later, earlier in pairwise(path):
-        samples = samples.after_draws(np.flatnonzero(rows.first), earlier * n_actions, later)
-    terminal = np.pad(terminal, (0, len(states) - n_real))
-    if len(path) > 1:
-        notes.append(START_NOTICE.format(states[-1]) if len(path) == 2 else _TWO_STEPS)
+    tried = np.unique(rows.pair, return_counts=True)[1] if shared else visits.data
+    rows, states = _with_endings(rows, log.states)
+    notes, n_real = list(notices), len(states)
+    samples, states, added_steps = _with_start(rows, states, n_actions)
+    terminal = np.isin(np.arange(len(states)), rows.next_state[rows.terminated])
+    if added_steps:
+        notes.append(START_NOTICE.format(states[-1]) if added_steps == 1 else _TWO_STEPS)
 
     pairs = len(states) * n_actions
-    links = numbered(samples.pair // n_actions * len(states) + samples.next_state)[0]
+    links = numbered(samples.state * len(states) + samples.next_state)[0]
     check_room(1, 1, np.bincount(links // len(states), minlength=len(states)), n_actions)
     fit = estimates.fit(samples, pairs, log.vectors if shared else None, n_contexts)
     drawing = fit.pooled.pair % pairs // n_actions >= n_real
     fit.pooled.reward[drawing] = LEAST
-    real = fit.fitted_rewards[: len(rows.row)].clip(rows.reward.min(), rows.reward.max())
+    real = fit.fitted_rewards[samples.state < n_real].clip(rows.reward.min(), rows.reward.max())
     unavailable, gaps = _gaps(fit.pooled, states, log.actions, terminal, drawing)
     kept = evenly(n_contexts, DRAWN_CONTEXTS) if shared else np.arange(n_contexts)
-    tried = np.unique(samples.pair[: len(real)], return_counts=True)[1] if shared else visits.data
     summary = (
         f"Fitted to {counted(len(real), 'step')} of {counted(episodes.sum(), 'episode')} in "
         f"{counted(n_contexts, 'context')}. Of {len(tried):,} ({'' if shared else 'context, '}"
@@ -134,8 +121,8 @@ def fit_log(log: Log, axes: Sequence[str], notices: Sequence[str]) -> FittedTabl
         vectors=None if log.vectors is None else log.vectors[kept],
         states=tuple(states),
         actions=tuple(log.actions),
-        start_state=int(path[-1][0]),
-        added_steps=len(path) - 1,
+        start_state=int(samples.state[0]),
+        added_steps=added_steps,
         terminal=terminal[None],
         unavailable=unavailable,
         mean_range=(real.min(), real.max()),
@@ -157,8 +144,8 @@ def _context_labels(log: Log, axes: Sequence[str], kept: Ints) -> tuple[str, ...
     return labels
 
 
-def _with_added_states(rows: Transitions, labels: list[str]) -> tuple[list[str], Ints, Flags]:
-    """Return the states, each row's next one, and which states are terminal.
+def _with_endings(rows: Transitions, labels: list[str]) -> tuple[Transitions, list[str]]:
+    """Give each row a next state, and return the rows and all states.
 
     An ending leads to an added state `done`, unless episodes only ever end in its next state. A
     row whose next state is missing takes one of its pair's, or else an added state `unknown`.
@@ -175,25 +162,27 @@ def _with_added_states(rows: Transitions, labels: list[str]) -> tuple[list[str],
         if led.any():
             next_state[led] = len(states)
             states.append(fresh_name(name, states))
-    return states, next_state, np.isin(np.arange(len(states)), next_state[rows.terminated])
+    return rows._replace(next_state=next_state), states
 
 
-def _paths_to(firsts: Ints, states: list[str], n_actions: int) -> tuple[list[str], list[Ints]]:
-    """Return the states with those of a random start, and each episode's way back to the start.
+def _with_start(
+    rows: Transitions, states: list[str], n_actions: int
+) -> tuple[Transitions, list[str], int]:
+    """Begin all episodes in one state. Return the rows, all states and the number of added steps.
 
     A learner's tables are as wide as the most successors of any state. So very many first states
     are drawn in two steps: first a group of them, and then one of the group.
     """
-    distinct, index = np.unique(firsts, return_inverse=True)
+    distinct, index = numbered(rows.state[rows.first])
     if len(distinct) == 1:
-        return states, [firsts]
-    path, names = [firsts], []
+        return rows, states, 0
+    names = []
     if len(distinct) * len(states) * n_actions > limits.FITTED / 8:
         group = index // math.isqrt(len(distinct))
-        path.append(len(states) + group)
+        rows = rows.preceded_by(len(states) + group)
         names = [f"start group {at + 1}" for at in range(group.max() + 1)]
     states = [*states, *(fresh_name(name, states) for name in (*names, "start"))]
-    return states, [*path, np.full(len(firsts), len(states) - 1)]
+    return rows.preceded_by(np.full(len(index), len(states) - 1)), states, 1 + bool(names)
 
 
 def _gaps(

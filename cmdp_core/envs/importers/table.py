@@ -58,23 +58,25 @@ class Layout(NamedTuple):
     rewards: Floats
 
 
-def compact_layout(widths: Ints, pairs: int, entries: int) -> tuple[int, int, int]:
-    """Return the width that makes a layout smallest, how many states are wider, and its numbers.
+def compact_size(widths: Ints) -> tuple[int, int]:
+    """Return the width that makes a layout smallest, and the number of states that are wider.
 
-    Args:
-        widths: For each state, the number of states that it may lead to.
-        pairs: Steps × states × actions.
-        entries: The table's transitions in all contexts, which are held beside the layout.
+    `widths` has, for each state, the number of states that it may lead to.
     """
     widths = np.sort(np.maximum(widths, min(widths.max(), 2)))
     wider = len(widths) - np.searchsorted(widths, widths, side="right")
-    width, count = min(zip(widths.tolist(), wider.tolist(), strict=True), key=sum)
-    return width, count, pairs * (width + count + 1) + 4 * entries
+    best = int(np.argmin(widths + wider))
+    return int(widths[best]), int(wider[best])
+
+
+def compact_numbers(steps: int, widths: Ints, n_actions: int, entries: int) -> int:
+    """Return the numbers in one context's smallest layout, and in the entries of all contexts."""
+    return steps * len(widths) * n_actions * (sum(compact_size(widths)) + 1) + 4 * entries
 
 
 def check_room(horizon: int, steps: int, widths: Ints, n_actions: int, entries: int = 0) -> None:
-    """Refuse a world, before its table is made, if even its `compact_layout` is past a limit."""
-    *_, stored = compact_layout(widths, steps * len(widths) * n_actions, entries)
+    """Refuse a world, before its table is made, if even its smallest layout is past a limit."""
+    stored = compact_numbers(steps, widths, n_actions, entries)
     Size(horizon, len(widths), n_actions, None, 0, 0, stored, {}).check()
 
 

@@ -35,6 +35,17 @@ class Transitions(NamedTuple):
         """Return those that indices or a mask pick."""
         return Transitions._make(column[which] for column in self)
 
+    def preceded_by(self, states: Ints) -> "Transitions":
+        """Begin each episode one step earlier, in its one of `states`, with action and reward 0."""
+        at = np.flatnonzero(self.first)
+        added = Transitions._make(np.zeros_like(column[at]) for column in self)._replace(
+            first=self.first[at], context=self.context[at], state=states, next_state=self.state[at]
+        )
+        later = self._replace(first=np.zeros_like(self.first))
+        return Transitions._make(
+            np.insert(column, at, new) for column, new in zip(later, added, strict=True)
+        )
+
     @property
     def episode(self) -> Ints:
         """Each row's episode, from 0."""
@@ -72,7 +83,7 @@ class Transitions(NamedTuple):
 
 
 class Log(NamedTuple):
-    """Clean transitions, with the labels that their numbers stand for."""
+    """Clean transitions, with the labels that their numbers stand for. Each action has a row."""
 
     transitions: Transitions
     states: list[str]
