@@ -8,7 +8,7 @@ Constants were chosen with seeds from 100; the docs report seeds 0 to 19.
 
 import random
 import sys
-from functools import cache, partial
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -43,12 +43,6 @@ class Truth:
         self.mdps = list(map(MDP.from_tables, transitions, rewards))
         self.best = [mdp.solve().value for mdp in self.mdps]
         self.steps_differ = np.ptp(transitions, axis=1).any() or np.ptp(rewards, axis=1).any()
-
-
-@cache
-def truth_of(name: str) -> Truth:
-    """Return the tables of a problem."""
-    return Truth(PROBLEMS[name])
 
 
 class PlainUCB:
@@ -88,7 +82,7 @@ class PlainUCB:
 
 def regret(name: str, agent: str, seed: int, **settings: Any) -> float:
     """Return one learner's total regret on a problem, in the problem's units."""
-    problem, truth, rng = PROBLEMS[name], truth_of(name), random.Random(seed)
+    problem, truth, rng = PROBLEMS[name], Truth(PROBLEMS[name]), random.Random(seed)
     learner: Any = (
         PlainUCB(problem, truth.steps_differ, seed)
         if agent == PLAIN

@@ -70,6 +70,8 @@ class Agent:
 
     `plan` must depend only on what `update` has seen, the context and the episode; take
     randomness from `self.rng(episode)`. That is what makes replay and `peek` exact.
+    `Simulation` creates the agent, with the attributes below as its arguments, and raises an
+    `InputError` if a plan is not valid. `check_agent` tests the rest.
 
     Attributes:
         prior: What it may know of the world: sizes, contexts and features, and never the truth.
@@ -85,7 +87,7 @@ class Agent:
     linear_model: ClassVar[str | None] = None  # the features that it needs
     needs_list: ClassVar[bool] = False  # whether it reads the world's candidates
     needs_repeats: ClassVar[bool] = False  # whether it learns nothing from a context met once
-    leads: ClassVar[tuple[str, ...]] = ()  # the parameters that its other defaults follow
+    defaults_depend_on: ClassVar[tuple[str, ...]] = ()  # parameters; see `adjusted_defaults`
     colour: ClassVar[str] = ""  # as #RRGGBB, in every chart
     Params: ClassVar[type[declared.Params]] = declared.Params
     rolls_in = False  # whether an episode is H roll-ins, as in Model II
@@ -142,8 +144,8 @@ class Agent:
         return np.random.default_rng([self.seed, episode])
 
     @classmethod
-    def follow_world(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
-        """Return the defaults of an agent with `leads`, given the world's `tuned` values."""
+    def adjusted_defaults(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
+        """Adjust the world's `tuned` defaults to the parameters in `defaults_depend_on`."""
         return tuned
 
     @classmethod

@@ -8,9 +8,13 @@ of a parameter, a mean reward is uncertain by about
 where noise and spread are measured (`oracles.findings`). The three bonuses fade at different rates,
 so each can equal that width at one m only. The rule takes the m at which a losing action is given
 up: enough to resolve a quarter of the spread, but no more than a twentieth of the samples that a
-parameter has so far. To that it adds hope for what is untried: all that the declared range of
-rewards leaves room for while new pairs still turn up, and later up to the spread for as long as the
-visited states have actions that were never taken.
+parameter has so far. With b(n) the sum of both bonuses after n tries, the factor is
+
+    width(m)/b(m) + optimism/b(0)
+
+The second term makes an untried action look better by `optimism`. While new pairs still turn up,
+that is all that the declared range of rewards leaves room for. Later it is at most the spread, for
+as long as the visited states have actions that were never taken.
 
 No theorem covers it. Its constants come from the `TUNED_ON` problems of benchmarks/own_problems.py.
 """
@@ -59,8 +63,8 @@ class BonusRule:
         else:
             tries, width = self._reference(found)
             neglected = found.spread * min(1, found.untried_share * math.sqrt(episode))
-            hope = max(unexplored * upside, neglected)
-            self.factor = width / self._bonus_after(tries) + hope / untried
+            optimism = max(unexplored * upside, neglected)
+            self.factor = width / self._bonus_after(tries) + optimism / untried
         return self.factor
 
     def in_words(self) -> str:

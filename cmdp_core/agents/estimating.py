@@ -20,7 +20,11 @@ class OracleAgent(Agent):
     """An agent with an oracle, which fits a model to its samples. It takes `oracle=`.
 
     A subclass defines `plan`, and plans in `self.estimate.mdp(context)`. If it defines `update`,
-    that must call `super().update`.
+    that must call `super().update`. `Simulation` creates it, with the arguments of `Agent` and the
+    oracle's settings.
+
+    The oracle refits when an epoch ends. That is after every episode with `growth=1`, as in the
+    papers and by default with a finite class. Fitted classes wait until the data have grown by 10%.
 
     Attributes:
         estimate: The oracle's latest fit, to all episodes before `epoch`.
@@ -28,7 +32,7 @@ class OracleAgent(Agent):
     """
 
     one_plan_per_epoch = False  # whether its plans depend on nothing but the epoch's estimate
-    trusts_estimate_alone = True  # whether `estimated_mdp` does too
+    plans_in_oracle_estimate = True  # whether `estimated_mdp` depends on `estimate` alone
 
     def __init__(
         self, prior: Prior, params: Any, episodes: int, seed: int, oracle: OracleSpec

@@ -108,7 +108,8 @@ class LinearAgent(OracleAgent):
             and self.basis.resolution == 2
             and self.basis.functions <= 4
         ):
-            # A straight line is best learned at its ends, where no curve would ever show.
+            # With two features the bonus favours the extreme contexts, where no curvature shows.
+            # A third makes it explore the middle ones too, so that the oracle can refine.
             self.basis = Basis.of(prior.size, 3)
         phi, psi = prior.feature_layout(self.linear_model, self.basis)
         steps = self._layout.steps if self.fitted else prior.horizon

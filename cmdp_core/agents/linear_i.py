@@ -5,7 +5,10 @@ The context w changes the features, and all contexts share the weights:
     P_h(s′|s,a,w) = ⟨φ_h(s,a,w), μ_h(s′)⟩          r_h(s,a,w) = ⟨ψ_h(s,a,w), η_h⟩
 
 All tables are [H, S, A], so the loops over h are array operations. Line 1, the loop over episodes,
-is the caller's: `Simulation` calls `plan`, samples a trajectory (lines 18–19), and calls `update`.
+is the caller's: `Simulation` calls `plan`, samples a trajectory (lines 18–19, in
+`runs.scoring.play`), and calls `update`. That has the oracle fit line 9's μ̂ for the next `plan`:
+after every episode with the paper's finite class (`oracles/finite.py`), and once in each epoch with
+a fitted one. Where the paper states a constant in two ways, `theory/statements.py` gives both.
 """
 
 import math
@@ -37,7 +40,7 @@ from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Request, model_of
 
-# With a fitted class and fixed multipliers: λ₁, and both bonuses of a unit feature never seen.
+# The defaults with a fitted class and fixed multipliers: λ₁, and the bonuses' sum before any data.
 FIRST_RIDGE, FIRST_BONUS = 0.7, 0.7
 
 
@@ -98,19 +101,20 @@ class LinearI(LinearAgent):
         super().setup()
         # A fitted class has an estimate of the rewards too, which replaces line 7 by default.
         self.regresses_rewards = not self.fitted or self.params.rewards == "features"
-        self.trusts_estimate_alone = not self.regresses_rewards
+        self.plans_in_oracle_estimate = not self.regresses_rewards
 
     def request(self) -> Request:
-        """Ask the oracle for line 9's estimate: the likeliest μ̂_h for each step h."""
+        """Ask the oracle for line 9's estimate: the likeliest μ̂_h of a finite class, for each h."""
         return Request(per_step=True, reward_loss="none", findings=self.params.bonus_rule == "data")
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         """Lines 2–17: see the context w_n, and return the policy for it."""
         regression = self.regression(context, episode)  # lines 7–8: Λ and η̂, and Σ (Eq. 6)
-        model = model_of(self.estimate, context)  # lines 9–10: P̂ = ⟨φ, μ̂⟩ (Eq. 5)
+        model = model_of(self.estimate, context)  # lines 9–10: P̂ = ⟨φ, μ̂⟩, with μ̂ of Eq. 5
         if self.regresses_rewards:
             model.means = regression.rewards  # f̂ = ⟨ψ, η̂⟩, clipped (Eq. 10)
-        bonus = self.bonus(regression, episode)  # lines 11–12: r̂ = f̂ + b̂ + ĉ (Eqs. 7–9)
+        bonus = self.bonus(regression, episode)  # line 11: b̂ and ĉ (Eqs. 7–8)
+        # Planning adds them to the rewards, r̂ = f̂ + b̂ + ĉ (line 12, Eq. 9), and caps Q at 3H.
         cap = 3 * self.prior.horizon
         plan = optimal_plan(model, bonus, self.seed, episode, cap)  # lines 14–16 (Eqs. 11–12)
         return uniform_plan(plan) if episode == 1 else plan  # lines 3–4

@@ -6,7 +6,10 @@ The context w changes the weights, and all contexts share the features:
 
 All tables are [H, S, A], so the loop of lines 6–11 is array operations. Line 1, the loop over
 episodes, is the caller's: `Simulation` calls `plan`, then `sample_by_roll_ins` at the end of this
-file (lines 15–20), and then `update`. Either switch, `norm` or `roll_ins`, voids Theorem 2.
+file (lines 15–20), and then `update`. That has the oracle fit line 7's estimates:
+after every episode with the paper's finite class (`oracles/finite.py`), and once in each epoch with
+a fitted one. Where the paper states a constant in two ways, `theory/statements.py` gives both.
+Either switch, `norm` or `roll_ins`, voids Theorem 2.
 """
 
 import math
@@ -41,7 +44,7 @@ from cmdp_core.mdp.sampling import (
 )
 from cmdp_core.oracles.base import Request, model_of
 
-# With a fitted class and fixed multipliers: λ₁, and both bonuses of a unit feature never seen.
+# The defaults with a fitted class and fixed multipliers: λ₁, and the bonuses' sum before any data.
 FIRST_RIDGE, FIRST_BONUS = 1.8, 1.3
 
 
@@ -109,7 +112,7 @@ class LinearII(LinearAgent):
     ridge_under_rule = 1.0
     colour = "#CC79A7"
     Params = LinearIIParams
-    leads = ("norm",)
+    defaults_depend_on = ("norm",)
 
     def setup(self) -> None:
         super().setup()
@@ -123,7 +126,8 @@ class LinearII(LinearAgent):
         """Lines 2–14: see the context w_n, and return the policy for it."""
         model = model_of(self.estimate, context)  # lines 7–8: P̃ = ⟨φ, μ̃⟩, and f̃ (Eq. 17)
         regression = self.regression(context, episode)  # Σ and Λ (Eq. 13)
-        bonus = self.bonus(regression, episode)  # lines 9–10: r̃ = f̃ + b̃ + c̃ (Eqs. 14–16)
+        bonus = self.bonus(regression, episode)  # line 9: b̃ and c̃ (Eqs. 14–15)
+        # Planning adds them to the rewards, r̃ = f̃ + b̃ + c̃ (line 10, Eq. 16), and caps Q at 3H.
         cap = 3 * self.prior.horizon
         plan = optimal_plan(model, bonus, self.seed, episode, cap)  # lines 12–13 (Eq. 18)
         return uniform_plan(plan) if episode == 1 else plan  # lines 3–4
@@ -155,7 +159,7 @@ class LinearII(LinearAgent):
         return "‖φ‖², the squared length" if self.as_printed else super().norm_in_words
 
     @classmethod
-    def follow_world(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
+    def adjusted_defaults(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
         """Start the plain norm, which fades more slowly, at half of the squared one's bonus."""
         if params.norm == "squared":
             return tuned

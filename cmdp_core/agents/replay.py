@@ -23,7 +23,8 @@ from cmdp_core.oracles.base import Estimate, model_of
 from cmdp_core.oracles.epochs import next_epoch
 from cmdp_core.oracles.finite import Picks
 
-KEPT_NUMBERS = 4_000_000  # in old estimates. Past that every context catches up, and they go.
+# Once old estimates hold more numbers than this, all contexts are replayed and they are discarded.
+KEPT_NUMBERS = 4_000_000
 KEPT_CONTINUOUS = 4  # replays of continuous contexts, which are seldom asked about again
 _CACHE_BYTES = 32 * 2**20
 

@@ -7,10 +7,12 @@ In round t it fits f̂_t and P̂_t, sees a context c, and replays rounds k = 1�
     π_k(c) is optimal for the dynamics P̂_k(c) and the rewards r̂_k
 
 q is the occupancy measure. All tables are [H, S, A]. Line 2, the loop over rounds, is the caller's:
-`Simulation` calls `plan`, samples a trajectory (line 10), and calls `update`.
+`Simulation` calls `plan`, samples a trajectory (line 10, in `runs.scoring.play`), and calls
+`OracleAgent.update`, which has the oracle fit (lines 3–4; the paper's is in `oracles/finite.py`).
 
 An epoch is the rounds that share one estimate, and so one policy. With `growth=1`, as in the paper,
-each round is an epoch. `counterfactual="current"` puts P̂_k for P̂_i in the sum, as Eq. 1 does.
+each round is an epoch. Fitted classes have `growth=1.1`, and a whole epoch's samples then arrive at
+once, through `update_many`. `counterfactual="current"` puts P̂_k for P̂_i in the sum, as Eq. 1 does.
 """
 
 import math
@@ -93,6 +95,9 @@ def bonuses(n: Floats, beta_r: float, beta_p: float, horizon: int, out: Floats) 
 class UC3RL(OracleAgent):
     """UC³RL, and the base class for a bonus of your own: subclass it, and define `bonus`.
 
+    Run it as `run(env, "uc3rl", reward_bonus=..., dynamics_bonus=..., oracle=...)`. Its settings
+    are those of `UC3RLParams` and of its oracle. A `bonus` that is not valid raises `InputError`.
+
     Attributes:
         batched_bonus: Set it in a subclass whose `bonus` also takes counts with a leading axis of
             contexts, [C, H, S, A], and reads nothing but them and the settings. That is several
@@ -157,7 +162,7 @@ class UC3RL(OracleAgent):
         bonuses(counts.ravel(), self.beta_r, self.beta_p, self.prior.horizon, both.reshape(2, -1))
         return Bonus(both[0], both[1])
 
-    # The box ends here. The rest serves subclasses and the app, and changes no run.
+    # The box ends here. The rest checks subclasses, explains plans to the app, and sets defaults.
 
     def __init_subclass__(cls) -> None:
         cls.batched_bonus = vars(cls).get("batched_bonus", False)

@@ -12,7 +12,7 @@ from cmdp_core.boxes.trace import BONUS, VALUE, Equation, Trace, digits, sum_of
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.words import counted
 from cmdp_core.envs.contexts import Contexts
-from cmdp_core.runs.simulation import spent
+from cmdp_core.runs.simulation import episode_cost
 
 
 class _Names(NamedTuple):
@@ -166,7 +166,7 @@ def _roll_ins(trace: Trace, growing: _GrowingSigma) -> None:
         "random action a trajectory no longer follows π, so it can serve only one step"
     )
     trace.opening_step = min(3, env.horizon - 1)  # where a roll-in has something to show
-    _, length = spent(True, env.horizon)
+    _, length = episode_cost(True, env.horizon)
     trace.add(
         "15",
         "One trajectory for each step",

@@ -14,7 +14,7 @@ from cmdp_core.charts.style import Json
 from cmdp_core.common.errors import InputError, not_allowed
 from cmdp_core.common.words import counted
 from cmdp_core.runs.agent_spec import AgentSpec
-from cmdp_core.runs.simulation import simulate, spent
+from cmdp_core.runs.simulation import episode_cost, simulate
 from cmdp_core.runs.specs import RunSpec
 
 PLAYED = 300  # episodes, unless the viewer chooses
@@ -91,7 +91,7 @@ def side_by_side(run: RunSpec, served: str, played: int) -> Json:
         played_until(sim, played + 1)
         plans = map(sim.plan, contexts.batches)
         bonus = np.concatenate([np.add(*plan.bonus)[:, step, state] for plan in plans])
-        trajectories, steps = spent(sim.agent.rolls_in, env.horizon)
+        trajectories, steps = episode_cost(sim.agent.rolls_in, env.horizon)
         return described | {
             "bonus": np.column_stack([bonus.min(axis=1), bonus]).T.tolist(),
             "costs": f"{trajectories:,} {'trajectory' if trajectories == 1 else 'trajectories'}, "

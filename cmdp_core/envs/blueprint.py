@@ -33,9 +33,10 @@ class Blueprint:
         start_state: The index of the state in which every episode begins.
         notices: Sentences for the user about how the world was made.
         successors: Where each action can lead, if learners may know that.
-        anchors: A few places on which classes are fitted, in place of many states.
+        anchors: For a world with very many states, a few places between which the others are
+            interpolated. Classes are then fitted on those places.
         basis_features: Whether Model I gets e_{s,a} ⊗ w(x), beside `features`.
-        deferred: A list of candidates beside the true model, made only if it is asked for.
+        deferred: A function that makes the list of candidates, called only if an oracle needs it.
     """
 
     models: Callable[[Context], Models] | Family

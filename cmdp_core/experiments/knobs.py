@@ -106,7 +106,7 @@ def stops(run: RunSpec, key: str) -> list[Stop]:
 def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> list[Stop]:
     """Return stops from no bonus to the `paper`'s, labelled by what an untried action is worth.
 
-    The paper's ridge and coverage come and go with its bonus.
+    Only the paper's stop also sets the paper's ridge and coverage.
     """
     agent, env, usual = run.agent, run.env, usual_name(run.env)
     at_paper = paper.items() <= agent.values().items()

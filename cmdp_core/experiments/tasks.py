@@ -16,7 +16,7 @@ from cmdp_core.runs.causes import split
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.playthrough import recorded_episodes
-from cmdp_core.runs.simulation import Simulation, simulate, spent
+from cmdp_core.runs.simulation import Simulation, episode_cost, simulate
 from cmdp_core.runs.unlimited import unlimited_regret
 
 BATCH_SECONDS = 0.25
@@ -43,9 +43,9 @@ def run_task(task: Task, progress: Progress | None = None) -> Record:
     played = play_out(sim, split=task.split, progress=None if task.gap else progress)
     seconds, regret = time.thread_time() - start, played.rows[:, 0]
     gaps = play_out(simulate(run), gap=task.gap, progress=progress).gaps if task.gap else None
-    unlearned = split(regret, played.trusting)[0] if task.split and run.agent.oracle else None
+    unlearned = split(regret, played.greedy_regrets)[0] if task.split and run.agent.oracle else None
     at = recorded_episodes(sim.episodes)[-1 if task.trial else 0 :]
-    trajectories, steps = spent(sim.agent.rolls_in, sim.env.horizon)
+    trajectories, steps = episode_cost(sim.agent.rolls_in, sim.env.horizon)
     return Record(
         index=task.index,
         label=task.label,

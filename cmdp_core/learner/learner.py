@@ -25,6 +25,8 @@ from cmdp_core.mdp.tables import as_numbers
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.runs.specs import EPISODES, SEED
 
+_SLACK = 1e-6  # relative, so that a number of 32 bits at a bound passes
+
 
 class Learner:
     """Any agent in your own loop: ask it for a `policy`, and let it `observe` the episode.
@@ -227,7 +229,8 @@ class Learner:
         if not space.continuous:
             return space.check(0 if given is None and len(space.vectors) == 1 else given)
         vector, (low, high) = space.check([given] if np.isscalar(given) else given), space.bounds
-        if np.any(vector < low) or np.any(vector > high):
+        slack = _SLACK * np.maximum(np.abs(low), np.abs(high))
+        if np.any(vector < low - slack) or np.any(vector > high + slack):
             warnings.warn("A context lies outside the bounds, and counts as on them.", stacklevel=3)
         return vector
 
@@ -240,7 +243,7 @@ class Learner:
         taken = _indices("actions", actions, horizon, len(outline.actions))
         received = _sequence("rewards", rewards, horizon)
         low, high = as_numbers("reward_range", self._arguments["reward_range"])
-        slack = 1e-6 * max(abs(low), abs(high))  # so that numbers of 32 bits pass
+        slack = _SLACK * max(abs(low), abs(high))
         _refuse(
             "rewards",
             received,

@@ -60,9 +60,13 @@ class MDP:
     """A finite-horizon MDP with one start state. Make one with `MDP.from_tables`.
 
     Its dense tables are `transitions` [H, S, A, S] and `rewards` [H, S, A]. It holds them as
-    factors: step h follows model `pick[h]` of `dynamics`, and has the mean rewards `means[h]`, or
-    `means[0]` if all steps share them. In a stack of MDPs, `pick`, `means` and all tables have a
-    first axis of contexts.
+    factors. In a stack of MDPs, `pick`, `means` and all tables have a first axis of contexts.
+
+    Attributes:
+        dynamics: M sparse transition models. `mdp/kernels.py` defines their arrays.
+        pick: The model that each step follows, [H].
+        means: The mean rewards, [H, S, A], or [1, S, A] if all steps share them.
+        start_state: The index of the state in which every episode begins.
     """
 
     __slots__ = ("dynamics", "means", "pick", "start_state")

@@ -74,7 +74,8 @@ class Oracle:
     """A function class with the way to fit it. To add one, subclass this with a `name` and `fit`.
 
     `fit` must depend only on the history, earlier fits and `self.rng()`. That is what makes
-    replay and links exact.
+    replay and links exact. The agent creates its oracle, and an estimate that is not a valid MDP
+    raises an `InputError`. `check_oracle` tests the rest.
 
     Attributes:
         prior: What it may know of the world: sizes, contexts and features.

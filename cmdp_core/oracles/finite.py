@@ -38,7 +38,11 @@ class Picks(Unchanging):
 
 
 class Finite(Oracle):
-    """The oracle `finite`: it picks, from the world's candidates, those of least loss so far."""
+    """The oracle `finite`: it picks, from the world's candidates, those of least loss so far.
+
+    This is the papers' oracle. Choose it with `oracle="finite"`. It has no settings of its own,
+    and a world without candidates refuses it with an `InputError`.
+    """
 
     name = "finite"
     title = "list of candidates"
@@ -93,7 +97,7 @@ class Finite(Oracle):
 
     @classmethod
     def basis(cls, size: Size, params: Any) -> Basis:
-        return Basis.of(size, None)  # the truth of a list is linear in nothing less
+        return Basis.of(size, None)  # candidates may differ in each context separately
 
     @classmethod
     def class_size(cls, size: Size, params: Any) -> ClassSize:

@@ -45,7 +45,12 @@ class LinearParams(Params):
 
 
 class Linear(Oracle):
-    """The oracle `linear`, whose `resolution` is the number of hat functions per coordinate."""
+    """The oracle `linear`, which blends a few fitted tables by weights that depend on the context.
+
+    Choose it with `oracle="linear"`. `resolution` is the number of hat functions per coordinate,
+    and `refine` raises it whenever the samples contradict the fit. A class too large for the
+    memory is refused with an `InputError`.
+    """
 
     name = "linear"
     title = "linear class"

@@ -19,7 +19,11 @@ class NeuralParams(Params):
 
 
 class Neural(Estimators):
-    """The oracle `neural`, whose networks have `hidden` units each."""
+    """The oracle `neural`, which trains scikit-learn's networks on the context.
+
+    Choose it with `oracle="neural"`. `hidden` is the number of units in each network, and the
+    bonuses take it for as large as the linear class of the given `resolution`.
+    """
 
     name = "neural"
     title = "neural network"

@@ -10,7 +10,11 @@ from cmdp_core.oracles.linear import Linear
 
 
 class Tabular(Linear):
-    """The oracle `tabular`, in which contexts share nothing."""
+    """The oracle `tabular`, in which contexts share nothing.
+
+    Choose it with `oracle="tabular"`. It has no settings of its own, and a world with continuous
+    contexts refuses it with an `InputError`.
+    """
 
     name = "tabular"
     title = "table per context"

@@ -54,7 +54,7 @@ def snapshot(sim: Simulation, context: Context, sampled: bool) -> Snapshot:
     """Return the next episode's plan in a context, and if it is `sampled`, its trajectories."""
     episode, plan = sim.episode + 1, sim.plan(context)
     explanation = sim.agent.explain_plan(context, episode)
-    trajectories = sim.walks(context, plan) if sampled else ()
+    trajectories = sim.trajectories(context, plan) if sampled else ()
     return Snapshot(episode, context, plan, explanation, trajectories)
 
 

@@ -7,7 +7,7 @@ from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.words import comma_list, duration
 from cmdp_core.player.snapshots import Snapshots
 from cmdp_core.runs.run_history import RunHistory
-from cmdp_core.runs.simulation import spent
+from cmdp_core.runs.simulation import episode_cost
 
 NOTABLE = 0.25  # share of the policy's steps
 SLOW_SECONDS = 20  # of a run that is slower than its playback
@@ -51,7 +51,7 @@ def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
         if explanation.belief and explanation.belief.refuted:
             parts.append("The data rule out every candidate.")
         if rolls_in:
-            trajectories, steps = (episode * each for each in spent(True, horizon))
+            trajectories, steps = (episode * each for each in episode_cost(True, horizon))
             parts.append(f"{trajectories:,} trajectories spent ({steps:,} steps).")
         lines.append(" ".join(filter(None, parts)))
     return lines

@@ -186,7 +186,7 @@ class AgentSpec:
 
     def tuned(self, env: EnvSpec) -> "AgentSpec":
         """Return the same agent and oracle, with the agent's own parameters at their defaults."""
-        own = self.kind.Params.specs().keys() - set(self.kind.leads)
+        own = self.kind.Params.specs().keys() - set(self.kind.defaults_depend_on)
         return AgentSpec.of(self.kind, env, {k: v for k, v in self.given.items() if k not in own})
 
     def preset(self, name: str, env: EnvSpec) -> dict[str, float]:
@@ -229,8 +229,8 @@ class AgentSpec:
         if oracle is None or usual_oracle(kind, env) in (oracle.name, oracle.kind.family):
             for_world = dict(env.kind.tuned.get(kind.name, {}))
         tuned |= for_world
-        if kind.leads:
-            tuned = kind.follow_world(self.size_in(env.size), self.params, tuned)
+        if kind.defaults_depend_on:
+            tuned = kind.adjusted_defaults(self.size_in(env.size), self.params, tuned)
         if "refine" in self.oracle_specs() and not env.built_in and "resolution" not in chosen:
             tuned["refine"] = True
         if "bonus_rule" in own and issubclass(kind, OracleAgent):

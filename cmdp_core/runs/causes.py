@@ -22,18 +22,18 @@ from cmdp_core.runs.simulation import Simulation
 CAUSES = ("regret_unlearned", "regret_exploring")
 
 
-def trusting_regret(model: MDP, truth: Truth) -> float:
+def greedy_regret(model: MDP, truth: Truth) -> float:
     """Return g in one context, from the estimated MDP and the true one."""
     return regret_of(model.plan(model.means, share_ties=True)[1], truth)
 
 
-def split(regrets: Floats, trusting: Floats) -> tuple[Floats, Floats]:
+def split(regrets: Floats, greedy_regrets: Floats) -> tuple[Floats, Floats]:
     """Return the unlearned and the exploring part of each regret, which are NaN where g is."""
-    exploring = regrets - np.minimum(regrets, trusting)
+    exploring = regrets - np.minimum(regrets, greedy_regrets)
     return regrets - exploring, exploring
 
 
-class Trust:
+class GreedyRegrets:
     """Works out g for a simulation's coming episodes: once for each estimate and context."""
 
     def __init__(self) -> None:
@@ -54,10 +54,10 @@ class Trust:
         return np.asarray(table[contexts])
 
     def _of(self, sim: Simulation, agent: OracleAgent, context: Context) -> float:
-        lasts = agent.trusts_estimate_alone and not sim.env.space.continuous
+        lasts = agent.plans_in_oracle_estimate and not sim.env.space.continuous
         if agent.estimate is not self._estimate or not lasts:
             self._estimate, self._known = agent.estimate, {}
         if (key := context_key(context)) not in self._known:
             model = agent.estimated_mdp(context, sim.episode + 1)
-            self._known[key] = trusting_regret(model, sim.env.truth(context))
+            self._known[key] = greedy_regret(model, sim.env.truth(context))
         return self._known[key]

@@ -81,7 +81,7 @@ def diagnose(result: "pd.DataFrame") -> Diagnosis:
         unlearned, exploring = (result[name].to_numpy() for name in CAUSES)
     else:
         played = play_out(simulate(run), split=True)
-        unlearned, exploring = split(played.rows[:, 0], played.trusting)
+        unlearned, exploring = split(played.rows[:, 0], played.greedy_regrets)
     return diagnosis_of(run, unlearned, exploring)
 
 

@@ -11,9 +11,8 @@ from cmdp_core.envs.environment import Environment
 from cmdp_core.runs import causes
 from cmdp_core.runs.order import ContextList
 from cmdp_core.runs.playthrough import Playthrough
-from cmdp_core.runs.playthrough import recorded_episodes as recorded_episodes
 from cmdp_core.runs.scoring import COLUMNS
-from cmdp_core.runs.simulation import Simulation, spent
+from cmdp_core.runs.simulation import Simulation, episode_cost
 from cmdp_core.runs.specs import EPISODES, MODEL_ERROR, SEED, SPLIT, RunSpec, check_gap
 
 if TYPE_CHECKING:
@@ -80,7 +79,7 @@ def run(
     played = play_out(
         sim, check_gap(gap, env.size), MODEL_ERROR.check(model_error), SPLIT.check(split)
     )
-    rows, gaps, errors, trusting = played.rows, played.gaps, played.errors, played.trusting
+    rows, gaps, errors = played.rows, played.gaps, played.errors
     episode = np.arange(1, sim.episodes + 1)
     columns: dict[str, Any] = {"episode": episode, "regret": rows[:, 0]}
     columns["cumulative_regret"] = np.cumsum(rows[:, 0])
@@ -90,10 +89,11 @@ def run(
     else:
         columns["context"] = met
     columns |= dict(zip(COLUMNS[1:], rows.T[1:], strict=True))
-    trajectories, steps = spent(sim.agent.rolls_in, env.horizon)
+    trajectories, steps = episode_cost(sim.agent.rolls_in, env.horizon)
     columns |= {"trajectories": trajectories * episode, "steps": steps * episode}
-    if len(trusting):
-        columns |= dict(zip(causes.CAUSES, causes.split(rows[:, 0], trusting), strict=True))
+    if len(played.greedy_regrets):
+        parts = causes.split(rows[:, 0], played.greedy_regrets)
+        columns |= dict(zip(causes.CAUSES, parts, strict=True))
     if len(gaps):
         columns |= {"gap": gaps, "average_gap": np.cumsum(gaps) / episode}
     if len(errors):

@@ -7,7 +7,7 @@ import numpy as np
 
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.envs.size import SAMPLE
-from cmdp_core.runs.causes import Trust
+from cmdp_core.runs.causes import GreedyRegrets
 from cmdp_core.runs.model_error import ModelError
 from cmdp_core.runs.order import ContextList, contexts_of
 from cmdp_core.runs.scoring import COLUMNS
@@ -28,7 +28,7 @@ class Playthrough:
         gaps: With `gap`, the regret averaged over contexts, [T].
         errors: With `model_error`, the estimate's error in the contexts met and not met, [T, 2].
             It is NaN but at the `recorded_episodes`.
-        trusting: With `split`, the greedy policy's regret, from which `causes` are found, [T].
+        greedy_regrets: With `split`, the g of `causes`, [T].
     """
 
     def __init__(
@@ -42,13 +42,10 @@ class Playthrough:
         self.rows: Floats = np.zeros((count, len(COLUMNS)))
         self.gaps: Floats = np.zeros(count if gap else 0)
         self.errors: Floats = np.full((count if model_error else 0, 2), np.nan)
-        self.trusting: Floats = np.zeros(count if split else 0)
+        self.greedy_regrets: Floats = np.zeros(count if split else 0)
         self._gap_contexts = () if isinstance(gap, bool) else contexts_of(gap, sim.env.space)
         self._error_episodes = set(recorded_episodes(count).tolist()) if model_error else set()
-        self._model_error, self._greedy = ModelError(sim.env), Trust()
-
-    def __iter__(self) -> Iterator[Floats]:
-        return iter((self.rows, self.gaps, self.errors, self.trusting))
+        self._model_error, self._greedy = ModelError(sim.env), GreedyRegrets()
 
     def play(self, last: int, singly: bool = False) -> Iterator[Any]:
         """Play up to episode `last`, and yield after each episode or each stretch of them.
@@ -59,7 +56,7 @@ class Playthrough:
         sim = self.sim
         singly = singly or bool(len(self.gaps) or len(self.errors))
         while (done := sim.episode) < last:
-            count = 1 if singly else sim.coming_together(last - done)
+            count = 1 if singly else sim.batchable_episodes(last - done)
             self._measure(done, count)
             if count == 1:
                 yield sim.advance(self.rows[done])
@@ -74,5 +71,5 @@ class Playthrough:
         if done + 1 in self._error_episodes:
             each = self._model_error.of_all(sim, sim.env.prior.batches)
             self.errors[done] = self._model_error.means(sim, each, np.arange(len(each)), SAMPLE)
-        if len(self.trusting):
-            self.trusting[done : done + count] = self._greedy.of_next(sim, count)
+        if len(self.greedy_regrets):
+            self.greedy_regrets[done : done + count] = self._greedy.of_next(sim, count)

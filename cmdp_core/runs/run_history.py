@@ -146,7 +146,7 @@ class RunHistory:
 
     def causes(self, episodes: int) -> tuple[Floats, Floats]:
         """Return the unlearned and the exploring part of the regret of the first episodes."""
-        return split(self.rows[:episodes, 0], self._learner.trusting[:episodes])
+        return split(self.rows[:episodes, 0], self._learner.greedy_regrets[:episodes])
 
     @cached_property
     def diagnosis(self) -> Diagnosis:

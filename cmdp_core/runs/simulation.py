@@ -156,7 +156,7 @@ class Simulation:
         context = self.context_of(number) if context is None else context
         plan = self.plan(context)
         samples = self._play_one(context, plan, row)[0].mapped(frozen)
-        roll_ins = self.walks(context, plan) if self.agent.rolls_in else ()
+        roll_ins = self.trajectories(context, plan) if self.agent.rolls_in else ()
         return Episode(
             number,
             context if isinstance(context, int) else frozen(context),
@@ -172,7 +172,7 @@ class Simulation:
         context = self.env.prior.check(context)
         return self.peek(context), self.agent.explain_plan(context, self.episode + 1)
 
-    def walks(self, context: Context, plan: Plan) -> tuple[Samples, ...]:
+    def trajectories(self, context: Context, plan: Plan) -> tuple[Samples, ...]:
         """Return what the next episode would sample with a plan: a trajectory, or H roll-ins."""
         mdp, (keys, noisy, rolls_in) = self.env.truth(context).mdp, self.draws
         world = *mdp.dynamics, mdp.pick, mdp.means, mdp.start_state, noisy, keys
@@ -232,7 +232,7 @@ class Simulation:
         self.learn(context, samples)
         return context, samples, occupancy
 
-    def coming_together(self, most: int) -> int:
+    def batchable_episodes(self, most: int) -> int:
         """Return how many of the next episodes, up to `most`, `advance_many` would play at once."""
         count = self.agent.episodes_with_same_plans(self.episode + 1)
         if count == 1 or not self._meets_most_contexts:
@@ -244,7 +244,7 @@ class Simulation:
 
         Those episodes are planned and scored once for each context, a batch at a time.
         """
-        prior, count = self.env.prior, self.coming_together(len(rows))
+        prior, count = self.env.prior, self.batchable_episodes(len(rows))
         if count == 1:
             self.advance(rows[0])
             return 1
@@ -320,6 +320,6 @@ def simulate(spec: RunSpec) -> Simulation:
     )
 
 
-def spent(rolls_in: bool, horizon: int) -> tuple[int, int]:
+def episode_cost(rolls_in: bool, horizon: int) -> tuple[int, int]:
     """Return the trajectories and the environment steps that one episode costs."""
     return (horizon, horizon * (horizon + 1) // 2) if rolls_in else (1, horizon)

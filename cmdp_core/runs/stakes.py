@@ -15,7 +15,7 @@ class Stakes(NamedTuple):
     """What an episode can earn, on the learner's scale and averaged over contexts."""
 
     best: float  # V*
-    gap: float  # what acting without thought loses: the yardstick for a learner's loss
+    gap: float  # a random policy's regret, against which a learner's is judged
     goal_in_reach: bool  # whether the horizon allows to get near the world's greatest reward
 
 

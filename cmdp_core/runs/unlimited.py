@@ -14,7 +14,7 @@ from cmdp_core.oracles.base import Estimate, Request
 from cmdp_core.oracles.finite import Picks
 from cmdp_core.oracles.guard import checked_fit
 from cmdp_core.oracles.history import History
-from cmdp_core.runs.causes import trusting_regret
+from cmdp_core.runs.causes import greedy_regret
 from cmdp_core.runs.specs import RunSpec
 
 SAMPLES = 10_000  # of each context, state and action, beside which a prior counts for nothing
@@ -49,7 +49,7 @@ def unlimited_regret(run: RunSpec) -> float | None:
                 estimate = checked_fit(fitter, history)
         else:
             estimate = _best_candidates(env)
-        regrets = [trusting_regret(estimate.mdp(c), env.truth(c)) for c in env.contexts]
+        regrets = [greedy_regret(estimate.mdp(c), env.truth(c)) for c in env.contexts]
         found = _known.put(key, (float(env.context_probabilities @ regrets),), 1)
     return found[0]
 

@@ -88,7 +88,7 @@ def check(sim: Simulation, agent: LinearAgent, rounds: Iterable[int], result: Au
     sides: dict[str, Sides] = defaultdict(list)
     sampled, gaps, regrets = np.zeros((len(truths), *prior.shape)), [], []
     for t in rounds:
-        if t in marks and (bounded or not agent.trusts_estimate_alone) and (first or not large):
+        if t in marks and (bounded or not agent.plans_in_oracle_estimate) and (first or not large):
             plans = list(map(sim.peek, env.contexts))
             found = (
                 _model_i(truths, plans, bounded and not large)

@@ -12,11 +12,12 @@ from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_ui.controls.state import Link
 from cmdp_ui.text import markdown
 
-Learner = tuple[AgentSpec, Callable[[str], str], str]  # with its keys, and what starts its names
+# An agent, the function from a setting's name to its key in the link, and its labels' prefix.
+LinkedAgent = tuple[AgentSpec, Callable[[str], str], str]
 
 
 def settings(
-    link: Link[Any], env: EnvSpec, learners: Sequence[Learner] = (), swept: Collection[str] = ()
+    link: Link[Any], env: EnvSpec, learners: Sequence[LinkedAgent] = (), swept: Collection[str] = ()
 ) -> None:
     """Show a button for each setting that was chosen, which returns it to its default."""
     owners: list[tuple[EnvSpec | AgentSpec, Callable[[str], str], str]] = [(env, env_key, "")]

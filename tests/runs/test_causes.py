@@ -25,7 +25,7 @@ def spec(**link):
     return Reader({"v": "3"} | {key: str(value) for key, value in link.items()}).run()
 
 
-def trusting_regret_by_hand(model, truth):
+def greedy_regret_by_hand(model, truth):
     """Backward induction in the model, with ties shared, and that policy's value in the truth."""
     horizon, states, _ = truth.rewards.shape
     hoped, earned, best = np.zeros((3, states))
@@ -44,8 +44,8 @@ def test_the_split_is_its_definition(world, agent):
     env = make_env(world, horizon=6)
     table, sim = run(env, agent, 60, seed=3, split=True), Simulation(env, agent, 60, 3)
     episodes = [sim.step() for _ in range(60)]
-    trusting = [trusting_regret_by_hand(e.plan.model, env.mdp(e.context)) for e in episodes]
-    unlearned = np.minimum(table.regret, trusting)
+    greedy_regrets = [greedy_regret_by_hand(e.plan.model, env.mdp(e.context)) for e in episodes]
+    unlearned = np.minimum(table.regret, greedy_regrets)
     np.testing.assert_allclose(table.regret_unlearned, unlearned, atol=1e-8)
     assert (table.regret_unlearned + table.regret_exploring == table.regret).all()
     assert table.regret.equals(run(env, agent, 60, seed=3).regret)

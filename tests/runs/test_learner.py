@@ -159,6 +159,14 @@ def test_a_context_within_its_bounds_gets_no_warning_with_scikit_learn():
             learner.observe(context, [0, 0], [learner.policy(context).argmax()], [context / 10])
 
 
+def test_a_context_of_32_bits_at_a_bound_gets_no_warning():
+    learner = Learner("uc3rl", states=1, actions=2, horizon=1, bounds=(0, 0.1))
+    with warnings.catch_warnings(action="error"):
+        learner.policy(np.float32([0.1]))
+    with pytest.warns(UserWarning, match="outside the bounds"):
+        learner.policy([0.11])
+
+
 def test_a_save_that_dies_leaves_the_last_file(tmp_path, monkeypatch):
     learner, path = Learner("uc3rl", **SIZES), tmp_path / "learner.json"
     learner.save(path)

@@ -95,7 +95,7 @@ class FeatureAgent(Agent):
     """An agent with the features e_{s,a} ⊗ w(x). Its tables start with [group, step, S, A]."""
 
     takes_batches = True
-    leads = ("resolution",)
+    defaults_depend_on = ("resolution",)
 
     def setup(self) -> None:
         self.basis = Basis.of(self.prior.size, self.params.resolution)
@@ -125,5 +125,5 @@ class FeatureAgent(Agent):
         return (basis.functions, 1) if basis.form == "one-hot" else (1, basis.functions)
 
     @classmethod
-    def follow_world(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
+    def adjusted_defaults(cls, size: Size, params: Any, tuned: dict[str, Any]) -> dict[str, Any]:
         return {"resolution": size.resolution} | tuned
