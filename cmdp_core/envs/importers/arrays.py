@@ -80,12 +80,12 @@ def from_arrays(
     axes = ("context", *["step"] * by_step, "state", "action")
     tables.check_values(p[shown], np.where(barred, 0, r)[shown], axes)
     space = context_space(context_labels, context_probabilities, n_contexts, contexts)
-    *where, next_state = found = np.nonzero(p)
+    found = np.argwhere(p[:, None]).T  # with an axis for the one candidate
     rows = Rows(
-        np.insert(where, 1, 0, axis=0),
-        next_state,
-        p[found],
-        r[found[:4]],
+        found[:-1],
+        found[-1],
+        p[p != 0],
+        r[:, None][tuple(found[:-1])],
         space.labels,
         (),
         [str(step) for step in range(n_steps)] if by_step else (),
