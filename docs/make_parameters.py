@@ -30,7 +30,7 @@ def text() -> str:
         "A link has `env_seed` for a world's `seed`, "
         "`race.delta` for a rival's, `2.delta` for the second agent of an experiment, and "
         "`w2.horizon` for its second world. With a fitted class the defaults of "
-        "an agent follow from the world: see [Function classes](oracles.md#presets). "
+        "an agent follow from the world: see [Function classes](oracles.md#the-default-bonus). "
         "`python -m docs.make_parameters` writes this page.\n",
         section("Every run", (EPISODES, SEED)),
         section("Every environment", WorldParams.specs().values()),
