@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -118,6 +119,26 @@ def live(browser: Browser, checkout: Path) -> Figures:
                     yield f"the horizon's slider, {world}, ms", slide(viewer, name="Horizon")
 
 
+def algorithms(browser: Browser, checkout: Path) -> Figures:
+    """Time a step through a box and a change of its bonus, beside that change on Live."""
+    if not (checkout / "pages" / "algorithms.py").exists():
+        return
+    with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
+        time.sleep(SETTLE)
+        with visiting(browser, url) as viewer:
+            viewer.reaches(3)
+            yield "a slider on Live, ms", slide(viewer)
+        with visiting(browser, url + "algorithms") as viewer:
+            viewer.sees("A counterfactual count")
+            mark, press = (
+                (".cl-box", "data-draws"),
+                partial(viewer.page.keyboard.press, "ArrowLeft"),
+            )
+            for _ in range(4):
+                yield "a step of a box, ms", latency(viewer, "keydown", press, *mark)
+            yield "a slider beside a box, ms", slide(viewer, *mark)
+
+
 def knobs(browser: Browser, checkout: Path) -> Figures:
     """Time the curve behind the bonus's "?", while the player plays."""
     with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
@@ -181,7 +202,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--beside", type=Path)
     parser.add_argument(
-        "--only", nargs="*", default=["floor", "start", "live", "knobs", "experiments"]
+        "--only",
+        nargs="*",
+        default=["floor", "start", "live", "algorithms", "knobs", "experiments"],
     )
     arguments = parser.parse_args()
     checkouts = [Path(__file__).parents[1], *filter(None, [arguments.beside])]
@@ -190,7 +213,9 @@ def main() -> None:
         for name, value in medians(floor(browser)).items() if "floor" in arguments.only else ():
             print(f"{name}: {value:.3g}", flush=True)
         for benchmark in (
-            one for one in (start, live, knobs, experiments) if one.__name__ in arguments.only
+            one
+            for one in (start, live, algorithms, knobs, experiments)
+            if one.__name__ in arguments.only
         ):
             ours, *other = (medians(benchmark(browser, one.resolve())) for one in checkouts)
             for name, value in ours.items():

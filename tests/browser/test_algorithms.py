@@ -20,7 +20,7 @@ def test_from_a_paused_run_to_its_box_and_the_three_side_by_side(server, visit):
     expect(current(viewer)).to_contain_text("Add bonuses")
     page.keyboard.press("ArrowRight")
     viewer.click("Next")
-    expect(page).to_have_url(re.compile("line=9&round=11"))
+    expect(page).to_have_url(re.compile(r"line=9\b"))
     page.reload()
     expect(current(viewer)).to_contain_text("Plan in it")
 

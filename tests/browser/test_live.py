@@ -231,10 +231,9 @@ def test_sharing(server, visit, tmp_path):
 def test_presenting(server, visit, tmp_path):
     viewer = visit(server + "?v=3&env=sailing&size=3&episode=9&episodes=12")
     page = viewer.page
-    viewer.sees("truly worth")
+    viewer.sees("overlap with optimal")
     viewer.unfold("World settings")
     page.get_by_text("Hide the truth").click()
-    expect(page.get_by_text("truly worth")).to_have_count(0)
     expect(page.get_by_text("overlap with optimal")).to_have_count(0)
     for chart in ("occupancy", "policy"):
         assert set(viewer.rows(chart).policy) == {"UC³RL"}

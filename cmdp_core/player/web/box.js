@@ -215,6 +215,7 @@ export class BoxView {
       setText(this.turnName, `${name === "round" ? "round k" : "step h"} = ${step.turns[name]}`);
     }
     this.card.show(this.trace, step);
+    this.root.dataset.draws = Number(this.root.dataset.draws ?? 0) + 1; // which a benchmark watches
   }
 
   destroy() {
