@@ -20,13 +20,6 @@ class Step(NamedTuple):
     words: str
 
 
-class Spectrum(NamedTuple):
-    """Σ = regulariser·I + `outer`, which is [H or 1, blocks, size, size]."""
-
-    outer: Floats
-    regulariser: float
-
-
 @dataclass(frozen=True)
 class Explanation:
     """What an agent's `explain_plan` returns. Every part is optional, and no array is shared.
@@ -39,7 +32,6 @@ class Explanation:
         bonus_caps: The caps of the reward bonus and the dynamics bonus.
         q_caps: The cap on Q at each step, [H].
         counts: Its counterfactual counts, [H, S, A].
-        spectrum: Its matrix Σ.
     """
 
     belief: Belief | None = None
@@ -49,4 +41,3 @@ class Explanation:
     bonus_caps: tuple[float, float] | None = None
     q_caps: Floats | None = None
     counts: Floats | None = None
-    spectrum: Spectrum | None = None

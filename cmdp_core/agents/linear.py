@@ -18,7 +18,7 @@ import numpy as np
 from cmdp_core.agents.base import Bonus
 from cmdp_core.agents.bonus_rule import BonusRule, Counting
 from cmdp_core.agents.estimating import OracleAgent
-from cmdp_core.agents.explanation import Explanation, Spectrum, Step
+from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.agents.gram import Gram
 from cmdp_core.agents.options import BONUSES, rounded
 from cmdp_core.common.arrays import Floats, uncompiled
@@ -189,7 +189,6 @@ class LinearAgent(OracleAgent):
             coefficients,
             bonus_caps=(1.0, float(horizon)),
             q_caps=np.full(horizon, 3.0 * horizon),
-            spectrum=Spectrum(self.sigma.outer.copy(), ridge),
         )
 
     @classmethod

@@ -7,7 +7,7 @@ where it stopped. Contexts are replayed in batches, which one call of the planne
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -102,6 +102,7 @@ class Counts:
 
 
 Replay = Callable[[Counts], Plan]
+AnyCounts = TypeVar("AnyCounts", bound=Counts)
 
 
 class Past:
@@ -177,6 +178,12 @@ class Past:
         contexts, place = self._batch_of.get(context_key(context), (context, ...))
         present = next(self.epochs_from(self.present))
         return np.array(self._counts(contexts).before(present)[place])
+
+    def counts_from_start(self, context: Context, kind: type[AnyCounts]) -> AnyCounts | None:
+        """Return empty counts of a class, to replay all rounds anew, or None if some are lost."""
+        tables = np.zeros((len(self.weighing) or 1, *self._prior.shape))
+        complete = self._fits[0].first == 1
+        return kind(self, context, _Sums(list(tables)), _Cached()) if complete else None
 
     def expect(self, batches: Sequence[Batch]) -> None:
         """From now on, replay each context of these batches together with its batch."""

@@ -96,6 +96,7 @@ def _bonuses(
     ]
     both = np.add(*plan.bonus)
     values = trace.at_step(both.min(axis=2), step)
+    top = float(max(np.nanmax(values), by_context.max()))
     depends = "depend on" if agent.linear_model == "linear-i" else "ignore"
     trace.add(
         line,
@@ -103,8 +104,8 @@ def _bonuses(
         "‖φ‖ = √(φᵀΣ⁻¹φ) is small if the samples in Σ had features like φ, and ‖ψ‖ is the same "
         f"for the rewards' features. These features {depends} the context.{agent.rule.in_words()}",
         [
-            trace.world("Least bonus in each state", values, scale=BONUS, top=float(both.max())),
-            trace.contexts("This action's bonus", by_context, scale=BONUS),
+            trace.world("Least bonus in each state", values, scale=BONUS, top=top),
+            trace.contexts("This action's bonus", by_context, scale=BONUS, top=top),
         ],
         equations,
         about=trace.name_of(*cell),

@@ -111,8 +111,7 @@ def transition_picture(trace: Trace, model: MDP, step: int) -> Json:
     _, state, action = trace.cell
     table = np.zeros((trace.env.horizon, trace.env.n_states, 1))
     table[min(step + 1, len(table) - 1), :, 0] = model.rows(step, np.array([state]))[0, action]
-    title = f"P̂ of the next state, after “{trace.env.actions[action]}”"
-    return trace.world(title, trace.totals(table), scale=OCCUPANCY, top=1)
+    return trace.world("P̂ of the next state", trace.totals(table), scale=OCCUPANCY, top=1)
 
 
 def _expectation(name: str, formula: str, row: Floats, values: Floats | None) -> Equation:

@@ -185,7 +185,8 @@ class Trace:
     def arrows(self, model: MDP, policy: Floats, step: int) -> Any:
         """Return pairs of a place and the other place to which its action most often leads."""
         places = np.flatnonzero(self._drawn[step])
-        if len(places) > MOST_ARROWS or self.scene.state_bins.grouped:
+        no_later_place = self.scene.per_step and step + 1 == self.env.horizon
+        if len(places) > MOST_ARROWS or self.scene.state_bins.grouped or no_later_place:
             return []
         states, each = self.scene.states[places], np.arange(len(places))
         rows = model.rows(step, states)[each, policy[step, states].argmax(axis=1)]

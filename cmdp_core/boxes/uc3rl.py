@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.replay import Counts, Epoch, _Cached, _Sums
+from cmdp_core.agents.replay import Counts, Epoch
 from cmdp_core.agents.uc3rl import UC3RL
 from cmdp_core.boxes import shared_lines
 from cmdp_core.boxes.trace import BONUS, MOST_TURNS, OCCUPANCY, Equation, Trace, digits, sum_of
@@ -48,10 +48,9 @@ def replayed(agent: UC3RL, context: Context) -> list[Round]:
 
     The list is empty if the agent has had to forget its first estimates.
     """
-    if agent.past._fits[0].first > 1:  # noqa: SLF001
+    counts = agent.past.counts_from_start(context, RecordingCounts)
+    if counts is None:
         return []
-    tables = np.zeros((len(agent.past.weighing) or 1, *agent.prior.shape))
-    counts = RecordingCounts(agent.past, context, _Sums(list(tables)), _Cached())
     firsts = np.array([epoch.first for epoch in agent.past.epochs_from(1)])
     most = min(MOST_TURNS, max(3, MOST_KEPT // agent.prior.size.cells))
     counts.wanted, counts.rounds = set(firsts[spread(len(firsts), most) - 1].tolist()), []
@@ -130,9 +129,9 @@ def _bonuses(trace: Trace, one: Round, pictures: _Pictures) -> None:
     words = "No policy came before, so every count n is 0 and every bonus is at its largest."
     if earlier:
         words = (
-            "A counterfactual count n is how often its policies of the "
-            f"{counted(earlier, 'round')} before would have taken an action, had they all met this "
-            f"context. In fact {shared_lines.times_met(trace, earlier) or 'none'} of them met it. "
+            "A counterfactual count n is how often its earlier policies would have taken an "
+            "action, had they all met this context. The context really came in "
+            f"{shared_lines.times_met(trace, earlier):,} of {counted(earlier, 'earlier round')}. "
             "Where n is large, the bonus is small."
         )
     equations = [

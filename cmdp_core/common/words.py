@@ -29,15 +29,6 @@ def duration(seconds: float) -> str:
     return f"about {seconds:.0f} seconds" if seconds >= 1.5 else "a second or less"
 
 
-def apart(*values: float) -> list[str]:
-    """Write numbers with as many digits, from three, as it takes to tell different ones apart."""
-    for digits in range(3, 10):
-        texts = [f"{value:.{digits}g}" for value in values]
-        if len(set(texts)) >= len({round(value, 9) for value in values}):
-            break
-    return texts
-
-
 def comma_list(items: Sequence[str], last: str = "and") -> str:
     """Join items as in "a, b and c", with the word `last` before the last one."""
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if items[1:] else "".join(items)

@@ -265,7 +265,7 @@ def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
     link = "?env=corridor&agent=counting&oracle=nearby&width=0.5&episodes=200"
     with serve(*plugins) as (url, _):
         viewer = visit(url + "environments?env=corridor")  # a deep link, which skips app.py
-        viewer.sees("Waiting pays a little")
+        viewer.sees("Waiting earns a little")
         expect(viewer.page.get_by_role("link", name="Lessons")).to_be_visible()
         viewer.page.goto(url + link)
         viewer.page.get_by_label("Scrubber").fill("5")

@@ -64,6 +64,7 @@ def test_what_is_chosen_stays_along_a_sweep_even_if_it_is_a_default():
     [
         ("", Reader.race, race_query, "horizon=14&reward_bonus=0.00037&dynamics_bonus=0.00037"),
         ("", Reader.race, race_query, "agent=linear-ii&race=posterior-sampling"),
+        ("algorithms", Reader.race, race_query, "agent=linear-i&ridge=0.01"),
         ("environments", Reader.env, env_query, "wind=0.25&size=7"),
         ("compare", COMPARE.read, COMPARE.query, "episodes=2000&w2.env=riverswim"),
         ("sweep", SWEEP.read, SWEEP.query, "seeds=10&horizon=12"),

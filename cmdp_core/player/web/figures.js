@@ -72,7 +72,10 @@ function worldMarks(trace, picture, box, type) {
   }
   const [values, scale] = [unpack(picture.values), scaleOf(picture)];
   const heat = [...values].map((value) => (Number.isNaN(value) ? null : scale.colour(value)));
-  const scene = { ...trace.scene, landmarks: [], signs: [] }; // which would hide the numbers
+  // What would get in the way of the numbers is left out.
+  const crowded = values.length > FEW_PLACES / 2 && values.length <= FEW_PLACES;
+  const labels = crowded ? [] : trace.scene.labels;
+  const scene = { ...trace.scene, landmarks: [], signs: [], labels };
   return [
     ...marks,
     ...sceneMarks(scene, box, type, { heat, chosen: trace.place }),
