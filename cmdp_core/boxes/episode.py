@@ -15,7 +15,7 @@ OPENING_EPISODE = 40  # late enough for counts to have grown, and early enough t
 # A world of two states, two actions and two steps, as changes to a link. Its fourth episode is the
 # first in a flood, so all of UC³RL's counts there are counterfactual.
 TINY = {"env": "riverswim", "states": "2", "horizon": "2", "contexts": "2", "order": "0,0,0,1"}
-TINY |= {"episode": "4", "action": "0"}
+TINY |= {"episode": "4"}
 
 
 def played_until(sim: Simulation, episode: int, progress: Progress = lambda _: None) -> Simulation:

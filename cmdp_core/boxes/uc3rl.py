@@ -151,7 +151,7 @@ def _bonuses(trace: Trace, one: Round, pictures: _Pictures) -> None:
         "7",
         f"Counts and bonuses in {_rounds_in_words(trace, one.epoch)}",
         words,
-        [pictures.counts("Counts n, summed in each state", one.before), pictures.bonus(one.plan)],
+        [pictures.counts("Total count in each state", one.before), pictures.bonus(one.plan)],
         equations,
         about=trace.name_of(*cell),
         round=one.epoch.first,
@@ -169,7 +169,7 @@ def _added_occupancy(trace: Trace, one: Round, pictures: _Pictures) -> None:
         "The occupancy q is the probability that this policy would take an action in a state at a "
         "step, in this context. It is added to the counts whichever context that round really had.",
         [
-            shared_lines.occupancy_picture(trace, "Occupancy q of this policy", occupancy),
+            shared_lines.occupancy_picture(trace, "This policy's occupancy q", occupancy),
             pictures.counts("Counts n, with it added", one.after),
         ],
         [Equation("new n", "n + rounds × q", numbers, digits(one.after[cell]))],

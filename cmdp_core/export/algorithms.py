@@ -13,8 +13,7 @@ from cmdp_core.runs.simulation import simulate
 
 def _trace(query: Query) -> Json:
     sim = simulate(Reader(query).run())
-    episode, action = int(query.get("episode", OPENING_EPISODE)), int(query.get("action", -1))
-    return trace_next(played_until(sim, episode), Choice(action=action))
+    return trace_next(played_until(sim, int(query.get("episode", OPENING_EPISODE))), Choice())
 
 
 def page() -> str:

@@ -77,7 +77,7 @@ def test_an_upload_stays_text_and_stays_with_its_visitor(server, visit, tmp_path
 
     viewer.go_to("Theory")
     viewer.choose("World", "Your table: mine.csv")
-    viewer.sees("the class 'tabular' is fitted")
+    viewer.sees("the class 'linear' is fitted")
 
 
 def test_a_table_of_costs_is_shown_in_its_units(server, visit):

@@ -4,7 +4,7 @@
 // `values` with their `scale`, `top` and `power`; `arrows` from place to place; and a `trajectory`
 // with the `place` and `action` of the `probe` that ends it.
 
-import { fitted, inset, LINE, sideBySide, titleMark } from "./arrange.js";
+import { fitted, inset, LINE, sideBySide, textWidth, titleMark } from "./arrange.js";
 import { unpack } from "./buffer.js";
 import { colourBarBelow, powerScale } from "./legend.js";
 import { mapMarks, pointOf } from "./map.js";
@@ -62,7 +62,8 @@ function worldMarks(trace, picture, box, type) {
   const { arrows = [], trajectory, probe } = picture;
   const { vector } = trace.context;
   const fit = fitScene(trace.scene, box);
-  const marks = [titleMark(picture.title, box, type)];
+  const titleSize = Math.min(type, (0.92 * box.width) / textWidth(picture.title, 1));
+  const marks = [titleMark(picture.title, box, titleSize)];
   if (!picture.values) {
     marks.push(...sceneMarks(trace.scene, box, type, { vector, token: true, trajectory, probe }));
     if (!probe) return marks;
