@@ -13,8 +13,8 @@ parameter has so far. With b(n) the sum of both bonuses after n tries, the facto
     width(m)/b(m) + optimism/b(0)
 
 The second term makes an untried action look better by `optimism`. While new pairs still turn up,
-that is all that the declared range of rewards leaves room for. Later it is at most the spread, for
-as long as the visited states have actions that were never taken.
+and in the first episodes while any is untried, that is all that the declared range of rewards
+leaves room for. Later it is at most the spread, while a visited state has an untried action.
 
 No theorem covers it. Its constants come from the `TUNED_ON` problems of benchmarks/own_problems.py.
 """
@@ -30,6 +30,7 @@ from cmdp_core.oracles.findings import Findings
 RESOLVED = 4  # differences of spread/RESOLVED are worth telling apart
 SHARE = 0.05  # of a parameter's samples, the most that a losing action gets
 RECENT = 6  # a pair is new if it was first tried after the first 1/RECENT of the episodes so far
+PATIENCE = 24  # episodes before it starts to give up on a pair that it could not try
 
 
 class Counting(NamedTuple):
@@ -89,6 +90,8 @@ class BonusRule:
         if not self._tried or found.tried > self._tried[-1][1]:
             self._tried.append((episode, found.tried))
         old = max((tried for at, tried in self._tried if at <= episode / RECENT), default=0)
-        if found.tried == old or (found.all_states_seen and not found.untried_share):
+        if found.all_states_seen and found.all_actions_tried:
             return 0.0
-        return 1 - old / found.tried if found.all_states_seen else 1.0
+        if found.tried > old and not found.all_states_seen:
+            return 1.0
+        return max((found.tried - old) / max(found.tried, 1), min(1, (PATIENCE / episode) ** 2))

@@ -44,6 +44,7 @@ class Findings(NamedTuple):
     samples_per_pair: float = 0.0  # among the pairs that were tried
     tried: int = 0  # the pairs that were tried, counted in the first layout
     untried_share: float = 0.0  # of the actions in the states that were visited
+    all_actions_tried: bool = False  # in those states, and at all ends of the contexts
     all_states_seen: bool = False
 
 
@@ -72,14 +73,21 @@ def examine(history: History, prior: Prior, first: Layout, now: Layout, refine: 
     seen = fit.samples > 0
     sums = np.bincount(history.pairs(prior, now.steps), history.counts * history.rewards, len(seen))
     means, samples = np.sort(sums[seen] / fit.samples[seen]), fit.samples.sum()
+    tried, untried = _coverage(everything, prior, first)[0], _coverage(everything, prior, now)[1]
+    # A pair that was tried at one end of the contexts is still unknown at the others.
+    at_all_ends = (
+        first.basis.form != "product"
+        or _coverage(everything, prior, first, by_table=True)[0] == tried * first.basis.functions
+    )
     return Findings(
         now,
         noise=math.sqrt(fit.squares[:, 0].sum() / max(samples - fit.parameters.sum(), 1)),
         spread=float(means[-1] - means[0]),
         median=float(means[len(means) // 2] + means[(len(means) - 1) // 2]) / 2,
         samples_per_pair=float(samples / len(means)),
-        tried=_coverage(everything, prior, first)[0],
-        untried_share=_coverage(everything, prior, now)[1],
+        tried=tried,
+        untried_share=untried,
+        all_actions_tried=at_all_ends and not untried,
         all_states_seen=len(np.union1d(everything.states, everything.next_states))
         == prior.n_states,
     )
@@ -93,14 +101,16 @@ def basis_rows(history: History, prior: Prior, basis: Basis) -> tuple[Ints, Floa
     return functions.take(history.indices, axis=0), weights.take(history.indices, axis=0)
 
 
-def _coverage(history: History, prior: Prior, layout: Layout) -> tuple[int, float]:
+def _coverage(
+    history: History, prior: Prior, layout: Layout, by_table: bool = False
+) -> tuple[int, float]:
     """Return how many pairs were tried, and the share of the visited states' actions that were not.
 
-    Hat functions share their samples with their neighbours. With any other basis, each table
-    counts on its own.
+    Hat functions share their samples with their neighbours. With any other basis, or `by_table`,
+    each table counts on its own, with the samples that rest most on it.
     """
     places = history.pairs(prior, layout.steps) // prior.n_actions  # each row's step and state
-    if not layout.basis.resolution:
+    if by_table or not layout.basis.resolution:
         functions, weights = basis_rows(history, prior, layout.basis)
         tables = functions[np.arange(len(functions)), weights.argmax(axis=1)]
         places = places + tables * (layout.steps * prior.n_states)

@@ -31,6 +31,18 @@ def test_each_algorithm_is_level_with_plain_ucb(name, agent):
     assert np.median([regret(name, agent, seed) for seed in seeds]) < 1.5 * regret(name, PLAIN, 0)
 
 
+@pytest.mark.parametrize("agent", ["uc3rl", "linear-i"])
+def test_a_prize_is_found_that_the_first_context_does_not_have(agent):
+    transitions = np.array([[[1, 0], [0.5, 0.5]], [[0, 1], [0, 1.0]]])
+    rewards = [[[0.1, 0], [x, x]] for x in (0, 0.5, 1)]
+    env = from_arrays([transitions] * 3, rewards, 5, contexts=[0, 1, 2], support=transitions > 0)
+    assert max(run(env, agent, 100, seed).regret.sum() for seed in range(30)) < 30
+
+
+def test_a_prize_is_found_behind_a_state_that_first_came_at_the_end_of_an_episode():
+    assert regret("river", "uc3rl", 4) < 500  # to stay at the bank would lose 5,700
+
+
 @pytest.mark.parametrize(
     ("agent", "chosen"),
     [
