@@ -102,6 +102,6 @@ def test_a_sampler_with_state_of_its_own():
 
 
 def test_a_huge_view_is_refused_before_it_is_copied():
-    moves = np.broadcast_to(1 / 20_000, (20_000, 2, 20_000))
+    transitions = np.broadcast_to(1 / 10_000, (10_000, 8, 10_000))
     with pytest.raises(InputError, match="800,000,000 numbers"):
-        from_arrays(moves, np.zeros((20_000, 2)))
+        from_arrays(transitions, np.zeros((10_000, 8)))

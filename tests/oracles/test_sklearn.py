@@ -136,7 +136,7 @@ def test_labels_count_from_0_and_any_error_on_few_samples_leaves_the_average():
     ]
     for _ in range(60):
         strict, plain = (sim.step().plan.model.transitions for sim in sims)
-    assert sims[0].agent.estimate.transition_fits
+    assert sims[0].agent.oracle.fit(sims[0].agent.oracle.history).transition_fits
     np.testing.assert_allclose(strict, plain)
 
 

@@ -79,7 +79,7 @@ def test_the_rule_by_hand():
     size = make_env("sailing").size
     layout = Layout(Simulation(make_env("sailing"), "uc3rl").agent.oracle.w, steps=1)
     rule = BonusRule(size, lambda n: 3 / (1 + n), Counting(True, separates_steps=False))
-    found = Findings(layout, 0.2, 0.4, 0.5, 1000, 100, 0.0, True)
+    found = Findings(layout, 0.2, 0.4, 0.5, 1000, 100, 0.0, True, True)
     # m = (4·0.2/0.4)² = 4, the width is 0.2/2 + 0.4/8, and four functions make that 16 tries.
     assert rule.update(found, 500) == pytest.approx(0.15 / (3 / 17))
 
