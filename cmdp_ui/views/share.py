@@ -20,14 +20,19 @@ from cmdp_ui.server.work import Pending, Work, run_bytes
 from cmdp_ui.views import component
 from cmdp_ui.views.player import Viewing
 
+_DIALOG = "share-dialog"  # the one that is open, until it is dismissed
+
 
 def menu(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
     """Show the button Share. Its link and its film are those of the player in `slot`."""
 
     def choose(dialog: str) -> None:
-        st.session_state.update({"share": False, "share-dialog": dialog})
+        st.session_state[_DIALOG] = dialog
         rerun_page()
 
+    # A late request of the player still says that the menu is open, and runs the page again.
+    if chosen := st.session_state.get(_DIALOG):
+        st.session_state["share"] = False
     with (sheet := st.popover("Share", key="share", on_change=rerun_page)):
         if sheet.open:
             component.mount("share-player", {"share": slot})
@@ -35,7 +40,7 @@ def menu(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
             st.button("Show the code", on_click=choose, args=("code",), width="stretch")
             _lesson(runs, viewing)
             st.caption("To embed a run in a course page, add `&embed=true` to its link.")
-    match st.session_state.pop("share-dialog", None):
+    match chosen:
         case "file":
             _file(runs, viewing)
         case "code":
@@ -55,13 +60,18 @@ def _lesson(runs: Sequence[RunSpec], viewing: Viewing) -> None:
     )
 
 
-@st.dialog("The code of this run", width="medium")
+def _dismiss() -> None:
+    st.session_state[_DIALOG] = None
+    rerun_page()
+
+
+@st.dialog("The code of this run", width="medium", on_dismiss=_dismiss)
 def _code(run: RunSpec) -> None:
     table = upload()
     st.code(run_code(run, table.name if table else ""), language="python")
 
 
-@st.dialog("One file that plays offline", width="medium", on_dismiss=rerun_page)
+@st.dialog("One file that plays offline", width="medium", on_dismiss=_dismiss)
 def _file(runs: Sequence[RunSpec], viewing: Viewing) -> None:
     settings = viewing.context, viewing.hide_truth, viewing.look
     in_time = partial(run_html, seconds=limits.EXPORT_SECONDS)
