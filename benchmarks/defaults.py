@@ -3,7 +3,7 @@
     python -m benchmarks.defaults [FIRST_SEED [SEEDS]]
 
 Each plays through `Learner`, beside a plain UCB, and the table gives mean regret ÷ plain UCB's.
-Constants were chosen with seeds from 100; the docs report seeds 0 to 19.
+Constants were chosen with seeds from 100; the docs report seeds 0 to 9.
 """
 
 import random
@@ -113,7 +113,7 @@ def regret(name: str, agent: str, seed: int, **settings: Any) -> float:
     return total
 
 
-def main(first_seed: int = 0, seeds: int = 20) -> None:
+def main(first_seed: int = 0, seeds: int = 10) -> None:
     """Print a table in Markdown for each set of problems."""
     pool, chosen = get_reusable_executor(), range(first_seed, first_seed + seeds)
     for title, problems in (("tuned on", TUNED_ON), ("held out", HELD_OUT)):
@@ -126,7 +126,7 @@ def main(first_seed: int = 0, seeds: int = 20) -> None:
             )
             ratios.append(np.array(ours) / plain)
             row = " | ".join(f"{ratio:.2f}" for ratio in ratios[-1])
-            print(f"| {name} | {plain:,.4g} | {row} |", flush=True)
+            print(f"| {name} | {float(f'{plain:.4g}'):,g} | {row} |", flush=True)
         means = " | ".join(f"{mean:.2f}" for mean in np.exp(np.log(ratios).mean(axis=0)))
         print(f"| geometric mean | | {means} |")
 

@@ -1,7 +1,7 @@
 """Problems of the kinds that users bring, in their own units. None is a built-in world.
 
 `TUNED_ON` were used to choose the constants of the default bonus and class. `HELD_OUT` were written
-before that, and were not played until the constants were fixed.
+before that, and no constant was chosen by their results.
 
 A problem's `outcomes(context, step, state, action)` lists (probability, next state, reward).
 """

@@ -179,7 +179,7 @@ def staircase(levels: Sequence[str], tastes: Sequence[str]) -> Drawing:
     rows = [top - 0.55 - 0.36 * at for at in range(len(tastes))]
     bars = [
         Sign(Shape("M0 0H1", "", colour, 0.18, (0.85, y), 1.7), (0.01, *np.eye(len(tastes))[at]))
-        for at, (y, colour) in enumerate(zip(rows, (BROWN, ORANGE, GREEN, PINK), strict=True))
+        for at, (y, colour) in enumerate(zip(rows, (ORANGE, GREEN, PINK, BROWN), strict=True))
     ]
     labels = [Label(level, (s, 0.9 * s - 0.58)) for s, level in enumerate(levels[:-1])]
     labels += [Label(levels[-1], (steps[-1].item(), 0.9 * steps[-1] + 0.52))]  # clear of its reward
