@@ -88,8 +88,7 @@ def examine(history: History, prior: Prior, first: Layout, now: Layout, refine: 
         tried=tried,
         untried_share=untried,
         all_actions_tried=at_all_ends and not untried,
-        all_states_seen=len(np.union1d(everything.states, everything.next_states))
-        == prior.n_states,
+        all_states_seen=_distinct(everything.states, everything.next_states) == prior.n_states,
     )
 
 
@@ -114,12 +113,17 @@ def _coverage(
         functions, weights = basis_rows(history, prior, layout.basis)
         tables = functions[np.arange(len(functions)), weights.argmax(axis=1)]
         places = places + tables * (layout.steps * prior.n_states)
-    tried = len(np.unique(places * prior.n_actions + history.actions))
+    tried = _distinct(places * prior.n_actions + history.actions)
     # Where steps are pooled, a state that only ended episodes could be acted in too.
     arrivals = (
         places - history.states + history.next_states if layout.steps < prior.horizon else places
     )
-    return tried, 1 - tried / (len(np.union1d(places, arrivals)) * prior.n_actions)
+    return tried, 1 - tried / (_distinct(places, arrivals) * prior.n_actions)
+
+
+def _distinct(*indices: Ints) -> int:
+    """Return how many different numbers the arrays hold together."""
+    return int(np.count_nonzero(np.bincount(np.concatenate(indices))))
 
 
 def _without_added_start(history: History, prior: Prior) -> History:
