@@ -114,7 +114,7 @@ export class ModelsView {
         label,
       );
     this.presets.replaceChildren(...Object.entries(data.presets).map(preset));
-    const names = ["the best-known action", ...data.actions.map((name) => `“${name}”`)];
+    const names = ["the most familiar action", ...data.actions.map((name) => `“${name}”`)];
     const chosen = Math.max(0, this.action.selectedIndex);
     this.action.replaceChildren(...names.map((name) => element("option", {}, name)));
     this.action.selectedIndex = chosen < names.length ? chosen : 0;
