@@ -59,11 +59,15 @@ def bare(larger: bool, above: int = 76) -> None:
 
 def _start(home: bool) -> None:
     message = st.empty()  # always there, so that what follows keeps its place on later runs
-    if startup.ready.is_set():
+    bare_link = home and not st.query_params and not st.context.is_embedded
+    loaded = startup.ready.is_set()
+    if loaded and (startup.compiled.is_set() or not bare_link or st.session_state.get("opened")):
         return
+    st.session_state["opened"] = True
     with message.container():
         st.markdown("**Starting.**")
-        bare_link = home and not st.query_params and not st.context.is_embedded
         component.mount("opening", opening.stored() if bare_link else {})  # or it fetches Plotly
     startup.prepare()
+    if loaded:  # the kernels are still compiling, and the browser needs a moment to take the frames
+        startup.compiled.wait(0.3)
     message.empty()
