@@ -144,7 +144,7 @@ def _arrays() -> str:
     for row in moves.reshape(-1, 700):
         row[rng.choice(700, 86, replace=False)] = 1 / 86
     took = seconds(lambda: from_arrays(moves, rng.random((700, 25))).mdp(0).solve())
-    return f"arrays with {np.count_nonzero(moves):,} chances: {took:.1f} s, {_resident()}"
+    return f"arrays with {np.count_nonzero(moves):,} transitions: {took:.1f} s, {_resident()}"
 
 
 def _many_runs() -> str:
