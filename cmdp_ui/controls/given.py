@@ -32,6 +32,6 @@ def settings(
     with st.container(key="given", gap="xxsmall"):
         if names:
             st.pills(
-                "You set these. Click one to reset it.",
+                "Chosen settings. Click one to reset it.",
                 **link.choice("given", None, names, lambda key: link.hand_back([key]), "default"),
             )
