@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cmdp_core.agents.options import BONUSES, LARGEST_MULTIPLIER
-from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Spec
 from cmdp_core.common.words import number, roughly
@@ -34,11 +33,6 @@ class Stop(NamedTuple):
 def usual_name(env: EnvSpec) -> str:
     """Return the word for a world's default bonus, which is tuned only in the built-in worlds."""
     return "tuned" if env.kind in BUILT_IN_ENVIRONMENTS else "default"
-
-
-def seeds_from(run: RunSpec, count: int) -> list[int]:
-    """Return `count` seeds: the run's own, and those after it."""
-    return [(run.seed + step) % (limits.SEED + 1) for step in range(count)]
 
 
 def worth_trying(spec: Spec, usual: Any) -> list[Any]:
@@ -145,7 +139,7 @@ def knob_experiment(shown: Sequence[Stop]) -> Experiment:
             run.env,
             {"run": run.agent},
             run.episodes,
-            seeds_from(run, SEEDS),
+            run.seeds(SEEDS),
             split=True,
             order=run.order,
         )

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cmdp_core.agents.options import BONUSES, rounded
-from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.words import comma_list, number
 from cmdp_core.runs.agent_spec import PRESET_NAMES
 from cmdp_core.runs.bonus_size import bonus_size
 from cmdp_core.runs.full_run import play_out
 from cmdp_core.runs.order import HOSTILE
+from cmdp_core.runs.playthrough import Playthrough
 from cmdp_core.runs.simulation import simulate
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.unlimited import unlimited_regret
@@ -88,18 +88,16 @@ def bonus_by_trial(run: RunSpec, factors: tuple[float, ...]) -> Advice:
     """Play other seeds with the bonus times each factor, and advise one that is clearly better."""
     if not (run.agent.has_bonuses and is_quick(run)) or run.order == HOSTILE:
         return NO_ADVICE
-    seeds = [(run.seed + 1 + n) % (limits.SEED + 1) for n in range(TRIAL_SEEDS)]
+    seeds = run.seeds(1 + TRIAL_SEEDS)[1:]
 
-    def played(one: RunSpec) -> list[Any]:
+    def played(one: RunSpec) -> list[Playthrough]:
         return [play_out(simulate(replace(one, seed=seed))) for seed in seeds]
 
-    def regret(trials: list[Any]) -> float:
+    def regret(trials: list[Playthrough]) -> float:
         return float(np.mean([trial.rows[:, 0].sum() for trial in trials]))
 
     own = played(run)
-    rule = getattr(
-        own[0].sim.agent, "rule", None
-    )  # whose factor gives the bonus that it ended with
+    rule = getattr(own[0].sim.agent, "rule", None)  # its factor gives the bonus at the end
     values, ended = run.agent.values(), rule.factor if rule else 1
     tried = {f: {name: rounded(f * ended * values[name]) for name in BONUSES} for f in factors}
     regrets = {factor: regret(played(run.changed({}, tried[factor]))) for factor in factors}

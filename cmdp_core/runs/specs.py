@@ -101,6 +101,10 @@ class RunSpec(Unchanging):
         values |= {} if self.order == RANDOM else {"order": self.order}
         return f"{self.agent.title} on {env.title}: {assignments(values)}"
 
+    def seeds(self, count: int) -> list[int]:
+        """Return `count` seeds: the run's own, and those after it."""
+        return [(self.seed + step) % (limits.SEED + 1) for step in range(count)]
+
     def changed(self, env: Mapping[str, Any], agent: Mapping[str, Any]) -> "RunSpec":
         """Resolve the run anew with further settings of the world and the agent chosen.
 

@@ -5,7 +5,6 @@ import numpy as np
 from cmdp_core.charts.style import Json
 from cmdp_core.common.words import counted
 from cmdp_core.experiments.config import Experiment
-from cmdp_core.experiments.knobs import seeds_from
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.server.pool import FULL
 from cmdp_ui.views import holding
@@ -18,7 +17,7 @@ def band(slot: str, run: RunSpec | None) -> Json | None:
     if run is None:
         holding.let_go(slot)
         return None
-    seeds = seeds_from(run, 1 + SEEDS)[1:]
+    seeds = run.seeds(1 + SEEDS)[1:]
     job = holding.job(
         slot,
         ("luck", run.key),
