@@ -14,6 +14,8 @@ import tomllib
 from pathlib import Path
 
 import gymnasium
+import numba
+import numpy as np
 import pytest
 from gymnasium.envs.toy_text import FrozenLakeEnv
 from streamlit.runtime.scriptrunner import ScriptRunContext
@@ -47,6 +49,12 @@ def test_numbas_cache_follows_our_stamp_and_survives_a_full_disk(tmp_path):
     assert answer_and_hits(14, room=2000) == ["14", "0"]
     assert answer_and_hits(14) == ["14", "0"]
     assert answer_and_hits(14) == ["14", "1"]
+
+
+def test_numba_can_compile_a_kernel_without_its_memory_management():
+    """Only then does it refuse to create an array."""
+    with pytest.raises(Exception, match=r"NRT required|Only accept returning"):
+        numba.njit(_nrt=False)(lambda: np.zeros(3)[0])()
 
 
 def test_streamlit_says_whether_a_run_comes_from_the_back_button():

@@ -91,6 +91,7 @@ class Agent:
     colour: ClassVar[str] = ""  # as #RRGGBB, in every chart
     Params: ClassVar[type[declared.Params]] = declared.Params
     rolls_in = False  # whether an episode is H roll-ins, as in Model II
+    one_plan_per_epoch = False  # whether its plans depend on nothing but an epoch's estimate
     takes_batches = False  # whether `plan` also takes a `Batch`, and plans it in one go
 
     def __init__(self, prior: Prior, params: Any, episodes: int, seed: int) -> None:

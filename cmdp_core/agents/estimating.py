@@ -29,9 +29,9 @@ class OracleAgent(Agent):
     Attributes:
         estimate: The oracle's latest fit, to all episodes before `epoch`.
         epoch: The first episode of the present epoch, through which the estimate stays the same.
+        next_epoch: The first episode of the one after it.
     """
 
-    one_plan_per_epoch = False  # whether its plans depend on nothing but the epoch's estimate
     plans_in_oracle_estimate = True  # whether `estimated_mdp` depends on `estimate` alone
 
     def __init__(
@@ -41,7 +41,7 @@ class OracleAgent(Agent):
         self.oracle = oracle.make(prior, seed, self.request())
         self.class_size = oracle.class_size(prior.size, self.oracle)
         self.growth, self._refit_guarded = oracle.growth, oracle.plugin
-        self.epoch, self._round, self._next_epoch = 1, 1, next_epoch(1, self.growth)
+        self.epoch, self._round, self.next_epoch = 1, 1, next_epoch(1, self.growth)
         self.estimate = self._refit()
         super().__init__(prior, params, episodes, seed)
         self.start_epoch()
@@ -65,7 +65,7 @@ class OracleAgent(Agent):
 
     def episodes_with_same_plans(self, episode: int) -> int:
         steady = self.one_plan_per_epoch and self.oracle.observes_many
-        return self._next_epoch - episode if steady else 1
+        return self.next_epoch - episode if steady else 1
 
     def update_many(self, contexts: Ints, samples: Samples) -> None:
         self.oracle.log.extend(contexts, samples)
@@ -74,9 +74,9 @@ class OracleAgent(Agent):
     def _count(self, episodes: int) -> None:
         """Take note of episodes that the oracle has seen, and refit if they end the epoch."""
         self._round += episodes
-        if self._round == self._next_epoch:
+        if self._round == self.next_epoch:
             self.epoch, self.estimate = self._round, self._refit()
-            self._next_epoch = next_epoch(self.epoch, self.growth)
+            self.next_epoch = next_epoch(self.epoch, self.growth)
             self.start_epoch()
 
     def estimated_mdp(self, context: Context, episode: int) -> MDP:

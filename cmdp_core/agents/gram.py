@@ -9,14 +9,15 @@ from functools import cache
 import numpy as np
 from numpy import uint64 as unsigned
 
-from cmdp_core.common.arrays import Columns, Floats, Ints, inlined_kernel, kernel
+from cmdp_core.common.arrays import Columns, Floats, Ints, in_place_kernel, kernel
 from cmdp_core.envs.features import Features
+from cmdp_core.mdp.fits import invert
 from cmdp_core.mdp.kernels import shared
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.history import History
 
 
-@kernel
+@in_place_kernel
 def add_samples(
     values: Floats,
     block: Columns,
@@ -40,22 +41,6 @@ def add_samples(
                 outer[kept, b, first + i, first + j] += entry * values[step, s, a, j]
 
 
-@inlined_kernel
-def _invert(matrix: Floats) -> None:
-    """Invert a positive definite matrix in place, by Gauss–Jordan without pivoting."""
-    size = len(matrix)
-    for pivot in range(size):
-        scale = 1.0 / matrix[pivot, pivot]
-        matrix[pivot, pivot] = 1.0
-        for j in range(size):
-            matrix[pivot, j] *= scale
-        for i in range(size):
-            if i != pivot and matrix[i, pivot] != 0:
-                factor, matrix[i, pivot] = matrix[i, pivot], 0.0
-                for j in range(size):
-                    matrix[i, j] -= factor * matrix[pivot, j]
-
-
 @kernel
 def solve(
     values: Floats,
@@ -64,43 +49,40 @@ def solve(
     outer: Floats,
     moment: Floats,
     regulariser: float,
-    out: Floats,
+    norms: Floats,
+    fits: Floats,
 ) -> None:
-    """Do `Gram.solve` for a batch of contexts, into `out` [norm or fit, C, steps, S, A]."""
-    steps, blocks, size = moment.shape
-    kept = block.shape[2] if blocks > 1 else 1  # an action's block may come back in each state
-    inverses, estimates = np.empty((kept, size, size)), np.empty((kept, size))
-    inverted = np.empty(kept, np.int64)
+    """Do `Gram.solve` into `norms` and `fits`. The features may have a first axis of contexts."""
+    (steps, blocks, size), (own_steps, n_states, n_actions, width) = moment.shape, values.shape[-4:]
+    pairs, n = n_states * n_actions, unsigned(size)
+    kept = n_actions if blocks > 1 else 1  # an action's block may come back in each state
+    solved, solved_block = np.empty((kept, size, size + 1)), np.full(kept, -1)  # (Σ⁻¹ | η̂)
     for h in range(steps):
-        step, inverted[:] = unsigned(shared(h, values.shape[1])), -1
-        for s in range(block.shape[1]):
-            for a in range(block.shape[2]):
-                for c in range(len(block)):
-                    b, first = block[c, s, a], offset[c, s, a]
-                    at = unsigned(a if a < kept else 0)
-                    inverse, estimate = inverses[at], estimates[at]
-                    if b != inverted[at]:
-                        inverted[at] = b
-                        for i in range(size):
-                            for j in range(size):
-                                inverse[i, j] = outer[h, b, i, j] + (regulariser if i == j else 0.0)
-                        _invert(inverse)
-                        for i in range(size):
-                            total = 0.0
-                            for j in range(size):
-                                total += inverse[i, j] * moment[h, b, j]
-                            estimate[i] = total
-                    norm, fit = 0.0, 0.0
-                    for i in range(values.shape[4]):
-                        row, total, entry = first + unsigned(i), 0.0, values[c, step, s, a, i]
-                        if entry != 0:
-                            for j in range(values.shape[4]):
-                                total += (
-                                    inverse[row, first + unsigned(j)] * values[c, step, s, a, j]
-                                )
-                            norm, fit = norm + entry * total, fit + entry * estimate[row]
-                    out[0, c, h, s, a] = max(norm, 0.0)
-                    out[1, c, h, s, a] = min(max(fit, 0.0), 1.0)
+        at = unsigned(0)
+        for pair in range(pairs):
+            at = at + unsigned(1) if at + 1 < kept else unsigned(0)
+            for c in range(block.size // pairs):
+                b, first = block.flat[c * pairs + pair], offset.flat[c * pairs + pair]
+                if h * blocks + b != solved_block[at]:
+                    solved_block[at] = h * blocks + b
+                    for i in range(n):
+                        for j in range(i, n):
+                            solved[at, i, j] = outer[unsigned(h), b, i, j]
+                        solved[at, i, i] += regulariser
+                        solved[at, i, n] = moment[unsigned(h), b, i]
+                    invert(solved, at)
+                source = unsigned(((c * own_steps + shared(h, own_steps)) * pairs + pair) * width)
+                norm, fit = 0.0, 0.0
+                for i in range(unsigned(width)):
+                    entry = values.flat[source + i]
+                    if entry != 0:
+                        total = entry / 2 * solved[at, first + i, first + i]
+                        for j in range(i + unsigned(1), unsigned(width)):
+                            total += values.flat[source + j] * solved[at, first + i, first + j]
+                        norm += 2 * entry * total
+                        fit += entry * solved[at, first + i, n]
+                cell = unsigned((c * steps + h) * pairs + pair)
+                norms.flat[cell], fits.flat[cell] = max(norm, 0.0), min(max(fit, 0.0), 1.0)
 
 
 @cache
@@ -118,8 +100,11 @@ class Gram:
 
     def add(self, features: Features, samples: Samples) -> None:
         """Account for one episode, which has one sample for each step."""
-        steps, once = _each_step_once(len(samples.states))
-        add_samples(*features[:3], steps, *samples[:3], once, self.outer, self.moment)
+        (values, block, offset, _, _), (states, actions, rewards, _) = features, samples
+        steps, once = _each_step_once(len(states))
+        add_samples(
+            values, block, offset, steps, states, actions, rewards, once, self.outer, self.moment
+        )
 
     def add_rows(self, features: Features, rows: History) -> None:
         """Account for some rows of a history, which are all of the context of `features`."""
@@ -133,8 +118,7 @@ class Gram:
         They have a first axis of contexts if the features have one.
         """
         values, block, offset, _, _ = features
-        if alone := block.ndim == 2:
-            values, block, offset = values[None], block[None], offset[None]
-        out = np.empty((2, len(block), *self._shape))
-        solve(values, block, offset, self.outer, self.moment, regulariser, out)
-        return (out[0, 0], out[1, 0]) if alone else (out[0], out[1])
+        shape = self._shape if block.ndim == 2 else (len(block), *self._shape)
+        norms, fits = np.empty(shape), np.empty(shape)
+        solve(values, block, offset, self.outer, self.moment, regulariser, norms, fits)
+        return norms, fits

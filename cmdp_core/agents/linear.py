@@ -28,8 +28,8 @@ from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import ClassSize, Size
 from cmdp_core.mdp.sampling import Samples
 
-# A kernel that takes the flattened ‖φ‖² and ‖ψ‖², β, α and H, and fills two rows with the bonuses.
-BonusFormula: TypeAlias = Callable[[Floats, Floats, float, float, int, Floats], None]
+# A kernel that takes ‖φ‖² and ‖ψ‖², β, α and H, and fills two more tables with the bonuses.
+BonusFormula: TypeAlias = Callable[[Floats, Floats, float, float, int, Floats, Floats], None]
 
 
 class Regression(NamedTuple):
@@ -47,13 +47,14 @@ def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delt
 
 def regularisers(params: Any, dimension: int, horizon: int, episode: int) -> tuple[float, float]:
     """Return λ_n and ξ_n, the regularisers of Σ and of Λ."""
-    unit = dimension, horizon, episode, params.delta
-    return regulariser(params.ridge, *unit), regulariser(reward_ridge(params), *unit)
+    unit = regulariser(1, dimension, horizon, episode, params.delta)
+    return params.ridge * unit, reward_ridge(params) * unit
 
 
 def reward_ridge(params: Any) -> float:
     """Return γ₂, which is γ₁ unless it was chosen."""
-    return float(params.ridge if params.reward_ridge == "same" else params.reward_ridge)
+    ridge: float = params.ridge if params.reward_ridge == "same" else params.reward_ridge
+    return ridge
 
 
 def ridge_for(first: float, dimension: int, horizon: int) -> float:
@@ -80,6 +81,7 @@ class LinearAgent(OracleAgent):
         self.dimension = phi.dimension
         blocks = {self.linear_model: (phi.blocks, phi.size)}
         self.size = replace(prior.size, blocks=blocks, class_size=self.class_size)
+        self._formula = self.bonus_formula(self.params)
         self._one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
         after = self.bonus_by_tries(self.size, self.params, self.episodes)
         counting = Counting(self.linear_model == "linear-ii", separates_steps=not self.fitted)
@@ -142,13 +144,12 @@ class LinearAgent(OracleAgent):
     def bonus(self, regression: Regression, episode: int) -> Bonus:
         """Apply `bonus_formula` with this episode's `coefficients`, and return [H, S, A] tables."""
         phi_norms, psi_norms, _ = regression
-        horizon, both = self.prior.horizon, np.empty((2, *phi_norms.shape))
-        beta, alpha = self.coefficients_in(episode)
-        self.bonus_formula(self.params)(
-            phi_norms.ravel(), psi_norms.ravel(), beta, alpha, horizon, both.reshape(2, -1)
-        )
-        both = both if both.shape[-3] == horizon else both.repeat(horizon, axis=-3)
-        return Bonus(both[0], both[1])
+        horizon, (beta, alpha) = self.prior.horizon, self.coefficients_in(episode)
+        reward, dynamics = np.empty(psi_norms.shape), np.empty(phi_norms.shape)
+        self._formula(phi_norms, psi_norms, beta, alpha, horizon, reward, dynamics)
+        if psi_norms.shape[-3] < horizon:
+            return Bonus(reward.repeat(horizon, -3), dynamics.repeat(horizon, -3))
+        return Bonus(reward, dynamics)
 
     def add_features(self, context: Context, samples: Samples) -> None:
         """Add each step's φφᵀ to Σ, and its ψψᵀ to Λ."""
@@ -217,5 +218,5 @@ def _bonus_after(
     tries: float,
 ) -> float:
     (phi_norm, psi_norm), both = 1 / (np.array(ridges)[:, None] + tries), np.empty((2, 1))
-    uncompiled(formula)(phi_norm, psi_norm, *coefficients, horizon, both)
+    uncompiled(formula)(phi_norm, psi_norm, *coefficients, horizon, both[0], both[1])
     return float(both.sum())

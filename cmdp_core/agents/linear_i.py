@@ -32,7 +32,7 @@ from cmdp_core.agents.options import (
     rounded,
 )
 from cmdp_core.agents.planning import optimal_plan, uniform_plan
-from cmdp_core.common.arrays import Floats, kernel
+from cmdp_core.common.arrays import Floats, in_place_kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
@@ -72,14 +72,20 @@ def coefficients(
     return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
 
-@kernel
+@in_place_kernel
 def bonuses(
-    phi_norms: Floats, psi_norms: Floats, beta: float, alpha: float, horizon: int, out: Floats
+    phi_norms: Floats,
+    psi_norms: Floats,
+    beta: float,
+    alpha: float,
+    horizon: int,
+    c: Floats,
+    b: Floats,
 ) -> None:
-    """Write ĉ and b̂ into the two rows of `out`, from ‖φ‖² under Σ⁻¹ and ‖ψ‖² under Λ⁻¹."""
-    for i in range(len(phi_norms)):
-        out[0, i] = min(beta * math.sqrt(psi_norms[i]), 1.0)  # Eq. 8
-        out[1, i] = min(alpha * math.sqrt(phi_norms[i]), float(horizon))  # Eq. 7
+    """Fill the tables ĉ and b̂, from ‖φ‖² under Σ⁻¹ and ‖ψ‖² under Λ⁻¹."""
+    for i in range(c.size):
+        c.flat[i] = min(beta * math.sqrt(psi_norms.flat[i]), 1.0)  # Eq. 8
+        b.flat[i] = min(alpha * math.sqrt(phi_norms.flat[i]), float(horizon))  # Eq. 7
 
 
 class LinearI(LinearAgent):

@@ -15,8 +15,6 @@ Either switch, `norm` or `roll_ins`, voids Theorem 2.
 import math
 from typing import Any, Literal
 
-import numpy as np
-
 from cmdp_core.agents import linear_i
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.linear import BonusFormula, LinearAgent, ridge_for
@@ -30,18 +28,11 @@ from cmdp_core.agents.options import (
     rounded,
 )
 from cmdp_core.agents.planning import optimal_plan, uniform_plan
-from cmdp_core.common.arrays import Floats, kernel
+from cmdp_core.common.arrays import Floats, in_place_kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
-from cmdp_core.mdp.sampling import (
-    SampleArrays,
-    Samples,
-    Simulator,
-    action_draw,
-    follow,
-    take_action,
-)
+from cmdp_core.mdp.sampling import ZERO, SampleArrays, Samples, Simulator, follow
 from cmdp_core.oracles.base import Request, model_of
 
 # The defaults with a fitted class and fixed multipliers: λ₁, and the bonuses' sum before any data.
@@ -87,14 +78,20 @@ def coefficients(size: Size, dimension: int, params: Any, episodes: int) -> tupl
     return params.reward_bonus * beta, params.dynamics_bonus * alpha
 
 
-@kernel
+@in_place_kernel
 def bonuses(
-    phi_norms: Floats, psi_norms: Floats, beta: float, alpha: float, horizon: int, out: Floats
+    phi_norms: Floats,
+    psi_norms: Floats,
+    beta: float,
+    alpha: float,
+    horizon: int,
+    c: Floats,
+    b: Floats,
 ) -> None:
-    """Write c̃ and b̃ into the two rows of `out`, from ‖φ‖² under Σ⁻¹ and ‖ψ‖² under Λ⁻¹."""
-    for i in range(len(phi_norms)):
-        out[0, i] = min(beta * psi_norms[i], 1.0)  # Eq. 15
-        out[1, i] = min(alpha * phi_norms[i], float(horizon))  # Eq. 14
+    """Fill the tables c̃ and b̃, from ‖φ‖² under Σ⁻¹ and ‖ψ‖² under Λ⁻¹."""
+    for i in range(c.size):
+        c.flat[i] = min(beta * psi_norms.flat[i], 1.0)  # Eq. 15
+        b.flat[i] = min(alpha * phi_norms.flat[i], float(horizon))  # Eq. 14
 
 
 class LinearII(LinearAgent):
@@ -185,22 +182,20 @@ class LinearII(LinearAgent):
         return {"reward_bonus": multiplier, "dynamics_bonus": multiplier, "ridge": ridge}
 
 
-@kernel
+@in_place_kernel
 def sample_by_roll_ins(world: Simulator, policy: Floats, episode: int, out: SampleArrays) -> None:
-    """Lines 15–20: sample one trajectory for each step h, and keep only its transition at h."""
-    horizon = len(out[0])
-    states, actions = np.empty(horizon, np.int64), np.empty(horizon, np.int64)
-    rewards, next_states = np.empty(horizon), np.empty(horizon, np.int64)
-    for h in range(horizon):  # line 15
-        roll_in(world, policy, episode, h, (states, actions, rewards, next_states))
-        out[0][h], out[1][h] = states[h], actions[h]  # line 19: (s_h, a_h, r_h, s_{h+1})
-        out[2][h], out[3][h] = rewards[h], next_states[h]
+    """Lines 15–20: sample one trajectory for each step h, and keep only its transition at h.
+
+    The longest comes first, so that each overwrites only transitions that are not kept (line 19).
+    """
+    for h in range(len(out[0]) - 1, -1, -1):  # line 15
+        roll_in(world, policy, episode, h, out)
 
 
-@kernel
+@in_place_kernel
 def roll_in(world: Simulator, policy: Floats, episode: int, h: int, out: SampleArrays) -> None:
     """Lines 16–18: follow the flattened policy up to step h, and take a uniform action there."""
-    number, n_actions = h + 1, world[1].shape[1]  # each roll-in has its own random draws
-    state = follow(world, policy, episode, number, h, out)  # line 16
-    action = int(action_draw(world, episode, number, h) * n_actions)  # line 17: a_h ~ U(A)
-    take_action(world, episode, number, h, state, action, out)  # line 18
+    number = h + 1  # each roll-in has its own random draws
+    follow(world, policy, episode, number, ZERO, h, out)  # line 16
+    uniform = policy[:0]  # line 17: a_h ~ U(A), which `follow` does when it has no policy
+    follow(world, uniform, episode, number, h, h + 1, out)  # line 18

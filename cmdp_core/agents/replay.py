@@ -4,9 +4,10 @@ Round k's policy in a context does not depend on anything later, so each context
 where it stopped. Contexts are replayed in batches, which one call of the planner serves.
 """
 
+import weakref
 from bisect import bisect_right
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -46,28 +47,29 @@ class _Sums:
     reached: int = 1
 
 
-@dataclass
-class _Cached:
-    """What a replay has just made and will need again. Checkpoints leave it out."""
-
-    plan: Plan | None = None  # of the round that the sums have reached
-    models: dict[Estimate, MDP] = field(default_factory=dict)
-
-
 class Counts:
-    """The counterfactual counts of one context or batch, as `UC3RL.replay` works through them."""
+    """The counterfactual counts of one context or batch, as `UC3RL.replay` works through them.
+
+    It also holds what a replay has just made and will need again, which checkpoints leave out.
+    """
 
     newest_plan: Plan
 
-    def __init__(self, past: "Past", contexts: Contexts, sums: _Sums, cached: _Cached) -> None:
-        self._past, self._contexts, self._sums, self._cached = past, contexts, sums, cached
+    def __init__(self, past: "Past", contexts: Contexts, sums: _Sums) -> None:
+        self._past: Past = weakref.proxy(past)  # which holds these counts
+        self._contexts, self._sums = contexts, sums
+        self._planned: Epoch | None = None  # that of `newest_plan`, if that is not counted yet
+        self._models: dict[Estimate, MDP] = {}
 
-    def epochs_to_replay(self) -> Iterator[Epoch]:
-        """Yield the epochs whose policy is not known here yet, up to the present one."""
-        epochs = self._past.epochs_from(self._sums.reached)
-        if known := self._cached.plan:
-            self.add_occupancy(known, next(epochs))
-        return epochs
+    def epochs_to_replay(self) -> Iterable[Epoch]:
+        """Return the epochs whose policy is not known here yet, up to the present one."""
+        present = self._past.present
+        if self._planned is present:
+            return ()
+        if self._planned:
+            self.add_occupancy(self.newest_plan, self._planned)
+        reached = self._sums.reached
+        return (present,) if reached == present.first else self._past.epochs_from(reached)
 
     def before(self, epoch: Epoch) -> Floats:
         """Return n: the sum of the occupancies of all rounds before the epoch being replayed."""
@@ -75,7 +77,7 @@ class Counts:
 
     def model_of(self, estimate: Estimate) -> MDP:
         """Return an estimate's MDP in these contexts."""
-        models = self._cached.models
+        models = self._models
         if estimate not in models:
             if len(models) > len(self._past.weighing):
                 del models[next(iter(models))]
@@ -88,16 +90,12 @@ class Counts:
         For the present epoch that waits until it has ended, since its rounds do not count
         themselves.
         """
-        past, self.newest_plan, self._cached.plan = self._past, plan, None
-        if epoch.first == past.present:
-            self._cached.plan = plan if past.batched else None
+        past, self.newest_plan, self._planned = self._past, plan, None
+        if epoch.first == past.present.first:
+            self._planned = past.present if past.batched else None
             return
-        for estimate, table in zip(
-            past.weighing or [epoch.estimate], self._sums.tables, strict=True
-        ):
-            model = self.model_of(estimate) if past.weighing else plan.model
-            assert model is not None
-            model.add_occupancy(plan.policy, table, times=epoch.rounds)
+        for at, estimate in enumerate(past.weighing or (epoch.estimate,)):
+            self.model_of(estimate).add_occupancy(plan.policy, self._sums.tables[at], epoch.rounds)
         self._sums.reached = epoch.first + epoch.rounds
 
 
@@ -112,28 +110,31 @@ class Past:
     and kept for its whole epoch.
     """
 
+    present: Epoch
+
     def __init__(self, prior: Prior, growth: float, form: str, batched: bool) -> None:
         self._prior, self._growth, self._current = prior, growth, form == "current"
         self.batched = batched
-        self.present = 1  # the first round of the present epoch
         # In the "current" form, each distinct P̂ so far. Each weighs the policies in its own table.
         self.weighing: list[Estimate] = []
         self._table_of: dict[int, int] = {}  # by the number of its candidate
         self._fits: list[Epoch] = []  # the epochs in which the estimate or β changed
         self._numbers = 0  # in those estimates
         self._sums: dict[Hashable, _Sums] = {}
-        self._cache: ByteCache[_Cached] = ByteCache(_CACHE_BYTES)
+        self._cache: ByteCache[Counts] = ByteCache(_CACHE_BYTES)
         self._batch_of: dict[Hashable, tuple[Batch, int]] = {}  # with a context's place in it
         self._continuous: list[Hashable] = []  # those of `_sums`, the oldest first
 
-    def add_epoch(
-        self, first: int, estimate: Estimate, betas: tuple[float, float], replay: Replay
-    ) -> None:
-        """Begin an epoch at round `first`."""
-        self.present = first
-        if self._fits and estimate is self._fits[-1].estimate and betas == self._fits[-1].betas:
+    def add_epoch(self, epoch: Epoch, replay: Replay) -> None:
+        """Begin an epoch."""
+        self.present, estimate = epoch, epoch.estimate
+        if (
+            self._fits
+            and estimate is self._fits[-1].estimate
+            and epoch.betas == self._fits[-1].betas
+        ):
             return
-        self._fits.append(Epoch(first, 0, estimate, betas))
+        self._fits.append(epoch)
         self._numbers += getattr(estimate, "numbers", 0)
         if self._current and self.table_of(estimate) == len(self.weighing):
             self.weighing.append(estimate)
@@ -149,7 +150,7 @@ class Past:
 
     def epochs_from(self, first: int) -> Iterator[Epoch]:
         """Yield the epochs from the one that begins at round `first` to the present one."""
-        while first <= self.present:
+        while first <= self.present.first:
             fit = self._fits[bisect_right(self._fits, first, key=lambda fit: fit.first) - 1]
             following = next_epoch(first, self._growth)
             yield Epoch(first, following - first, fit.estimate, fit.betas)
@@ -176,14 +177,13 @@ class Past:
     def counts_in(self, context: Context) -> Floats:
         """Return a copy of the counts [H, S, A] with which a context was last planned."""
         contexts, place = self._batch_of.get(context_key(context), (context, ...))
-        present = next(self.epochs_from(self.present))
-        return np.array(self._counts(contexts).before(present)[place])
+        return np.array(self._counts(contexts).before(self.present)[place])
 
     def counts_from_start(self, context: Context, kind: type[AnyCounts]) -> AnyCounts | None:
         """Return empty counts of a class, to replay all rounds anew, or None if some are lost."""
         tables = np.zeros((len(self.weighing) or 1, *self._prior.shape))
         complete = self._fits[0].first == 1
-        return kind(self, context, _Sums(list(tables)), _Cached()) if complete else None
+        return kind(self, context, _Sums(list(tables))) if complete else None
 
     def expect(self, batches: Sequence[Batch]) -> None:
         """From now on, replay each context of these batches together with its batch."""
@@ -195,16 +195,14 @@ class Past:
 
     def _counts(self, contexts: Contexts) -> Counts:
         key = context_key(contexts)
-        sums, cached = self._sums.get(key), self._cache.get(key)
-        if sums is None:
-            sums, cached = self._start_sums(contexts, key), None
-        if cached is not None:
-            return Counts(self, contexts, sums, cached)
-        counts = Counts(self, contexts, sums, cached := _Cached())
+        sums, counts = self._sums.get(key), self._cache.get(key)
+        if sums and counts:
+            return counts
+        sums = sums or self._start_sums(contexts, key)
+        counts = Counts(self, contexts, sums)
         model = counts.model_of(next(self.epochs_from(sums.reached)).estimate)
         size = sum(array.nbytes for array in model.dynamics) + 4 * sums.tables[0].nbytes
-        self._cache.put(key, cached, size * len(sums.tables))
-        return counts
+        return self._cache.put(key, counts, size * len(sums.tables))
 
     def _start_sums(self, contexts: Contexts, key: Hashable) -> _Sums:
         batch = (len(contexts),) if isinstance(contexts, Batch) else ()

@@ -29,8 +29,8 @@ from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.explanation import Explanation, Step
 from cmdp_core.agents.options import bonus_param, bonus_rule_param, delta_param, rounded
 from cmdp_core.agents.planning import checked_bonus, optimal_plan
-from cmdp_core.agents.replay import Counts, Past
-from cmdp_core.common.arrays import Floats, frozen, kernel, uncompiled
+from cmdp_core.agents.replay import Counts, Epoch, Past
+from cmdp_core.common.arrays import Floats, frozen, in_place_kernel, uncompiled
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.params import Params, param
 from cmdp_core.common.words import counted, number
@@ -83,13 +83,14 @@ def coefficients(size: Size, params: BonusParams, episodes: int) -> tuple[float,
     return params.reward_bonus * beta_r, params.dynamics_bonus * beta_p
 
 
-@kernel
-def bonuses(n: Floats, beta_r: float, beta_p: float, horizon: int, out: Floats) -> None:
-    """Write the two bonuses of line 7 for the flattened counts n into the two rows of `out`."""
-    reward, dynamics = out[0], out[1]
-    for i in range(len(n)):
-        reward[i] = min(1.0, beta_r / 2 / (1 + n[i]))
-        dynamics[i] = horizon * min(1.0, beta_p / 2 / (1 + n[i]))
+@in_place_kernel
+def bonuses(
+    n: Floats, beta_r: float, beta_p: float, horizon: int, b_r: Floats, b_p: Floats
+) -> None:
+    """Fill the two bonuses of line 7 for the counts n."""
+    for i in range(n.size):
+        b_r.flat[i] = min(1.0, beta_r / 2 / (1 + n.flat[i]))
+        b_p.flat[i] = horizon * min(1.0, beta_p / 2 / (1 + n.flat[i]))
 
 
 class UC3RL(OracleAgent):
@@ -129,7 +130,8 @@ class UC3RL(OracleAgent):
         """Lines 3–4: keep f̂_t and P̂_t, which the oracle has just fitted to all earlier rounds."""
         factor = self.rule.update(self.oracle.findings, self.epoch)  # 1, with fixed multipliers
         self.beta_r, self.beta_p = factor * self._betas[0], factor * self._betas[1]
-        self.past.add_epoch(self.epoch, self.estimate, (self.beta_r, self.beta_p), self.replay)
+        rounds, betas = self.next_epoch - self.epoch, (self.beta_r, self.beta_p)
+        self.past.add_epoch(Epoch(self.epoch, rounds, self.estimate, betas), self.replay)
 
     def plan(self, context: Contexts, episode: int) -> Plan:
         """Line 5: see the context c_t, and return π_t(c_t) for line 10 to play."""
@@ -158,9 +160,9 @@ class UC3RL(OracleAgent):
             `Bonus(reward, dynamics)`, or one array that stands for the reward bonus. Each must
             broadcast to the shape of `counts`, and be finite and not negative.
         """
-        both = np.empty((2, *counts.shape))
-        bonuses(counts.ravel(), self.beta_r, self.beta_p, self.prior.horizon, both.reshape(2, -1))
-        return Bonus(both[0], both[1])
+        reward, dynamics = np.empty(counts.shape), np.empty(counts.shape)
+        bonuses(counts, self.beta_r, self.beta_p, self.prior.horizon, reward, dynamics)
+        return Bonus(reward, dynamics)
 
     # The box ends here. The rest checks subclasses, explains plans to the app, and sets defaults.
 
@@ -237,7 +239,7 @@ class UC3RL(OracleAgent):
 
 def _bonus_after(beta_r: float, beta_p: float, horizon: int, tries: float) -> float:
     both = np.empty((2, 1))
-    uncompiled(bonuses)(np.array([float(tries)]), beta_r, beta_p, horizon, both)
+    uncompiled(bonuses)(np.array([float(tries)]), beta_r, beta_p, horizon, both[0], both[1])
     return float(both.sum())
 
 

@@ -23,7 +23,7 @@ def tied(q: Floats) -> Floats:
     return np.asarray(_best(q).sum(axis=-1))
 
 
-def prompt_policy(q: Floats) -> Floats:
+def quickest_policy(q: Floats) -> Floats:
     """Return an optimal policy for Q […, H, S, A] that does not dawdle.
 
     Of tied actions it takes the one that is best with fewer steps left.
@@ -36,7 +36,7 @@ def prompt_policy(q: Floats) -> Floats:
 def nearest_optimal_policy(q: Floats, policy: Floats) -> Floats:
     """Return an optimal policy for Q […, H, S, A] that equals `policy` wherever that is optimal."""
     kept = policy * _best(q)
-    return np.asarray(kept + (1 - kept.sum(axis=-1, keepdims=True)) * prompt_policy(q))
+    return np.asarray(kept + (1 - kept.sum(axis=-1, keepdims=True)) * quickest_policy(q))
 
 
 def indifferent(q: Floats) -> Flags:

@@ -7,7 +7,7 @@ and each outcome, such as an island, has a colour of its own.
 import numpy as np
 
 from cmdp_core.charts import style
-from cmdp_core.charts.grids import indifferent, prompt_policy, reachable
+from cmdp_core.charts.grids import indifferent, quickest_policy, reachable
 from cmdp_core.charts.style import Chart
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.bins import Bins, evenly, step_bins
@@ -30,7 +30,7 @@ def policy_chart(env: Environment, context: int) -> Chart:
     steps, states = step_bins(env.horizon).middle, evenly(env.n_states, MOST_STATES)
     shown = np.ix_(steps, states)
     names = [*env.actions, "any"]
-    best = prompt_policy(solution.q).argmax(axis=2)
+    best = quickest_policy(solution.q).argmax(axis=2)
     chosen = np.where(indifferent(solution.q), len(names) - 1, best)[shown].T
     possible = reachable(mdp)[shown].T
     labels = np.array([style.literal(name) for name in names])

@@ -26,14 +26,22 @@ def kernel(function: Function) -> Function:
     return _compile(function)
 
 
+def in_place_kernel(function: Function) -> Function:
+    """Compile a kernel that calls nothing that returns an array, not even `ravel`.
+
+    It counts no references to its arrays, which saves a third of the time of a short call.
+    """
+    return _compile(function, allocates=False)
+
+
 def inlined_kernel(function: Function) -> Function:
-    """Compile a kernel into its callers, which saves counting references to its arrays."""
-    return _compile(function, forceinline=True)
+    """Compile an `in_place_kernel` into its callers."""
+    return _compile(function, allocates=False, forceinline=True)
 
 
 def reordering_kernel(function: Function) -> Function:
-    """Compile a kernel whose sums may be reordered, so that long ones use vector instructions."""
-    return _compile(function, fastmath={"reassoc", "contract"})
+    """Compile an `in_place_kernel` that meets no NaN, and may reorder its sums into vectors."""
+    return _compile(function, allocates=False, fastmath={"reassoc", "contract", "nnan", "nsz"})
 
 
 def uncompiled(function: Function) -> Function:

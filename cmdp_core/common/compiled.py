@@ -1,7 +1,8 @@
 """Compiling a kernel with Numba, with a cache on disk that never gives a wrong or fatal answer.
 
 Numba's own cache misses a change to a kernel's callee, and raises if its files are damaged or the
-disk is full. It has no public hook for any of these, so this one module uses its internals.
+disk is full. It has no public hook for any of these, nor for switching off its counting of
+references, so this one module uses its internals.
 """
 
 import hashlib
@@ -23,10 +24,10 @@ def _stamp() -> str:
     return hashlib.sha256(b"".join(text for text in texts if _KERNEL.search(text))).hexdigest()
 
 
-def compiled(function: Any, **options: Any) -> Any:
+def compiled(function: Any, allocates: bool = True, **options: Any) -> Any:
     """Return `function` as Numba compiles it on first use, with these options of `njit`."""
     # No `nogil`: a kernel takes microseconds, less than handing the lock among a server's threads.
-    options["error_model"] = "numpy"
+    options |= {"error_model": "numpy", "_nrt": allocates}
     try:
         dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no writable cache folder: compile in every process

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,20 +25,20 @@ from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.stack import stack
 
 
-class Truth(NamedTuple):
-    """The true MDP of a context, and its optimal value."""
+class Truth:
+    """The true MDP of a context or a batch, and its optimal value.
 
-    mdp: MDP
-    value: Any  # of a batch, an array
+    Attributes:
+        mdp: That MDP, or the batch's stack.
+        value: V* at the start. That of a batch is an array.
+        arrays: The dynamics, picks, flattened rewards, values and start, as those of a stack.
+    """
 
-    @property
-    def arrays(self) -> tuple[Any, ...]:
-        """The dynamics, picks, rewards and values of a stack, and its start."""
-        mdp, value = self
-        pick, means = mdp.pick, mdp.means
-        if pick.ndim == 1:
-            pick, means, value = pick[None], means[None], np.array([value])
-        return *mdp.dynamics, pick, means, value, mdp.start_state
+    def __init__(self, mdp: MDP, value: Any) -> None:
+        self.mdp, self.value = mdp, value
+        values, picks = np.atleast_1d(value), np.atleast_2d(mdp.pick)
+        means = mdp.means.reshape(len(picks), -1)
+        self.arrays = *mdp.dynamics, picks, means, values, mdp.start_state
 
 
 class Environment(Unchanging):
@@ -214,8 +214,9 @@ class Environment(Unchanging):
         found = self._truths.get(key)
         if found is None:
             if isinstance(context, Batch):
-                mdps, values = zip(*map(self.truth, context.contexts), strict=True)
-                found = Truth(stack(mdps), np.array(values))
+                each = list(map(self.truth, context.contexts))
+                values = np.array([one.value for one in each])
+                found = Truth(stack([one.mdp for one in each]), values)
             else:
                 dynamics, rewards = self._true_model(context)
                 mdp = MDP(dynamics, self.prior.picks[0], rewards[0], self.start_state)

@@ -51,7 +51,8 @@ def best_single_policy(env: Environment) -> SinglePolicy:
 def _searched(env: Environment) -> SinglePolicy:
     if not affordable(env):
         raise InputError("This world is too large to search for a single policy.", "size")
-    (every, best), weights = env.truth(env.prior.every_context), env.context_probabilities
+    truth, weights = env.truth(env.prior.every_context), env.context_probabilities
+    every, best = truth.mdp, truth.value
 
     def value(policy: Floats) -> float:
         return float(weights @ (_occupancies(every, policy) * every.rewards).sum(axis=(1, 2, 3)))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as unsigned
 
-from cmdp_core.common.arrays import Floats, Ints, kernel
+from cmdp_core.common.arrays import Floats, Ints, inlined_kernel, kernel
 
 ITERATIONS = 30
 RIDGE = 1e-3
@@ -72,37 +72,66 @@ def ridge(
     if not targets.any():
         eta = np.zeros((size, targets.shape[1]))
     elif size <= blocks * SMALL_BLOCK:
-        normal, moments = _normal_blocks(
-            entries, coefficients, np.array(counts), targets, blocks, size
-        )
-        eta = np.linalg.solve(normal, moments).swapaxes(0, 1)
+        eta = _ridge_by_blocks(entries, coefficients, np.array(counts), targets, blocks, size)
     else:
         eta = _sparse_ridge(entries, coefficients, counts, targets, size)
     return np.asarray(centre + eta.reshape(size, *values.shape[1:]))
 
 
+@inlined_kernel
+def invert(systems: Floats, at: Any) -> None:
+    """Turn `systems[at]`, a matrix [n, n + k] of the form (M | y), into (M⁻¹ | M⁻¹y).
+
+    M is symmetric and positive definite. This is Gauss–Jordan elimination without pivoting, which
+    reads only M's upper triangle and writes only that of M⁻¹.
+    """
+    n, width, one = unsigned(systems.shape[1]), unsigned(systems.shape[2]), unsigned(1)
+    for p in range(n):
+        scale = 1 / systems[at, p, p]
+        for i in range(p):
+            factor = systems[at, i, p] * scale
+            for j in range(i, p):
+                systems[at, i, j] += factor * systems[at, j, p]
+            for j in range(p + one, width):
+                systems[at, i, j] -= factor * systems[at, p, j]
+            systems[at, i, p] = -factor
+        for i in range(p + one, n):
+            factor = systems[at, p, i] * scale
+            if factor != 0:
+                for j in range(i, width):
+                    systems[at, i, j] -= factor * systems[at, p, j]
+        for j in range(p + one, width):
+            systems[at, p, j] *= scale
+        systems[at, p, p] = scale
+
+
 @kernel
-def _normal_blocks(
+def _ridge_by_blocks(
     entries: Ints, coefficients: Floats, counts: Floats, targets: Floats, blocks: int, size: int
-) -> tuple[Floats, Floats]:
-    """Return XᵀX + RIDGE·I and Xᵀy of each block. Entry e is in block e mod `blocks`."""
-    width, active = size // blocks, entries.shape[1]
-    normal, moments = np.zeros((blocks, width, width)), np.zeros((blocks, width, targets.shape[1]))
-    for block in range(blocks):
-        for i in range(width):
-            normal[block, i, i] = RIDGE
-    places = np.empty(active, np.uint32)
-    for n in range(len(entries)):
-        block = int(np.uint32(entries[n, 0]) % np.uint32(blocks))
+) -> Floats:
+    """Solve (XᵀX + RIDGE·I)η = Xᵀy for each block. Entry e is in block e mod `blocks`."""
+    n, active, width = unsigned(size // blocks), unsigned(entries.shape[1]), targets.shape[1]
+    systems = np.zeros((blocks, size // blocks, size // blocks + width))
+    places = np.empty(entries.shape[1], np.uint32)
+    for sample in range(unsigned(len(entries))):
+        block = int(np.uint32(entries[sample, 0]) % np.uint32(blocks))
         for i in range(active):
-            places[i] = np.uint32(entries[n, i]) // np.uint32(blocks)
+            places[i] = np.uint32(entries[sample, i]) // np.uint32(blocks)
         for i in range(active):
-            weight = counts[n] * coefficients[n, i]
+            weight = counts[sample] * coefficients[sample, i]
             for j in range(active):
-                normal[block, places[i], places[j]] += weight * coefficients[n, j]
-            for k in range(targets.shape[1]):
-                moments[block, places[i], k] += weight * targets[n, k]
-    return normal, moments
+                systems[block, places[i], places[j]] += weight * coefficients[sample, j]
+            for k in range(unsigned(width)):
+                systems[block, places[i], n + k] += weight * targets[sample, k]
+    eta = np.empty((size // blocks, blocks, width))
+    for block in range(blocks):
+        for i in range(n):
+            systems[block, i, i] += RIDGE
+        invert(systems, block)
+        for i in range(n):
+            for k in range(unsigned(width)):
+                eta[i, block, k] = systems[block, i, n + k]
+    return eta
 
 
 def _sparse_ridge(

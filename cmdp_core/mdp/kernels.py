@@ -26,6 +26,12 @@ from cmdp_core.mdp.draws import uniform
 _PAIRS_AT_ONCE = 128  # long loops are quick, as long as their rows stay in the processor's cache
 
 
+@kernel
+def _larger(one: float, other: float) -> float:
+    """Return the maximum in one instruction. The built-in one looks out for NaN."""
+    return one if one > other else other
+
+
 @inlined_kernel
 def tolerance(value: Any) -> Any:
     """Return the distance within which another value ties with this one."""
@@ -36,6 +42,13 @@ def tolerance(value: Any) -> Any:
 def shared(index: int, length: int) -> int:
     """Return the position of `index` on an axis that may be shared."""
     return index if length > 1 else 0
+
+
+@inlined_kernel
+def table_at(factor: Floats, model: int, step: int) -> int:
+    """Return the place of a model's table at one step, among all those of a factor [J, H, …]."""
+    steps = len(factor[0])
+    return shared(model, len(factor)) * steps + shared(step, steps)
 
 
 @reordering_kernel
@@ -74,14 +87,15 @@ def plan(
     reward_steps = horizon if len(rewards) == len(q) else 1
     value, ahead = np.zeros(n_states), np.zeros(rows + n_states)
     policy.fill(0.0)
+    c, h = len(pick) // horizon, 0
     for place in range(len(pick) - 1, -1, -1):
-        c, h = divmod(place, horizon)
-        for s in range(n_states):
-            value[s] = ahead[unsigned(rows + s)] = value[s] if h + 1 < horizon else 0.0
+        c, h = (c, h - 1) if h else (c - 1, horizon - 1)
+        for s in range(unsigned(n_states)):
+            value[s] = ahead[unsigned(rows) + s] = value[s] if h + 1 < horizon else 0.0
         if rows:
             layer = emission[shared(pick[place], len(emission)), shared(h, emission.shape[1])]
             _expect(layer, value, ahead)
-        step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
+        step = table_at(weights, pick[place], h)
         here, model_at = unsigned(place * pairs), unsigned(step * pairs * width)
         reward_at, cap = unsigned((c * reward_steps + shared(h, reward_steps)) * pairs), caps[h]
         if len(reward_bonus):
@@ -97,14 +111,15 @@ def plan(
                     entry = pair * unsigned(width) + i
                     q[here + pair] += probabilities[model_at + entry] * ahead[targets[entry]]
         for at in range(here, here + unsigned(pairs if cap < np.inf else 0)):
-            q[at] = min(q[at], cap)
-        for s in range(n_states):
-            first = here + unsigned(s * n_actions)
+            q[at] = q[at] if q[at] < cap else cap
+        for s in range(unsigned(n_states)):
+            first = here + s * unsigned(n_actions)
             best, second, chosen = q[first], -np.inf, first
             for a in range(unsigned(1), unsigned(n_actions)):
-                second = max(second, min(best, q[first + a]))
-                chosen = first + a if q[first + a] > best else chosen
-                best = max(best, q[first + a])
+                other = q[first + a]
+                second = _larger(other if other < best else best, second)
+                chosen = first + a if other > best else chosen
+                best = _larger(other, best)
             value[s], floor = best, best - tolerance(best)
             if second >= floor:
                 tied = 0
@@ -139,12 +154,13 @@ def add_occupancy(
     probabilities, targets = weights.ravel(), columns.ravel()
     there, flow = np.zeros(n_states), np.zeros(rows + n_states)
     taken, masses = np.empty(pairs, np.uint64), np.empty(pairs)
+    h = -1
     for place in range(len(pick)):
-        h, count = place % horizon, unsigned(0)
+        h, count = h + 1 if h + 1 < horizon else 0, unsigned(0)
         if h == 0:
             for s in range(n_states):
                 there[s] = times if s == start else 0.0
-        step = shared(pick[place], len(weights)) * weights.shape[1] + shared(h, weights.shape[1])
+        step = table_at(weights, pick[place], h)
         here, model_at = unsigned(place * pairs), unsigned(step * pairs * width)
         for s in range(n_states):
             for a in range(unsigned(n_actions if there[s] > 0 else 0)):
@@ -197,13 +213,10 @@ def expectation(occupancy: Floats, values: Floats) -> float:
     return total
 
 
-@kernel
+@reordering_kernel
 def largest(values: Floats) -> float:
     """Return the maximum of numbers that are not negative."""
-    # Such doubles sort like their bits, and a maximum of integers uses vector instructions.
-    bits, at = values.view(np.int64), np.zeros(1, np.int64)
-    most = 0
-    for i in range(len(bits)):
-        most = max(most, bits[i])
-    at[0] = most
-    return float(at.view(np.float64)[0])
+    most = 0.0
+    for i in range(len(values)):
+        most = values[i] if values[i] > most else most
+    return most

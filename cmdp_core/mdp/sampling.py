@@ -9,15 +9,17 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from cmdp_core.common.arrays import Columns, Floats, Ints, inlined_kernel, kernel
+from cmdp_core.common.arrays import Columns, Floats, Ints, in_place_kernel
 from cmdp_core.mdp.draws import choose, uniform
 from cmdp_core.mdp.kernels import shared
 
 # Kernels take plain tuples, which Numba recognises much faster than named ones.
-# The true MDP as `kernels` describes it (weights, columns, emission and pick), its mean rewards and
-# its start; whether rewards are Bernoulli; and the keys of actions, transitions and reward noise.
-Simulator: TypeAlias = tuple[Floats, Columns, Floats, Ints, Floats, int, bool, Ints]
+Keys: TypeAlias = tuple[int, int, int]  # of the draws of actions, transitions and reward noise
+# The true MDP as `kernels` describes it (weights, columns, emission and pick), its flattened mean
+# rewards and its start; whether rewards are Bernoulli; and the keys.
+Simulator: TypeAlias = tuple[Floats, Columns, Floats, Ints, Floats, int, bool, Keys]
 SampleArrays: TypeAlias = tuple[Ints, Ints, Floats, Ints]  # the fields of `Samples`
+ZERO: Any = np.int64(0)  # with a literal 0, Numba would compile the called kernel once more
 
 
 class Samples(NamedTuple):
@@ -47,44 +49,36 @@ class Samples(NamedTuple):
         return Samples(*map(change, self))
 
 
-@inlined_kernel
-def action_draw(simulator: Simulator, episode: int, number: int, h: int) -> float:
-    """Return the number in [0, 1) that decides the action at step h of a trajectory."""
-    return uniform(simulator[7][0], episode, 2 * number, h)
-
-
-@inlined_kernel
-def take_action(
-    simulator: Simulator, episode: int, number: int, h: int, s: int, a: int, out: SampleArrays
-) -> int:
-    """Take action a in state s at step h, write that transition to `out`, and return s′."""
-    weights, columns, emission, pick, means, _, noisy, keys = simulator
-    row = weights[shared(pick[h], len(weights)), shared(h, weights.shape[1]), s, a]
-    arrival = int(columns[s, a, choose(row, uniform(keys[1], episode, 2 * number, h))])
-    if arrival >= emission.shape[2]:
-        arrival -= emission.shape[2]
-    else:
-        row = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1]), arrival]
-        arrival = choose(row, uniform(keys[1], episode, 2 * number + 1, h))
-    reward = means[shared(h, len(means)), s, a]
-    if noisy:
-        reward = 1.0 if uniform(keys[2], episode, 2 * number, h) < reward else 0.0
-    states, actions, rewards, next_states = out
-    states[h], actions[h], rewards[h], next_states[h] = s, a, reward, arrival
-    return arrival
-
-
-@kernel
+@in_place_kernel
 def follow(
-    simulator: Simulator, policy: Floats, episode: int, number: int, steps: int, out: SampleArrays
-) -> int:
-    """Follow a flattened policy from the start for so many steps, and return the state reached.
+    simulator: Simulator,
+    policy: Floats,
+    episode: int,
+    number: int,
+    first: int,
+    last: int,
+    out: SampleArrays,
+) -> None:
+    """Follow a policy from step `first` up to step `last`, and write the transitions to `out`.
 
-    The transitions go to `out`. Each `number` gives an independent trajectory.
+    It goes on from where the step before `first` in `out` has led. The policy is flattened from
+    [H, S, A], and an empty one is uniform. Each `number` gives an independent trajectory.
     """
-    state, (n_states, n_actions, _) = simulator[5], simulator[1].shape
-    for h in range(steps):
-        probabilities = policy[(h * n_states + state) * n_actions :][:n_actions]
-        action = choose(probabilities, action_draw(simulator, episode, number, h))
-        state = take_action(simulator, episode, number, h, state, action, out)
-    return state
+    weights, columns, emission, pick, means, start, noisy, keys = simulator
+    states, actions, rewards, next_states = out
+    (n_states, n_actions, _), landings = columns.shape, emission.shape[2]
+    s = next_states[first - 1] if first else start
+    for h in range(first, last):
+        draw, row = uniform(keys[0], episode, 2 * number, h), (h * n_states + s) * n_actions
+        a = choose(policy[row : row + n_actions], draw) if len(policy) else int(draw * n_actions)
+        table = weights[shared(pick[h], len(weights)), shared(h, weights.shape[1])]
+        column = columns[s, a, choose(table[s, a], uniform(keys[1], episode, 2 * number, h))]
+        arrival = column - landings
+        if arrival < 0:
+            layer = emission[shared(pick[h], len(emission)), shared(h, emission.shape[1])]
+            arrival = choose(layer[column], uniform(keys[1], episode, 2 * number + 1, h))
+        reward = means[(row if len(means) > n_states * n_actions else s * n_actions) + a]
+        if noisy:
+            reward = 1.0 if uniform(keys[2], episode, 2 * number, h) < reward else 0.0
+        states[h], actions[h], rewards[h], next_states[h] = s, a, reward, arrival
+        s = arrival

@@ -1,11 +1,10 @@
 """An estimate that is linear in a basis: P = Σ_b w_b(x)·θ_b and r = Σ_b w_b(x)·η_b."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats, Ints, kernel
+from cmdp_core.common.arrays import Floats, Ints, in_place_kernel
 from cmdp_core.common.cache import Unchanging
 from cmdp_core.envs.basis import Basis
 from cmdp_core.envs.contexts import Context, Contexts
@@ -14,23 +13,28 @@ from cmdp_core.mdp.model import MDP, Dynamics
 from cmdp_core.mdp.stack import own_picks
 
 
-@kernel
-def blend(theta: Floats, eta: Floats, row_of: Ints, functions: Ints, weights: Floats) -> Any:
-    """Return Σ_b w_b·θ_b, and Σ_b w_b·η_b clipped to [0, 1], for each context's b and w_b."""
-    transitions = np.zeros((len(functions), *theta.shape[1:]))
-    rewards = np.zeros((len(functions), *eta.shape[1:]))
+@in_place_kernel
+def blend(
+    theta: Floats,
+    eta: Floats,
+    row_of: Ints,
+    functions: Ints,
+    weights: Floats,
+    transitions: Floats,
+    rewards: Floats,
+) -> None:
+    """Add Σ_b w_b·θ_b and Σ_b w_b·η_b to each context's zeros, and clip the rewards to [0, 1]."""
     for c in range(len(functions)):
-        probabilities, means = transitions[c].ravel(), rewards[c].ravel()
+        probabilities, means = transitions[c], rewards[c]
         for at in range(functions.shape[1]):
             row, weight = row_of[functions[c, at]], weights[c, at]
-            theta_b, eta_b = theta[row].ravel(), eta[row].ravel()
-            for i in range(len(theta_b)):
-                probabilities[i] += weight * theta_b[i]
-            for i in range(len(eta_b)):
-                means[i] += weight * eta_b[i]
-        for i in range(len(means)):
-            means[i] = min(max(means[i], 0.0), 1.0)
-    return transitions, rewards
+            theta_b, eta_b = theta[row], eta[row]
+            for i in range(theta_b.size):
+                probabilities.flat[i] += weight * theta_b.flat[i]
+            for i in range(eta_b.size):
+                means.flat[i] += weight * eta_b.flat[i]
+        for i in range(means.size):
+            means.flat[i] = min(max(means.flat[i], 0.0), 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +73,10 @@ class Blend(Unchanging):
     def at(self, contexts: Contexts, table: Floats) -> tuple[Floats, Floats]:
         """Return, for each context, the blend of a table shaped like θ, and the mean rewards."""
         functions, weights = self.prior.weights(self.basis, contexts)
-        blended: tuple[Floats, Floats] = blend(table, self.eta, self.row_of, functions, weights)
-        return blended
+        transitions = np.zeros((len(functions), *table.shape[1:]))
+        rewards = np.zeros(transitions.shape[:-1])
+        blend(table, self.eta, self.row_of, functions, weights, transitions, rewards)
+        return transitions, rewards
 
     def spread(self, transitions: Floats, means: Floats) -> MDP:
         """Return the stack of MDPs on the states, from the contexts' tables on the places."""

@@ -17,7 +17,7 @@ GROWTH = Spec(
 
 def next_epoch(start: int, growth: float) -> int:
     """Return t_{j+1}. The product is rounded first, since 1.1·10 is a little over 11 in binary."""
-    return max(start + 1, math.ceil(growth * start * (1 - 1e-13)))
+    return start + 1 if growth == 1 else max(start + 1, math.ceil(growth * start * (1 - 1e-13)))
 
 
 def epoch_count(episodes: int, growth: float) -> float:

@@ -3,31 +3,38 @@
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from cmdp_core.common.arrays import Floats, Ints, frozen, kernel
+from cmdp_core.common.arrays import Floats, Ints, kernel
 from cmdp_core.common.cache import Unchanging
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.prior import Prior
 from cmdp_core.mdp.sampling import Samples
 
 
-def _groups(codes: Ints) -> tuple[Ints, Ints]:
-    """Return the first row with each distinct code, in their order, and each row's group."""
-    narrow = codes.astype(np.min_scalar_type(codes.max(initial=0)))  # small ones get a radix sort
-    order = np.argsort(narrow, kind="stable")
-    return _number_groups(np.array(codes), order)
-
-
 @kernel
-def _number_groups(codes: Ints, order: Ints) -> tuple[Ints, Ints]:
-    first, place, count = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64), 0
+def _merge(
+    codes: Ints, order: Ints, counts: Floats, rewards: Floats, scatter: Floats
+) -> tuple[Ints, Floats, Floats, Floats]:
+    """Return the first row of each distinct code, with the count, mean and scatter of its rows.
+
+    `order` sorts the codes. Rewards that are all equal keep exactly that value as their mean.
+    """
+    first, (total, mean, squares) = np.empty(len(codes), np.int64), np.zeros((3, len(codes)))
+    at = -1
     for row in order:
-        if count == 0 or codes[row] != codes[first[count - 1]]:
-            first[count], count = row, count + 1
-        place[row] = count - 1
-    return first[:count], place
+        if at < 0 or codes[row] != codes[first[at]]:
+            at += 1
+            first[at], mean[at] = row, rewards[row]
+        distance = rewards[row] - mean[at]
+        total[at] += counts[row]
+        squares[at] += scatter[row]
+        if distance != 0:  # Welford's update
+            mean[at] += distance * counts[row] / total[at]
+            squares[at] += counts[row] * distance * (rewards[row] - mean[at])
+    return first[: at + 1], total[: at + 1], mean[: at + 1], squares[: at + 1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +64,8 @@ class History(Unchanging):
     scatter: Floats
 
     def __post_init__(self) -> None:
-        vars(self).update({name: frozen(column) for name, column in vars(self).items()})
+        for column in vars(self).values():
+            column.setflags(write=False)
 
     def __len__(self) -> int:
         return len(self.states)
@@ -103,16 +111,15 @@ class History(Unchanging):
             return self
         steps = prior.size.steps if prior.size.steps_known else prior.horizon
         codes = (self.pairs(prior, steps) * prior.n_states + self.next_states) * prior.n_contexts
-        first, group = _groups(codes + self.indices)
-        kept = {name: column.take(first, axis=0) for name, column in vars(self).items()}
-        kept["counts"] = np.bincount(group, self.counts).astype(float)
-        # From the first of each, so that equal rewards stay exactly what they were.
-        distance = self.rewards - kept["rewards"][group]
-        shift = np.bincount(group, self.counts * distance) / kept["counts"]
-        kept["rewards"] += shift
-        squares = np.bincount(group, self.scatter + self.counts * distance**2)
-        kept["scatter"] = np.maximum(squares - kept["counts"] * shift**2, 0)
-        return History(**kept)
+        codes += self.indices
+        narrow = codes.astype(np.min_scalar_type(codes.max(initial=0)))  # these get a radix sort
+        order = np.argsort(narrow, kind="stable")
+        first, counts, rewards, scatter = _merge(
+            codes, order, self.counts, self.rewards, self.scatter
+        )
+        summed: dict[str, Any] = {"counts": counts, "rewards": rewards, "scatter": scatter}
+        alike = {k: v.take(first, axis=0) for k, v in vars(self).items() if k not in summed}
+        return History(**alike, **summed)
 
 
 class Log:

@@ -63,7 +63,7 @@ class Linear(Oracle):
 
     @property
     def refines(self) -> bool:
-        return bool(dict(self.params).get("refine"))
+        return bool(vars(self.params).get("refine"))
 
     def _start_afresh(self, layout: Layout) -> None:
         """Take a layout, with nothing but pseudo-samples in its tables."""

@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from cmdp_core.common.arrays import Columns, Floats, Ints, kernel
+from cmdp_core.common.arrays import Columns, Floats, Ints, in_place_kernel
 from cmdp_core.envs.prior import Models, Prior
 from cmdp_core.mdp.kernels import shared, tolerance
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Ranking
 
 
-@kernel
+@in_place_kernel
 def _best(losses: Floats, misses: Ints, order: Ints, best: Ints) -> None:
     """Pick for each step by the fewest misses, then the least loss, then the first in `order`."""
     for row in range(len(losses)):
@@ -20,15 +20,16 @@ def _best(losses: Floats, misses: Ints, order: Ints, best: Ints) -> None:
         for j in range(len(order)):
             if misses[row, j] < fewest or (misses[row, j] == fewest and losses[row, j] < least):
                 fewest, least = misses[row, j], losses[row, j]
+        least += tolerance(least)
         for j in order:
-            if misses[row, j] == fewest and losses[row, j] <= least + tolerance(least):
+            if losses[row, j] <= least and misses[row, j] == fewest:
                 best[row] = j
                 break
     for h in range(len(losses), len(best)):
         best[h] = best[0]
 
 
-@kernel
+@in_place_kernel
 def add_log_losses(
     weights: Floats,
     columns: Columns,
@@ -36,13 +37,16 @@ def add_log_losses(
     states: Ints,
     actions: Ints,
     next_states: Ints,
+    probability: Floats,
     losses: Floats,
     misses: Ints,
     order: Ints,
     best: Ints,
 ) -> None:
-    """Add each candidate's log loss on an episode's transitions, and pick the best anew."""
-    probability = np.empty(len(order))
+    """Add each candidate's log loss on an episode's transitions, and pick the best anew.
+
+    `probability` [J] is space to work in.
+    """
     for h in range(len(states)):
         s, a, arrival = np.uint64(states[h]), np.uint64(actions[h]), np.uint64(next_states[h])
         step, row = np.uint64(shared(h, weights.shape[1])), np.uint64(shared(h, len(losses)))
@@ -66,7 +70,7 @@ def add_log_losses(
     _best(losses, misses, order, best)
 
 
-@kernel
+@in_place_kernel
 def add_reward_losses(
     means: Floats,
     states: Ints,
@@ -105,22 +109,21 @@ class Losses:
         self.losses, self.misses, self.log = np.zeros(shape), np.zeros(shape, np.int64), log
         self.order = rng.permutation(prior.n_candidates)
         self.best: Ints = prior.picks[self.order[0]].copy()  # at each step
-
-    @property
-    def arrays(self) -> tuple[Floats, Ints, Ints, Ints]:
-        """The arrays that the kernels update."""
-        return self.losses, self.misses, self.order, self.best
+        self._arrays = self.losses, self.misses, self.order, self.best  # as the kernels take them
+        self._work = np.empty(prior.n_candidates)
 
     def add_transitions(self, models: Models, samples: Samples) -> None:
         """Account for the transitions of one episode, played in the context of `models`."""
         states, actions, _, next_states = samples
         weights, columns, emission = models.dynamics
-        add_log_losses(weights, columns, emission, states, actions, next_states, *self.arrays)
+        add_log_losses(
+            weights, columns, emission, states, actions, next_states, self._work, *self._arrays
+        )
 
     def add_rewards(self, models: Models, samples: Samples) -> None:
         """Account for its rewards. Their log loss needs them to be 0 or 1."""
         states, actions, rewards, _ = samples
-        add_reward_losses(models.rewards, states, actions, rewards, self.log, *self.arrays)
+        add_reward_losses(models.rewards, states, actions, rewards, self.log, *self._arrays)
 
     def tied(self) -> Ints:
         """Return the whole candidates that fit as well as the best, in their order."""

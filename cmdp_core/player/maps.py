@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from cmdp_core.charts.grids import prompt_policy
+from cmdp_core.charts.grids import quickest_policy
 from cmdp_core.charts.style import Json, plain
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.environment import Environment
@@ -113,8 +113,9 @@ class Maps:
 
     def _optimal_map(self) -> Json:
         cells = []
-        for mdp, values in map(self.env.truth, self.batches):
-            occupancy = mdp.add_occupancy(prompt_policy(mdp.plan(mdp.means)[0]))
+        for truth in map(self.env.truth, self.batches):
+            mdp, values = truth.mdp, truth.value
+            occupancy = mdp.add_occupancy(quickest_policy(mdp.plan(mdp.means)[0]))
             aims = self.scene.aims(occupancy, occupancy)
             cells.append([aims.outcome, aims.probability, 0 * values, self._estimate(mdp, values)])
         return pack(np.hstack(cells))

@@ -4,7 +4,7 @@ import numpy as np
 
 from cmdp_core.agents.base import Plan
 from cmdp_core.agents.uniform import Uniform
-from cmdp_core.charts.grids import indifferent, prompt_policy
+from cmdp_core.charts.grids import indifferent, quickest_policy
 from cmdp_core.charts.style import Json
 from cmdp_core.common.words import number
 from cmdp_core.envs.environment import Environment
@@ -25,7 +25,7 @@ def survey(env: Environment, context: int, secret: bool = False) -> Json:
     mdp = env.mdp(vector)
     q = mdp.solve().q
     (frame,) = pictures(
-        scene, stacked(env, [Snapshot(0, vector, Plan(prompt_policy(q), q, model=mdp))])
+        scene, stacked(env, [Snapshot(0, vector, Plan(quickest_policy(q), q, model=mdp))])
     )
     run = {
         "scene": scene.describe(),
@@ -40,7 +40,7 @@ def transitions(env: Environment, context: int, step: int, action: int | None) -
     scene, mdp = Scene(env), env.mdp(env.contexts[context])
     places = np.unique(scene.place[min(step, len(scene.place) - 1)])
     q, states = mdp.solve().q, scene.states[places]
-    best = prompt_policy(q)[step, states].argmax(axis=1)
+    best = quickest_policy(q)[step, states].argmax(axis=1)
     actions = best if action is None else np.full(len(states), action)
     arrows, every = _arrows(scene, mdp, step, places, actions)
     rewards = env.original_value(mdp.rewards[step, states, actions], 1)
@@ -80,12 +80,12 @@ def voyage(env: Environment, seed: int) -> Json:
     sim = Simulation(env, Uniform, STEERED_EPISODES, seed)
     rng, episodes = np.random.default_rng(seed), []
     for context in map(sim.context_of, range(1, STEERED_EPISODES + 1)):
-        mdp, optimal_value = env.truth(context)
+        mdp = env.truth(context).mdp
         episodes.append(
             {
                 "name": env.space.name(context),
                 "vector": env.space.vector(context).tolist(),
-                "optimalValue": optimal_value,
+                "optimalValue": env.truth(context).value,
                 "probabilities": mdp.dynamics.weights[0, 0].tolist(),
                 "targets": mdp.dynamics.columns.tolist(),
                 "rewards": mdp.means[0].tolist(),

@@ -95,21 +95,22 @@ class FixedOrder:
     def context_of(self, episode: int) -> Context:
         """Return the context of an episode, counted from 1."""
         number, place = divmod(episode - 1, BLOCK)
-        self._load(number)
+        if number != self._number:
+            self._load(number)
         return self._contexts[place]
 
     def between(self, first: int, last: int) -> NDArray[Any]:
         """Return the contexts of the episodes after `first` up to `last`, as one array."""
         blocks = []
         for number in range(first // BLOCK, math.ceil(last / BLOCK)):
-            self._load(number)
+            if number != self._number:
+                self._load(number)
             blocks.append(self._array)
         return np.concatenate(blocks)[first % BLOCK :][: last - first]
 
     def _load(self, number: int) -> None:
-        if number != self._number:
-            self._number, self._contexts = number, self._make_block(number)
-            self._array = np.array(self._contexts)
+        self._number, self._contexts = number, self._make_block(number)
+        self._array = np.array(self._contexts)
 
 
 class HostileOrder:
@@ -118,7 +119,9 @@ class HostileOrder:
     def __init__(self, space: ContextSpace) -> None:
         self._space, self._places = space, array("i")  # in `space.contexts`
 
-    def __len__(self) -> int:
+    @property
+    def chosen(self) -> int:
+        """The number of episodes that have their context."""
         return len(self._places)
 
     def serve(self, regrets: Floats, episodes: int) -> int:
@@ -139,7 +142,7 @@ class HostileOrder:
         return self._space.vectors[places] if self._space.continuous else places
 
     def _check_chosen(self, episode: int) -> None:
-        if len(self) < episode:
+        if self.chosen < episode:
             raise InputError(
                 f"A hostile order has not yet chosen the context of episode {episode:,}.", "order"
             )

@@ -54,10 +54,13 @@ class Playthrough:
         are wanted `singly`. Each single episode yields its context, samples and occupancy.
         """
         sim = self.sim
-        singly = singly or bool(len(self.gaps) or len(self.errors))
+        measures_each = bool(len(self.gaps) or len(self.errors))
+        measures = measures_each or bool(len(self.greedy_regrets))
+        singly = singly or measures_each or not sim.agent.one_plan_per_epoch
         while (done := sim.episode) < last:
             count = 1 if singly else sim.batchable_episodes(last - done)
-            self._measure(done, count)
+            if measures:
+                self._measure(done, count)
             if count == 1:
                 yield sim.advance(self.rows[done])
             else:

@@ -14,7 +14,7 @@ import numpy as np
 
 from cmdp_core.agents.greedy import Greedy
 from cmdp_core.agents.uniform import Uniform
-from cmdp_core.common.arrays import Floats, Ints, kernel
+from cmdp_core.common.arrays import Floats, Ints, in_place_kernel
 from cmdp_core.common.bins import state_bins, step_bins
 from cmdp_core.common.cache import weigh
 from cmdp_core.common.errors import InputError
@@ -54,7 +54,7 @@ def baselines(spec: RunSpec) -> list[AgentSpec]:
     return [one for one in (*found, AgentSpec.of(Uniform, spec.env)) if one.kind is not agent.kind]
 
 
-@kernel
+@in_place_kernel
 def _tally(
     occupancy: Floats, states: Ints, actions: Ints, step_bin: Ints, state_bin: Ints, out: Floats
 ) -> None:

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,15 +94,12 @@ class Simulation:
         )
         self.agent = spec.agent.make(env.prior, self.episodes, agent_key)
         # The keys of actions, transitions and reward noise; and how episodes are sampled.
-        self.draws = np.array(sampling_keys), env.prior.noisy, bool(self.agent.rolls_in)
+        self.draws: Any = tuple(sampling_keys), env.prior.noisy, bool(self.agent.rolls_in)
         # A plug-in's own `plan` and `update` are checked, and get copies.
         self._guarded = spec.agent.kind not in BUILT_IN_AGENTS and not self.agent.takes_batches
         hostile = spec.order == HOSTILE
-        self._order = (
-            HostileOrder(env.space)
-            if hostile
-            else FixedOrder(spec.order, env.space, context_key, self.episodes)
-        )
+        self._hostile = HostileOrder(env.space) if hostile else None
+        self._order = self._hostile or FixedOrder(spec.order, env.space, context_key, self.episodes)
         self._worst: tuple[int, Plan] | None = None  # an episode, and its hostile context's plan
         count = env.size.contexts
         self._meets_most_contexts = bool(count and (hostile or count <= self.episodes))
@@ -152,15 +149,16 @@ class Simulation:
 
     def preview(self, context: Context | None = None) -> Episode:
         """Return the episode that `step` would play, in its own context or in this one."""
-        number, row = self.episode + 1, np.empty(len(COLUMNS))
+        number, row = self.episode + 1, np.empty((1, len(COLUMNS)))
         context = self.context_of(number) if context is None else context
-        plan = self.plan(context)
-        samples = self._play_one(context, plan, row)[0].mapped(frozen)
+        plan, samples = self.plan(context), Samples.empty(self.env.horizon)
+        self._play(context, plan, _FIRST, _FIRST, row, samples)
+        samples = samples.mapped(frozen)
         roll_ins = self.trajectories(context, plan) if self.agent.rolls_in else ()
         return Episode(
             number,
             context if isinstance(context, int) else frozen(context),
-            float(row[0]),
+            row.item(0),
             plans.finished(plan, self.agent.details(context, number)),
             samples,
             tuple(trajectory.mapped(frozen) for trajectory in roll_ins) or (samples,),
@@ -175,11 +173,11 @@ class Simulation:
     def trajectories(self, context: Context, plan: Plan) -> tuple[Samples, ...]:
         """Return what the next episode would sample with a plan: a trajectory, or H roll-ins."""
         mdp, (keys, noisy, rolls_in) = self.env.truth(context).mdp, self.draws
-        world = *mdp.dynamics, mdp.pick, mdp.means, mdp.start_state, noisy, keys
+        world = *mdp.dynamics, mdp.pick, mdp.means.ravel(), mdp.start_state, noisy, keys
         policy, episode = plan.policy.ravel(), self.episode + 1
         if not rolls_in:
             whole = Samples.empty(mdp.horizon)
-            follow(world, policy, episode, 0, mdp.horizon, whole[:])
+            follow(world, policy, episode, 0, 0, mdp.horizon, whole[:])
             return (whole,)
         roll_ins = tuple(Samples.empty(h + 1) for h in range(mdp.horizon))
         for h, trajectory in enumerate(roll_ins):
@@ -190,13 +188,15 @@ class Simulation:
         """Return the agent's plan in a valid context or a batch, just as the agent made it."""
         if self.episode >= self._announced:
             self._announce()
-        agent: Any = self.agent
-        if isinstance(context, Batch) and not agent.takes_batches:
+        agent, episode = self.agent, self.episode + 1
+        if agent.takes_batches:
+            return agent.plan(context, episode)  # type: ignore[arg-type]
+        if isinstance(context, Batch):
             return stack_plans(list(map(self.plan, context.contexts)))
         if self._guarded:
-            plan = agent.plan(copy.copy(context), self.episode + 1)
+            plan = agent.plan(copy.copy(context), episode)
             return plans.checked(plan, self.env.prior, type(agent).__name__)
-        return cast(Plan, agent.plan(context, self.episode + 1))
+        return agent.plan(context, episode)
 
     def survey(self, batch: Batch) -> Scored:
         """Return the agent's plans in a batch of contexts, with their occupancies and regrets."""
@@ -214,21 +214,24 @@ class Simulation:
 
     def context_of(self, episode: int) -> Context:
         """Return the context of an episode, from 1. A hostile order knows none past the next."""
-        self._choose_hostile(episode)
+        if self._hostile:
+            self._choose_hostile(self._hostile, episode)
         return self._order.context_of(episode)
 
     def contexts_between(self, first: int, last: int) -> NDArray[Any]:
         """Return the contexts of the episodes after `first` up to `last`: indices, or vectors."""
-        self._choose_hostile(last)
+        if self._hostile:
+            self._choose_hostile(self._hostile, last)
         return self._order.between(first, last)
 
     # Playing without building an `Episode`, for long runs
 
     def advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
         """Play one episode into a row of `COLUMNS`. Return its context, samples and occupancy."""
-        context = self.context_of(self.episode + 1)
-        known = self._worst and self._worst[0] == self.episode + 1 and self._worst[1]
-        samples, occupancy = self._play_one(context, known or self.plan(context), row)
+        number, samples = self.episode + 1, Samples.empty(self.env.horizon)
+        context, worst = self.context_of(number), self._worst
+        plan = worst[1] if worst and worst[0] == number else self.plan(context)
+        occupancy = self._play(context, plan, _FIRST, _FIRST, row[None], samples)
         self.learn(context, samples)
         return context, samples, occupancy
 
@@ -249,7 +252,7 @@ class Simulation:
             self.advance(rows[0])
             return 1
         contexts = self.contexts_between(self.episode, self.episode + count)
-        samples = Samples.empty((count, prior.horizon))
+        samples = Samples.empty(count * prior.horizon)
         order = np.argsort(contexts.astype(np.uint16), kind="stable")  # a radix sort
         in_order, width = contexts.take(order), len(prior.batches[0])
         ends = np.searchsorted(in_order, np.arange(len(prior.batches) + 1) * width).tolist()
@@ -257,7 +260,7 @@ class Simulation:
             if low < high:
                 places = in_order[low:high] - batch.contexts[0]
                 self._play(batch, self.plan(batch), places, order[low:high], rows, samples)
-        self.agent.update_many(contexts, samples)
+        self.agent.update_many(contexts, samples.mapped(lambda each: each.reshape(count, -1)))
         self.episode += count
         return count
 
@@ -268,10 +271,10 @@ class Simulation:
         self.agent.update(context, samples)
         self.episode += 1
 
-    def _choose_hostile(self, episode: int) -> None:
-        """In a hostile order, choose the next episode's context if `episode` needs that."""
-        order, coming = self._order, self.episode + 1
-        if not isinstance(order, HostileOrder) or len(order) >= min(episode, coming):
+    def _choose_hostile(self, order: HostileOrder, episode: int) -> None:
+        """Choose the next episode's context against the agent, if `episode` needs that."""
+        coming = self.episode + 1
+        if order.chosen >= min(episode, coming):
             return
         batches = self.env.prior.batches
         surveys = [self.survey(batch) for batch in batches]
@@ -286,7 +289,7 @@ class Simulation:
         self._announced = self.episodes + 1
         if not self.agent.takes_batches or first >= self.episodes:
             return
-        if self._meets_most_contexts or isinstance(self._order, HostileOrder):
+        if self._meets_most_contexts or self._hostile:
             self.agent.expect_contexts(prior.batches)
             return
         self._announced = min(first + BLOCK, self.episodes)
@@ -296,19 +299,14 @@ class Simulation:
             coming = [context for context in dict.fromkeys(coming) if context not in met]
         self.agent.expect_contexts(prior.in_batches(coming))
 
-    def _play_one(self, context: Context, plan: Plan, row: Floats) -> tuple[Samples, Floats]:
-        samples = Samples.empty((1, self.env.horizon))
-        occupancy = self._play(context, plan, _FIRST, _FIRST, row[None], samples)
-        return Samples(samples[0][0], samples[1][0], samples[2][0], samples[3][0]), occupancy
-
     def _play(
         self, contexts: Contexts, plan: Plan, places: Ints, at: Ints, rows: Floats, samples: Samples
     ) -> Floats:
         """Call `scoring.play`, and return the occupancy of the last episode."""
         (b_r, b_p), occupancy = plan.bonus or NO_BONUS, np.empty(self.env.prior.shape)
         tables, truth = (plan.policy.ravel(), b_r.ravel(), b_p.ravel()), self.env.truth(contexts)
-        first = self.episode + 1
-        play(truth.arrays, tables, self.draws, first, places, at, occupancy, rows, samples[:])
+        first, flat = self.episode + 1, occupancy.ravel()
+        play(truth.arrays, tables, self.draws, first, places, at, flat, rows, samples[:])
         return occupancy
 
 

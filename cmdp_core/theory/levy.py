@@ -55,8 +55,8 @@ def check(sim: Simulation, agent: UC3RL, rounds: Iterable[int], result: Audit) -
     """Play the run, and add its statements to `result`."""
     env, marks, large = sim.env, set(result.episodes.tolist()), too_large(sim)
     prior, weights, horizon = env.prior, env.context_probabilities, env.horizon
-    truths = [env.truth(context) for context in env.contexts]
-    best = float(weights @ [truth.value for truth in truths])
+    truths = [(truth.mdp, truth.value) for truth in map(env.truth, env.contexts)]
+    best = float(weights @ [optimal for _, optimal in truths])
     true_counts, estimated_counts = np.zeros((2, len(weights), *prior.shape))
     distances: dict[int, tuple[Estimate, Floats]] = {}  # per context, for the latest estimate
     sides: dict[str, Sides] = defaultdict(list)

@@ -7,7 +7,7 @@ import pytest
 
 from cmdp_core import make_env, run_experiment
 from cmdp_core.charts import comparison, sweeps, theory, world
-from cmdp_core.charts.grids import prompt_policy
+from cmdp_core.charts.grids import quickest_policy
 from cmdp_core.charts.sweep_axes import stored_landmarks
 from cmdp_core.common.words import number
 from cmdp_core.envs.registry import ENVIRONMENTS
@@ -103,7 +103,7 @@ def test_theory_charts(query):
 
 def test_the_optimal_policy_shown_does_not_dawdle():
     mdp = make_env("frozenlake").mdp(0)  # on firm ice, waiting costs nothing at first
-    occupancy = mdp.occupancy(prompt_policy(mdp.solve().q))
+    occupancy = mdp.occupancy(quickest_policy(mdp.solve().q))
     assert (occupancy * mdp.rewards).sum(axis=(1, 2)).tolist() == [0] * 5 + [1] + [0] * 14
 
 
