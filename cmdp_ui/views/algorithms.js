@@ -11,7 +11,7 @@ export function mountAlgorithms(component, viewIn) {
   parentElement.component = component;
   const choose = (changes) => parentElement.component.setTriggerValue("clicked", changes);
   const note = () => {
-    if (!parentElement.isConnected || performance.now() < window.cmdpHistory.quietUntil) return;
+    if (!parentElement.isConnected || window.cmdpHistory.leaving()) return;
     window.cmdpHistory.acted = false; // so that Back leaves the page, and does not undo one step
     parentElement.component.setStateValue("ask", { ...view.position, at: performance.now() });
   };
@@ -27,7 +27,7 @@ export function mountAlgorithms(component, viewIn) {
   );
   view.root.classList.toggle("cl-presenting", data.present);
   const isNew = parentElement.opened !== data.opened;
-  if (isNew) window.cmdpHistory.quietUntil = 0; // the new page is here
+  if (isNew) window.cmdpHistory.arrive();
   if (isNew || parentElement.shown !== data.id) {
     view.show(data.models ?? data.trace, isNew ? data.position : undefined);
   }

@@ -28,7 +28,8 @@ def _script() -> str:
 def install() -> None:
     """Send `mount.js`, which the browser keeps from one run of a page to the next."""
     with st.container(key="script"):
-        st.components.v2.component("cmdp_script", js=_script())(key="cmdp-script")
+        script = st.components.v2.component("cmdp_script", js=_script())
+        script(key="cmdp-script", on_rerun_change=_ignore)
 
 
 def _ignore() -> None:

@@ -8,8 +8,12 @@ if (!window.cmdpHistory) {
   for (const name of ["pointerdown", "click", "keydown", "change", "drop"]) {
     window.addEventListener(name, () => (mark.acted = true), true);
   }
-  // The page is about to change, so whatever polls should wait.
-  mark.leave = () => (mark.quietUntil = performance.now() + 5000);
+  // A fragment's request that crosses a change of page leaves the new page blank, so none is sent
+  // from when the viewer leaves until the new page is here.
+  let quietUntil = 0;
+  mark.leave = () => (quietUntil = performance.now() + 5000);
+  mark.arrive = () => (quietUntil = 0);
+  mark.leaving = () => performance.now() < quietUntil;
   window.addEventListener("popstate", mark.leave);
   window.addEventListener(
     "click",

@@ -7,6 +7,7 @@ import { Player } from "../../cmdp_core/player/web/player.js";
 import { Survey } from "../../cmdp_core/player/web/survey.js";
 import { mountAlgorithms } from "./algorithms.js";
 import "./history.js";
+import { answered, watched } from "./watchdog.js";
 
 const SOON = 300; // milliseconds
 const UNANSWERED = 1500;
@@ -24,6 +25,7 @@ function loadPlotly(url) {
 
 function newPlayer() {
   const player = new Player();
+  player.mustWait = window.cmdpHistory.leaving;
   const setters = "[data-testid=stSlider], [data-testid=stButtonGroup]";
   const touched = ({ target, key }) =>
     (!key || key.startsWith("Arrow")) && target.closest?.(setters) && player.rest();
@@ -46,7 +48,7 @@ function wait(player, words, setStateValue) {
   const again = () => {
     if (!player.root.isConnected) return;
     player.retry = setTimeout(again, UNANSWERED);
-    if (performance.now() < window.cmdpHistory.quietUntil) return;
+    if (window.cmdpHistory.leaving()) return;
     Object.assign(player, { told: null, pending: null });
     if (player.outdated) setStateValue("ask", { again: performance.now() });
     else player.sync();
@@ -56,7 +58,11 @@ function wait(player, words, setStateValue) {
 
 function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   const player = playerIn(data.slot);
-  if (player.root.parentNode !== parentElement) parentElement.append(player.root);
+  const returned = player.root.parentNode !== parentElement;
+  if (returned) parentElement.append(player.root);
+  if (returned || data.options.start.token !== player.options.start?.token) {
+    window.cmdpHistory.arrive();
+  }
   player.ask = (ask) => data.opening || setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", { pattern });
   player.advise = (side, advice) => setTriggerValue("clicked", { side, advice });
@@ -100,21 +106,27 @@ function mountCharts({ data, parentElement }) {
   grid.show(data.charts, data.columns, data.credit);
 }
 
-/** Asks for the page's fragment again. A request that crossed a change of page would undo it. */
+/** Asks for the page's fragment again. */
 function poll({ data, parentElement, setStateValue }) {
   const ask = () => {
     if (!parentElement.isConnected) return;
-    const leaving = performance.now() < window.cmdpHistory.quietUntil;
+    const leaving = window.cmdpHistory.leaving();
     parentElement.timer = setTimeout(ask, leaving ? SOON : UNANSWERED);
     if (!leaving) setStateValue("ask", performance.now());
   };
-  if (!parentElement.timer) window.cmdpHistory.quietUntil = 0; // the new page is here
+  if (!parentElement.timer) window.cmdpHistory.arrive();
   clearTimeout(parentElement.timer);
   if (data.poll) parentElement.timer = setTimeout(ask, 1000 * data.poll);
 }
 
 function mount(given) {
-  const component = { ...given, data: JSON.parse(new TextDecoder().decode(given.data)) };
+  answered();
+  const component = {
+    parentElement: given.parentElement,
+    data: JSON.parse(new TextDecoder().decode(given.data)),
+    setStateValue: watched(given.setStateValue),
+    setTriggerValue: watched(given.setTriggerValue),
+  };
   const { data, parentElement, setTriggerValue } = component;
   const click = (index) => {
     window.cmdpHistory.leave();
@@ -136,7 +148,8 @@ function mount(given) {
   }
 }
 
-export default function () {
+export default function ({ setTriggerValue }) {
+  window.cmdpRerun = () => setTriggerValue("rerun", true);
   window.cmdpMount ??= mount;
   window.cmdpEarly?.splice(0).forEach(mount);
 }

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from cmdp_core.export import algorithms
+from tests.browser.line import Line
 
 
 def current(viewer):
@@ -38,6 +39,18 @@ def test_from_a_paused_run_to_its_box_and_the_three_side_by_side(server, visit):
     expect(page.get_by_role("figure", name="Bonus over contexts")).to_have_count(3)
     page.mouse.click(*viewer.point_at("model", 0.7, 0.5))
     expect(page).to_have_url(re.compile("served=[01]{121}"))
+
+
+def test_a_request_of_the_player_does_not_cross_the_way_to_the_box(server, visit):
+    viewer = visit("about:blank")
+    line = Line(viewer.page)
+    viewer.page.goto(server + "?v=4&env=sailing&seed=7&episode=300")
+    viewer.rests_at(300)
+    with line.holding_replies():  # so that the browser has not heard of the new page
+        viewer.page.evaluate("""P = cmdpPlayers.live; P.inspect();
+            setTimeout(() => { P.told = P.pending = null; P.sync() }, 60)""")
+        viewer.page.wait_for_timeout(500)
+    viewer.sees("Episode 300 · ")
 
 
 def test_both_views_without_a_server(visit, tmp_path):

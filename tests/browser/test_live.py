@@ -275,6 +275,10 @@ def test_a_fresh_server_with_plug_ins_and_a_restart(visit):
         viewer.sees("Its model (nearby samples)")
         viewer.go_to("Live")
         viewer.rests_at(5)
+        # After a run of the whole page, Streamlit does not run it again when it reconnects.
+        viewer.page.wait_for_function("!cmdpPlayers.live.pending")
+        viewer.click("Present")
+        viewer.sees("Leave")
     with serve(*plugins, port=int(url.split(":")[2].strip("/"))):
         viewer.page.get_by_label("Scrubber").fill("123")
         viewer.stands_at(123)

@@ -34,7 +34,7 @@ export function themeOf(node) {
 }
 
 /** Whether the viewer has asked for less motion. */
-export function calm() {
+export function prefersReducedMotion() {
   return matchMedia("(prefers-reduced-motion: reduce)").matches;
 }
 

@@ -1,6 +1,6 @@
 // The student steers the token for a few episodes, knowing as little as the learner will.
 
-import { calm, element, setText } from "./dom.js";
+import { prefersReducedMotion, element, setText } from "./dom.js";
 import { listenToKeys } from "./keys.js";
 import { PictureCard } from "./picture.js";
 import { sceneMarks } from "./scene.js";
@@ -23,7 +23,7 @@ class Sea extends PictureCard {
       rewards: knownRewards,
       token: true,
       trajectory,
-      share: this.share,
+      progress: this.progress,
     };
     return sceneMarks(scene, box, type, state);
   }
@@ -43,7 +43,7 @@ export class Helm {
     this.voyage = new Voyage(data);
     this.sea = Object.assign(new Sea("world"), {
       voyage: this.voyage,
-      share: 1,
+      progress: 1,
       ready: true,
       subject: "steered by hand",
     });
@@ -85,9 +85,9 @@ export class Helm {
     voyage.steer(action);
     const steps = voyage.trajectory.actions.length;
     const glide = (now) => {
-      const done = calm() ? 1 : Math.max(0, Math.min(1, (now - began) / STEP_TIME));
+      const done = prefersReducedMotion() ? 1 : Math.max(0, Math.min(1, (now - began) / STEP_TIME));
       if (voyage.trajectory.actions.length !== steps) return;
-      sea.share = done < 1 ? (from + done) / steps : 1;
+      sea.progress = done < 1 ? (from + done) / steps : 1;
       sea.draw();
       if (done < 1) requestAnimationFrame(glide);
     };

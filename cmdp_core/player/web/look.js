@@ -14,7 +14,12 @@ const VIEWS = {
   regret: ["each", "average", "loglog", "error"],
   bonus: ["rewardbonus", "dynamicsbonus"],
 };
-const SWITCHES = ["why", "luck", "baselines", "largest"];
+const SWITCHES = [
+  "why", // a panel says why the learner chooses an action
+  "luck", // Regret has a band of other seeds
+  "baselines", // Regret has every baseline
+  "largest", // Bonus decay has the largest bonus too
+];
 const NUMBERED = ["step", "action"]; // counted from 1; 0 stands for all of them
 export const TABLE_VIEWS = ["table", "counts", "actions"];
 

@@ -4,7 +4,7 @@
 
 import { hiddenMarks, inset, sideBySide, titleMark } from "./arrange.js";
 import { COLOURS } from "./colours.js";
-import { calm } from "./dom.js";
+import { prefersReducedMotion } from "./dom.js";
 import { layerName, LAYERS, rewardsByPlace } from "./layers.js";
 import { BAR_ROOM, colourBar, legendColumn, legendWidth } from "./legend.js";
 import { PANELS, TABLE_VIEWS } from "./look.js";
@@ -17,14 +17,14 @@ const SLOW_TRAVEL = 1000; // milliseconds, from which there is time to follow se
 const ROOM_FOR_THREE = 25; // pictures, as a width in units of the type size
 
 /** Which of an episode's trajectories is under way, when they take turns by their length. */
-function underWay(trajectories, share) {
+function underWay(trajectories, progress) {
   let at = 0;
-  let done = share * trajectories.reduce((sum, { actions }) => sum + actions.length, 0);
+  let done = progress * trajectories.reduce((sum, { actions }) => sum + actions.length, 0);
   while (at < trajectories.length - 1 && done > trajectories[at].actions.length) {
     done -= trajectories[at++].actions.length;
   }
   const trajectory = trajectories[at];
-  return { trajectory, share: trajectory ? done / trajectory.actions.length : 1 };
+  return { trajectory, progress: trajectory ? done / trajectory.actions.length : 1 };
 }
 
 export class OccupancyPanel extends PictureCard {
@@ -32,7 +32,7 @@ export class OccupancyPanel extends PictureCard {
     super("occupancy", PANELS.occupancy);
     this.pictures = [];
     this.chosen = null;
-    this.share = 1;
+    this.progress = 1;
   }
 
   load(runs) {
@@ -86,9 +86,9 @@ export class OccupancyPanel extends PictureCard {
   /** Moves the token on to the time `now`, and says whether that changed the picture. */
   animate(now) {
     if (!this.frames || !this.moving) return false;
-    const still = !this.takes || this.asTables || calm();
-    this.share = still ? 1 : Math.max(0, Math.min(1, (now - this.began) / this.takes));
-    this.moving = this.share < 1;
+    const still = !this.takes || this.asTables || prefersReducedMotion();
+    this.progress = still ? 1 : Math.max(0, Math.min(1, (now - this.began) / this.takes));
+    this.moving = this.progress < 1;
     this.ready = true;
     this.draw();
     return true;
@@ -144,7 +144,7 @@ export class OccupancyPanel extends PictureCard {
       ...(!which && {
         token: true,
         probe: this.runs[side].rollsIn,
-        ...underWay(frame.trajectories, this.share),
+        ...underWay(frame.trajectories, this.progress),
       }),
     });
   }

@@ -3,7 +3,7 @@
 import { sameEpisode, countBelow, RunBuffer } from "./buffer.js";
 import { Controls } from "./controls.js";
 import { Diagnoses } from "./diagnosis.js";
-import { calm, element, setText } from "./dom.js";
+import { prefersReducedMotion, element, setText } from "./dom.js";
 import { Film } from "./film.js";
 import { leaveKeysToParent } from "./keys.js";
 import { readLook, TABLE_VIEWS, writeLook } from "./look.js";
@@ -26,7 +26,7 @@ export class Player {
   episode = 1;
   playing = true;
   scrubbing = false;
-  speed = calm() ? SLOW : 1;
+  speed = prefersReducedMotion() ? SLOW : 1;
   gentle = true; // whether the first episodes are shown slowly
   diagnosing = false; // whether the viewer has asked for the diagnosis
   due = 0; // the frames that the clock has made due, in part or whole
@@ -357,7 +357,7 @@ export class Player {
 
   /** Asks for what is missing, and reports a pause. One request is under way at a time. */
   sync() {
-    if (!this.ask || !this.root.isConnected || this.outdated) return;
+    if (!this.ask || !this.root.isConnected || this.outdated || this.mustWait?.()) return;
     if (this.pending && performance.now() - this.pending.at < PATIENCE) return;
     const { schedule } = this.runs[0];
     const lead = this.buffers.some(({ slow }) => slow) ? Infinity : this.runs[0].lead;

@@ -37,8 +37,8 @@ function signMark({ shape, linear }, fit, vector) {
 }
 
 /** The points of a trajectory after a share of it, its `step`, and how far it is `stuck` there. */
-export function trajectorySoFar(points, share) {
-  const reached = share * (points.length - 1);
+export function trajectorySoFar(points, progress) {
+  const reached = progress * (points.length - 1);
   const step = Math.min(Math.floor(reached), points.length - 2);
   if (step < 0) return { trail: points, step: 0, stuck: 0 };
   const from = points[step];
@@ -49,7 +49,7 @@ export function trajectorySoFar(points, share) {
   return {
     trail: [...points.slice(0, step + 1), here],
     step,
-    stuck: stays && share < 1 ? Math.sin(Math.PI * part) : 0,
+    stuck: stays && progress < 1 ? Math.sin(Math.PI * part) : 0,
   };
 }
 
@@ -138,10 +138,10 @@ function tokenMarks(scene, fit, [x, y], west) {
 }
 
 /** The token, and the line of its trajectory so far. With none, the token waits at the start. */
-function trajectoryMarks(scene, fit, size, { trajectory, share = 1, probe }) {
+function trajectoryMarks(scene, fit, size, { trajectory, progress = 1, probe }) {
   const spot = (place) => fit.point(scene.spots[place]);
   const places = trajectory?.places ?? [scene.start];
-  const { trail, step, stuck } = trajectorySoFar(places.map(spot), share);
+  const { trail, step, stuck } = trajectorySoFar(places.map(spot), progress);
   const probing = probe && trajectory && step === places.length - 2;
   const points = probing ? trail.slice(0, -1) : trail;
   const width = Math.max(1.5, Math.min(3.5, fit.scale / 22));
@@ -220,7 +220,7 @@ function rewardMarks(scene, fit, box, size, rewards) {
  *
  * - `heat`, the colour of each place, and `bare`, to leave out all that follows;
  * - `vector`, the context, and `rewards` by place;
- * - `token`, to draw it, with its `trajectory`, the `share` done and whether it ends in a `probe`;
+ * - `token`, to draw it, with its `trajectory`, its `progress` from 0 to 1, and whether it ends in a `probe`;
  * - `arrows` between places, and a `chosen` place.
  */
 export function sceneMarks(scene, box, type, state) {
