@@ -16,9 +16,11 @@ import numpy as np
 from loky import get_reusable_executor
 
 from benchmarks.own_problems import HELD_OUT, TUNED_ON, Problem
+from benchmarks.random_problems import random_problem
 from cmdp_core import MDP, Learner
 
-PROBLEMS = TUNED_ON | HELD_OUT
+RANDOM = {f"random {seed}": random_problem(seed) for seed in range(16)}
+PROBLEMS = TUNED_ON | HELD_OUT | RANDOM
 PLAIN = "plain UCB"
 ALGORITHMS: dict[str, dict[str, Any]] = {
     "uc3rl": {},
@@ -116,7 +118,7 @@ def regret(name: str, agent: str, seed: int, **settings: Any) -> float:
 def main(first_seed: int = 0, seeds: int = 10) -> None:
     """Print a table in Markdown for each set of problems."""
     pool, chosen = get_reusable_executor(), range(first_seed, first_seed + seeds)
-    for title, problems in (("tuned on", TUNED_ON), ("held out", HELD_OUT)):
+    for title, problems in (("tuned on", TUNED_ON), ("held out", HELD_OUT), ("random", RANDOM)):
         print(f"\n| {title} | {PLAIN}'s regret | {' | '.join(ALGORITHMS)} |\n{'|---' * 5}|")
         ratios = []
         for name in problems:

@@ -1,7 +1,7 @@
 """Problems of the kinds that users bring, in their own units. None is a built-in world.
 
-`TUNED_ON` were used to choose the constants of the default bonus and class. `HELD_OUT` were written
-before that, and no constant was chosen by their results.
+`TUNED_ON` were used to choose the constants of the default bonus and class. No constant was chosen
+by the results of `HELD_OUT`.
 
 A problem's `outcomes(context, step, state, action)` lists (probability, next state, reward).
 """
@@ -187,6 +187,61 @@ def retention(loyalty: float, _: int, mood: int, offer: int) -> Outcomes:
     return [(sours, mood + 1, fee), (heals, 0, fee), (1 - sours - heals, mood, fee)]
 
 
+def irrigation(heat: float, _: int, moisture: int, water: int) -> Outcomes:
+    """Water costs money, and a crop grows best in soil that is neither dry nor sodden."""
+    wetted, dries = min(moisture + water, 4), 0.3 + 0.6 * heat
+    income = (0, 30, 55, 60, 25)[wetted] - 9 * water
+    return [(dries, max(wetted - 1, 0), income), (1 - dries, wetted, income)]
+
+
+def auction(rivals: float, _: int, __: int, level: int) -> Outcomes:
+    """A bid for a thing worth 100, which wins less often the keener the rivals are."""
+    bid = 20 + 15 * level
+    return coin(min(1, (bid / 90) ** (0.5 + 2.5 * rivals)), 100 - bid)
+
+
+def drug(severity: float, _: int, __: int, treatment: int) -> Outcomes:
+    """Four treatments, of which the stronger cure severe cases and harm mild ones."""
+    return coin(
+        (0.7 - 0.5 * severity, 0.6 - 0.1 * severity, 0.35 + 0.35 * severity, 0.4)[treatment]
+    )
+
+
+def brewing(hardness: float, _: int, __: int, grind: int) -> Outcomes:
+    """A score that falls with the distance from a grind that suits the water."""
+    return [(1, 0, 8.5 - 0.9 * abs(grind - 0.5 - 3 * math.sqrt(hardness)))]
+
+
+def hotel(season: float, day: int, booked: int, level: int) -> Outcomes:
+    """Three rooms to sell in five days, to guests who pay more the later they come."""
+    price = 60 + 40 * level
+    books = (booked < 3) / (1 + math.exp((price - 60 - 15 * day - 40 * season) / 20))
+    return [(books, min(booked + 1, 3), price), (1 - books, booked, 0)]
+
+
+def corridor(slippery: float, _: int, cell: int, action: int) -> Outcomes:
+    """Each step costs 1 until the exit is reached. Running skips a cell, or ends in a fall."""
+    if cell == 6:
+        return [(1, 6, 0)]
+    fails = (1, 0.1, 0.15 + 0.6 * slippery)[action]
+    return [(1 - fails, min(cell + action, 6), -1), (fails, max(cell - (action == 2), 0), -1)]
+
+
+def backups(risk: float, _: int, unsaved: int, saves: int) -> Outcomes:
+    """A backup costs 5, and a rare crash costs 150 for each day of unsaved work."""
+    if saves:
+        return [(1, 0, -5)]
+    return [(risk, 0, -150 * (unsaved + 1)), (1 - risk, min(unsaved + 1, 4), 0)]
+
+
+def newsvendor(demand: float, _: int, __: int, bundles: int) -> Outcomes:
+    """Papers are bought at 3 and sold at 7, and those that are left are worthless."""
+    probabilities = poisson_up_to(demand, bundles)
+    return [
+        (probability, 0, 7 * sold - 3 * bundles) for sold, probability in enumerate(probabilities)
+    ]
+
+
 def evenly(low: float, high: float, count: int) -> list[float]:
     """Return so many numbers from `low` to `high`."""
     return np.linspace(low, high, count).tolist()
@@ -207,8 +262,6 @@ TUNED_ON = {
     "thermostat": Problem(thermostat, 5, 3, 12, evenly(-10, 20, 4), (-50, 0)),
     "tolls": Problem(tolls, 1, 3, 4, evenly(0, 1, 5), (-120, 0), noise=3),
     "ladder": Problem(ladder, 4, 3, 9, evenly(0, 1, 4), (0, 100)),
-}
-HELD_OUT = {
     "fertiliser": Problem(fertiliser, 1, 5, 1, _FIELDS, (-500, 5000), noise=80),
     "queue": Problem(queue, 6, 3, 12, evenly(0.2, 0.8, 4), (-100, 0)),
     "battery": Problem(battery, 3, 3, 6, evenly(0, 1, 4), (-1, 1), noise=0.01),
@@ -217,4 +270,14 @@ HELD_OUT = {
     "fishery": Problem(fishery, 5, 3, 12, evenly(0.4, 1, 4), (-10_000, 10_000)),
     "oven": Problem(oven, 1, 6, 1, evenly(0, 1, 8), (0, 110), noise=5),
     "retention": Problem(retention, 3, 3, 10, evenly(0, 1, 5), (0, 12)),
+}
+HELD_OUT = {
+    "irrigation": Problem(irrigation, 5, 3, 10, evenly(0, 1, 5), (-50, 100), noise=4),
+    "auction": Problem(auction, 1, 5, 1, evenly(0, 1, 6), (0, 100), episodes=2000),
+    "drug": Problem(drug, 1, 4, 1, evenly(0, 1, 5), (0, 1), episodes=2000),
+    "brewing": Problem(brewing, 1, 5, 1, evenly(0, 1, 7), (0, 10), noise=0.7),
+    "hotel": Problem(hotel, 4, 3, 5, evenly(0, 1, 4), (0, 200)),
+    "corridor": Problem(corridor, 7, 3, 10, evenly(0, 1, 4), (-1, 0)),
+    "backups": Problem(backups, 5, 2, 12, evenly(0.005, 0.03, 3), (-1000, 0)),
+    "newsvendor": Problem(newsvendor, 1, 7, 1, evenly(1, 5, 5), (-100, 100)),
 }

@@ -1,22 +1,25 @@
 """The default size of the bonus, taken from the data by one rule for all three algorithms.
 
-The rule multiplies an algorithm's two coefficients, and leaves its formula alone. After m samples
-of a parameter, a mean reward is uncertain by about
+The rule multiplies an algorithm's two coefficients, and leaves its formula alone. Let a fitted
+parameter have k samples so far. After m of them, an action's bonus should be about
 
-    width(m) = noise/√m + spread/(2m)
+    width(m) = NOISE·noise/√m + SPREAD·spread/max(m, FADE·k)
 
-where noise and spread are measured (`oracles.findings`). The three bonuses fade at different rates,
-so each can equal that width at one m only. The rule takes the m at which a losing action is given
-up: enough to resolve a quarter of the spread, but no more than a twentieth of the samples that a
-parameter has so far. With b(n) the sum of both bonuses after n tries, the factor is
+where noise and spread are measured (`oracles.findings`). The first term covers bad luck. The second
+makes every action worth a few tries even without noise, and fades once that is long past.
+
+The three bonuses fade at different rates, so each can equal that width at one m only. The rule
+takes the m at which a losing action is given up: enough to resolve a quarter of the spread, but at
+least 2 and no more than a twentieth of k. With b(n) the sum of both bonuses after n tries, the
+factor is
 
     width(m)/b(m) + optimism/b(0)
 
 The second term makes an untried action look better by `optimism`. While new pairs still turn up,
 and in the first episodes while any is untried, that is all that the declared range of rewards
-leaves room for. Later it is at most the spread, while a visited state has an untried action.
+leaves room for. Later it is at most SPREAD·spread, while a visited state has an untried action.
 
-No theorem covers it. Its constants come from the `TUNED_ON` problems of benchmarks/own_problems.py.
+No theorem covers it. docs/results.md says on which problems its constants were chosen.
 """
 
 import math
@@ -27,6 +30,7 @@ from cmdp_core.common.words import roughly
 from cmdp_core.envs.size import Size
 from cmdp_core.oracles.findings import Findings
 
+NOISE, SPREAD, FADE = 0.8, 0.35, 0.15
 RESOLVED = 4  # differences of spread/RESOLVED are worth telling apart
 SHARE = 0.05  # of a parameter's samples, the most that a losing action gets
 RECENT = 6  # a pair is new if it was first tried after the first 1/RECENT of the episodes so far
@@ -63,7 +67,7 @@ class BonusRule:
             self.factor = max(upside, 0.1) / untried
         else:
             tries, width = self._reference(found)
-            neglected = found.spread * min(1, found.untried_share * math.sqrt(episode))
+            neglected = SPREAD * found.spread * min(1, found.untried_share * math.sqrt(episode))
             optimism = max(unexplored * upside, neglected)
             self.factor = width / self._bonus_after(tries) + optimism / untried
         return self.factor
@@ -80,9 +84,11 @@ class BonusRule:
         merged = functions if self._counting.merges_contexts else 1
         repeats = self._size.horizon / steps if self._counting.separates_steps else 1
         enough = (RESOLVED * found.noise / max(found.spread, 1e-12)) ** 2
-        m = max(1, repeats / merged, min(enough, SHARE * found.samples_per_pair / functions))
+        k = found.samples_per_pair / functions
+        m = max(2, repeats / merged, min(enough, SHARE * k))
         # Steps that are counted apart each try a pair anew, and the fit has all their samples.
-        width = found.noise / math.sqrt(m * repeats) + found.spread / (2 * m)
+        luck = NOISE * found.noise / math.sqrt(m * repeats)
+        width = luck + SPREAD * found.spread / max(m, FADE * k)
         return m * merged / repeats, width
 
     def _unexplored(self, found: Findings, episode: int) -> float:

@@ -81,7 +81,6 @@ class LinearAgent(OracleAgent):
         self.dimension = phi.dimension
         blocks = {self.linear_model: (phi.blocks, phi.size)}
         self.size = replace(prior.size, blocks=blocks, class_size=self.class_size)
-        self._formula = self.bonus_formula(self.params)
         self._one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
         after = self.bonus_by_tries(self.size, self.params, self.episodes)
         counting = Counting(self.linear_model == "linear-ii", separates_steps=not self.fitted)
@@ -146,7 +145,9 @@ class LinearAgent(OracleAgent):
         phi_norms, psi_norms, _ = regression
         horizon, (beta, alpha) = self.prior.horizon, self.coefficients_in(episode)
         reward, dynamics = np.empty(psi_norms.shape), np.empty(phi_norms.shape)
-        self._formula(phi_norms, psi_norms, beta, alpha, horizon, reward, dynamics)
+        self.bonus_formula(self.params)(
+            phi_norms, psi_norms, beta, alpha, horizon, reward, dynamics
+        )
         if psi_norms.shape[-3] < horizon:
             return Bonus(reward.repeat(horizon, -3), dynamics.repeat(horizon, -3))
         return Bonus(reward, dynamics)
@@ -197,7 +198,7 @@ class LinearAgent(OracleAgent):
         """Take a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
         ridges = regularisers(params, size.dimension(cls.linear_model), size.horizon, 1)
         coefficients = cls.coefficients(size, params, episodes, 1)
-        return partial(_bonus_after, cls.bonus_formula(params), ridges, coefficients, size.horizon)
+        return partial(_bonus_after, cls, params, ridges, coefficients, size.horizon)
 
     @classmethod
     def defaults_under_rule(cls, size: Size) -> dict[str, float]:
@@ -211,12 +212,14 @@ class LinearAgent(OracleAgent):
 
 
 def _bonus_after(
-    formula: BonusFormula,
+    kind: type[LinearAgent],
+    params: Any,
     ridges: tuple[float, float],
     coefficients: tuple[float, float],
     horizon: int,
     tries: float,
 ) -> float:
     (phi_norm, psi_norm), both = 1 / (np.array(ridges)[:, None] + tries), np.empty((2, 1))
-    uncompiled(formula)(phi_norm, psi_norm, *coefficients, horizon, both[0], both[1])
+    formula = uncompiled(kind.bonus_formula(params))
+    formula(phi_norm, psi_norm, *coefficients, horizon, both[0], both[1])
     return float(both.sum())

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as unsigned
 
-from cmdp_core.common.arrays import Floats, Ints, inlined_kernel, kernel
+from cmdp_core.common.arrays import Floats, Ints, frozen, inlined_kernel, kernel
 
 ITERATIONS = 30
 RIDGE = 1e-3
@@ -72,7 +72,7 @@ def ridge(
     if not targets.any():
         eta = np.zeros((size, targets.shape[1]))
     elif size <= blocks * SMALL_BLOCK:
-        eta = _ridge_by_blocks(entries, coefficients, np.array(counts), targets, blocks, size)
+        eta = _ridge_by_blocks(entries, coefficients, frozen(counts), targets, blocks, size)
     else:
         eta = _sparse_ridge(entries, coefficients, counts, targets, size)
     return np.asarray(centre + eta.reshape(size, *values.shape[1:]))
@@ -110,26 +110,33 @@ def _ridge_by_blocks(
     entries: Ints, coefficients: Floats, counts: Floats, targets: Floats, blocks: int, size: int
 ) -> Floats:
     """Solve (XᵀX + RIDGE·I)η = Xᵀy for each block. Entry e is in block e mod `blocks`."""
-    n, active, width = unsigned(size // blocks), unsigned(entries.shape[1]), targets.shape[1]
-    systems = np.zeros((blocks, size // blocks, size // blocks + width))
-    places = np.empty(entries.shape[1], np.uint32)
+    n, active, width = size // blocks, unsigned(entries.shape[1]), targets.shape[1]
+    systems = np.zeros((blocks, n, n + width))
+    flat, (row_of, column_of) = systems.ravel(), np.empty((2, size), np.uint32)
+    for i in range(n):
+        for block in range(blocks):
+            row_of[i * blocks + block] = (block * n + i) * (n + width)
+            column_of[i * blocks + block] = i
+    # Each two entries of a sample are taken once, so XᵀX is these sums plus their transpose.
     for sample in range(unsigned(len(entries))):
-        block = int(np.uint32(entries[sample, 0]) % np.uint32(blocks))
         for i in range(active):
-            places[i] = np.uint32(entries[sample, i]) // np.uint32(blocks)
-        for i in range(active):
-            weight = counts[sample] * coefficients[sample, i]
-            for j in range(active):
-                systems[block, places[i], places[j]] += weight * coefficients[sample, j]
-            for k in range(unsigned(width)):
-                systems[block, places[i], n + k] += weight * targets[sample, k]
-    eta = np.empty((size // blocks, blocks, width))
+            entry, weight = unsigned(entries[sample, i]), counts[sample] * coefficients[sample, i]
+            row = unsigned(row_of[entry])
+            flat[row + column_of[entry]] += weight * coefficients[sample, i] / 2
+            for j in range(i + unsigned(1), active):
+                column = column_of[unsigned(entries[sample, j])]
+                flat[row + column] += weight * coefficients[sample, j]
+            flat[row + unsigned(n)] += weight * targets[sample, 0]
+            for k in range(unsigned(1), unsigned(width)):
+                flat[row + unsigned(n) + k] += weight * targets[sample, k]
+    eta = np.empty((n, blocks, width))
     for block in range(blocks):
         for i in range(n):
-            systems[block, i, i] += RIDGE
+            for j in range(i, n):
+                systems[block, i, j] += systems[block, j, i] + (RIDGE if i == j else 0.0)
         invert(systems, block)
         for i in range(n):
-            for k in range(unsigned(width)):
+            for k in range(width):
                 eta[i, block, k] = systems[block, i, n + k]
     return eta
 

@@ -16,10 +16,11 @@ from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.mdp.stack import stack
 from cmdp_core.oracles.epochs import next_epoch
-from cmdp_core.oracles.findings import Findings, Layout, examine
+from cmdp_core.oracles.findings import Findings, examine
 from cmdp_core.oracles.history import History, Log
+from cmdp_core.oracles.regression import Layout
 
-EXAMINE_GROWTH = 1.1  # the samples are examined anew once they have grown by this factor
+EXAMINE_GROWTH = 1.2  # the samples are examined anew once they have grown by this factor
 
 
 class Estimate(Protocol):

@@ -20,8 +20,8 @@ from cmdp_core.envs.size import Size
 from cmdp_core.mdp import fits
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.blend import Blend
-from cmdp_core.oracles.findings import Layout, basis_rows
 from cmdp_core.oracles.history import History
+from cmdp_core.oracles.regression import Layout, basis_rows
 
 _RESOLUTION = (
     "Hat functions per coordinate of the context. 1 ignores the context, 2 is a straight line "

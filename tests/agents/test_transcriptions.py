@@ -86,7 +86,9 @@ FITTED = {
 def test_epochs_and_the_linear_class_equal_their_transcription(world, growth):
     name, settings = FITTED[world]
     env, episodes = make_env(name, **settings), 14 if growth == "1" else 32
-    sim = Simulation(env, "uc3rl", episodes, 3, oracle="linear", growth=float(growth))
+    sim = Simulation(
+        env, "uc3rl", episodes, 3, oracle="linear", growth=float(growth), bonus_rule="fixed"
+    )
     box = transcriptions.Epochs(env, Fraction(growth), episodes, sim.agent)
     for _ in range(episodes):
         episode = sim.step()

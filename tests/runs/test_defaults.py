@@ -9,7 +9,8 @@ from sklearn.linear_model import Ridge
 from benchmarks.defaults import ALGORITHMS, PLAIN, regret
 from cmdp_core import Learner, Simulation, diagnose, from_arrays, from_sklearn, make_env, run
 from cmdp_core.agents.bonus_rule import BonusRule, Counting
-from cmdp_core.oracles.findings import Findings, Layout
+from cmdp_core.oracles.findings import Findings
+from cmdp_core.oracles.regression import Layout
 
 TWO_STEPS = np.array([[1, 0], [0, 0.8]])
 
@@ -80,8 +81,9 @@ def test_the_rule_by_hand():
     layout = Layout(Simulation(make_env("sailing"), "uc3rl").agent.oracle.w, steps=1)
     rule = BonusRule(size, lambda n: 3 / (1 + n), Counting(True, separates_steps=False))
     found = Findings(layout, 0.2, 0.4, 0.5, 1000, 100, 0.0, True, True)
-    # m = (4·0.2/0.4)² = 4, the width is 0.2/2 + 0.4/8, and four functions make that 16 tries.
-    assert rule.update(found, 500) == pytest.approx(0.15 / (3 / 17))
+    # m = (4·0.2/0.4)² = 4, and four functions make that 16 tries. Each has k = 250 samples.
+    width = 0.8 * 0.2 / 2 + 0.35 * 0.4 / (0.15 * 250)
+    assert rule.update(found, 500) == pytest.approx(width / (3 / 17))
 
 
 def random_world(seed, scale=1.0, offset=0.0):

@@ -66,7 +66,7 @@ class Continuum(Environment):
     sliders = ("current", "prize")
     multilinear = True
     tuned_fitted = {
-        **fixed_bonuses({"uc3rl": 0.25, "linear-i": 1, "linear-ii": 1}),
+        **fixed_bonuses({"uc3rl": 0.25, "linear-i": 1}),
         "log-barrier": {"greed": 30},
     }
     tuned = {"glm-rlsvi": {"noise": 3e-4}}

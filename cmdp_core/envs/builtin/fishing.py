@@ -109,7 +109,7 @@ class Fishing(Environment):
     )
     sliders, painting = ("pattern",), "pattern"
     tuned = {"glm-rlsvi": {"noise": 0.002}}
-    tuned_fitted = fixed_bonuses({"uc3rl": 1, "linear-i": 1, "linear-ii": 1})
+    tuned_fitted = fixed_bonuses({"uc3rl": 1})
     Params = FishingParams
 
     @classmethod

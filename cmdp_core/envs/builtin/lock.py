@@ -52,7 +52,7 @@ class Lock(Environment):
     )
     multilinear = True
     tuned_fitted = {
-        **fixed_bonuses({"uc3rl": 8, "linear-i": 0.5, "linear-ii": 1}),
+        **fixed_bonuses({"uc3rl": 8, "linear-i": 0.5}),
         "optimistic-start": {"untried": 1},
         "log-barrier": {"greed": 3},
     }

@@ -8,7 +8,7 @@ from cmdp_core.common.arrays import Floats
 from cmdp_core.envs import contexts
 from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
-from cmdp_core.envs.builtin.shared import chain_columns, mixture_size
+from cmdp_core.envs.builtin.shared import chain_columns, fixed_bonuses, mixture_size
 from cmdp_core.envs.candidates.decoys import boast, prizes
 from cmdp_core.envs.candidates.family import Family, Mixed
 from cmdp_core.envs.environment import Environment
@@ -54,7 +54,7 @@ class Recommender(Environment):
         "builds, and most say that a devoted user is worth little."
     )
     multilinear = True
-    tuned_fitted = {"log-barrier": {"greed": 3}}
+    tuned_fitted = fixed_bonuses({"uc3rl": 2}) | {"log-barrier": {"greed": 3}}
     Params = PlantedParams
 
     @classmethod

@@ -11,7 +11,6 @@ from cmdp_core.envs.blueprint import Blueprint
 from cmdp_core.envs.builtin import pictures
 from cmdp_core.envs.builtin.shared import (
     chain_columns,
-    fixed_bonuses,
     mixture_size,
     river_successor_counts,
     river_successors,
@@ -80,7 +79,6 @@ class RiverSwim(Environment):
     sliders = ("current", "prize")
     lesson_parts = ("factors",)
     multilinear = True
-    tuned_fitted = fixed_bonuses({"uc3rl": 1, "linear-i": 1})
     Params = RiverParams
 
     @classmethod

@@ -110,6 +110,7 @@ class Sailing(Environment):
     lesson_parts = ("helm",)
     multilinear = True
     tuned = {"ucrl-vtr": {"bonus": 0.001}}
+    # The rule matches Model I here, but not with noisy rewards, and it would hide the 1/√n decay.
     tuned_fitted = fixed_bonuses({"uc3rl": 1, "linear-i": 1, "linear-ii": 1})
     Params = SailingParams
 

@@ -43,7 +43,7 @@ class Traffic(Environment):
         "the rest that it crawls. A driver who is greedy for one of them never tries it."
     )
     multilinear = True
-    tuned_fitted = fixed_bonuses({"uc3rl": 0.5, "linear-i": 1}) | {"log-barrier": {"greed": 100}}
+    tuned_fitted = fixed_bonuses({"uc3rl": 0.5}) | {"log-barrier": {"greed": 100}}
     tuned = {"glm-rlsvi": {"noise": 3e-4}}
     Params = TrafficParams
 
