@@ -22,6 +22,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from tests.browser.driver import serve
 
 JOIN_RATE = 10  # viewers a second
+LOOKAHEAD = 90  # frames, as in player.js
 AGENTS = ("uc3rl", "linear-i", "linear-ii")
 HEAVIEST = (
     "env=sailing&agent=linear-i&resolution=16&episodes=50",
@@ -74,12 +75,12 @@ def connect(url: str) -> Any:
     )
 
 
-def timetable(data: dict[str, Any]) -> tuple[list[int], list[float], int]:
-    """Return a run's episodes, the time at which each is due, and the player's lead."""
-    schedule, lead = (data["runs"][0][key] for key in ("schedule", "lead"))
+def timetable(data: dict[str, Any]) -> tuple[list[int], list[float]]:
+    """Return a run's episodes, and the time at which each is due."""
+    schedule = data["runs"][0]["schedule"]
     steady = min(0.33, max(1 / 30, 14 / len(schedule)))  # as in pace.js
     dwell = (max(steady, 1.38 * 0.79**at) for at in range(len(schedule)))
-    return schedule, [0, *itertools.accumulate(dwell)], lead
+    return schedule, [0, *itertools.accumulate(dwell)]
 
 
 async def answered(session: Session, ask: dict[str, Any] | None) -> dict[str, Any]:
@@ -106,12 +107,9 @@ async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
     async with connect(url) as socket:
         session = Session(socket, "", query)
         data = await answered(session, None)
-        began, (schedule, due, lead), name = (
-            time.monotonic(),
-            timetable(data),
-            data["runs"][0]["id"],
-        )
+        began, (schedule, due), name = time.monotonic(), timetable(data), data["runs"][0]["id"]
         have, stalled, received = 0, 0.0, [0, 0, False]
+        ask = {"run": name, "kind": [-1, False], "received": [received]}
         for request in itertools.count(1):
             (one,) = data["replies"]
             have += len(one["frames"])
@@ -119,12 +117,14 @@ async def watch(url: str, query: str, delay: float) -> tuple[float, float, int]:
                 break
             received[0] = one["curves"]["first"] + one["curves"]["series"]["episode"]["shape"][0]
             received[1] += len(one["maps"]["made"])
+            lead = len(schedule) if data["crowded"] else LOOKAHEAD
             await asyncio.sleep(began + stalled + due[max(have - lead, 0)] - time.monotonic())
-            ask = {"id": request, "run": name, "kind": [-1, False], "received": [received]}
-            ask["slack"] = max(began + stalled + due[have] - time.monotonic(), 0)
-            data = await answered(session, ask | {"episodes": schedule[have : have + 90]})
+            ask |= {"id": request, "slack": max(began + stalled + due[have] - time.monotonic(), 0)}
+            data = await answered(session, ask | {"episodes": schedule[have : have + LOOKAHEAD]})
             stalled = max(stalled, time.monotonic() - began - due[have])
         await asyncio.sleep(began + stalled + due[have] - time.monotonic())
+        ask |= {"id": request, "slack": 0, "paused": schedule[-1], "diagnose": True}
+        await answered(session, ask | {"episodes": schedule[-1:]})
     return began - start, stalled, have
 
 
@@ -143,6 +143,11 @@ def family(server: psutil.Process) -> list[psutil.Process]:
     return [server, *server.children(recursive=True)]
 
 
+def processor_seconds(server: psutil.Process) -> float:
+    """Return the time that the server and its present workers have had on a processor."""
+    return float(sum(sum(process.cpu_times()[:2]) for process in family(server)))
+
+
 def megabytes(server: psutil.Process) -> float:
     """Return the memory of the server and its workers, with shared pages counted once."""
     total = 0
@@ -155,12 +160,12 @@ def megabytes(server: psutil.Process) -> float:
 async def lecture(url: str, server: psutil.Process, name: str, queries: list[str]) -> None:
     """Let a viewer for each query join and play a whole run, and print how that went."""
     joining = (watch(url, query, at / JOIN_RATE) for at, query in enumerate(queries))
-    everyone, peak, before = asyncio.gather(*joining), 0.0, sum(server.cpu_times()[:2])
+    everyone, peak, before = asyncio.gather(*joining), 0.0, processor_seconds(server)
     while not everyone.done():
         peak = max(peak, megabytes(server))
-        await asyncio.sleep(0.5)
+        await asyncio.sleep(2)  # a measurement takes a twentieth of a second
     waits, stalls, frames = zip(*everyone.result(), strict=True)
-    each = (sum(server.cpu_times()[:2]) - before) / len(queries)
+    each = (processor_seconds(server) - before) / len(queries)
     print(
         f"{len(queries)} {name}: {sum(stall == 0 for stall in stalls)} never stalled (worst "
         f"{max(stalls):.1f} s); first frame within {max(waits):.1f} s; {each:.2f} s of processor "

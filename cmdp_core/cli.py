@@ -69,6 +69,8 @@ def app(
         own_lessons(lesson)  # so that a mistake shows here, and not on a page
         os.environ["CMDP_LAB_LESSONS"] = os.pathsep.join(str(file.resolve()) for file in lesson)
     os.environ["CMDP_LAB_MEMORY"] = str(memory)
+    # glibc would give each of Streamlit's threads a heap of its own, which takes 40% more memory.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "1")
     options = {
         "server.address": host,
         "server.showEmailPrompt": "false",

@@ -19,4 +19,5 @@ class Greedy(OracleAgent):
 
     def episodes_with_same_plans(self, episode: int) -> int:
         count = super().episodes_with_same_plans(episode)
-        return count if count >= len(self.prior.vectors) else 1  # or most plans would go unused
+        # A plan in a batch costs about a fifth of a single one, but every context then gets one.
+        return count if 5 * count >= len(self.prior.vectors) else 1

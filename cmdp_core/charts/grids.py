@@ -4,7 +4,7 @@ from typing import cast
 
 import numpy as np
 
-from cmdp_core.common.arrays import Array, Flags, Floats, uncompiled
+from cmdp_core.common.arrays import Array, Flags, Floats, kernel, uncompiled
 from cmdp_core.common.bins import state_bins, step_bins
 from cmdp_core.envs.environment import Environment
 from cmdp_core.mdp.kernels import tolerance
@@ -13,14 +13,10 @@ from cmdp_core.mdp.model import MDP
 ANY_ACTION = -1
 
 
-def _best(q: Floats) -> Flags:
-    top = q.max(axis=-1, keepdims=True)
-    return np.asarray(q >= top - uncompiled(tolerance)(top))
-
-
 def tied(q: Floats) -> Floats:
     """Return how many actions share the best value, […, H, S], from Q […, H, S, A]."""
-    return np.asarray(_best(q).sum(axis=-1))
+    top = q.max(axis=-1, keepdims=True)
+    return np.asarray((q >= top - uncompiled(tolerance)(top)).sum(axis=-1))
 
 
 def quickest_policy(q: Floats) -> Floats:
@@ -28,15 +24,39 @@ def quickest_policy(q: Floats) -> Floats:
 
     Of tied actions it takes the one that is best with fewer steps left.
     """
-    later = np.flip(np.flip(q, -3).cumsum(axis=-3), -3)
-    chosen = np.where(_best(q), later, -np.inf).argmax(axis=-1)
-    return np.asarray(np.eye(q.shape[-1])[chosen])
+    return nearest_optimal_policy(q, np.zeros(q.shape))
 
 
 def nearest_optimal_policy(q: Floats, policy: Floats) -> Floats:
-    """Return an optimal policy for Q […, H, S, A] that equals `policy` wherever that is optimal."""
-    kept = policy * _best(q)
-    return np.asarray(kept + (1 - kept.sum(axis=-1, keepdims=True)) * quickest_policy(q))
+    """Return an optimal policy for Q […, H, S, A] that equals `policy` wherever that is optimal.
+
+    Elsewhere it is the `quickest_policy`.
+    """
+    nearest, shape = np.array(policy), (-1, *q.shape[-3:])
+    _make_optimal(np.array(q).reshape(shape), nearest.reshape(shape))
+    return nearest
+
+
+@kernel
+def _make_optimal(q: Floats, policy: Floats) -> None:
+    """Move the probability of actions that are not optimal to the quickest one that is."""
+    count, horizon, n_states, n_actions = q.shape
+    later = np.empty(n_actions)  # each action's Q, summed over this step and the later ones
+    for n in range(count):
+        for s in range(n_states):
+            for h in range(horizon - 1, -1, -1):
+                best = q[n, h, s, 0]
+                for a in range(n_actions):
+                    later[a] = q[n, h, s, a] + (later[a] if h + 1 < horizon else 0.0)
+                    best = max(best, q[n, h, s, a])
+                floor, quickest, kept = best - tolerance(best), -1, 0.0
+                for a in range(n_actions):
+                    if q[n, h, s, a] < floor:
+                        policy[n, h, s, a] = 0.0
+                    elif quickest < 0 or later[a] > later[quickest]:
+                        quickest = a
+                    kept += policy[n, h, s, a]
+                policy[n, h, s, quickest] += 1 - kept
 
 
 def indifferent(q: Floats) -> Flags:
@@ -47,7 +67,7 @@ def indifferent(q: Floats) -> Flags:
 def reachable(mdp: MDP) -> Flags:
     """Return whether some policy can be in each state at each step, […, H, S]."""
     uniform = np.full(mdp.shape, 1 / mdp.shape[-1])
-    return np.asarray(mdp.add_occupancy(uniform).any(axis=-1))
+    return np.asarray(mdp.add_occupancy(uniform)[..., 0] > 0)
 
 
 def _slices(first: Floats, each: Floats) -> Floats:

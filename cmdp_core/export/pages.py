@@ -3,10 +3,11 @@
 import base64
 import gzip
 import html
-import json
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
+
+from pydantic_core import to_json
 
 from cmdp_core.player.assets import WEB, plotly_folder, script, stylesheet
 
@@ -37,7 +38,7 @@ def page(title: str, body: str, data: Any = None) -> str:
     """Return a page that needs no network. `body` is HTML; `offline.js` says what `data` holds."""
     scripts = ""
     if data:
-        payload = _packed(json.dumps(data, allow_nan=False).encode())
+        payload = _packed(to_json(data, inf_nan_mode="null"))
         if "charts" in data:
             scripts = f'<script type="text/plain" id="plotly">{_plotly()}</script>\n'
         scripts += f"""<script type="text/plain" id="data">{payload}</script>

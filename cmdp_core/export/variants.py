@@ -12,7 +12,6 @@ from cmdp_core.player.frame_buffer import FRAMES, OWN, FrameBuffer, FrameKind, R
 from cmdp_core.runs.specs import RunSpec
 
 _FEW = 8  # variants that fit a file with all their frames
-_BRIEF = 1 / 3  # of the usual frames
 
 
 class Slider(NamedTuple):
@@ -61,8 +60,7 @@ def play_variant(
 
     Tables, and all contexts but the first, get every third frame.
     """
-    budget = _BRIEF if brief else 1
-    buffers = [FrameBuffer(run, frames, budget, with_estimates=True) for run in runs]
+    buffers = [FrameBuffer(run, frames, brief, with_estimates=True) for run in runs]
     complete = [FrameKind(OWN), FrameKind(contexts[0])]
     sparse = [FrameKind(context, tables) for context in contexts for tables in (False, True)]
     replies: dict[FrameKind, list[Json]] = {

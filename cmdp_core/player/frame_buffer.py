@@ -25,12 +25,11 @@ from cmdp_core.player.scene import Scene
 from cmdp_core.player.snapshots import Snapshot, Snapshots, snapshot, stacked
 from cmdp_core.player.status import slowness, statuses
 from cmdp_core.player.tables import describe_tables, table_bytes, tables
-from cmdp_core.runs.run_history import RunHistory
+from cmdp_core.runs.run_history import CHECKPOINT_BYTES, RunHistory
 from cmdp_core.runs.specs import RunSpec
 from cmdp_core.runs.unlimited import unlimited_regret
 
 FRAMES, FEWEST_FRAMES = 420, 40  # in which a run plays
-LEAD = 90  # frames that the browser keeps in hand, unless the run is slow
 FRAME_BYTES = 16 * 2**20  # of the frames of one kind; larger frames mean fewer
 REPLY_BYTES = 2**20
 STACK_CELLS = 50_000  # of the plans that become frames together
@@ -56,23 +55,30 @@ class FrameBuffer:
     """A run's history, with the frames that have been made of it."""
 
     def __init__(
-        self, spec: RunSpec, frames: int = FRAMES, budget: float = 1, with_estimates: bool = False
+        self,
+        spec: RunSpec,
+        frames: int = FRAMES,
+        brief: bool = False,
+        with_estimates: bool = False,
+        checkpoint_bytes: int = CHECKPOINT_BYTES,
     ) -> None:
         """Prepare a run, and plan its first episode.
 
         Args:
             spec: The run.
             frames: In how many frames the run plays, at most.
-            budget: Its share, up to 1, of the usual frames, maps and checkpoints.
+            brief: Whether it has only a third of those frames, and of the maps of contexts.
             with_estimates: Whether every map of contexts has the learner's estimates at once.
+            checkpoint_bytes: The memory for checkpoints. With less, going back takes longer.
         """
         self.env = env = spec.env.build()
         self.scene, self.grid = Scene(env), Grid(env)
-        self.maps = Maps(self.scene, GROWTH ** min(1 / budget, 3), with_estimates)
-        self.history = history = RunHistory(spec, self.maps.watch, budget)
+        fewer = 3 if brief else 1
+        self.maps = Maps(self.scene, GROWTH**fewer, with_estimates)
+        self.history = history = RunHistory(spec, self.maps.watch, checkpoint_bytes)
         self.curves, self.id = Curves(history), run_id(spec)
         affordable = FRAME_BYTES // self._frame_bytes(FrameKind(tables=True))
-        count = max(FEWEST_FRAMES, min(int(frames * budget), affordable))
+        count = max(FEWEST_FRAMES, min(frames // fewer, affordable))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
 
@@ -82,7 +88,6 @@ class FrameBuffer:
         self.coefficients = first.explanation.coefficients
         self.description: Json = describe_run(history, first.plan, first.explanation) | {
             "schedule": self.schedule,
-            "lead": LEAD,
             "scene": self.scene.describe(),
             "table": describe_tables(self.grid),
             "map": self.maps.describe(start.sim),
@@ -103,6 +108,7 @@ class FrameBuffer:
         seconds: float,
         paused: int | None = None,
         finish: bool = False,
+        diagnose: bool = True,
     ) -> Json:
         """Answer a request of the browser. This takes the history's lock.
 
@@ -113,6 +119,7 @@ class FrameBuffer:
             seconds: The processor time that the reply may take.
             paused: An episode at which the player stands, which gets its exact map.
             finish: Whether any time that is left goes into the rest of the run.
+            diagnose: Whether a run that is over gets its diagnosis, which may play other seeds.
         """
         history, last = self.history, self.history.spec.episodes
         with history.lock:
@@ -141,7 +148,7 @@ class FrameBuffer:
                 "reached": history.reached,
                 "slow": slow,
                 "more": finish and not slow and history.reached < last,
-                "diagnosis": self._diagnosis if history.reached == last else None,
+                "diagnosis": self._diagnosis if diagnose and history.reached == last else None,
             }
 
     def rest_of_curves(self, points: int, seconds: float) -> Json:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from cmdp_core.player.scene import Scene
 from cmdp_core.player.snapshots import Snapshots
-from cmdp_core.player.status import tied_share
 
 _CLEAR = 0.3  # the probability from which a policy counts as aiming for an outcome
 _FAINT = 0.01  # the same in a world where even the optimal policy may often fail
@@ -35,7 +34,7 @@ def sentences(scene: Scene, shots: Snapshots) -> list[str]:
     columns = [
         *scene.aims(intended, shots.occupancy),
         (policy.max(axis=1) == policy.min(axis=1)) & (scene.env.n_actions > 1),
-        tied_share(shots),
+        shots.tied_share,
         has_bonus & (bonus.max(axis=2) == bonus.min(axis=2)).all(axis=1),
         has_bonus,
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from cmdp_core.agents.base import Plan, stack_plans
 from cmdp_core.agents.explanation import Explanation
-from cmdp_core.charts.grids import nearest_optimal_policy, reachable
+from cmdp_core.charts.grids import nearest_optimal_policy, reachable, tied
 from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.envs.contexts import Context
 from cmdp_core.envs.environment import Environment
@@ -48,6 +48,7 @@ class Snapshots(NamedTuple):
     model: MDP | None
     optimal: Optimal
     reachable: Flags  # [snapshot, H, S]
+    tied_share: Floats  # of each policy's steps, on which several actions are best
 
 
 def snapshot(sim: Simulation, context: Context, sampled: bool) -> Snapshot:
@@ -65,14 +66,24 @@ def stacked(env: Environment, each: Sequence[Snapshot]) -> Snapshots:
     no_bonus = np.zeros((len(each), 2, *env.prior.shape))
     optimal_q, _ = truth.plan(truth.means)
     optimal_policy = nearest_optimal_policy(optimal_q, plan.policy)
+    occupancy = truth.add_occupancy(plan.policy)
     return Snapshots(
         each=each,
         truth=truth,
         policy=plan.policy,
         q=plan.q,
-        occupancy=truth.add_occupancy(plan.policy),
+        occupancy=occupancy,
         bonus=np.stack(plan.bonus, axis=1) if plan.bonus else no_bonus,
         model=plan.model,
         optimal=Optimal(optimal_q, optimal_policy, truth.add_occupancy(optimal_policy)),
         reachable=reachable(truth),
+        tied_share=np.zeros(len(each)) if plan.q is None else _tied_share(plan.q, occupancy),
+    )
+
+
+def _tied_share(q: Floats, occupancy: Floats) -> Floats:
+    (count, horizon, _, n_actions), cells = q.shape, np.flatnonzero(occupancy > 0)
+    ties = tied(q.reshape(-1, n_actions).take(cells // n_actions, axis=0)) > 1
+    return np.asarray(
+        np.bincount(cells // q[0].size, occupancy.take(cells) * ties, count) / horizon
     )

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from cmdp_core.charts.grids import tied
 from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.words import comma_list, duration
 from cmdp_core.player.snapshots import Snapshots
@@ -20,22 +19,13 @@ def _share(shots: Snapshots, where: Flags) -> Floats:
     return np.asarray((shots.occupancy * where).reshape(count, -1).sum(axis=1) / horizon)
 
 
-def tied_share(shots: Snapshots) -> Floats:
-    """Return the share of each policy's steps on which several actions are best."""
-    if shots.q is None:
-        return np.zeros(len(shots.each))
-    steps, where = shots.occupancy.shape[1], np.nonzero(shots.occupancy)
-    ties = tied(shots.q[where[:3]]) > 1
-    return np.asarray(np.bincount(where[0], shots.occupancy[where] * ties, len(shots.each)) / steps)
-
-
 def statuses(shots: Snapshots, rolls_in: bool) -> list[str]:
     """Return a status line for each snapshot."""
     count, horizon, _, n_actions = shots.policy.shape
     bonus_caps = np.array([shot.explanation.bonus_caps or (np.nan, np.nan) for shot in shots.each])
     saturated = shots.bonus >= bonus_caps[..., None, None, None]
     reward, dynamics = _share(shots, saturated[:, 0]), _share(shots, saturated[:, 1])
-    uniform, ties = np.ptp(shots.policy.reshape(count, -1), axis=1) == 0, tied_share(shots)
+    uniform, ties = np.ptp(shots.policy.reshape(count, -1), axis=1) == 0, shots.tied_share
 
     lines = []
     for at, (episode, _, plan, explanation, *_) in enumerate(shots.each):

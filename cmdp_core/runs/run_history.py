@@ -91,16 +91,16 @@ class RunHistory:
         self,
         spec: RunSpec,
         watcher: Callable[[Simulation, float], None] | None = None,
-        budget: float = 1,
+        checkpoint_bytes: int = CHECKPOINT_BYTES,
     ) -> None:
         """Set up the learner and the baselines.
 
         Args:
             spec: The run.
             watcher: Is given the simulation before each episode, and the seconds taken so far.
-            budget: The run's share, up to 1, of the usual memory for checkpoints.
+            checkpoint_bytes: The memory for checkpoints.
         """
-        self._watcher, self._room = watcher, CHECKPOINT_BYTES * budget
+        self._watcher, self._room = watcher, checkpoint_bytes
         self.seconds = 0.0  # that its episodes have taken
         self._marks = deque([(0, 0.0)], maxlen=30)  # the latest episodes reached, and those seconds
         self.spec, self.lock = spec, threading.RLock()
@@ -136,7 +136,7 @@ class RunHistory:
     def bytes(self) -> int:
         """Roughly the memory that the history holds."""
         rows = self.reached * 8 * (2 * len(COLUMNS) + len(self._fixed))
-        return rows + self._checkpoint_bytes + 8 * self._head_bytes  # with the plans kept at hand
+        return rows + self._checkpoint_bytes + 4 * self._head_bytes  # with the plans kept at hand
 
     @property
     def seconds_left(self) -> float:

@@ -17,9 +17,7 @@ from cmdp_core.runs.specs import EPISODES, SEED
 from cmdp_ui.controls import bonus, given, widgets
 from cmdp_ui.controls.bonus import Race
 from cmdp_ui.controls.state import rerun_page
-from cmdp_ui.server import startup
-from cmdp_ui.server.shared import buffer_of
-from cmdp_ui.server.work import small_run
+from cmdp_ui.server.shared import buffer_of, has_buffer
 from cmdp_ui.text import markdown, with_symbols
 
 HORIZONS = (*range(1, 31), 40, 50, 75, 100)  # of the slider; World settings takes any other
@@ -139,7 +137,7 @@ def _learner(link: Race, explained: widgets.Around) -> None:
         bonus.two_sliders(link, explained)
     shown = BONUSES if agent.has_bonuses else ()
     widgets.agent_parameters(link, agent, env, key_of, shown, explained)
-    coefficients = startup.compiled.is_set() and small_run(run) and buffer_of(run).coefficients
+    coefficients = has_buffer(run) and buffer_of(run).coefficients
     if coefficients:
         listed = ", ".join(f"{symbol} = {number(value)}" for symbol, value in coefficients.items())
         st.caption(with_symbols(f"In episode 1: {listed}."))

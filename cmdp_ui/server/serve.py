@@ -21,6 +21,7 @@ def _prepare_once_serving() -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(20_000)  # frames are many small objects, with hardly any cycles
     gc.disable()  # imports leave little garbage, and looking for it would take a fifth of the start
     threading.Thread(target=_prepare_once_serving, daemon=True).start()
     runpy.run_module("streamlit", run_name="__main__")

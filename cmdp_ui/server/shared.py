@@ -13,11 +13,13 @@ from cachetools import TTLCache
 
 from cmdp_core.player.frame_buffer import FrameBuffer
 from cmdp_core.runs.env_spec import forget_environments
+from cmdp_core.runs.run_history import CHECKPOINT_BYTES
 from cmdp_core.runs.specs import RunSpec
 
 MAX_BYTES = 400 * 2**20
 IDLE_SECONDS = 120
-FEW_RUNS = 3
+FEW_VIEWERS = 3  # past which runs keep fewer checkpoints, and browsers fetch all frames early
+MANY_VIEWERS = 24  # past which new runs have fewer frames, since one interpreter plays them all
 
 
 class Weighed(Protocol):
@@ -33,14 +35,14 @@ _lock = threading.Lock()
 _items: TTLCache[Hashable, Any] = TTLCache(
     MAX_BYTES, IDLE_SECONDS, getsizeof=lambda item: min(item.bytes, MAX_BYTES // 2)
 )
-_viewers: TTLCache[str, str | None] = TTLCache(1000, 10)  # and the runs that each has here
+_viewers: TTLCache[str, None] = TTLCache(1000, 10)
 _overruns: TTLCache[Hashable, int] = TTLCache(1000, 3600)
 
 
-def attend(viewer: str, watching: str | None) -> int:
+def attend(viewer: str) -> int:
     """Note a viewer's request. Returns how many have made one in the last ten seconds."""
     with _lock:
-        _viewers[viewer] = watching
+        _viewers[viewer] = None
         return len(_viewers)
 
 
@@ -63,12 +65,12 @@ def get(key: Hashable, make: Callable[[], Value]) -> Value:
 
 
 def buffer_of(run: RunSpec) -> FrameBuffer:
-    """Return the run's buffer, which all its viewers share. Among many runs it is smaller."""
+    """Return the run's buffer, which all its viewers share. One made in a crowd is smaller."""
 
     def make() -> FrameBuffer:
-        with _lock:
-            watched = len(set(_viewers.values()) - {None})
-        return FrameBuffer(run, budget=min(FEW_RUNS / max(watched, 1), 1))
+        count = viewers()
+        room = CHECKPOINT_BYTES // 4 if count > FEW_VIEWERS else CHECKPOINT_BYTES
+        return FrameBuffer(run, brief=count > MANY_VIEWERS, checkpoint_bytes=room)
 
     return get(("run", run.key), make)
 

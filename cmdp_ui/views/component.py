@@ -3,13 +3,13 @@
 `st.plotly_chart` remounts on every change, which flickers and loses the zoom.
 """
 
-import json
 import time
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from pydantic_core import to_json
 from streamlit.components.v1 import declare_component
 
 from cmdp_core.player import assets
@@ -42,7 +42,7 @@ def mount(key: str, data: dict[str, Any]) -> Any:
     served = declare_component("plotlyjs", path=assets.plotly_folder())
     component = st.components.v2.component("cmdp_charts", js=_RELAY, isolate_styles=False)
     data = data | {"plotly": f"component/{served.name}/plotly.min.js"}
-    encoded = json.dumps(data, allow_nan=False).encode()  # Streamlit would encode a dict twice
+    encoded = to_json(data, inf_nan_mode="null")  # Streamlit would encode a dict twice, and slowly
     return component(key=key, data=encoded, on_ask_change=_ignore, on_clicked_change=_ignore)
 
 

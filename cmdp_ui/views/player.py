@@ -27,6 +27,7 @@ from cmdp_ui.views import component, film, luck, shell
 
 _PATIENCE = 0.4  # seconds for which a request waits for a worker; the page's controls wait as long
 _TOO_LONG = 1.0  # seconds of a reply made here, after which its run moves to a worker
+_DIAGNOSIS_SLACK = 3  # seconds by which a diagnosis gives way to the frames of other viewers
 _WORTH_FINISHING = 10  # seconds of a previous run
 _COPIES = 4  # of a learner that a buffer holds: its start, its head, a cursor and a checkpoint
 _VIEWS_WITH_TABLES = {"table", "counts", "actions"}  # words of a look, as in `look.js`
@@ -64,8 +65,8 @@ def player(slot: str, runs: Sequence[RunSpec], viewing: Viewing) -> None:
         ask = ask or _opening(name, runs, viewing)
         data: Json = {"slot": slot, "id": name, "options": _options(runs, viewing)}
         try:
-            viewers = shared.attend(viewing.token, name if _played_here(runs) else None)
-            data |= _answer(key, runs, ask, viewers) | {"asked": ask.id}
+            crowded = shared.attend(viewing.token) > shared.FEW_VIEWERS
+            data |= _answer(key, runs, ask, crowded) | {"asked": ask.id}
             data["previous"] = _previous(key, runs[0], ask)
             data["luck"] = luck.band(key, runs[0] if "luck" in ask.look.split("-") else None)
         except Pending as pending:
@@ -112,12 +113,13 @@ def _played_here(runs: Sequence[RunSpec]) -> bool:
     return all(small_run(run) and not shared.found_slow(run) for run in runs)
 
 
-def _elsewhere(runs: Sequence[RunSpec], function: Callable[..., Any], *arguments: Any) -> Work:
-    needs = sum(run_bytes(run, _COPIES) for run in runs)
-    return Work(function, *arguments, needs=needs, keeps=tuple(run.key for run in runs))
+def _in_a_worker(runs: Sequence[RunSpec], ask: Ask) -> Work:
+    needs, keys = sum(run_bytes(run, _COPIES) for run in runs), tuple(run.key for run in runs)
+    crowded = True  # since all viewers share the workers
+    return Work(replies.reply, runs, ask, crowded, needs=needs, keeps=keys)
 
 
-def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
+def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, crowded: bool) -> Json:
     """Answer a request. A worker's answer may be to an earlier one, and another then follows."""
     if not startup.compiled.wait(_PATIENCE):
         raise Pending(
@@ -130,12 +132,13 @@ def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, viewers: int) -> Json:
         if ask.id is None and not all(map(shared.has_buffer, runs)) and pool.room() < 0:
             raise Pending(FULL)
         start = time.thread_time()
-        with nullcontext() if ask.id is None else _turns.take(ask.slack):
-            found = replies.reply(runs, ask, viewers)
+        slack = _DIAGNOSIS_SLACK if ask.diagnose else ask.slack
+        with nullcontext() if ask.id is None else _turns.take(slack):
+            found = replies.reply(runs, ask, crowded)
         if time.thread_time() - start > _TOO_LONG:
             shared.note_slow(runs[0])
         return found
-    work = work or _elsewhere(runs, replies.reply, runs, ask, replies.FEW_VIEWERS + 1)
+    work = work or _in_a_worker(runs, ask)
     try:
         return dict(work.result(_PATIENCE, "Preparing a large run…" if ask.id is None else ""))
     except Pending:
@@ -150,7 +153,7 @@ def _previous(key: str, run: RunSpec, ask: Ask) -> Json | None:
     if not ask.previous:
         return None
     name, points = ask.previous
-    if name in seen and _played_here([seen[name]]) and shared.viewers() <= replies.FEW_VIEWERS:
+    if name in seen and shared.viewers() <= shared.FEW_VIEWERS and _played_here([seen[name]]):
         buffer = shared.buffer_of(seen[name])
         if buffer.history.seconds_left < _WORTH_FINISHING:
             return buffer.rest_of_curves(points, replies.EARLY_SECONDS)

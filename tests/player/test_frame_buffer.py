@@ -17,7 +17,6 @@ from cmdp_core.export.offline import run_html
 from cmdp_core.links.queries import query_of
 from cmdp_core.links.reader import Reader
 from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
-from cmdp_core.runs import run_history
 from cmdp_core.runs.agent_spec import AgentSpec
 from cmdp_core.runs.bonus_size import decay_exponent
 from cmdp_core.runs.simulation import simulate
@@ -88,9 +87,8 @@ def test_a_request_that_runs_out_of_time_makes_progress():
     assert [frame["episode"] for reply in replies for frame in reply["frames"]] == [40]
 
 
-def test_checkpoints_stay_within_their_bytes(monkeypatch):
-    monkeypatch.setattr(run_history, "CHECKPOINT_BYTES", 200_000)
-    buffer = FrameBuffer(spec("episodes=2000"))
+def test_checkpoints_stay_within_their_bytes():
+    buffer = FrameBuffer(spec("episodes=2000"), checkpoint_bytes=200_000)
     buffer.history.extend(2000)
     assert 2 <= len(buffer.history._checkpoints) <= 8
     assert (
@@ -172,23 +170,21 @@ def test_any_details_are_harmless(details):
     assert not isinstance(details, dict) or episode.plan.details == details
 
 
-def test_a_crowd_with_a_run_each_gets_fewer_frames_of_the_same_runs(monkeypatch):
-    def buffer(seed):
+def test_only_a_large_crowd_gets_fewer_frames_of_the_same_runs(monkeypatch):
+    def buffer(seed, viewers):
+        monkeypatch.setattr(shared, "_viewers", dict.fromkeys(range(viewers)))
         return shared.buffer_of(Reader(query_of(f"env=lock&seed={seed}")).run())
 
-    monkeypatch.setattr(shared, "_viewers", {f"viewer {n}": "one link" for n in range(300)})
-    assert len(buffer(901).schedule) == 420
-    monkeypatch.setattr(shared, "_viewers", {f"viewer {n}": f"run {n}" for n in range(12)})
-    thin = buffer(902)
-    assert len(thin.schedule) == 105 and thin.schedule[-1] == 1000
+    assert len(buffer(901, 24).schedule) == len(buffer(901, 300).schedule) == 420
+    thin = buffer(902, 25)
+    assert len(thin.schedule) == 140 and thin.schedule[-1] == 1000
     full = FrameBuffer(thin.history.spec)
     assert thin.frames(FrameKind(), [77, 1000]) == full.frames(FrameKind(), [77, 1000])
     assert 5 < len(thin.maps.made) < len(full.maps.made) / 2
 
 
-def test_a_buffer_on_a_budget_takes_less_memory_and_rewinds_to_the_same_frames(monkeypatch):
-    monkeypatch.setattr(run_history, "CHECKPOINT_BYTES", 2**20)
-    full, small = FrameBuffer(spec("episodes=600")), FrameBuffer(spec("episodes=600"), budget=0.1)
+def test_fewer_checkpoints_take_less_memory_and_rewind_to_the_same_frames():
+    full, small = (FrameBuffer(spec("episodes=600"), checkpoint_bytes=n) for n in (10**6, 10**5))
     assert full.history.extend(600) and small.history.extend(600)
     assert small.history.bytes < full.history.bytes
     assert len(small.history._checkpoints) < len(full.history._checkpoints) / 2

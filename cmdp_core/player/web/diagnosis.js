@@ -25,7 +25,7 @@ export class Diagnoses {
         "span",
         {},
         element("b", {}, `${when}. `),
-        diagnosis?.text ?? "Playing to the end…",
+        diagnosis?.text ?? "Working out the diagnosis…",
       );
       const line = element("div", { "data-kind": diagnosis?.kind ?? "" }, words);
       if (advising && diagnosis?.action) {

@@ -12,7 +12,7 @@ import { dwell, QUICKEST_TRAVEL, SLOW, TRAVEL_TIME, travelTime } from "./pace.js
 import { Stage } from "./stage.js";
 import { integer } from "./words.js";
 
-const LOOKAHEAD = 90; // frames asked for at a time
+const LOOKAHEAD = 90; // frames asked for at a time, and kept in hand
 const PATIENCE = 4000; // milliseconds before a request is made again
 const REST = 400; // milliseconds
 
@@ -162,7 +162,8 @@ export class Player {
     if (options.fills) leaveKeysToParent();
   }
 
-  receive({ asked: id, replies, previous, luck }) {
+  receive({ asked: id, replies, previous, luck, crowded }) {
+    this.crowded = crowded;
     replies.forEach((reply, side) => this.buffers[side].add(reply));
     if (previous && previous.id === this.previous?.run.id) {
       this.previous.extend(previous.curves);
@@ -360,7 +361,8 @@ export class Player {
     if (!this.ask || !this.root.isConnected || this.outdated || this.mustWait?.()) return;
     if (this.pending && performance.now() - this.pending.at < PATIENCE) return;
     const { schedule } = this.runs[0];
-    const lead = this.buffers.some(({ slow }) => slow) ? Infinity : this.runs[0].lead;
+    // A server that may fall behind is asked for every frame as early as possible.
+    const lead = this.crowded || this.buffers.some(({ slow }) => slow) ? Infinity : LOOKAHEAD;
     const { kind, context, episode, id } = this;
     const missing = (wanted) => this.missing(wanted);
     const speed = Math.ceil(this.speed) || 1;
@@ -372,9 +374,8 @@ export class Player {
         episodes.push(...ahead.filter(missing).slice(0, LOOKAHEAD * speed));
       }
     }
-    if (this.diagnosing && this.buffers.some(({ diagnosis }) => !diagnosis)) {
-      episodes.push(this.runs[0].episodes);
-    }
+    const diagnose = this.diagnosed && this.buffers.some(({ diagnosis }) => !diagnosis);
+    if (diagnose) episodes.push(this.runs[0].episodes);
     const paused = this.playing || this.scrubbing ? null : episode;
     // A server that has dropped the run needs several requests to get back to a pause.
     const unexplained =
@@ -411,6 +412,7 @@ export class Player {
       episodes,
       slack: this.slack(),
       paused,
+      diagnose,
       received,
       previous,
     });
