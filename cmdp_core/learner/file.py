@@ -2,10 +2,12 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NotRequired
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+from typing_extensions import TypedDict  # pydantic refuses that of Python 3.11
 
 from cmdp_core import migrate
 from cmdp_core.common.errors import InputError, damaged
@@ -16,14 +18,14 @@ _MOST_BYTES = 2**31
 _MARK = "CMDP Lab learner"
 
 
-class Observed(BaseModel):
+class Observed(TypedDict):
     """One episode, as the user gave it."""
 
     context: int | list[float]
     states: list[int]
     actions: list[int]
     rewards: list[float]
-    drawing_action: int | None = None  # that in the added step of a random start
+    drawing_action: NotRequired[int | None]  # that in the added step of a random start
 
 
 class Saved(BaseModel):
@@ -48,8 +50,8 @@ class Saved(BaseModel):
         """Read and validate a file. Nothing in it is run."""
         data = read_bytes(path, _MOST_BYTES)
         try:
-            raw = json.loads(decode(data))
-        except (ValueError, RecursionError):
+            raw = from_json(decode(data))
+        except ValueError:
             raw = None
         if not isinstance(raw, dict) or raw.get("kind") != _MARK:
             ours = _MARK.encode() in data[:100]

@@ -2,6 +2,8 @@
 
 import copy
 import warnings
+from collections.abc import Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,20 +14,18 @@ from cmdp_core.agents.base import Agent
 from cmdp_core.agents.estimating import OracleAgent
 from cmdp_core.agents.planning import optimal_plan
 from cmdp_core.agents.registry import BUILT_IN_AGENTS
-from cmdp_core.common.arrays import Floats, Ints
-from cmdp_core.common.errors import InputError
+from cmdp_core.common.arrays import Floats
+from cmdp_core.common.errors import InputError, not_allowed
 from cmdp_core.common.version import FORMAT
 from cmdp_core.envs.contexts import Context
+from cmdp_core.learner.episodes import SLACK, Episodes
 from cmdp_core.learner.file import Observed, Saved
-from cmdp_core.learner.unknown import ANYWHERE, Outline, OutsideRun, UnknownWorld
+from cmdp_core.learner.unknown import Outline, OutsideRun, UnknownWorld
 from cmdp_core.mdp.draws import choose, uniform
 from cmdp_core.mdp.model import MDP
 from cmdp_core.mdp.sampling import Samples
-from cmdp_core.mdp.tables import as_numbers
 from cmdp_core.oracles.base import Oracle
 from cmdp_core.runs.specs import EPISODES, SEED
-
-_SLACK = 1e-6  # relative, so that a number of 32 bits at a bound passes
 
 
 class Learner:
@@ -135,7 +135,17 @@ class Learner:
         Raises:
             InputError: If the episode does not fit the learner, which then stays as it was.
         """
-        self._observe(context, states, actions, rewards, None)
+        episode = self._checked([self._context(context)], [states], [actions], [rewards])
+        drawing_action = self._learn(episode, [None])
+        self._observed.append(
+            Observed(
+                context=np.asarray(episode.contexts[0]).tolist(),
+                states=episode.states[0].tolist(),
+                actions=episode.actions[0].tolist(),
+                rewards=episode.rewards[0].tolist(),
+                drawing_action=drawing_action,
+            )
+        )
 
     def save(self, path: str | Path) -> None:
         """Write the learner's settings and episodes to a JSON file, whole or not at all.
@@ -194,11 +204,13 @@ class Learner:
             learner = cls(agent or saved.agent, **saved.arguments, **settings)
         except TypeError as error:
             raise InputError(f"{str(path)!r} is damaged at arguments: {error}.", "file") from None
-        with warnings.catch_warnings(action="ignore"):  # they were given the first time
-            for one in saved.episodes:
-                learner._observe(
-                    one.context, one.states, one.actions, one.rewards, one.drawing_action
-                )
+        if observed := saved.episodes:
+            with warnings.catch_warnings(action="ignore"):  # they were given the first time
+                contexts = [learner._context(one["context"]) for one in observed]
+                columns = (list(map(itemgetter(n), observed)) for n in Episodes._fields[1:])
+                episodes = learner._checked(contexts, *columns)
+                learner._learn(episodes, [one.get("drawing_action") for one in observed])
+            learner._observed = observed
         if not np.isclose(learner._fingerprint(), saved.fingerprint):
             cause = "your code has changed" if saved.own_code else "another version saved it"
             warnings.warn(
@@ -229,86 +241,32 @@ class Learner:
         if not space.continuous:
             return space.check(0 if given is None and len(space.vectors) == 1 else given)
         vector, (low, high) = space.check([given] if np.isscalar(given) else given), space.bounds
-        slack = _SLACK * np.maximum(np.abs(low), np.abs(high))
+        slack = SLACK * np.maximum(np.abs(low), np.abs(high))
         if np.any(vector < low - slack) or np.any(vector > high + slack):
             warnings.warn("A context lies outside the bounds, and counts as on them.", stacklevel=3)
         return vector
 
-    def _observe(
-        self, given: Any, states: Any, actions: Any, rewards: Any, first: int | None
-    ) -> None:
-        run, outline, horizon = self._run, self._outline, self._run.env.params.horizon
-        context = self._context(given)
-        path = _indices("states", states, horizon + 1, len(outline.states))
-        taken = _indices("actions", actions, horizon, len(outline.actions))
-        received = _sequence("rewards", rewards, horizon)
-        low, high = as_numbers("reward_range", self._arguments["reward_range"])
-        slack = _SLACK * max(abs(low), abs(high))
-        _refuse(
-            "rewards",
-            received,
-            ~((received >= low - slack) & (received <= high + slack)),
-            f"the reward_range is {low:g} to {high:g}",
-        )
-        self._check_path(context, path, taken)
-        if outline.random_start and first is None:  # as a simulation would draw it
-            probabilities = np.array(run.plan(context).policy[0, run.env.start_state])
-            first = int(choose(probabilities, uniform(run.draws[0][0], run.episode + 1, 0, 0)))
-        observed = Observed(
-            context=np.asarray(context).tolist(),
-            states=path.tolist(),
-            actions=taken.tolist(),
-            rewards=received.tolist(),
-            drawing_action=first,
-        )
-        if outline.random_start:
-            path, received = (
-                np.append(run.env.start_state, path),
-                np.append(outline.reward_offset, received),
-            )
-            taken = _indices("actions", [first, *taken], horizon + 1, len(outline.actions))
-        scaled = np.clip((received - outline.reward_offset) / outline.reward_scale, 0, 1)
-        run.learn(context, Samples(path[:-1].copy(), taken, scaled, path[1:].copy()))
-        self._observed.append(observed)
+    def _checked(self, contexts: Sequence[Context], *columns: Sequence[Any]) -> Episodes:
+        return Episodes.checked(self._outline, self._run.env.params.horizon, contexts, *columns)
 
-    def _check_path(self, context: Context, path: Ints, taken: Ints) -> None:
-        start, support = self._outline.start_state, self._outline.support
-        if isinstance(start, int):
-            hint = f"start_state is {start}. If the start varies, give start_state={ANYWHERE!r}"
-            _refuse("states", path, path[:1] != start, hint)
-        else:
-            probabilities = start[context if isinstance(context, int) else 0]
-            _refuse(
-                "states", path, probabilities[path[:1]] == 0, "start_state gives it probability 0"
-            )
-        if support is not None:
-            barred = np.append(False, ~support[path[:-1], taken, path[1:]])
-            _refuse("states", path, barred, "support rules out the transition that led there")
+    def _learn(self, episodes: Episodes, drawing_actions: Sequence[int | None]) -> int | None:
+        """Hand episodes to the agent, and return the last one's action in a random start's step.
 
-
-def _sequence(name: str, given: Any, length: int) -> Floats:
-    values = as_numbers(name, given)
-    if values.shape != (length,):
-        has = f"length {len(values)}" if values.ndim == 1 else f"shape {values.shape}"
-        rule = "one more than the horizon" if name == "states" else "the horizon"
-        raise InputError(f"{name} has {has}; its length must be {length}, {rule}.", name)
-    return values
-
-
-def _indices(name: str, given: Any, length: int, count: int) -> Ints:
-    values = _sequence(name, given, length)
-    if not all(value in range(count) for value in map(_whole, values.tolist())):
-        wrong = ~np.isin(values, range(count))
-        _refuse(name, values, wrong, f"give a whole number from 0 to {count - 1}")
-    return values.astype(np.int64)
-
-
-def _whole(value: float) -> int:
-    return int(value) if value.is_integer() else -1
-
-
-def _refuse(name: str, values: Any, wrong: Any, why: str) -> None:
-    """Raise an error that names the first of `values` for which `wrong` holds, if any does."""
-    if wrong.any():
-        at = int(wrong.argmax())
-        raise InputError(f"{name}[{at}] = {values[at]:g} is not allowed: {why}.", name)
+        Where that action is None, it is drawn as a simulation would draw it.
+        """
+        run, samples, drawn = self._run, episodes.samples(self._outline), None
+        for context, drawn, *columns in zip(
+            episodes.contexts, drawing_actions, *samples, strict=True
+        ):
+            one = Samples(*columns)
+            if self._outline.random_start:
+                if drawn is None:
+                    probabilities = np.array(run.plan(context).policy[0, run.env.start_state])
+                    drawn = int(
+                        choose(probabilities, uniform(run.draws[0][0], run.episode + 1, 0, 0))
+                    )
+                elif drawn not in range(run.env.n_actions):
+                    raise not_allowed("drawing_action", drawn, "there is no such action")
+                one.actions[0] = drawn
+            run.learn(context, one)
+        return drawn
