@@ -49,6 +49,8 @@ LATENCY = """([event, selector, mark]) => {
   }, {once: true, capture: true}));
 }"""
 MOVING = "() => document.querySelector('.cl-player')?.dataset.pictures > 0"
+# Asked in every frame, whereas `Viewer.sees` looks ever more seldom.
+SHOWN = "selector => document.querySelector(selector)?.checkVisibility()"
 NAVIGATE = """url => {
   for (const _ of [1, 2]) History.prototype.pushState.call(history, {}, '', url);
   history.back();
@@ -95,7 +97,7 @@ def start(browser: Browser, checkout: Path) -> Figures:
             with serve(env=env) as (url, _), visiting(browser, url) as viewer:
                 viewer.page.wait_for_function(MOVING)
                 yield name, time.monotonic() - began
-                viewer.sees("Horizon, H")
+                viewer.page.wait_for_function(SHOWN, arg="[data-testid=stSlider]")
                 yield name.replace(",", ", until the controls are there,"), time.monotonic() - began
 
 
@@ -184,7 +186,7 @@ def floor(browser: Browser) -> Figures:
         for _ in range(3):
             began = time.monotonic()
             with serve(script=script) as (url, _), visiting(browser, url) as viewer:
-                viewer.sees("ready")
+                viewer.page.wait_for_function(SHOWN, arg="[data-testid=stSlider]")
                 yield "an empty page's start, s", time.monotonic() - began
                 yield "an empty page's slider, ms", slide(viewer, "#value", "title")
 

@@ -23,7 +23,7 @@ from cmdp_core.player.frame_buffer import OWN
 from cmdp_core.player.survey import voyage
 
 ALGORITHMS = "algorithms.html"
-MOST_SEEDS = 3  # of a control for the seed, each of which costs a run of every other setting
+MOST_SEEDS = 3  # of a control. With lesson 1's sixteen, a run would have room for 11 frames.
 MOST_CELLS = 100_000  # in a plan
 
 

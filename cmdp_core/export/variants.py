@@ -60,20 +60,18 @@ def play_variant(
 
     Tables, and all contexts but the first, get every third frame.
     """
-    buffers = [FrameBuffer(run, frames, brief, with_estimates=True) for run in runs]
-    complete = [FrameKind(OWN), FrameKind(contexts[0])]
-    sparse = [FrameKind(context, tables) for context in contexts for tables in (False, True)]
-    replies: dict[FrameKind, list[Json]] = {
-        kind: [{"kind": kind._asdict(), "frames": []} for _ in buffers]
-        for kind in (*complete, *sparse)
-    }
+    buffers = [
+        FrameBuffer(run, frames, brief, with_estimates=True, checkpoint_bytes=0) for run in runs
+    ]
     schedule = buffers[0].schedule
-    for at, episode in enumerate(schedule):  # every kind in turn, so that nothing is replayed
-        for kind, of_each_run in replies.items():
-            if kind in complete or at % 3 == 0 or episode == schedule[-1]:
-                for buffer, reply in zip(buffers, of_each_run, strict=True):
-                    reply["frames"] += buffer.frames(kind, [episode])
-        progress(episode / schedule[-1])
+    sparse = {*schedule[::3], schedule[-1]}
+    wanted = {kind: set(schedule) for kind in (FrameKind(OWN), FrameKind(contexts[0]))}
+    for context, tables in itertools.product(contexts, (False, True)):
+        wanted.setdefault(FrameKind(context, tables), sparse)
+    replies: dict[FrameKind, list[Json]] = {kind: [] for kind in wanted}
+    for at, buffer in enumerate(buffers):
+        for kind, made in buffer.frames_of_kinds(wanted, part_of(progress, at, len(runs))).items():
+            replies[kind].append({"kind": kind._asdict(), "frames": made})
     for reply, buffer in zip(replies[FrameKind(OWN)], buffers, strict=True):
         rest = buffer.reply(FrameKind(OWN), [], Received(with_estimates=True), math.inf)
         reply |= {key: rest[key] for key in ("curves", "maps", "diagnosis")}

@@ -5,7 +5,8 @@ The browser asks for absolute episodes, so asking twice is harmless.
 
 import time
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from itertools import islice
@@ -17,6 +18,7 @@ from cmdp_core.charts.grids import Grid
 from cmdp_core.charts.style import Json
 from cmdp_core.common.bins import spread
 from cmdp_core.common.cache import ByteCache
+from cmdp_core.common.pace import Progress
 from cmdp_core.player.curves import Curves
 from cmdp_core.player.description import describe_run, remark, run_id
 from cmdp_core.player.maps import GROWTH, Maps
@@ -80,6 +82,7 @@ class FrameBuffer:
         affordable = FRAME_BYTES // self._frame_bytes(FrameKind(tables=True))
         count = max(FEWEST_FRAMES, min(frames // fewer, affordable))
         self.schedule: list[int] = spread(spec.episodes, count).tolist()
+        self._stacked = max(1, STACK_CELLS // env.size.cells)
         self._frames: ByteCache[Json] = ByteCache(FRAME_BYTES)
 
         start = history.before(1)
@@ -164,10 +167,26 @@ class FrameBuffer:
         found = {episode: self._frames.get((kind, episode)) for episode in episodes}
         missing = [episode for episode, frame in found.items() if not frame]
         shots, size = self._snapshots(kind, missing, deadline), self._frame_bytes(kind)
-        while batch := list(islice(shots, max(1, STACK_CELLS // self.env.size.cells))):
+        while batch := list(islice(shots, self._stacked)):
             for frame in self._make_frames(kind, stacked(self.env, batch)):
                 found[frame["episode"]] = self._frames.put((kind, frame["episode"]), frame, size)
         return [frame for frame in found.values() if frame]
+
+    def frames_of_kinds(
+        self, wanted: Mapping[FrameKind, Collection[int]], progress: Progress
+    ) -> dict[FrameKind, list[Json]]:
+        """Return the frames of each kind's episodes, from one pass through the run."""
+        found: dict[FrameKind, list[Json]] = {kind: [] for kind in wanted}
+        episodes = sorted(set().union(*wanted.values()))
+        for first in range(0, len(episodes), self._stacked):
+            shots: dict[FrameKind, list[Snapshot]] = defaultdict(list)
+            for episode in episodes[first : first + self._stacked]:
+                for kind in (kind for kind in wanted if episode in wanted[kind]):
+                    shots[kind] += self._snapshots(kind, [episode], np.inf)
+                progress(episode / episodes[-1])
+            for kind, batch in shots.items():
+                found[kind] += self._make_frames(kind, stacked(self.env, batch))
+        return found
 
     def _has_tables(self, kind: FrameKind) -> bool:
         """A world with no layout of its own is shown as tables from the start."""
