@@ -22,6 +22,12 @@ _WARMED = ("linear-i", "linear-ii", "uc3rl")  # last the one that the server its
 _lock = threading.Lock()
 ready = threading.Event()  # set when pages and their controls can be drawn
 compiled = threading.Event()  # set when the home run's kernels are compiled
+_compiling = threading.Event()  # set if they were not in the cache
+
+
+def is_compiling() -> bool:
+    """Return whether the kernels have taken longer than loading them would."""
+    return _compiling.is_set()
 
 
 def is_serving() -> bool:
@@ -85,6 +91,8 @@ def _warm_up_workers() -> None:
 
     if compiled.wait(_LOADING_SECONDS):
         time.sleep(_FIRST_PAGE_SECONDS)
+    else:
+        _compiling.set()
     wait([warm_up_one("sailing")])
     for _ in range(CORES - 1):
         warm_up_one("sailing")

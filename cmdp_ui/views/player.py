@@ -32,6 +32,7 @@ _WORTH_FINISHING = 10  # seconds of a previous run
 _COPIES = 4  # of a learner that a buffer holds: its start, its head, a cursor and a checkpoint
 _VIEWS_WITH_TABLES = {"table", "counts", "actions"}  # words of a look, as in `look.js`
 _VIEWS_WITH_ESTIMATES = {"estimate", "error"}
+_COMPILING = "Starting. The very first start compiles the algorithms, which takes a while."
 _turns = Turns()
 
 
@@ -121,10 +122,8 @@ def _in_a_worker(runs: Sequence[RunSpec], ask: Ask) -> Work:
 
 def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, crowded: bool) -> Json:
     """Answer a request. A worker's answer may be to an earlier one, and another then follows."""
-    if not startup.compiled.wait(_PATIENCE):
-        raise Pending(
-            "Starting. The very first start compiles the algorithms, which takes a while."
-        )
+    if not startup.compiled.is_set():  # no waiting, so that the page's controls come first
+        raise Pending(_COMPILING if startup.is_compiling() else "")
     asked, work = st.session_state.pop(f"{key}-work", (None, None))
     if work and asked != (ask.run, ask.id is None):
         work = work.leave()

@@ -42,7 +42,7 @@ def serve(*arguments, port=None, env=None, script=None):
     if script:
         command = [sys.executable, "-m", "streamlit", "run", str(script), f"--server.port={port}"]
         command += ["--server.address=127.0.0.1", "--server.headless=true"]
-        command += ["--browser.gatherUsageStats=false"]
+        command += ["--browser.gatherUsageStats=false", "--server.fileWatcherType=none"]
     with tempfile.TemporaryDirectory() as folder:
         process = psutil.Popen(
             [*command, *map(str, arguments)],
