@@ -1,16 +1,14 @@
 """Classes on one server, which this script starts on 127.0.0.1.
 
-    python -m benchmarks.classroom [--only classes|neighbours]
-
 So many browsers would need more cores than the server. The viewers here speak Streamlit's
 protocol and ask for frames as player.js does. One of them plays at full rate if no frame is late.
 """
 
-import argparse
 import asyncio
 import itertools
 import json
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +17,7 @@ import websockets
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from benchmarks.timing import Row
 from tests.browser.driver import serve
 
 JOIN_RATE = 10  # viewers a second
@@ -157,8 +156,8 @@ def megabytes(server: psutil.Process) -> float:
     return total / 2**20
 
 
-async def lecture(url: str, server: psutil.Process, name: str, queries: list[str]) -> None:
-    """Let a viewer for each query join and play a whole run, and print how that went."""
+async def lecture(url: str, server: psutil.Process, name: str, queries: list[str]) -> Row:
+    """Let a viewer for each query join and play a whole run, and say how that went."""
     joining = (watch(url, query, at / JOIN_RATE) for at, query in enumerate(queries))
     everyone, peak, before = asyncio.gather(*joining), 0.0, processor_seconds(server)
     while not everyone.done():
@@ -166,11 +165,11 @@ async def lecture(url: str, server: psutil.Process, name: str, queries: list[str
         await asyncio.sleep(2)  # a measurement takes a twentieth of a second
     waits, stalls, frames = zip(*everyone.result(), strict=True)
     each = (processor_seconds(server) - before) / len(queries)
-    print(
-        f"{len(queries)} {name}: {sum(stall == 0 for stall in stalls)} never stalled (worst "
-        f"{max(stalls):.1f} s); first frame within {max(waits):.1f} s; {each:.2f} s of processor "
-        f"each; {min(frames)} to {max(frames)} frames; peak {peak:.0f} MB",
-        flush=True,
+    counts = " to ".join(map(str, sorted({min(frames), max(frames)})))
+    return Row(
+        f"{len(queries)} {name}",
+        f"first frame within {max(waits):.1f} s; longest wait after it {max(stalls):.1f} s; "
+        f"{counts} frames; {each:.2f} s of processor each; {peak:,.0f} MB",
     )
 
 
@@ -179,20 +178,26 @@ def own_runs(count: int, world: str) -> list[str]:
     return [f"env={world}&seed={100 * count + n}&agent={AGENTS[n % 3]}" for n in range(count)]
 
 
-async def classes(url: str, server: psutil.Process) -> None:
+async def classes(url: str, server: psutil.Process) -> list[Row]:
     """Measure classes with a run for each viewer, and one with all viewers on one link."""
-    for world, counts in (("sailing", (1, 20, 40)), ("riverswim", (60,))):
-        await asyncio.gather(*(watch(url, query, 0) for query in own_runs(3, world)))  # warms up
+    found = []
+    for world, counts in (("sailing", (24, 40)), ("riverswim", (60,))):
+        warming = (watch(url, f"{query}&episodes=20", 0) for query in own_runs(3, world))
+        await asyncio.gather(*warming)
         for count in counts:
-            await lecture(url, server, f"on {world}, a run each", own_runs(count, world))
-    await lecture(url, server, "on one link to the sea", ["env=sailing&seed=1"] * 300)
+            await asyncio.sleep(10)  # until the viewers before no longer count
+            found += [
+                await lecture(url, server, f"on `{world}`, a run each", own_runs(count, world))
+            ]
+    await asyncio.sleep(10)
+    return [*found, await lecture(url, server, "on one link", ["env=sailing&seed=1"] * 300)]
 
 
-async def beside(url: str, server: psutil.Process, name: str, neighbours: list[Any]) -> None:
+async def beside(url: str, server: psutil.Process, name: str, neighbours: list[Any]) -> Row:
     """Measure a viewer beside costly work, and how soon that stops once its viewers leave."""
     tasks = list(map(asyncio.create_task, neighbours))
     await asyncio.sleep(8)
-    await lecture(url, server, f"beside {name}", [f"env=sailing&seed={len(name)}"])
+    row = await lecture(url, server, f"beside {name}", [f"env=sailing&seed={len(name)}"])
     for task in tasks:
         task.cancel()
     left, used = time.monotonic(), 1.0
@@ -200,23 +205,20 @@ async def beside(url: str, server: psutil.Process, name: str, neighbours: list[A
         before = {process: sum(process.cpu_times()[:2]) for process in family(server)}
         await asyncio.sleep(0.25)
         used = 4 * sum(sum(p.cpu_times()[:2]) - t for p, t in before.items() if p.is_running())
-    print(f"It was idle {time.monotonic() - left:.1f} s after they left.", flush=True)
+    return row._replace(small=f"{row.small}; idle {time.monotonic() - left:.1f} s after they leave")
 
 
-async def neighbours(url: str, server: psutil.Process) -> None:
+async def neighbours(url: str, server: psutil.Process) -> list[Row]:
     """Measure a viewer beside the largest sweep, and beside Live's four heaviest runs."""
     await watch(url, "env=sailing&episodes=5", 0)
-    await asyncio.sleep(15)  # for the workers to start
-    await beside(url, server, "the largest sweep", [sweep(url, 600)])
+    await asyncio.sleep(10)  # for the workers to start
+    first = await beside(url, server, "the largest sweep", [sweep(url, 600)])
     heavy = [watch(url, f"v=2&{query}", 0) for query in HEAVIEST]
-    await beside(url, server, "the four heaviest runs", heavy)
+    return [first, await beside(url, server, "the four heaviest runs", heavy)]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=("classes", "neighbours"))
-    options = parser.parse_args()
+def rows() -> Iterator[Row]:
+    """Measure the classes on one server, and the neighbours on another."""
     for part in (classes, neighbours):
-        if options.only in (None, part.__name__):
-            with serve() as started:
-                asyncio.run(part(*started))
+        with serve() as started:
+            yield from asyncio.run(part(*started))

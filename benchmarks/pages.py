@@ -1,11 +1,5 @@
-"""How fast the pages are in Chromium, against servers that this script starts.
+"""How fast the pages are in Chromium, on servers that this module starts."""
 
-    python -m benchmarks.pages [--beside OTHER_CHECKOUT] [--only NAME …]
-
-Each figure is measured for this checkout and for the other in turn.
-"""
-
-import argparse
 import re
 import tempfile
 import time
@@ -17,10 +11,12 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.python import random_log
+from benchmarks.timing import Row, in_words
 from tests.browser.driver import Viewer, launch, serve
 
 Figures = Iterator[tuple[str, float]]
-SETTLE = 20  # seconds for a server's warming up to end
+SETTLE = 15  # seconds for a server's warming up to end
 
 # Counts the animation frames that show something new, once the first episodes have passed.
 PLAYBACK = """() => new Promise(resolve => {
@@ -51,12 +47,28 @@ LATENCY = """([event, selector, mark]) => {
 MOVING = "() => document.querySelector('.cl-player')?.dataset.pictures > 0"
 # Asked in every frame, whereas `Viewer.sees` looks ever more seldom.
 SHOWN = "selector => document.querySelector(selector)?.checkVisibility()"
-NAVIGATE = """url => {
-  for (const _ of [1, 2]) History.prototype.pushState.call(history, {}, '', url);
-  history.back();
-}"""
-RESULTS = """() => [...document.querySelectorAll('.cl-grid figure')].some(
-  chart => /Means of|One seed/.test(chart.textContent) && chart.querySelector('.trace'))"""
+SLIDER = "[data-testid=stSlider]"
+FINISHED = "() => document.body.textContent.includes('runs finished')"
+CHARTS = "() => document.querySelector('.cl-plot .main-svg')"
+BOX = "() => document.querySelector('.cl-box')?.dataset.draws > 0"
+# Each page: how to tell that it has done its job, and a small and a large link.
+OPENED = {
+    "Live, a sea of side 5 and of 15": (MOVING, "?env=sailing&seed=5", "?env=sailing&size=15"),
+    "Algorithms, likewise": (BOX, "algorithms?env=sailing", "algorithms?env=sailing&size=15"),
+    "Environments, likewise": (
+        CHARTS,
+        "environments?env=sailing",
+        "environments?env=sailing&size=15",
+    ),
+    "Compare, 2 and 20 seeds": (FINISHED, "compare?env=lock&seeds=2", "compare?env=lock&seeds=20"),
+    "Sweep, likewise": (FINISHED, "sweep?env=lock&seeds=2", "sweep?env=lock&seeds=20"),
+    "Theory, 100 and 1,000 episodes": (CHARTS, "theory?episodes=100", "theory?episodes=1000"),
+    "Lessons, the 2nd and the 5th": (
+        MOVING,
+        "lessons?lesson=2&stage=watch",
+        "lessons?lesson=5&stage=watch",
+    ),
+}
 
 EMPTY_PAGE = """
 import streamlit as st
@@ -65,12 +77,12 @@ st.html(f'<p id="value" title="{st.slider("Bonus")}">ready</p>')
 
 
 def latency(viewer: Viewer, event: str, act: Callable[[], None], *mark: str) -> float:
-    """Return the milliseconds from an event to its effect, measured inside the browser."""
+    """Return the seconds from an event to its effect, measured inside the browser."""
     viewer.page.evaluate(LATENCY, [event, *(mark or (".cl-player", "data-run"))])
     act()
     waited = float(viewer.page.evaluate("window.latency"))
-    time.sleep(2)
-    return waited
+    time.sleep(1.5)
+    return waited / 1000
 
 
 def slide(viewer: Viewer, *mark: str, name: str = "^Bonus", key: str = "ArrowRight") -> float:
@@ -88,144 +100,108 @@ def visiting(browser: Browser, url: str) -> Iterator[Viewer]:
     viewer.page.context.close()
 
 
-def start(browser: Browser, checkout: Path) -> Figures:
-    """Time a start up to its first moving picture, with no compiled code and then with it."""
-    with tempfile.TemporaryDirectory() as cache:
-        for name in ("first start, s", *["later start, s"] * 3):
-            began = time.monotonic()
-            env = {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(checkout)}
-            with serve(env=env) as (url, _), visiting(browser, url) as viewer:
-                viewer.page.wait_for_function(MOVING)
-                yield name, time.monotonic() - began
-                viewer.page.wait_for_function(SHOWN, arg="[data-testid=stSlider]")
-                yield name.replace(",", ", until the controls are there,"), time.monotonic() - began
-
-
-def live(browser: Browser, checkout: Path) -> Figures:
-    """Time playback of the home page, and changes on it and on the river."""
-    with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
-        time.sleep(SETTLE)
-        with visiting(browser, url) as viewer:
-            viewer.reaches(20)
-            yield from zip(
-                ("frames/s", "new episodes/s"), viewer.page.evaluate(PLAYBACK), strict=True
-            )
-        for world, query in (("home", ""), ("river", "?env=riverswim")):
-            with visiting(browser, url + query) as viewer:
-                viewer.reaches(3)
-                for name in ("Paper", "No bonus", "Tuned") * 2:
-                    click = viewer.page.get_by_text(name, exact=True).first.click
-                    yield f"a preset, {world}, ms", latency(viewer, "click", click)
-                yield f"a slider, {world}, ms", slide(viewer)
-                if viewer.page.get_by_role("slider", name="Horizon").count():
-                    yield f"the horizon's slider, {world}, ms", slide(viewer, name="Horizon")
-
-
-def algorithms(browser: Browser, checkout: Path) -> Figures:
-    """Time a step through a box and a change of its bonus, beside that change on Live."""
-    if not (checkout / "pages" / "algorithms.py").exists():
-        return
-    with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
-        time.sleep(SETTLE)
-        with visiting(browser, url) as viewer:
-            viewer.reaches(3)
-            yield "a slider on Live, ms", slide(viewer)
-        with visiting(browser, url + "algorithms") as viewer:
-            viewer.sees("A counterfactual count")
-            mark, press = (
-                (".cl-box", "data-draws"),
-                partial(viewer.page.keyboard.press, "ArrowLeft"),
-            )
-            for _ in range(4):
-                yield "a step of a box, ms", latency(viewer, "keydown", press, *mark)
-            yield "a slider beside a box, ms", slide(viewer, *mark)
-
-
-def knobs(browser: Browser, checkout: Path) -> Figures:
-    """Time the curve behind the bonus's "?", while the player plays."""
-    with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
-        time.sleep(SETTLE)
-        for seed in (0, 10, 20):
-            with visiting(browser, f"{url}?env=sailing&seed={seed}") as viewer:
-                viewer.reaches(3)
-                if not (
-                    ask := viewer.page.get_by_role("button", name="What does this do?")
-                ).count():
-                    return
-                ask.first.click()
-                began = time.monotonic()
-                viewer.page.wait_for_selector("[class*=st-key-curve-] .point")
-                yield "a knob's first points, s", time.monotonic() - began
-                viewer.sees("3 seeds at each value")
-                yield "all of them, s", time.monotonic() - began
-
-
-def experiments(browser: Browser, checkout: Path) -> Figures:
-    """Time Compare and Sweep as they open, and with the settings that format 1 opened them with."""
-    for page, query in ((p, q) for p in ("compare", "sweep") for q in ("", "?v=1&env=riverswim")):
-        with serve(env={"PYTHONPATH": str(checkout)}) as (url, _):
-            time.sleep(SETTLE)
-            with visiting(browser, url + "environments") as viewer:
-                viewer.sees("Open in Live")
-                link = viewer.page.get_by_role("link", name=page.title(), exact=True)
-                began = time.monotonic()
-                if query:  # within the loaded app, as a click would
-                    viewer.page.evaluate(NAVIGATE, f"/{page}{query}")
-                else:
-                    link.click()
-                viewer.page.wait_for_function(RESULTS)
-                yield f"{page}{query}, first results, s", time.monotonic() - began
-                viewer.sees("runs finished")
-                yield f"{page}{query}, all, s", time.monotonic() - began
-
-
 def floor(browser: Browser) -> Figures:
     """Time a Streamlit page with one slider and nothing else."""
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder) / "empty.py").write_text(EMPTY_PAGE)
-        for _ in range(3):
+        for last in (False, False, True):
             began = time.monotonic()
             with serve(script=script) as (url, _), visiting(browser, url) as viewer:
-                viewer.page.wait_for_function(SHOWN, arg="[data-testid=stSlider]")
-                yield "an empty page's start, s", time.monotonic() - began
-                yield "an empty page's slider, ms", slide(viewer, "#value", "title")
+                viewer.page.wait_for_function(SHOWN, arg=SLIDER)
+                yield "an empty Streamlit page, from its start", time.monotonic() - began
+                if last:
+                    yield "that page's slider", slide(viewer, "#value", "title")
 
 
-def medians(figures: Figures) -> dict[str, float]:
-    """Return the median of each figure, by name."""
+def start(browser: Browser) -> Figures:
+    """Time a start with no compiled code up to a finished Compare, and later ones up to Live."""
+    with tempfile.TemporaryDirectory() as cache:
+        began, env = time.monotonic(), {"NUMBA_CACHE_DIR": cache}
+        with serve(env=env) as (url, _), visiting(browser, url + "compare") as viewer:
+            viewer.page.wait_for_function(FINISHED, polling=100)
+            yield "the very first start, to a finished Compare", time.monotonic() - began
+        for _ in range(3):
+            began = time.monotonic()
+            with serve(env=env) as (url, _), visiting(browser, url) as viewer:
+                viewer.page.wait_for_function(MOVING)
+                yield "a later start, to the first moving picture", time.monotonic() - began
+                viewer.page.wait_for_function(SHOWN, arg=SLIDER)
+                yield "a later start, to the controls", time.monotonic() - began
+
+
+def controls(browser: Browser, url: str) -> Figures:
+    """Time what a viewer does on Live and on Algorithms."""
+    with visiting(browser, url) as viewer:
+        viewer.reaches(3)
+        for name in ("Paper", "No bonus", "Tuned"):
+            click = viewer.page.get_by_text(name, exact=True).first.click
+            yield "a preset on Live, to its first frame", latency(viewer, "click", click)
+        yield "a slider on Live, to its first frame", slide(viewer)
+    with visiting(browser, url + "algorithms") as viewer:
+        viewer.sees("A counterfactual count")
+        mark, press = (".cl-box", "data-draws"), partial(viewer.page.keyboard.press, "ArrowLeft")
+        for _ in range(3):
+            yield "a step through a box", latency(viewer, "keydown", press, *mark)
+        yield "a slider beside a box", slide(viewer, *mark)
+    with visiting(browser, f"{url}?env=sailing&seed=10") as viewer:
+        viewer.reaches(3)
+        viewer.page.get_by_role("button", name="What does this do?").first.click()
+        began = time.monotonic()
+        viewer.page.wait_for_function(SHOWN, arg="[class*=st-key-curve-] .point")
+        yield "the curve behind the bonus's “?”, to its first points", time.monotonic() - began
+
+
+def playback(browser: Browser, url: str) -> Row:
+    """Count the frames that the home page draws."""
+    with visiting(browser, url) as viewer:
+        viewer.reaches(20)
+        frames, episodes = viewer.page.evaluate(PLAYBACK)
+    return Row("playback on Live", f"{frames:.0f} frames and {episodes:.0f} new episodes a second")
+
+
+def two_sizes(what: str, small: float, large: float) -> Row:
+    """Return the row of two times."""
+    return Row(what, in_words(small), in_words(large), f"{large / small:.1f}×")
+
+
+def opening(browser: Browser, url: str, done: str) -> float:
+    """Return the time from opening a link as a new visitor until the page has done its job."""
+    began = time.monotonic()
+    with visiting(browser, url) as viewer:
+        viewer.page.wait_for_function(done, polling=50)
+        return time.monotonic() - began
+
+
+def upload(browser: Browser, url: str, count: int) -> float:
+    """Return the time from uploading a log of so many rows until its world is shown."""
+    content = random_log(count).to_csv(index=False).encode()
+    with visiting(browser, url + "environments") as viewer:
+        viewer.charts(1)
+        began = time.monotonic()
+        viewer.upload("log.csv", content)
+        viewer.page.wait_for_function("document.body.textContent.includes('Fitted to')", polling=50)
+        return time.monotonic() - began
+
+
+def medians(figures: Figures) -> Iterator[Row]:
+    """Yield the median of each figure."""
     found: dict[str, list[float]] = {}
     for name, value in figures:
         found.setdefault(name, []).append(value)
-    return {name: float(np.median(values)) for name, values in found.items()}
+    return (Row(name, in_words(float(np.median(values)))) for name, values in found.items())
 
 
-def main() -> None:
-    """Run the benchmarks that are named, or all."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--beside", type=Path)
-    parser.add_argument(
-        "--only",
-        nargs="*",
-        default=["floor", "start", "live", "algorithms", "knobs", "experiments"],
-    )
-    arguments = parser.parse_args()
-    checkouts = [Path(__file__).parents[1], *filter(None, [arguments.beside])]
+def rows() -> Iterator[Row]:
+    """Time the start, the controls, and every page."""
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        for name, value in medians(floor(browser)).items() if "floor" in arguments.only else ():
-            print(f"{name}: {value:.3g}", flush=True)
-        for benchmark in (
-            one
-            for one in (start, live, algorithms, knobs, experiments)
-            if one.__name__ in arguments.only
-        ):
-            ours, *other = (medians(benchmark(browser, one.resolve())) for one in checkouts)
-            for name, value in ours.items():
-                beside = "".join(
-                    f" against {o[name]:.3g}, {value / o[name]:.2f}×" for o in other if name in o
-                )
-                print(f"{name}: {value:.3g}{beside}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        yield from medians(floor(browser))
+        yield from medians(start(browser))
+        with serve() as (url, _):
+            time.sleep(SETTLE)
+            yield playback(browser, url)
+            yield from medians(controls(browser, url))
+            for what, (done, *links) in OPENED.items():
+                yield two_sizes(what, *(opening(browser, url + link, done) for link in links))
+            times = (upload(browser, url, count) for count in (40_000, 400_000))
+            yield two_sizes("uploading a log, 40,000 and 400,000 rows", *times)

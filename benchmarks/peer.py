@@ -1,4 +1,4 @@
-"""Episodes per second of rlberry's UCBVI on the calm river. `speed.py --peer` runs this.
+"""Episodes a second of rlberry's UCBVI on the calm river, for `python -m benchmarks --peer`.
 
 It needs an environment of its own: pip install rlberry==0.5.0 numba gymnasium==0.29.1
 """
