@@ -52,7 +52,8 @@ class BonusRule:
     ) -> None:
         """Take `bonus_after(n)`, both bonuses after n tries, or None to switch the rule off."""
         self._size, self._counting = size, counting
-        self._bonus_after = bonus_after if bonus_after and bonus_after(0) else None
+        self._untried = bonus_after(0) if bonus_after else 0.0
+        self._bonus_after = bonus_after if self._untried else None
         self._found: Findings | None = None
         self._tried: list[tuple[int, int]] = []  # the episodes at which more pairs had been tried
         self.factor = 1.0
@@ -61,7 +62,7 @@ class BonusRule:
         """Return the factor for the epoch that begins at `episode`."""
         if self._bonus_after is None or found is self._found:
             return self.factor
-        self._found, untried = found, self._bonus_after(0)
+        self._found, untried = found, self._untried
         unexplored, upside = self._unexplored(found, episode), max(1 - found.median, 0)
         if found.noise + found.spread < 1e-9:  # all rewards so far are equal, and give no scale
             self.factor = max(upside, 0.1) / untried

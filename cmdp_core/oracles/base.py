@@ -151,8 +151,8 @@ class Oracle:
             self.history = self.history.merged(prior)
         wanted = self.refines or self.request.findings or not prior.size.steps_known
         if wanted and due:
-            first, now = self._first_layout, self.findings.layout
-            self.findings = examine(self.history, prior, first, now, self.refines)
+            first = self._first_layout
+            self.findings = examine(self.history, prior, first, self.findings, self.refines)
             self._examine_at = next_epoch(self._fitted, EXAMINE_GROWTH)
 
     @property

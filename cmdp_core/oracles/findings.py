@@ -29,16 +29,18 @@ class Findings(NamedTuple):
     all_states_seen: bool = False
 
 
-def examine(history: History, prior: Prior, first: Layout, now: Layout, refine: bool) -> Findings:
-    """Let the layout that holds `now` grow as `refinement` says, and measure the rewards in it.
+def examine(
+    history: History, prior: Prior, first: Layout, last: Findings, refine: bool
+) -> Findings:
+    """Let the layout of the `last` findings grow as `refinement` says, and measure the rewards.
 
     A learner plays each action where it is best, so the pairs' means come ever closer. The spread
     therefore also gets the standard deviation that the context explains within a pair.
     """
     everything, history = history, _without_added_start(history, prior)
     if not len(history):
-        return Findings(now)
-    now, fit = refined(history, prior, first, now, refine)
+        return Findings(last.layout)
+    now, fit = refined(history, prior, first, last.layout, refine)
     pairs, seen, samples = history.pairs(prior, now.steps), fit.samples > 0, fit.samples.sum()
     sums = np.bincount(pairs, history.counts * history.rewards, len(seen))
     means = sums / np.where(seen, fit.samples, 1)
@@ -46,24 +48,34 @@ def examine(history: History, prior: Prior, first: Layout, now: Layout, refine: 
     means = np.sort(means[seen])
     variance = fit.squares[:, 0].sum() / max(samples - fit.parameters.sum(), 1)
     by_context = math.sqrt(max(squares / max(samples - len(means), 1) - variance, 0))
-    tried, untried = _coverage(everything, prior, first)
-    if now != first:
-        untried = _coverage(everything, prior, now)[1]
-    # A pair that was tried at one end of the contexts is still unknown at the others.
-    all_actions_tried = not untried and (
-        first.basis.form != "product"
-        or _coverage(everything, prior, first, by_table=True)[0] == tried * first.basis.functions
-    )
-    return Findings(
-        now,
+    found = last._replace(
+        layout=now,
         noise=math.sqrt(variance),
         spread=float(means[-1] - means[0]) + by_context,
         median=float(means[len(means) // 2] + means[(len(means) - 1) // 2]) / 2,
         samples_per_pair=float(samples / len(means)),
+    )
+    nothing_left = last.all_actions_tried and last.all_states_seen
+    if nothing_left and now.steps == 1 < prior.horizon and now.basis.resolution:
+        return found  # where steps or tables count apart, a new one may still turn up
+    return _with_coverage(found, everything, prior, first)
+
+
+def _with_coverage(found: Findings, history: History, prior: Prior, first: Layout) -> Findings:
+    """Add to some findings which pairs have been tried, and whether all states have been seen."""
+    tried, untried = _coverage(history, prior, first)
+    if found.layout != first:
+        untried = _coverage(history, prior, found.layout)[1]
+    # A pair that was tried at one end of the contexts is still unknown at the others.
+    all_actions_tried = not untried and (
+        first.basis.form != "product"
+        or _coverage(history, prior, first, by_table=True)[0] == tried * first.basis.functions
+    )
+    return found._replace(
         tried=tried,
         untried_share=untried,
         all_actions_tried=all_actions_tried,
-        all_states_seen=_distinct(everything.states, everything.next_states) == prior.n_states,
+        all_states_seen=_distinct(history.states, history.next_states) == prior.n_states,
     )
 
 

@@ -34,24 +34,21 @@ def refined(
     the `first`, since steps can pass for a curve.
     """
     size, by_step = prior.size, Layout(first.basis, prior.horizon)
-
-    def options(layout: Layout) -> tuple[Layout | None, bool]:
-        pooled = not size.steps_known and layout.steps < size.horizon
-        return _finer(size, layout) if refine_basis else None, pooled and _fits(size, by_step)
-
-    targets = _targets(history, prior, with_next_states=any(options(now)))
+    may_split = not size.steps_known and now.steps < size.horizon and _fits(size, by_step)
+    finer = _finer(size, now) if refine_basis else None
+    targets = _targets(history, prior, with_next_states=bool(finer or may_split))
     fit = regress(history, prior, now, targets)
-    while any(options(now)):
-        finer, may_split = options(now)
+    while finer or may_split:
         finest_fit = regress(history, prior, finer, targets) if finer else fit
         variation = history.counts @ targets**2 + [history.scatter.sum(), 0, 0] + 1e-20
         # A curve can pass for steps too, so this test gets what the finer basis leaves.
         if may_split and _steps_differ(history, prior, now.basis, finest_fit, variation):
-            now, fit = by_step, regress(history, prior, by_step, targets)
+            now, fit, may_split = by_step, regress(history, prior, by_step, targets), False
         elif finer and _explains_more(finest_fit, fit, variation, _share(size, now, fit)):
             now, fit = finer, finest_fit
         else:
             break
+        finer = _finer(size, now) if refine_basis else None
     return now, fit
 
 
