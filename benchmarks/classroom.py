@@ -169,7 +169,7 @@ async def lecture(url: str, server: psutil.Process, name: str, queries: list[str
     return Row(
         f"{len(queries)} {name}",
         f"first frame within {max(waits):.1f} s; longest wait after it {max(stalls):.1f} s; "
-        f"{counts} frames; {each:.2f} s of processor each; {peak:,.0f} MB",
+        f"{counts} frames; {each:.2f} s of processor a viewer; {peak:,.0f} MB",
     )
 
 

@@ -15,8 +15,9 @@ from cmdp_core.player.frame_buffer import FrameBuffer
 from cmdp_core.runs.env_spec import forget_environments
 from cmdp_core.runs.run_history import CHECKPOINT_BYTES
 from cmdp_core.runs.specs import RunSpec
+from cmdp_ui.server.pool import BUDGET
 
-MAX_BYTES = 400 * 2**20
+MAX_BYTES = BUDGET * 2 // 5
 IDLE_SECONDS = 120
 FEW_VIEWERS = 3  # past which runs keep fewer checkpoints, and browsers fetch all frames early
 MANY_VIEWERS = 24  # past which new runs have fewer frames, since one interpreter plays them all

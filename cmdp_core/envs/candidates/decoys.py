@@ -5,8 +5,8 @@ import numpy as np
 from cmdp_core.common.arrays import Columns, Floats, Ints
 
 DESCRIPTION = (
-    "The decoys are generated. They agree with the truth near the start. In the far half of the "
-    "states they blur what actions do, and most shrink or deny the largest rewards."
+    "The decoys are generated. They agree with the truth near the start. At half the greatest "
+    "distance or more they blur what actions do, and most shrink or deny the largest rewards."
 )
 
 
