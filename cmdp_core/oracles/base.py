@@ -20,7 +20,9 @@ from cmdp_core.oracles.findings import Findings, examine
 from cmdp_core.oracles.history import History, Log
 from cmdp_core.oracles.regression import Layout
 
-EXAMINE_GROWTH = 1.2  # the samples are examined anew once they have grown by this factor
+# The samples are examined anew once they have grown by one of these factors.
+TESTING_GROWTH = 1.2  # while a class may have to grow, since a delay then costs regret
+MEASURING_GROWTH = 2  # where only the bonus rule needs it
 
 
 class Estimate(Protocol):
@@ -149,11 +151,13 @@ class Oracle:
         self.history += self.log.take()
         if self.merges:
             self.history = self.history.merged(prior)
-        wanted = self.refines or self.request.findings or not prior.size.steps_known
-        if wanted and due:
+        tests = self.refines or not prior.size.steps_known
+        if due and (tests or self.request.findings):
             first = self._first_layout
             self.findings = examine(self.history, prior, first, self.findings, self.refines)
-            self._examine_at = next_epoch(self._fitted, EXAMINE_GROWTH)
+            self._examine_at = next_epoch(
+                self._fitted, TESTING_GROWTH if tests else MEASURING_GROWTH
+            )
 
     @property
     def examination_due(self) -> bool:
