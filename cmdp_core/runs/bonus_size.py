@@ -66,7 +66,7 @@ def bonus_words(run: RunSpec) -> str:
     if not found.untried:
         return "An untried action looks no better than its estimate."
     if follows_data(run):
-        return "The data set its size in each epoch; see Bonus decay. No theorem covers this."
+        return "Its size follows the data; see Bonus decay. No theorem covers this."
     worth = f"An untried action looks {roughly(run.env.reward_scale * found.untried)} better"
     if found.capped:
         return f"{worth} a step. That is the cap, and lasts {_tries(found.capped)}."

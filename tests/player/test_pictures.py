@@ -109,7 +109,7 @@ def test_joined_scripts_declare_no_name_twice(entry):
 def test_a_table_has_a_default_bonus_and_is_another_world_than_the_next_table():
     names = ("machine.csv", "costs.csv")
     runs = [Simulation(load_env(ROOT / "examples" / name), "uc3rl", 5).spec for name in names]
-    assert "The data set its size" in bonus_words(runs[0]) and decay_exponent(runs[0]) is None
+    assert "Its size follows the data" in bonus_words(runs[0]) and decay_exponent(runs[0]) is None
     for described, word in ((runs[0], "from the data, default"), (spec("env=lock"), "tuned")):
         stops = bonus_stops(described, described.agent.preset("Paper", described.env))
         assert next(label for label, one in stops if one.key == described.key).endswith(word)

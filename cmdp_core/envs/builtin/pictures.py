@@ -80,8 +80,8 @@ def fishery() -> Drawing:
         ],
         landmarks=[Shape(art.HOUSE, "#B5533C", at=(-0.42, 0.1), scale=0.18), dial, *fish],
         labels=[
-            Label("north ground", (2.6, 1.93)),
-            Label("south ground", (2.6, -1.93)),
+            Label("north ground", (1.4, 1.85)),
+            Label("south ground", (1.4, -1.85)),  # beside the reward that stands below it
             Label("weather", (1.85, 0)),
         ],
         signs=[arrow],
