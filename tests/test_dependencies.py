@@ -3,8 +3,9 @@
 docs/architecture.md says why each is needed, and pyproject.toml bounds each dependency from above.
 
 Streamlit's markup and its use of the history can only be tested in a browser. In
-tests/browser/test_live.py, these do so: test_the_first_screen, test_presenting and
-test_a_run_goes_on_after_a_visit_to_another_page_and_back_works.
+tests/browser/test_live.py, these do so: test_the_first_screen, test_presenting,
+test_a_run_goes_on_after_a_visit_to_another_page_and_back_works and
+test_a_fresh_server_with_plug_ins_and_a_restart.
 """
 
 import dataclasses

@@ -7,7 +7,7 @@ import { Player } from "../../cmdp_core/player/web/player.js";
 import { Survey } from "../../cmdp_core/player/web/survey.js";
 import { mountAlgorithms } from "./algorithms.js";
 import "./history.js";
-import { answered, watched } from "./watchdog.js";
+import { afterReconnecting } from "./reconnect.js";
 
 const SOON = 300; // milliseconds
 const UNANSWERED = 1500;
@@ -120,13 +120,7 @@ function poll({ data, parentElement, setStateValue }) {
 }
 
 function mount(given) {
-  answered();
-  const component = {
-    parentElement: given.parentElement,
-    data: JSON.parse(new TextDecoder().decode(given.data)),
-    setStateValue: watched(given.setStateValue),
-    setTriggerValue: watched(given.setTriggerValue),
-  };
+  const component = { ...given, data: JSON.parse(new TextDecoder().decode(given.data)) };
   const { data, parentElement, setTriggerValue } = component;
   const click = (index) => {
     window.cmdpHistory.leave();
@@ -149,7 +143,7 @@ function mount(given) {
 }
 
 export default function ({ setTriggerValue }) {
-  window.cmdpRerun = () => setTriggerValue("rerun", true);
+  afterReconnecting(() => setTriggerValue("rerun", true));
   window.cmdpMount ??= mount;
   window.cmdpEarly?.splice(0).forEach(mount);
 }
