@@ -36,7 +36,8 @@ def has_regret_to_lose(spec: EnvSpec) -> bool:
     """
     env = spec.build()
     for batch in env.prior.batches:
-        mdp, best = env.truth(batch).mdp, env.truth(batch).value
+        truth = env.truth(batch)
+        mdp, best = truth.mdp, truth.value
         worst = -mdp.plan(-mdp.means)[0][:, 0, mdp.start_state].max(axis=1)
         if (best - worst > 1e-9).any():
             return True

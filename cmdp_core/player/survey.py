@@ -80,12 +80,13 @@ def voyage(env: Environment, seed: int) -> Json:
     sim = Simulation(env, Uniform, STEERED_EPISODES, seed)
     rng, episodes = np.random.default_rng(seed), []
     for context in map(sim.context_of, range(1, STEERED_EPISODES + 1)):
-        mdp = env.truth(context).mdp
+        truth = env.truth(context)
+        mdp = truth.mdp
         episodes.append(
             {
                 "name": env.space.name(context),
                 "vector": env.space.vector(context).tolist(),
-                "optimalValue": env.truth(context).value,
+                "optimalValue": truth.value,
                 "probabilities": mdp.dynamics.weights[0, 0].tolist(),
                 "targets": mdp.dynamics.columns.tolist(),
                 "rewards": mdp.means[0].tolist(),

@@ -43,9 +43,11 @@ def reply(runs: Sequence[RunSpec], ask: Ask, crowded: bool) -> Json:
         episodes = episodes or buffers[0].schedule[:count]
     # A whole line for the next run to recall. It makes each frame a replay, so not in a crowd.
     finish = not crowded and ask.id is not None
-    options = ask.paused, finish, finish or ask.diagnose
+    diagnose, seconds_each = finish or ask.diagnose, seconds / len(buffers)
     found["replies"] = [
-        buffer.reply(ask.kind, episodes, Received(*received), seconds / len(buffers), *options)
+        buffer.reply(
+            ask.kind, episodes, Received(*received), seconds_each, ask.paused, finish, diagnose
+        )
         for buffer, received in zip(buffers, ask.received, strict=True)
     ]
     if ask.id is None and not ask.episodes:  # the next request brings the other maps
