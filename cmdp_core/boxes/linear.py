@@ -53,7 +53,7 @@ def write_steps(trace: Trace, agent: LinearAgent) -> None:
 def _plan(trace: Trace, agent: LinearAgent, names: _Names) -> None:
     """Add the steps from the estimates to the policy."""
     words = "The paper keeps an estimate, and the matrices Σ and Λ of its features, for each step."
-    if len(agent.sigma.outer) < trace.env.horizon:
+    if agent.sigma.steps < trace.env.horizon:
         words += " This fitted class pools the steps instead, so every turn gives the same numbers."
     trace.add("6", "One estimate for each step", words)
     episode = trace.episode.number

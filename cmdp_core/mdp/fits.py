@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy import uint64 as unsigned
 
-from cmdp_core.common.arrays import Floats, Ints, frozen, inlined_kernel, kernel
+from cmdp_core.common.arrays import Floats, Ints, frozen, kernel
+from cmdp_core.mdp.systems import invert, place_of, zero_systems
 
 ITERATIONS = 30
 RIDGE = 1e-3
@@ -78,66 +79,40 @@ def ridge(
     return np.asarray(centre + eta.reshape(size, *values.shape[1:]))
 
 
-@inlined_kernel
-def invert(systems: Floats, at: Any) -> None:
-    """Turn `systems[at]`, a matrix [n, n + k] of the form (M | y), into (M⁻¹ | M⁻¹y).
-
-    M is symmetric and positive definite. This is Gauss–Jordan elimination without pivoting, which
-    reads only M's upper triangle and writes only that of M⁻¹.
-    """
-    n, width, one = unsigned(systems.shape[1]), unsigned(systems.shape[2]), unsigned(1)
-    for p in range(n):
-        scale = 1 / systems[at, p, p]
-        for i in range(p):
-            factor = systems[at, i, p] * scale
-            for j in range(i, p):
-                systems[at, i, j] += factor * systems[at, j, p]
-            for j in range(p + one, width):
-                systems[at, i, j] -= factor * systems[at, p, j]
-            systems[at, i, p] = -factor
-        for i in range(p + one, n):
-            factor = systems[at, p, i] * scale
-            if factor != 0:
-                for j in range(i, width):
-                    systems[at, i, j] -= factor * systems[at, p, j]
-        for j in range(p + one, width):
-            systems[at, p, j] *= scale
-        systems[at, p, p] = scale
-
-
 @kernel
 def _ridge_by_blocks(
     entries: Ints, coefficients: Floats, counts: Floats, targets: Floats, blocks: int, size: int
 ) -> Floats:
     """Solve (XᵀX + RIDGE·I)η = Xᵀy for each block. Entry e is in block e mod `blocks`."""
-    n, active, width = size // blocks, unsigned(entries.shape[1]), targets.shape[1]
-    systems = np.zeros((blocks, n, n + width))
-    flat, (row_of, column_of) = systems.ravel(), np.empty((2, size), np.uint32)
+    n, active, sides = size // blocks, unsigned(entries.shape[1]), targets.shape[1]
+    systems, (block_of, row_of) = zero_systems(blocks, n, sides), np.empty((2, size), np.uint32)
     for i in range(n):
         for block in range(blocks):
-            row_of[i * blocks + block] = (block * n + i) * (n + width)
-            column_of[i * blocks + block] = i
-    # Each two entries of a sample are taken once, so XᵀX is these sums plus their transpose.
+            block_of[i * blocks + block], row_of[i * blocks + block] = block, i
     for sample in range(unsigned(len(entries))):
+        group, lane = place_of(systems, block_of[unsigned(entries[sample, 0])])
         for i in range(active):
-            entry, weight = unsigned(entries[sample, i]), counts[sample] * coefficients[sample, i]
-            row = unsigned(row_of[entry])
-            flat[row + column_of[entry]] += weight * coefficients[sample, i] / 2
+            row = row_of[unsigned(entries[sample, i])]
+            weight = counts[sample] * coefficients[sample, i]
+            # Each two entries are taken once, so XᵀX is these sums plus their transpose.
+            systems[group, row, row, lane] += weight * coefficients[sample, i] / 2
             for j in range(i + unsigned(1), active):
-                column = column_of[unsigned(entries[sample, j])]
-                flat[row + column] += weight * coefficients[sample, j]
-            flat[row + unsigned(n)] += weight * targets[sample, 0]
-            for k in range(unsigned(1), unsigned(width)):
-                flat[row + unsigned(n) + k] += weight * targets[sample, k]
-    eta = np.empty((n, blocks, width))
+                column = row_of[unsigned(entries[sample, j])]
+                systems[group, row, column, lane] += weight * coefficients[sample, j]
+            for k in range(unsigned(sides)):
+                systems[group, row, unsigned(n) + k, lane] += weight * targets[sample, k]
     for block in range(blocks):
+        group, lane = place_of(systems, block)
         for i in range(n):
             for j in range(i, n):
-                systems[block, i, j] += systems[block, j, i] + (RIDGE if i == j else 0.0)
-        invert(systems, block)
+                systems[group, i, j, lane] += systems[group, j, i, lane]
+    invert(systems, RIDGE)
+    eta = np.empty((n, blocks, sides))
+    for block in range(blocks):
+        group, lane = place_of(systems, block)
         for i in range(n):
-            for k in range(width):
-                eta[i, block, k] = systems[block, i, n + k]
+            for k in range(sides):
+                eta[i, block, k] = systems[group, i, n + k, lane]
     return eta
 
 
