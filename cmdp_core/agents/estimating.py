@@ -44,6 +44,7 @@ class OracleAgent(Agent):
         self.epoch, self._round, self.next_epoch = 1, 1, next_epoch(1, self.growth)
         self.estimate = self._refit()
         super().__init__(prior, params, episodes, seed)
+        self.one_plan_per_epoch &= self.growth > 1  # or else no plan serves two episodes
         self.start_epoch()
 
     def request(self) -> Request:

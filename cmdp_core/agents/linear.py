@@ -47,14 +47,10 @@ def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delt
 
 def regularisers(params: Any, dimension: int, horizon: int, episode: int) -> tuple[float, float]:
     """Return λ_n and ξ_n, the regularisers of Σ and of Λ."""
-    unit = regulariser(1, dimension, horizon, episode, params.delta)
-    return params.ridge * unit, reward_ridge(params) * unit
-
-
-def reward_ridge(params: Any) -> float:
-    """Return γ₂, which is γ₁ unless it was chosen."""
-    ridge: float = params.ridge if params.reward_ridge == "same" else params.reward_ridge
-    return ridge
+    lambda_n = regulariser(params.ridge, dimension, horizon, episode, params.delta)
+    if params.reward_ridge == "same":
+        return lambda_n, lambda_n
+    return lambda_n, regulariser(params.reward_ridge, dimension, horizon, episode, params.delta)
 
 
 def ridge_for(first: float, dimension: int, horizon: int) -> float:
@@ -81,7 +77,7 @@ class LinearAgent(OracleAgent):
         self.dimension = phi.dimension
         blocks = {self.linear_model: (phi.blocks, phi.size)}
         self.size = replace(prior.size, blocks=blocks, class_size=self.class_size)
-        self._one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
+        self._one_norm = psi is phi and self.params.reward_ridge in ("same", self.params.ridge)
         after = self.bonus_by_tries(self.size, self.params, self.episodes)
         counting = Counting(self.linear_model == "linear-ii", separates_steps=not self.fitted)
         self.rule = BonusRule(
@@ -118,7 +114,9 @@ class LinearAgent(OracleAgent):
         self.lambda_ = self.sigma if psi is phi else Gram(steps, psi)
 
     @staticmethod
-    def coefficients(size: Size, params: Any, episodes: int, episode: int) -> tuple[float, float]:
+    def coefficients(
+        size: Size, dimension: int, params: Any, episodes: int, episode: int
+    ) -> tuple[float, float]:
         """Return β and α, the coefficients of the reward bonus and the dynamics bonus."""
         raise NotImplementedError
 
@@ -129,7 +127,9 @@ class LinearAgent(OracleAgent):
 
     def coefficients_in(self, episode: int) -> tuple[float, float]:
         """Return an episode's β and α, times the factor of the `BonusRule`, if that is on."""
-        beta, alpha = self.coefficients(self.size, self.params, self.episodes, episode)
+        beta, alpha = self.coefficients(
+            self.size, self.dimension, self.params, self.episodes, episode
+        )
         return self.rule.factor * beta, self.rule.factor * alpha
 
     def regression(self, context: Contexts, episode: int) -> Regression:
@@ -196,8 +196,9 @@ class LinearAgent(OracleAgent):
     @classmethod
     def bonus_by_tries(cls, size: Size, params: Any, episodes: int) -> Callable[[float], float]:
         """Take a feature of length 1, whose squared norm after n tries is 1/(λ + n)."""
-        ridges = regularisers(params, size.dimension(cls.linear_model), size.horizon, 1)
-        coefficients = cls.coefficients(size, params, episodes, 1)
+        dimension = size.dimension(cls.linear_model)
+        ridges = regularisers(params, dimension, size.horizon, 1)
+        coefficients = cls.coefficients(size, dimension, params, episodes, 1)
         return partial(_bonus_after, cls, params, ridges, coefficients, size.horizon)
 
     @classmethod

@@ -132,9 +132,7 @@ class LinearI(LinearAgent):
 
     # The box ends here. The rest serves the base class and the app.
 
-    @staticmethod
-    def coefficients(size: Size, params: Any, episodes: int, episode: int) -> tuple[float, float]:
-        return coefficients(size, size.dimension("linear-i"), params, episodes, episode)
+    coefficients = staticmethod(coefficients)
 
     @staticmethod
     def bonus_formula(params: Any) -> BonusFormula:

@@ -28,7 +28,7 @@ from cmdp_core.agents.options import (
     rounded,
 )
 from cmdp_core.agents.planning import optimal_plan, uniform_plan
-from cmdp_core.common.arrays import Floats, in_place_kernel
+from cmdp_core.common.arrays import Floats, in_place_kernel, inlined_kernel
 from cmdp_core.common.params import Params, param
 from cmdp_core.envs.contexts import Context, Contexts
 from cmdp_core.envs.size import Size
@@ -137,8 +137,9 @@ class LinearII(LinearAgent):
     # The box goes on below the class. The rest of the class serves its base and the app.
 
     @staticmethod
-    def coefficients(size: Size, params: Any, episodes: int, episode: int) -> tuple[float, float]:
-        dimension = size.dimension("linear-ii")
+    def coefficients(
+        size: Size, dimension: int, params: Any, episodes: int, episode: int
+    ) -> tuple[float, float]:
         if params.norm == "plain":
             return linear_i.coefficients(size, dimension, params, episodes, episode)
         return coefficients(size, dimension, params, episodes)
@@ -192,7 +193,7 @@ def sample_by_roll_ins(world: Simulator, policy: Floats, episode: int, out: Samp
         roll_in(world, policy, episode, h, out)
 
 
-@in_place_kernel
+@inlined_kernel
 def roll_in(world: Simulator, policy: Floats, episode: int, h: int, out: SampleArrays) -> None:
     """Lines 16–18: follow the flattened policy up to step h, and take a uniform action there."""
     number = h + 1  # each roll-in has its own random draws

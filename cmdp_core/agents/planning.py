@@ -7,7 +7,7 @@ import numpy as np
 from cmdp_core.agents.base import Bonus, Plan
 from cmdp_core.common.arrays import Floats
 from cmdp_core.common.errors import InputError, shown
-from cmdp_core.mdp.model import MDP, NO_BONUS, constant_caps
+from cmdp_core.mdp.model import MDP, NO_BONUS
 
 _INFINITY = np.float64(np.inf).view(np.uint64)
 
@@ -19,8 +19,7 @@ def optimal_plan(
 
     Ties between actions are broken by a draw that depends only on `seed` and `episode`.
     """
-    caps = constant_caps(model.horizon, cap)
-    q, policy = model.plan(model.means, caps, seed, episode, bonus or NO_BONUS)
+    q, policy = model.plan(model.means, seed, episode, bonus or NO_BONUS, cap)
     return Plan(policy, q, bonus, model)  # type: ignore[arg-type]
 
 

@@ -19,7 +19,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Literal, cast
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -89,8 +89,9 @@ def bonuses(
 ) -> None:
     """Fill the two bonuses of line 7 for the counts n."""
     for i in range(n.size):
-        b_r.flat[i] = min(1.0, beta_r / 2 / (1 + n.flat[i]))
-        b_p.flat[i] = horizon * min(1.0, beta_p / 2 / (1 + n.flat[i]))
+        fade = 1 / (1 + n.flat[i])
+        b_r.flat[i] = min(1.0, beta_r / 2 * fade)
+        b_p.flat[i] = horizon * min(1.0, beta_p / 2 * fade)
 
 
 class UC3RL(OracleAgent):
@@ -124,6 +125,7 @@ class UC3RL(OracleAgent):
         counting = Counting(merges_contexts=True, separates_steps=True)
         self.rule = BonusRule(size, after if box.bonus_rule == "data" else None, counting)
         self.takes_batches = self.one_plan_per_epoch = self.batched_bonus
+        self._checks_bonus = self.has_own_bonus()
         self.past = Past(self.prior, self.growth, box.counterfactual, self.batched_bonus)
 
     def start_epoch(self) -> None:
@@ -184,8 +186,8 @@ class UC3RL(OracleAgent):
 
     def valid_bonus(self, counts: Floats) -> Bonus:
         """Return `bonus` as two full tables, and refuse a subclass's that is not valid."""
-        if not self.has_own_bonus():
-            return cast(Bonus, self.bonus(counts))
+        if not self._checks_bonus:
+            return self.bonus(counts)  # type: ignore[return-value]
         owner = f"{type(self).__name__}.bonus"
         return checked_bonus(self.bonus(frozen(counts)), counts.shape, owner, least=0)
 

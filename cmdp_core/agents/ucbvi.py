@@ -84,7 +84,7 @@ class UCBVIPerContext(Agent):
         bonus = self.caps[:, None, None] * np.minimum(width, 1.0)
         dynamics = Dynamics(transitions[None], self.columns)
         model = MDP(dynamics, self.prior.picks[0], means, self.prior.start_state)
-        q, policy = model.plan(means + bonus, self.caps, self.seed, episode)
+        q, policy = model.plan(means + bonus, self.seed, episode, cap=self.caps[0], cap_fall=1.0)
         return Plan(policy, q, Bonus(np.zeros(bonus.shape), bonus), model)
 
     def update(self, context: Context, samples: Samples) -> None:

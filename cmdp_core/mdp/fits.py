@@ -27,28 +27,25 @@ def likeliest(
     explains. Rows without a sample stay as they are, and may be nearly all.
     """
     mass, width = pseudo.copy(), theta.shape[1]
-    flat, explained, touched = theta.ravel(), mass.ravel(), np.zeros(len(theta), np.bool_)
+    flat, touched = theta.ravel(), np.zeros(len(theta), np.bool_)
     for entry in entries.ravel():
         touched[unsigned(entry) // unsigned(width)] = True
-    rows = np.flatnonzero(touched)
+    rows, gradient = np.flatnonzero(touched), np.zeros(theta.size)  # of the samples' likelihood
     for _ in range(times):
-        for row in rows:
-            for i in range(width):
-                mass[unsigned(row), i] = pseudo[unsigned(row), i]
         for n in range(len(entries)):  # E: share each sample among its entries
             probability = 0.0
             for i in range(entries.shape[1]):
                 probability += coefficients[n, i] * flat[unsigned(entries[n, i])]
             share = counts[n] / probability
             for i in range(entries.shape[1]):
-                at = unsigned(entries[n, i])
-                explained[at] += share * coefficients[n, i] * flat[at]
+                gradient[unsigned(entries[n, i])] += share * coefficients[n, i]
         for row in rows:  # M
-            total = 0.0
-            for i in range(width):
-                total += mass[unsigned(row), i]
-            for i in range(width):
-                theta[unsigned(row), i] = mass[unsigned(row), i] / total
+            total, first = 0.0, unsigned(row * width)
+            for at in range(first, first + unsigned(width)):
+                mass.flat[at], gradient[at] = pseudo.flat[at] + gradient[at] * flat[at], 0.0
+                total += mass.flat[at]
+            for at in range(first, first + unsigned(width)):
+                flat[at] = mass.flat[at] / total
     return mass
 
 
@@ -85,22 +82,28 @@ def _ridge_by_blocks(
 ) -> Floats:
     """Solve (XᵀX + RIDGE·I)η = Xᵀy for each block. Entry e is in block e mod `blocks`."""
     n, active, sides = size // blocks, unsigned(entries.shape[1]), targets.shape[1]
-    systems, (block_of, row_of) = zero_systems(blocks, n, sides), np.empty((2, size), np.uint32)
-    for i in range(n):
-        for block in range(blocks):
-            block_of[i * blocks + block], row_of[i * blocks + block] = block, i
+    systems = zero_systems(blocks, n, sides)
+    flat, lanes = systems.ravel(), systems.shape[3]
+    row_of, column_of = np.empty((2, size), np.uint32)  # of each entry, as places in `flat`
+    for block in range(blocks):
+        group, lane = place_of(systems, block)
+        for i in range(n):
+            row_of[i * blocks + block] = (np.int64(group) * n + i) * (n + sides) * lanes + np.int64(
+                lane
+            )
+            column_of[i * blocks + block] = i * lanes
+    # Each two entries of a sample are taken once, so XᵀX is these sums plus their transpose.
     for sample in range(unsigned(len(entries))):
-        group, lane = place_of(systems, block_of[unsigned(entries[sample, 0])])
         for i in range(active):
-            row = row_of[unsigned(entries[sample, i])]
-            weight = counts[sample] * coefficients[sample, i]
-            # Each two entries are taken once, so XᵀX is these sums plus their transpose.
-            systems[group, row, row, lane] += weight * coefficients[sample, i] / 2
+            entry, weight = unsigned(entries[sample, i]), counts[sample] * coefficients[sample, i]
+            row = unsigned(row_of[entry])
+            flat[row + column_of[entry]] += weight * coefficients[sample, i] / 2
             for j in range(i + unsigned(1), active):
-                column = row_of[unsigned(entries[sample, j])]
-                systems[group, row, column, lane] += weight * coefficients[sample, j]
-            for k in range(unsigned(sides)):
-                systems[group, row, unsigned(n) + k, lane] += weight * targets[sample, k]
+                column = column_of[unsigned(entries[sample, j])]
+                flat[row + column] += weight * coefficients[sample, j]
+            flat[row + unsigned(n * lanes)] += weight * targets[sample, 0]
+            for k in range(1, sides):
+                flat[row + unsigned((n + k) * lanes)] += weight * targets[sample, k]
     for block in range(blocks):
         group, lane = place_of(systems, block)
         for i in range(n):

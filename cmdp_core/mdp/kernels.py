@@ -66,22 +66,25 @@ def plan(
     columns: Columns,
     emission: Floats,
     pick: Ints,
+    horizon: int,
     rewards: Floats,
     reward_bonus: Floats,
     dynamics_bonus: Floats,
-    caps: Floats,
+    first_cap: float,
+    cap_fall: float,
     key: int,
     episode: int,
     share_ties: bool,
     q: Floats,
     policy: Floats,
 ) -> None:
-    """Backward induction, Q_h = min{caps[h], r_h + bonuses + P_h V_{h+1}}, into `q` and `policy`.
+    """Backward induction, Q_h = min{cap_h, r_h + bonuses + P_h V_{h+1}}, into `q` and `policy`.
 
-    All steps may share their rewards, and the bonuses may be empty. Tied actions are equally
-    likely, by a draw that depends on (key, episode, step, state) only, or they are mixed.
+    The cap starts at `first_cap`, and falls by `cap_fall` with each step. All steps may share their
+    rewards, and the bonuses may be empty. Tied actions are equally likely, by a draw that depends
+    on (key, episode, step, state) only, or they are mixed.
     """
-    horizon, (n_states, n_actions, width) = len(caps), columns.shape
+    n_states, n_actions, width = columns.shape
     pairs, rows = n_states * n_actions, emission.shape[2]
     probabilities, targets = weights.ravel(), columns.ravel()
     reward_steps = horizon if len(rewards) == len(q) else 1
@@ -97,7 +100,7 @@ def plan(
             _expect(layer, value, ahead)
         step = table_at(weights, pick[place], h)
         here, model_at = unsigned(place * pairs), unsigned(step * pairs * width)
-        reward_at, cap = unsigned((c * reward_steps + shared(h, reward_steps)) * pairs), caps[h]
+        reward_at = unsigned((c * reward_steps + shared(h, reward_steps)) * pairs)
         if len(reward_bonus):
             for pair in range(unsigned(pairs)):
                 cell = here + pair
@@ -110,6 +113,7 @@ def plan(
                 for pair in range(unsigned(low), unsigned(min(low + _PAIRS_AT_ONCE, pairs))):
                     entry = pair * unsigned(width) + i
                     q[here + pair] += probabilities[model_at + entry] * ahead[targets[entry]]
+        cap = first_cap - h * cap_fall
         for at in range(here, here + unsigned(pairs if cap < np.inf else 0)):
             q[at] = q[at] if q[at] < cap else cap
         for s in range(unsigned(n_states)):

@@ -1,6 +1,5 @@
 """One finite-horizon MDP, held as factors."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +35,6 @@ class Solution(NamedTuple):
 def all_columns(n_states: int, n_actions: int, width: int) -> Columns:
     """Return the columns of dense weights: 0…width−1 for every state and action."""
     return np.tile(np.arange(width, dtype=np.uint32), (n_states, n_actions, 1))
-
-
-@lru_cache(maxsize=64)
-def constant_caps(horizon: int, cap: float = np.inf) -> Floats:
-    """Return the same cap on Q for each step. By default it never binds."""
-    return np.full(horizon, float(cap))
 
 
 def check_policy(policy: Floats, name: str = "policy") -> None:
@@ -158,28 +151,29 @@ class MDP:
     def plan(
         self,
         rewards: Floats,
-        caps: Floats | None = None,
         key: int = 0,
         episode: int = 0,
         bonus: tuple[Floats, Floats] = NO_BONUS,
+        cap: float = np.inf,
+        cap_fall: float = 0.0,
         share_ties: bool = False,
     ) -> tuple[Floats, Floats]:
         """Return Q and a policy for these transitions and other `rewards`: see `kernels.plan`."""
-        pick, shape = self.pick, self.shape
-        q, policy = np.empty(shape), np.empty(shape)
+        (weights, columns, emission), (b_r, b_p), shape = self.dynamics, bonus, self.shape
+        q, policy, picks = np.empty(shape), np.empty(shape), self.pick.ravel()
         kernels.plan(
-            *self.dynamics, pick.ravel(), rewards.ravel(), bonus[0].ravel(), bonus[1].ravel(),
-            constant_caps(shape[-3]) if caps is None else caps, key, episode, share_ties,
-            q.ravel(), policy.ravel(),
+            weights, columns, emission, picks, shape[-3], rewards.ravel(), b_r.ravel(), b_p.ravel(),
+            float(cap), cap_fall, key, episode, share_ties, q.ravel(), policy.ravel(),
         )  # fmt: skip
         return q, policy
 
     def add_occupancy(self, policy: Floats, to: Floats | None = None, times: float = 1) -> Floats:
         """Add a valid policy's occupancy to a table, by default to zeros."""
-        to, pick = np.zeros(policy.shape) if to is None else to, self.pick
+        (weights, columns, emission), pick = self.dynamics, self.pick
+        to = np.zeros(policy.shape) if to is None else to
         kernels.add_occupancy(
-            *self.dynamics, pick.ravel(), pick.shape[-1], policy.ravel(), self.start_state,
-            float(times), to.ravel(),
+            weights, columns, emission, pick.ravel(), pick.shape[-1], policy.ravel(),
+            self.start_state, float(times), to.ravel(),
         )  # fmt: skip
         return to
 

@@ -56,27 +56,25 @@ class Finite(Oracle):
         self.dynamics = Losses(self.prior, first, per_step, log=True)
         self.rewards = Losses(self.prior, second if per_step else first, per_step, loss == "log")
         self._ranks_rewards, self._per_step = loss != "none", per_step
-        self._latest = Picks(self.prior, self.prior.picks[0], -1)
+        self._outdated = True  # whether the best candidates have changed since the last fit
 
     def observe(self, context: Context, samples: Samples) -> None:
         if self.request.findings:
             super().observe(context, samples)
         models = self.prior.models(context)
-        self.dynamics.add_transitions(models, samples)
+        self._outdated |= self.dynamics.add_transitions(models, samples)
         if self._ranks_rewards:
-            self.rewards.add_rewards(models, samples)
+            self._outdated |= self.rewards.add_rewards(models, samples)
 
     def refit(self) -> Picks:
         """Return the best candidates, as the same object for as long as they stay the best."""
         if self.request.findings and self.examination_due:
             self.extend_history()
-        dynamics, rewards, latest = self.dynamics.best, self.rewards.best, self._latest
-        if self._per_step:
-            self._latest = Picks(
-                self.prior, dynamics.copy(), rewards.copy() if self._ranks_rewards else 0
-            )
-        elif dynamics.item(0) != latest.dynamics.item(0) or rewards.item(0) != latest.rewards:
-            self._latest = Picks(self.prior, dynamics.copy(), rewards.item(0))
+        if self._outdated:
+            best, by_step = self.rewards.best, self._per_step and self._ranks_rewards
+            rewards = best.copy() if by_step else best.item(0)
+            self._latest = Picks(self.prior, self.dynamics.best.copy(), rewards)
+            self._outdated = False
         return self._latest
 
     def belief(self) -> Belief:

@@ -176,12 +176,13 @@ def _design(
     rows, terms = np.empty((count, active * places), np.int64), np.empty((count, active * places))
     shape = count, active * places * outcomes
     entries, coefficients = np.empty(shape, np.int64), np.empty(shape)
-    for n in range(count):
-        for b in range(active):
-            for p in range(places):
-                at = b * places + p
+    for b in range(active):
+        for p in range(places):
+            at = b * places + p
+            for n in range(count):
                 rows[n, at], terms[n, at] = firsts[n, b] + pairs[n, p], weights[n, b] * shares[n, p]
-                for i in range(outcomes):
+            for i in range(outcomes):
+                for n in range(count):
                     entries[n, at * outcomes + i] = rows[n, at] * width + slots[n, p, i]
                     coefficients[n, at * outcomes + i] = terms[n, at] * probabilities[n, p, i]
     return rows, terms, entries, coefficients

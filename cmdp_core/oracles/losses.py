@@ -5,28 +5,37 @@ from typing import Literal
 
 import numpy as np
 
-from cmdp_core.common.arrays import Columns, Floats, Ints, in_place_kernel
+from cmdp_core.common.arrays import Columns, Floats, Ints, in_place_kernel, reordering_kernel
 from cmdp_core.envs.prior import Models, Prior
 from cmdp_core.mdp.kernels import shared, tolerance
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Ranking
 
+_TINY = 1e-20
 
-@in_place_kernel
-def _best(losses: Floats, misses: Ints, order: Ints, best: Ints) -> None:
-    """Pick for each step by the fewest misses, then the least loss, then the first in `order`."""
+
+@reordering_kernel
+def _best(losses: Floats, misses: Ints, order: Ints, best: Ints) -> bool:
+    """Pick for each step by the fewest misses, then the least loss, then the first in `order`.
+
+    Return whether any pick has changed.
+    """
+    changed = False
     for row in range(len(losses)):
-        fewest, least = misses[row, 0], losses[row, 0]
+        fewest, least = misses[row, 0], np.inf
         for j in range(len(order)):
-            if misses[row, j] < fewest or (misses[row, j] == fewest and losses[row, j] < least):
-                fewest, least = misses[row, j], losses[row, j]
+            fewest = min(fewest, misses[row, j])
+        for j in range(len(order)):
+            loss = losses[row, j] if misses[row, j] == fewest else np.inf
+            least = loss if loss < least else least
         least += tolerance(least)
         for j in order:
             if losses[row, j] <= least and misses[row, j] == fewest:
-                best[row] = j
+                changed, best[row] = changed or best[row] != j, j
                 break
     for h in range(len(losses), len(best)):
         best[h] = best[0]
+    return changed
 
 
 @in_place_kernel
@@ -37,16 +46,19 @@ def add_log_losses(
     states: Ints,
     actions: Ints,
     next_states: Ints,
-    probability: Floats,
+    work: Floats,
     losses: Floats,
     misses: Ints,
     order: Ints,
     best: Ints,
-) -> None:
-    """Add each candidate's log loss on an episode's transitions, and pick the best anew.
+) -> bool:
+    """Add each candidate's log loss on an episode's transitions, and return `_best`.
 
-    `probability` [J] is space to work in.
+    `work` [2, J] is space to work in. Where steps share a loss, their probabilities are multiplied
+    for as long as that is safe, since a logarithm takes ten times as long.
     """
+    probability, product = work[0], work[1]
+    product[:] = 1.0
     for h in range(len(states)):
         s, a, arrival = np.uint64(states[h]), np.uint64(actions[h]), np.uint64(next_states[h])
         step, row = np.uint64(shared(h, weights.shape[1])), np.uint64(shared(h, len(losses)))
@@ -62,12 +74,16 @@ def add_log_losses(
             elif column == arrival + np.uint64(emission.shape[2]):
                 for j in range(len(order)):
                     probability[j] += weights[shared(j, len(weights)), step, s, a, i]
+        last = len(losses) > 1 or h + 1 == len(states)  # of the steps that share this loss
         for j in range(len(order)):
             if probability[j] > 0:
-                losses[row, j] -= math.log(probability[j])
+                product[j] *= probability[j]
             else:
                 misses[row, j] += 1
-    _best(losses, misses, order, best)
+            if (last and product[j] != 1) or product[j] < _TINY:
+                losses[row, j] -= math.log(product[j])
+                product[j] = 1.0
+    return _best(losses, misses, order, best)
 
 
 @in_place_kernel
@@ -81,8 +97,8 @@ def add_reward_losses(
     misses: Ints,
     order: Ints,
     best: Ints,
-) -> None:
-    """Add each candidate's loss on an episode's rewards, and pick the best anew."""
+) -> bool:
+    """Add each candidate's loss on an episode's rewards, and return `_best`."""
     for h in range(len(states)):
         s, a = np.uint64(states[h]), np.uint64(actions[h])
         step, row = np.uint64(shared(h, means.shape[1])), np.uint64(shared(h, len(losses)))
@@ -94,7 +110,7 @@ def add_reward_losses(
                 losses[row, j] -= math.log1p(-error)
             else:
                 misses[row, j] += 1
-    _best(losses, misses, order, best)
+    return _best(losses, misses, order, best)
 
 
 class Losses:
@@ -110,20 +126,20 @@ class Losses:
         self.order = rng.permutation(prior.n_candidates)
         self.best: Ints = prior.picks[self.order[0]].copy()  # at each step
         self._arrays = self.losses, self.misses, self.order, self.best  # as the kernels take them
-        self._work = np.empty(prior.n_candidates)
+        self._work = np.empty((2, prior.n_candidates))
 
-    def add_transitions(self, models: Models, samples: Samples) -> None:
-        """Account for the transitions of one episode, played in the context of `models`."""
+    def add_transitions(self, models: Models, samples: Samples) -> bool:
+        """Account for an episode's transitions in `models`' context. Say whether `best` changed."""
         states, actions, _, next_states = samples
         weights, columns, emission = models.dynamics
-        add_log_losses(
+        return add_log_losses(
             weights, columns, emission, states, actions, next_states, self._work, *self._arrays
         )
 
-    def add_rewards(self, models: Models, samples: Samples) -> None:
-        """Account for its rewards. Their log loss needs them to be 0 or 1."""
+    def add_rewards(self, models: Models, samples: Samples) -> bool:
+        """Do the same for its rewards. Their log loss needs them to be 0 or 1."""
         states, actions, rewards, _ = samples
-        add_reward_losses(models.rewards, states, actions, rewards, self.log, *self._arrays)
+        return add_reward_losses(models.rewards, states, actions, rewards, self.log, *self._arrays)
 
     def tied(self) -> Ints:
         """Return the whole candidates that fit as well as the best, in their order."""

@@ -62,7 +62,7 @@ class Playthrough:
             if measures:
                 self._measure(done, count)
             if count == 1:
-                yield sim.advance(self.rows[done])
+                yield sim.advance(self.rows[done:])
             else:
                 yield sim.advance_many(self.rows[done : done + count])
 

@@ -209,6 +209,7 @@ class RunHistory:
         self, checkpoint: Checkpoint, context: Context, samples: Samples, occupancy: Floats
     ) -> None:
         bins = self.step_bins.index, self.state_bins.index
+        occupancy = occupancy.reshape(self.env.prior.shape)
         _tally(occupancy, samples.states, samples.actions, *bins, self.tally(checkpoint, context))
 
     def _regret(self, policy: Floats, known: dict[int, float], context: Context) -> float:

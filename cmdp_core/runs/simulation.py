@@ -95,8 +95,11 @@ class Simulation:
         self.agent = spec.agent.make(env.prior, self.episodes, agent_key)
         # The keys of actions, transitions and reward noise; and how episodes are sampled.
         self.draws: Any = tuple(sampling_keys), env.prior.noisy, bool(self.agent.rolls_in)
-        # A plug-in's own `plan` and `update` are checked, and get copies.
-        self._guarded = spec.agent.kind not in BUILT_IN_AGENTS and not self.agent.takes_batches
+        # A plug-in's own plans are checked. It may keep or change its samples, so it gets copies.
+        own_agent, oracle = spec.agent.kind not in BUILT_IN_AGENTS, spec.agent.oracle
+        self._checks_plans = own_agent and not self.agent.takes_batches
+        self._gives_copies = own_agent or bool(oracle and oracle.plugin)
+        self._samples, self._occupancy = Samples.empty(env.horizon), np.empty(env.size.cells)
         hostile = spec.order == HOSTILE
         self._hostile = HostileOrder(env.space) if hostile else None
         self._order = self._hostile or FixedOrder(spec.order, env.space, context_key, self.episodes)
@@ -193,7 +196,7 @@ class Simulation:
             return agent.plan(context, episode)  # type: ignore[arg-type]
         if isinstance(context, Batch):
             return stack_plans(list(map(self.plan, context.contexts)))
-        if self._guarded:
+        if self._checks_plans:
             plan = agent.plan(copy.copy(context), episode)
             return plans.checked(plan, self.env.prior, type(agent).__name__)
         return agent.plan(context, episode)
@@ -226,14 +229,17 @@ class Simulation:
 
     # Playing without building an `Episode`, for long runs
 
-    def advance(self, row: Floats) -> tuple[Context, Samples, Floats]:
-        """Play one episode into a row of `COLUMNS`. Return its context, samples and occupancy."""
-        number, samples = self.episode + 1, Samples.empty(self.env.horizon)
+    def advance(self, rows: Floats) -> tuple[Context, Samples, Floats]:
+        """Play one episode into the first of some rows of `COLUMNS`.
+
+        Return its context, samples and flattened occupancy. The next episode overwrites them.
+        """
+        number, samples = self.episode + 1, self._samples
         context, worst = self.context_of(number), self._worst
         plan = worst[1] if worst and worst[0] == number else self.plan(context)
-        occupancy = self._play(context, plan, _FIRST, _FIRST, row[None], samples)
+        self._play(context, plan, _FIRST, _FIRST, rows, samples)
         self.learn(context, samples)
-        return context, samples, occupancy
+        return context, samples, self._occupancy
 
     def batchable_episodes(self, most: int) -> int:
         """Return how many of the next episodes, up to `most`, `advance_many` would play at once."""
@@ -249,7 +255,7 @@ class Simulation:
         """
         prior, count = self.env.prior, self.batchable_episodes(len(rows))
         if count == 1:
-            self.advance(rows[0])
+            self.advance(rows)
             return 1
         contexts = self.contexts_between(self.episode, self.episode + count)
         samples = Samples.empty(count * prior.horizon)
@@ -266,7 +272,7 @@ class Simulation:
 
     def learn(self, context: Context, samples: Samples) -> None:
         """Hand the agent the samples of the next episode."""
-        if self._guarded:  # it may write into what it is given
+        if self._gives_copies:
             context, samples = copy.copy(context), samples.mapped(np.array)
         self.agent.update(context, samples)
         self.episode += 1
@@ -301,13 +307,11 @@ class Simulation:
 
     def _play(
         self, contexts: Contexts, plan: Plan, places: Ints, at: Ints, rows: Floats, samples: Samples
-    ) -> Floats:
-        """Call `scoring.play`, and return the occupancy of the last episode."""
-        (b_r, b_p), occupancy = plan.bonus or NO_BONUS, np.empty(self.env.prior.shape)
-        tables, truth = (plan.policy.ravel(), b_r.ravel(), b_p.ravel()), self.env.truth(contexts)
-        first, flat = self.episode + 1, occupancy.ravel()
-        play(truth.arrays, tables, self.draws, first, places, at, flat, rows, samples[:])
-        return occupancy
+    ) -> None:
+        """Score and sample the coming episodes, as `scoring.play` describes."""
+        truth, (b_r, b_p) = self.env.truth(contexts), plan.bonus or NO_BONUS
+        tables, first = (plan.policy.ravel(), b_r.ravel(), b_p.ravel()), self.episode + 1
+        play(truth.arrays, tables, self.draws, first, places, at, self._occupancy, rows, samples[:])
 
 
 def simulate(spec: RunSpec) -> Simulation:

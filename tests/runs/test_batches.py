@@ -26,7 +26,7 @@ def one_at_a_time(env, agent, episodes, **parameters):
     )
     sim.agent.takes_batches = False
     for row in rows:
-        sim.advance(row)
+        sim.advance(row[None])
     return rows
 
 

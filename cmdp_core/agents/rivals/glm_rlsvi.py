@@ -123,7 +123,7 @@ class GLMRLSVI(FeatureAgent):
         rewards = means + self._deviation(u) * self.rng(episode).standard_normal(prior.shape)
         picks = own_picks(len(w), prior.horizon)
         model = MDP(Dynamics(transitions, self.columns), picks, rewards, prior.start_state)
-        q, policy = model.plan(rewards, None, self.seed, episode)
+        q, policy = model.plan(rewards, self.seed, episode)
         return Plan(policy, q, model=model)
 
     def _estimates(self, group: int, w: Floats) -> tuple[Floats, Floats, Floats]:

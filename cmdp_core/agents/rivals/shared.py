@@ -30,7 +30,7 @@ def greedy(agent: Agent, q: Floats, episode: int) -> Plan:
     """Return a batch's greedy policies for Q [C, H, S, A], with ties broken as in all planning."""
     columns = all_columns(q.shape[2], q.shape[3], 0)
     nowhere = Dynamics(np.zeros((1, 1, *columns.shape)), columns)
-    q, policy = MDP(nowhere, own_picks(*q.shape[:2]), q, 0).plan(q, None, agent.seed, episode)
+    q, policy = MDP(nowhere, own_picks(*q.shape[:2]), q, 0).plan(q, agent.seed, episode)
     return Plan(policy, q)
 
 
