@@ -36,11 +36,10 @@ class Cells:
         self.notes = [f"Took {', '.join(renamed)}."] if renamed else []
         frame = self._joined(sheets)
         limits.check_rows(len(frame), log)
-        frame = frame.astype("category").apply(lambda column: column.cat.remove_unused_categories())
         # An optional column left empty is as good as none.
         required = ("action", "reward") if log else header.REQUIRED
-        kept = [name for name in frame if name in required or any(frame[name].cat.categories)]
-        self._frame = frame[kept]
+        kept = [name for name in frame if name in required or (frame[name] != "").any()]
+        self._frame = frame[kept].astype("category")
         # So that a file far too large is refused at once. A label may have a few spellings.
         counted_here = ("state", "action", "candidate", *["context"] * (not self.features))
         limits.check_counts(**{f"{name}s": len(self._texts(name)) // 3 for name in counted_here})
@@ -113,9 +112,7 @@ class Cells:
 
     def codes(self, name: str) -> Ints:
         """Return a number for each row that equal cells share, in order of first appearance."""
-        if name not in self:
-            return np.zeros(len(self), np.int64)
-        return np.asarray(pd.factorize(self._frame[name].cat.codes)[0])
+        return pd.factorize(self._frame[name])[0] if name in self else np.zeros(len(self), np.int64)
 
     def labels(self, name: str, known: Iterable[str] = ()) -> tuple[list[str], Ints]:
         """Return the labels, in order of first appearance after those `known`, and each row's.
@@ -188,8 +185,7 @@ class Cells:
         A row of group −1 does not count. `called` names a group for a message.
         """
         values = np.where(group < 0, np.nan, self.numbers(name, low, blanks=True))
-        given, found = np.flatnonzero(~np.isnan(values))[::-1], np.full(group.max() + 1, np.nan)
-        found[group[given]] = values[given]
+        found = np.asarray(pd.Series(values).groupby(group).first().drop(-1, errors="ignore"))
         wrong = (abs(values - found[group]) > 1e-9) | (np.isnan(found[group]) & (group >= 0))
         if wrong.any():
             at = group[wrong.argmax()]
@@ -206,16 +202,16 @@ class Cells:
         return float(self.per_group(name, np.zeros(len(self), np.int64), lambda _: whole)[0])
 
     def _texts(self, name: str) -> list[str]:
-        return self._frame[name].cat.categories.tolist() if name in self else []
+        return self._frame[name].unique().tolist() if name in self else []
 
     def _each(self, name: str, interpret: Callable[[str], float]) -> Floats:
         """Interpret each distinct cell, in order of first appearance, and return each row's."""
-        codes, distinct = pd.factorize(self._frame[name].cat.codes)
-        texts, values = self._texts(name), list[float]()
+        codes, texts = pd.factorize(self._frame[name])
+        values: list[float] = []
         try:
-            values.extend(interpret(texts[code]) for code in distinct.tolist())
+            values.extend(map(interpret, texts.tolist()))
         except ValueError as problem:
-            row, text = int(np.argmax(codes == len(values))), texts[distinct[len(values)]]
+            row, text = int(np.argmax(codes == len(values))), texts[len(values)]
             units = not row and text.isalpha() and "not a number" in str(problem)
             hint = ". If that row holds units, delete it" if units else ""
             raise self.error(name, row, f"{problem}{hint}") from None
