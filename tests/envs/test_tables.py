@@ -151,6 +151,12 @@ def test_a_sum_near_one_is_normalised(probabilities, notice):
     assert any("Normalised" in text for text in env.notices) == notice
 
 
+@pytest.mark.parametrize("column", ["context_probability", "start_probability"])
+def test_other_probabilities_are_normalised_with_a_notice_too(column):
+    env = load(f"{HEADER},{column}\nc,s,a,s,1,0,0.99")
+    assert column in env.notices[0] and "sum to 0.99. Normalised" in env.notices[0]
+
+
 @pytest.mark.parametrize(
     ("cell", "other", "value"),
     [("1.500", "0,5", 1500), ("1,500", "0,5", 1.5), ("1.500", "0", 1.5), ("1.234,5", "0", 1234.5)],

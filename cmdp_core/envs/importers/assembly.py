@@ -1,7 +1,7 @@
 """The checks and completions that make rows a valid CMDP."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -52,7 +52,8 @@ def assemble(
     sums = np.where(usable, np.bincount(index, rows.probability)[index], 1)
     if absent.any() or (abs(sums - 1) > SUM_TOLERANCE).any():
         check_spelling(rows)
-    _check_sums(rows, sums, notes)
+    hint = " If the file is a log, add a column episode." if rows.origin else ""
+    notes += check_sums(sums, rows.probabilities_of, "file", hint)
     _check_absent(rows, absent, notes)
 
     kept = np.flatnonzero(usable & possible)
@@ -77,6 +78,21 @@ def assemble(
         has_class=bool(rows.candidates),
         steps=steps or None,
     )
+
+
+def check_sums(sums: Floats, whose: Callable[[int], str], field: str, hint: str = "") -> list[str]:
+    """Refuse sums of probabilities that are far from 1. Return a notice if some are only near it.
+
+    `whose` names the probabilities behind one of the sums, as the subject of a sentence.
+    """
+    wrong, inexact = abs(sums - 1) > SUM_TOLERANCE, abs(sums - 1) > 1e-9
+    if not inexact.any():
+        return []
+    at = int(wrong.argmax() if wrong.any() else inexact.argmax())
+    found = f"{whose(at)} sum to {sums[at]:.6g}"
+    if wrong.any():
+        raise InputError(f"{found}; they must sum to 1, within 2%.{hint}", field)
+    return [f"{found}. Normalised every such sum within 2% of 1."]
 
 
 def _with_endings(rows: Rows, start: int | Floats) -> tuple[Rows, Flags]:
@@ -144,24 +160,6 @@ def _needed(rows: Rows, start: int) -> Flags:
         reached[(*rows.where[:2, now], step + 1, rows.next_state[now])] = True
     reached[tuple(rows.where[:4])] = True
     return reached
-
-
-def _check_sums(rows: Rows, sums: Floats, notes: list[str]) -> None:
-    """Refuse or note `sums`, which has for each row the probabilities of its pair added up."""
-    wrong, inexact = abs(sums - 1) > SUM_TOLERANCE, abs(sums - 1) > 1e-9
-    if wrong.any():
-        index = rows.where[:, wrong.argmax()]
-        raise InputError(
-            f"{rows.first_row(index)}The probabilities of {rows.place(index)} sum to "
-            f"{sums[wrong][0]:.6g}; they must sum to 1, within 2%."
-            + (" If the file is a log, add a column episode." if rows.origin else ""),
-            "file",
-        )
-    if inexact.any():
-        notes.append(
-            f"Normalised sums of probabilities within 2% of 1, such as {sums[inexact][0]:.6g} for "
-            f"{rows.place(rows.where[:, inexact.argmax()])}."
-        )
 
 
 def _check_absent(rows: Rows, absent: Flags, notes: list[str]) -> None:

@@ -9,9 +9,9 @@ from cmdp_core.common import limits
 from cmdp_core.common.arrays import Floats, Ints
 from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.envs.contexts import zipf
-from cmdp_core.envs.importers.assembly import assemble
+from cmdp_core.envs.importers.assembly import assemble, check_sums
 from cmdp_core.envs.importers.cells import Cells
-from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows, check_terminals, lookalikes
+from cmdp_core.envs.importers.rows import Rows, check_terminals, lookalikes
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.start import simplest
 
@@ -91,14 +91,8 @@ def _context_probabilities(cells: Cells, context: Ints, called: Callable[[int], 
     if name not in cells:
         return zipf(context.max() + 1, 0)
     weights = cells.per_group(name, context, called, low=0)
-    total = weights.sum()
-    if abs(total - 1) > SUM_TOLERANCE:
-        raise InputError(
-            f"The contexts' {name} sum to {total:.6g}; they must sum to 1, within 2%.", name
-        )
-    if abs(total - 1) > 1e-9:
-        cells.notes.append(f"Normalised the context probabilities, which sum to {total:.6g}.")
-    return np.asarray(weights / total)
+    cells.notes += check_sums(weights.sum(keepdims=True), lambda _: f"The contexts' {name}", name)
+    return np.asarray(weights / weights.sum())
 
 
 def _start_probabilities(cells: Cells, rows: Rows) -> int | Floats:
@@ -112,12 +106,8 @@ def _start_probabilities(cells: Cells, rows: Rows) -> int | Floats:
     cells.refuse(name, differs, "differs from that in another row of its state")
     if len(shared := np.unique(found[np.unique(given[0])], axis=0)) == 1:
         found[:] = shared
-    if (wrong := abs(found.sum(axis=1) - 1) > SUM_TOLERANCE).any():
-        raise InputError(
-            f"The states' {name} in {rows.place([int(wrong.argmax())])} sum to "
-            f"{found[wrong][0].sum():.6g}; they must sum to 1, within 2%.",
-            name,
-        )
+    sums = found.sum(axis=1)
+    cells.notes += check_sums(sums, lambda at: f"The states' {name} in {rows.place([at])}", name)
     return simplest(found)
 
 

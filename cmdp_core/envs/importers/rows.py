@@ -69,6 +69,11 @@ class Rows:
         matches = self.matching(index)
         return f"{self.origin(matches[0])}: " if self.origin and len(matches) else ""
 
+    def probabilities_of(self, row: int) -> str:
+        """Return the subject of a sentence about the probabilities of a row's state and action."""
+        index = self.where[:, row]
+        return f"{self.first_row(index)}The probabilities of {self.place(index)}"
+
 
 def lookalikes(labels: Iterable[str]) -> list[str]:
     """Return a notice if two labels differ only in case, spaces or a full stop."""
