@@ -11,7 +11,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.text import some_of
-from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows, check_spelling
+from cmdp_core.envs.importers.rows import CONTEXT, STATE, STEP, SUM_TOLERANCE, Rows, check_spelling
 from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table
 from cmdp_core.envs.start import NOTICE as START_NOTICE
 from cmdp_core.envs.start import fresh_name
@@ -34,13 +34,13 @@ def assemble(
         rows, start = _with_start(rows, start), len(rows.states)
         terminal = np.pad(terminal, ((0, 0), (0, 1)))
         notes.append(START_NOTICE.format(rows.states[start]))
-    never_left = np.bincount(rows.where[3], minlength=len(rows.states)) == 0
+    never_left = np.bincount(rows.where[STATE], minlength=len(rows.states)) == 0
     if names := list(map(shown, compress(rows.states, never_left & ~terminal.any(axis=0)))):
         notes.append(f"Terminal, because no row starts there: {some_of(names)}.")
     terminal |= never_left
 
     pair = np.asarray(np.ravel_multi_index(tuple(rows.where), rows.shape))
-    drawing = (rows.where[3] == start) & random_start
+    drawing = (rows.where[STATE] == start) & random_start
     possible = rows.probability > 0
     usable = ~np.isin(pair, pair[_prohibitive(rows.reward) & possible & ~drawing])
     given = np.zeros(rows.shape, bool)
@@ -110,7 +110,7 @@ def _with_endings(rows: Rows, start: int | Floats) -> tuple[Rows, Flags]:
         return rows, terminal
     first = np.arange(n_states) == start if isinstance(start, int) else start
     firsts, on = np.flatnonzero(np.broadcast_to(first, terminal.shape)), possible & ~done
-    source, target = rows.where[0] * n_states + np.stack([rows.where[3], rows.next_state])
+    source, target = rows.where[CONTEXT] * n_states + np.stack([rows.where[STATE], rows.next_state])
     links = np.append(source[on], 0 * firsts - 1), np.append(target[on], firsts)
     nodes, ends = np.unique(links, return_inverse=True)  # the root, −1, comes first
     graph = csr_array((np.ones(len(links[0])), tuple(ends.reshape(2, -1))), (len(nodes),) * 2)
@@ -153,8 +153,8 @@ def _needed(rows: Rows, start: int) -> Flags:
     """Return [context, candidate, step, state]: whether a state has rows or can be reached."""
     reached = np.full(rows.shape[:4], not rows.steps)
     reached[:, :, 0, start] = True
-    by_step = np.argsort(rows.where[2])
-    ends = np.searchsorted(rows.where[2, by_step], np.arange(1, len(rows.steps)))
+    by_step = np.argsort(rows.where[STEP])
+    ends = np.searchsorted(rows.where[STEP, by_step], np.arange(1, len(rows.steps)))
     for step, now in enumerate(np.split(by_step, ends)[:-1]):
         now = now[reached[tuple(rows.where[:4, now])] & (rows.probability[now] > 0)]
         reached[(*rows.where[:2, now], step + 1, rows.next_state[now])] = True

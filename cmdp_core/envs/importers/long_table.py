@@ -11,7 +11,7 @@ from cmdp_core.common.errors import InputError, not_known, shown
 from cmdp_core.envs.contexts import zipf
 from cmdp_core.envs.importers.assembly import assemble, check_sums
 from cmdp_core.envs.importers.cells import Cells
-from cmdp_core.envs.importers.rows import Rows, check_terminals, lookalikes
+from cmdp_core.envs.importers.rows import CONTEXT, STATE, Rows, check_terminals, lookalikes
 from cmdp_core.envs.importers.table import Table
 from cmdp_core.envs.start import simplest
 
@@ -25,8 +25,8 @@ def table_of(cells: Cells, strict: bool) -> Table:
     def called(context: int) -> str:
         return rows.place([context])
 
-    probabilities = _context_probabilities(cells, rows.where[0], called)
-    vectors = [cells.per_group(name, rows.where[0], called) for name in cells.features]
+    probabilities = _context_probabilities(cells, rows.where[CONTEXT], called)
+    vectors = [cells.per_group(name, rows.where[CONTEXT], called) for name in cells.features]
     start, bounds = _start(cells, rows), (cells.setting("reward_low"), cells.setting("reward_high"))
     twins = [notice for labels in rows.labels for notice in lookalikes(labels)]
     cells.changes += check_terminals(rows, strict)
@@ -101,10 +101,10 @@ def _start_probabilities(cells: Cells, rows: Rows) -> int | Floats:
     limits.require("The start", shape[0] * shape[1], limits.FITTED, "the contexts or states")
     values, found = cells.numbers(name, low=0, blanks=True), np.zeros(shape)
     given = rows.where[:, ~np.isnan(values)]
-    found[given[0], given[3]] = values[~np.isnan(values)]
-    differs = abs(found[rows.where[0], rows.where[3]] - values) > 1e-9
+    found[given[CONTEXT], given[STATE]] = values[~np.isnan(values)]
+    differs = abs(found[rows.where[CONTEXT], rows.where[STATE]] - values) > 1e-9
     cells.refuse(name, differs, "differs from that in another row of its state")
-    if len(shared := np.unique(found[np.unique(given[0])], axis=0)) == 1:
+    if len(shared := np.unique(found[np.unique(given[CONTEXT])], axis=0)) == 1:
         found[:] = shared
     sums = found.sum(axis=1)
     cells.notes += check_sums(sums, lambda at: f"The states' {name} in {rows.place([at])}", name)

@@ -13,6 +13,7 @@ from cmdp_core.common.errors import InputError, shown
 
 SUM_TOLERANCE = 0.02 + 1e-12
 AXES = ("context", "candidate", "step", "state", "action")
+CONTEXT, CANDIDATE, STEP, STATE, ACTION = range(len(AXES))
 _SUSPECTS = 30  # labels of one kind that are looked at
 _SLIP = "{} {} is in no other row. Did you mean {}? If not, give it a name less like that one."
 
@@ -87,10 +88,10 @@ def lookalikes(labels: Iterable[str]) -> list[str]:
 
 def check_spelling(rows: Rows) -> None:
     """Refuse a label that is in one row only, where a similar one would complete the table."""
-    for axis in (4, 3, 0) if rows.origin else ():
+    for axis in (ACTION, STATE, CONTEXT) if rows.origin else ():
         labels = rows.labels[axis]
         counts = np.bincount(rows.where[axis], minlength=len(labels))
-        uses = counts + (axis == 3 and np.bincount(rows.next_state, minlength=len(labels)))
+        uses = counts + (axis == STATE and np.bincount(rows.next_state, minlength=len(labels)))
         for rare, near in _similar(labels, (counts == 1) & (uses == 1), uses > 1):
             row = int(np.argmax(rows.where[axis] == rare))
             index, probability = rows.where[:, row].copy(), rows.probability[row]
@@ -105,7 +106,7 @@ def check_spelling(rows: Rows) -> None:
 def check_terminals(rows: Rows, strict: bool) -> list[str]:
     """Refuse, or note, a state at which no row starts and which may be another one, misspelt."""
     states, notices = rows.states, []
-    left = np.bincount(rows.where[3], minlength=len(states)) > 0
+    left = np.bincount(rows.where[STATE], minlength=len(states)) > 0
     confirmed = np.bincount(rows.next_state, rows.done & (rows.probability > 0), len(states)) > 0
     for state, near in _similar(states, ~left & ~confirmed, left):
         first, *others = np.flatnonzero(rows.next_state == state).tolist()
