@@ -118,6 +118,7 @@ def three(*probabilities):
         (f"{HEADER},context_probability\nc,s,a,s,1,0,1\nc,s,b,s,1,0,0.5", "Row 3: .* differs"),
         (f"{HEADER},context_probability\nc,s,a,s,1,0,1\nd,s,a,s,1,0,", "Row 3: .* is missing"),
         (f'{HEADER},note\nc,s,a,s,1,0,"best\nd,s,a,s,1,0,', "Row 2: .* quote left open"),
+        (f"{HEADER},horizon\nc,s,a,s,1,0,\nc,s,b,s,1,0,2.5", "Row 3: horizon '2.5' is not a whole"),
         (HEADER, "no rows"),
         ("", "No header"),
         (b"PK\x03\x04broken", "not a readable xlsx"),

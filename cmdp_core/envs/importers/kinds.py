@@ -50,11 +50,11 @@ def read_sheets(sheets: list[Sheet], log: bool, strict: bool) -> tuple[Table, li
 def _cells(sheets: list[Sheet], best: Sheet, log: bool) -> Cells:
     """Return the cells of every visible sheet that has the main columns of the best one."""
     names = columns_in(best.header) & set(REQUIRED) - {"probability" if log else ""}
+    needed = ["state"] * ("next_state" in names) + ["action", "reward"] if log else REQUIRED
     read, others = [], []
     for sheet in sheets:
         if sheet is best or (not sheet.hidden and names <= columns_in(sheet.header)):
-            needed = ["state"] * ("next_state" in names) + ["action", "reward"]
-            check_header(sheet.header, log, needed if log else REQUIRED)
+            check_header(sheet.header, log, needed)
             read.append(sheet)
         elif rows := len(sheet.cells):
             why = "hidden" if sheet.hidden else "no header"
@@ -70,10 +70,8 @@ def _cells(sheets: list[Sheet], best: Sheet, log: bool) -> Cells:
 def _finished(cells: Cells, strict: bool) -> tuple[Table, list[str]]:
     horizon = cells.setting("horizon")
     if horizon is not None and horizon not in range(1, limits.HORIZON + 1):
-        raise InputError(
-            f"The file's horizon is {horizon:g}; give a whole number up to {limits.HORIZON:,}.",
-            "horizon",
-        )
+        problem = f"is not a whole number from 1 to {limits.HORIZON:,}"
+        cells.refuse("horizon", ~cells.blank("horizon"), problem)
     axes = [name.removeprefix(FEATURE) for name in cells.features]
     if cells.log:
         clean = clean_log(cells, strict)
