@@ -157,10 +157,8 @@ class TableEnv(Imported):
                 f"Rewards from {units[1]:g} to {sum(units):g} were rescaled to [0, 1] for the "
                 "learners. Results are also given in the original units."
             )
-        width, later = (
-            table.width if size.candidates else compact_size(table.widths)[0],
-            None,
-        )
+        width = table.width if size.candidates else compact_size(table.widths)[0]
+        later = None
         if size.candidates:
             count = min(table.shape[1], params.models) if table.has_class else params.models
             later = Deferred(

@@ -76,12 +76,13 @@ def _not_data(frame: pd.DataFrame, body: pd.DataFrame, where: str, changes: list
     labels = [name for name in _LABELS if name in frame]
     skipped = np.array(blank[[*labels, "reward"]].all(axis=1))
     first = int(skipped.argmin()) if len(frame) else 0
-    for at, cells in enumerate(frame.iloc[first : first + 1].to_dict("records"), first):
-        numbers = (cells.get(name, "") for name in ("reward", "probability"))
+    if len(frame):
+        row = frame.iloc[first]
+        numbers = row.filter(["reward", "probability"])
         worded = any(cell and not re.search(r"\d|inf", cell.lower()) for cell in numbers)
-        if worded and all(_UNIT.fullmatch(cells[name]) for name in labels):
-            skipped[at] = True
-            changes.append(f"{where}Skipped row {frame.index[at]}, which holds units.")
+        if worded and all(map(_UNIT.fullmatch, row[labels])):
+            skipped[first] = True
+            changes.append(f"{where}Skipped row {row.name}, which holds units.")
     thin = np.flatnonzero(blank[labels].sum(axis=1) >= max(len(labels) - 1, 1))
     totals, notes = [], []
     for at, values in zip(thin.tolist(), body.iloc[thin].to_numpy(), strict=True):
