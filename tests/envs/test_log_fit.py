@@ -114,6 +114,13 @@ def test_features_and_steps_together():
         )
 
 
+def test_a_few_very_long_episodes_still_choose_a_resolution():
+    x = np.repeat([0, 1, 4], 40_000)
+    columns = {"episode": x, "feature_x": x, "state": "a", "next_state": "a"}
+    env = from_log(pd.DataFrame(columns | {"action": "go", "reward": x}), 1)
+    assert [best_value(env, at) for at in env.contexts] == pytest.approx([0, 1, 4], abs=0.01)
+
+
 def through(importer, scale, shift):
     """One world with a random start and, where the importer can say so, an unavailable action."""
     (p,), (r,) = random_world(1)

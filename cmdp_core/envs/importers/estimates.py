@@ -132,7 +132,9 @@ def _blended(
 
 def _best_basis(samples: Transitions, vectors: Floats) -> tuple[Basis, tuple[Ints, Floats]]:
     """Return the basis that best predicts every fourth episode, and each context's (b, w_b)."""
-    trial = samples.some(samples.episode % (len(samples.row) // _TRIAL_SAMPLES + 1) == 0)
+    # Four episodes at least, however long they are, so that one can be held out.
+    stride = min(len(samples.row) // _TRIAL_SAMPLES + 1, samples.first.sum() // 4)
+    trial = samples.some(samples.episode % max(stride, 1) == 0)
     held = trial.episode % 4 == 1
     scaled = 2 * (vectors - vectors.min(axis=0)) / np.maximum(np.ptp(vectors, axis=0), 1e-300) - 1
     widths = np.unique(_frequencies(samples, samples.pair)[0].pair, return_counts=True)[1]
