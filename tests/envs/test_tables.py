@@ -118,6 +118,7 @@ def three(*probabilities):
         (f"{HEADER},context_probability\nc,s,a,s,1,0,1\nc,s,b,s,1,0,0.5", "Row 3: .* differs"),
         (f"{HEADER},context_probability\nc,s,a,s,1,0,1\nd,s,a,s,1,0,", "Row 3: .* is missing"),
         (f'{HEADER},note\nc,s,a,s,1,0,"best\nd,s,a,s,1,0,', "Row 2: .* quote left open"),
+        (f"{HEADER},horizon\nc,s,a,s,1,0,\nc,s,b,s,1,0,2.5", "Row 3: horizon '2.5' is not a whole"),
         (HEADER, "no rows"),
         ("", "No header"),
         (b"PK\x03\x04broken", "not a readable xlsx"),
@@ -149,6 +150,12 @@ def test_a_sum_near_one_is_normalised(probabilities, notice):
         env.mdp(0).transitions[0, 0, 0], np.divide(probabilities, sum(probabilities))
     )
     assert any("Normalised" in text for text in env.notices) == notice
+
+
+@pytest.mark.parametrize("column", ["context_probability", "start_probability"])
+def test_other_probabilities_are_normalised_with_a_notice_too(column):
+    env = load(f"{HEADER},{column}\nc,s,a,s,1,0,0.99")
+    assert column in env.notices[0] and "sum to 0.99. Normalised" in env.notices[0]
 
 
 @pytest.mark.parametrize(

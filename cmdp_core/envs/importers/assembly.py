@@ -1,7 +1,7 @@
 """The checks and completions that make rows a valid CMDP."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -11,7 +11,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.arrays import Flags, Floats
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.text import some_of
-from cmdp_core.envs.importers.rows import SUM_TOLERANCE, Rows, check_spelling
+from cmdp_core.envs.importers.rows import CONTEXT, STATE, STEP, SUM_TOLERANCE, Rows, check_spelling
 from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table
 from cmdp_core.envs.start import NOTICE as START_NOTICE
 from cmdp_core.envs.start import fresh_name
@@ -34,13 +34,13 @@ def assemble(
         rows, start = _with_start(rows, start), len(rows.states)
         terminal = np.pad(terminal, ((0, 0), (0, 1)))
         notes.append(START_NOTICE.format(rows.states[start]))
-    never_left = np.bincount(rows.where[3], minlength=len(rows.states)) == 0
+    never_left = np.bincount(rows.where[STATE], minlength=len(rows.states)) == 0
     if names := list(map(shown, compress(rows.states, never_left & ~terminal.any(axis=0)))):
         notes.append(f"Terminal, because no row starts there: {some_of(names)}.")
     terminal |= never_left
 
     pair = np.asarray(np.ravel_multi_index(tuple(rows.where), rows.shape))
-    drawing = (rows.where[3] == start) & random_start
+    drawing = (rows.where[STATE] == start) & random_start
     possible = rows.probability > 0
     usable = ~np.isin(pair, pair[_prohibitive(rows.reward) & possible & ~drawing])
     given = np.zeros(rows.shape, bool)
@@ -52,7 +52,8 @@ def assemble(
     sums = np.where(usable, np.bincount(index, rows.probability)[index], 1)
     if absent.any() or (abs(sums - 1) > SUM_TOLERANCE).any():
         check_spelling(rows)
-    _check_sums(rows, sums, notes)
+    hint = " If the file is a log, add a column episode." if rows.origin else ""
+    notes += check_sums(sums, rows.probabilities_of, "file", hint)
     _check_absent(rows, absent, notes)
 
     kept = np.flatnonzero(usable & possible)
@@ -79,6 +80,21 @@ def assemble(
     )
 
 
+def check_sums(sums: Floats, whose: Callable[[int], str], field: str, hint: str = "") -> list[str]:
+    """Refuse sums of probabilities that are far from 1. Return a notice if some are only near it.
+
+    `whose` names the probabilities behind one of the sums, as the subject of a sentence.
+    """
+    wrong, inexact = abs(sums - 1) > SUM_TOLERANCE, abs(sums - 1) > 1e-9
+    if not inexact.any():
+        return []
+    at = int(wrong.argmax() if wrong.any() else inexact.argmax())
+    found = f"{whose(at)} sum to {sums[at]:.6g}"
+    if wrong.any():
+        raise InputError(f"{found}; they must sum to 1, within 2%.{hint}", field)
+    return [f"{found}. Normalised every such sum within 2% of 1."]
+
+
 def _with_endings(rows: Rows, start: int | Floats) -> tuple[Rows, Flags]:
     """Lead each row that is `done` to a terminal state, and return those as [context, state].
 
@@ -94,7 +110,7 @@ def _with_endings(rows: Rows, start: int | Floats) -> tuple[Rows, Flags]:
         return rows, terminal
     first = np.arange(n_states) == start if isinstance(start, int) else start
     firsts, on = np.flatnonzero(np.broadcast_to(first, terminal.shape)), possible & ~done
-    source, target = rows.where[0] * n_states + np.stack([rows.where[3], rows.next_state])
+    source, target = rows.where[CONTEXT] * n_states + np.stack([rows.where[STATE], rows.next_state])
     links = np.append(source[on], 0 * firsts - 1), np.append(target[on], firsts)
     nodes, ends = np.unique(links, return_inverse=True)  # the root, −1, comes first
     graph = csr_array((np.ones(len(links[0])), tuple(ends.reshape(2, -1))), (len(nodes),) * 2)
@@ -137,31 +153,13 @@ def _needed(rows: Rows, start: int) -> Flags:
     """Return [context, candidate, step, state]: whether a state has rows or can be reached."""
     reached = np.full(rows.shape[:4], not rows.steps)
     reached[:, :, 0, start] = True
-    by_step = np.argsort(rows.where[2])
-    ends = np.searchsorted(rows.where[2, by_step], np.arange(1, len(rows.steps)))
+    by_step = np.argsort(rows.where[STEP])
+    ends = np.searchsorted(rows.where[STEP, by_step], np.arange(1, len(rows.steps)))
     for step, now in enumerate(np.split(by_step, ends)[:-1]):
         now = now[reached[tuple(rows.where[:4, now])] & (rows.probability[now] > 0)]
         reached[(*rows.where[:2, now], step + 1, rows.next_state[now])] = True
     reached[tuple(rows.where[:4])] = True
     return reached
-
-
-def _check_sums(rows: Rows, sums: Floats, notes: list[str]) -> None:
-    """Refuse or note `sums`, which has for each row the probabilities of its pair added up."""
-    wrong, inexact = abs(sums - 1) > SUM_TOLERANCE, abs(sums - 1) > 1e-9
-    if wrong.any():
-        index = rows.where[:, wrong.argmax()]
-        raise InputError(
-            f"{rows.first_row(index)}The probabilities of {rows.place(index)} sum to "
-            f"{sums[wrong][0]:.6g}; they must sum to 1, within 2%."
-            + (" If the file is a log, add a column episode." if rows.origin else ""),
-            "file",
-        )
-    if inexact.any():
-        notes.append(
-            f"Normalised sums of probabilities within 2% of 1, such as {sums[inexact][0]:.6g} for "
-            f"{rows.place(rows.where[:, inexact.argmax()])}."
-        )
 
 
 def _check_absent(rows: Rows, absent: Flags, notes: list[str]) -> None:
