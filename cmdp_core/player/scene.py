@@ -70,7 +70,7 @@ class Scene:
     def probabilities(self, occupancy: Floats) -> Floats:
         """Return the probability of each outcome, […, outcome], from occupancies […, H, S, A]."""
         if not self.env.drawing.outcomes:
-            return np.asarray(occupancy[..., int(self.env.random_start), :, :].sum(axis=-2))
+            return np.asarray(occupancy[..., self.env.added_steps, :, :].sum(axis=-2))
         flat = occupancy.reshape(*occupancy.shape[:-2], -1)
         if self._at_end.all():
             return np.asarray(flat[..., -1, :] @ self._masks)
@@ -95,10 +95,10 @@ class Scene:
 
     def _first_choice(self) -> int:
         """Return the start state or, if that is random, the likeliest in the first context."""
-        env = self.env
-        if not env.random_start:
-            return env.start_state
-        return int(env.mdp(env.contexts[0]).rows(0, np.array([env.start_state]))[0, 0].argmax())
+        env, state = self.env, self.env.start_state
+        for step in range(env.added_steps):
+            state = int(env.mdp(env.contexts[0]).rows(step, np.array([state]))[0, 0].argmax())
+        return state
 
     def binned(self, table: Floats) -> Floats:
         """Sum a table […, H, S] within bins, to […, step bin, state bin]."""
@@ -143,6 +143,6 @@ class Scene:
                 "scale": self.env.reward_scale,
                 "offset": self.env.reward_offset,
                 "horizon": self.env.horizon,
-                "addedSteps": int(self.env.random_start),  # which have no reward of the source
+                "addedSteps": self.env.added_steps,  # which have no reward of the source
             },
         }

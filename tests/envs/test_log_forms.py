@@ -23,6 +23,7 @@ from cmdp_core.envs.importers.reader import read_table
 from cmdp_core.envs.importers.sources import file_sheets
 from cmdp_core.envs.importers.writer import to_csv
 from cmdp_core.experiments.files import from_mapping
+from cmdp_core.player.scene import Scene
 from cmdp_ui.controls.uploads import _table as uploaded
 from tests.conftest import ROOT
 from tests.envs.test_tables import workbook
@@ -66,6 +67,11 @@ CASES = {
         f"{DONE},prob 1,a,x,1,b,1,0.3 2,a,y,2,b,1,0.7",
         (1, 2, "Ignored the column"),
     ),
+    "an episode's number in two spellings": (
+        "episode,s,a,r,sp 1,a,x,1,b 1.0,b,x,2,c 2.0,a,x,1,b 2,b,x,2,c",
+        (2, 3, ""),
+    ),
+    "clicks as true and false": ("arm,reward a,True a,FALSE b,false", (None, 0.5, "")),
     "no episodes": ("s,a,r,sp 1,1,0,2 2,1,5,3 1,1,0,2", (2, 5, "for 2 episodes")),
     "no next_state where it is done": (f"{DONE} 1,a,x,1,b,0 1,b,x,2,,1", (5, 3, "")),
     "a bandit": ("context,action,reward am,tea,1 am,soup,0", (None, 1, "")),
@@ -104,6 +110,21 @@ def test_a_log_gives_its_value_from_python_as_an_upload_and_in_a_config(case, tm
         assert notice in " ".join(world.notices)
 
 
+def test_a_faulty_table_with_episodes_says_why_it_was_read_as_a_log():
+    with pytest.warns(AdjustedWarning, match=r"as a log.* Row 2: The probabilities .* sum to 0\.9"):
+        read_table(b"episode,s,a,r,sp,prob\n1,a,x,1,a,0.5\n1,a,x,3,b,0.4")
+
+
+def test_a_start_that_is_drawn_in_two_steps_is_shown_after_both(monkeypatch):
+    monkeypatch.setattr(limits, "FITTED", 20_000)
+    first = [*range(40), 7, 7]
+    columns = {"episode": range(42), "state": first, "next_state": first, "reward": 1}
+    env = from_log(pd.DataFrame(columns | {"action": ["x", "y"] * 21}), horizon=2)
+    scene = Scene(env).describe()
+    assert env.added_steps == scene["units"]["addedSteps"] == 2
+    assert scene["names"][scene["firstChoice"]] == "7"
+
+
 def test_each_form_in_the_manual_has_the_value_that_it_states():
     manual = (ROOT / "docs/own-worlds.md").read_text("utf-8")
     examples = re.findall(r"`([^`]+ / [^`]+)` \| (\d+) \| (-?\d+) \|", manual)
@@ -124,6 +145,8 @@ def test_each_form_in_the_manual_has_the_value_that_it_states():
         (f"{DONE} {'1,new,x,1,new,1 ' * 3}2,NEW,x,1,new,1", "Row 5: state 'NEW' .* mean 'new'"),
         ("s,a,r,sp,prob a,x,1,b,0.3", "If the file is a log, add a column episode"),
         ("s,a,r,sp,probablity a,x,1,b,1", "lacks the column 'probability'"),
+        ("episode,env,s,a,r,sp 1,0,a,x,1,b 1,,b,x,1,c", "Row 3: env is empty"),
+        ("episode,s,a,r,sp 1,a,x,1,b 1,b,x,1,c,,,7", "Row 3 has more cells .* '7'"),
         ("episode,s,a,r 1,[1.\t0.\t...\t0.],x,1", "Row 2: .* cut short"),
         (f"{DONE},horizon 1,a,x,1,a,0,5 1,a,x,1,a,0,6", "Row 3: .* change it in every row"),
     ],

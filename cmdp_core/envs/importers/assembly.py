@@ -16,6 +16,8 @@ from cmdp_core.envs.importers.table import LEAST, UNAVAILABLE, Entries, Table
 from cmdp_core.envs.start import NOTICE as START_NOTICE
 from cmdp_core.envs.start import fresh_name
 
+LOG_HINT = " If the file is a log, add a column episode."
+
 PROHIBITIVE = 1e8  # a loss this many times all other rewards means "not allowed"
 
 
@@ -52,8 +54,7 @@ def assemble(
     sums = np.where(usable, np.bincount(index, rows.probability)[index], 1)
     if absent.any() or (abs(sums - 1) > SUM_TOLERANCE).any():
         check_spelling(rows)
-    hint = " If the file is a log, add a column episode." if rows.origin else ""
-    notes += check_sums(sums, rows.probabilities_of, "file", hint)
+    notes += check_sums(sums, rows.probabilities_of, "file", LOG_HINT if rows.origin else "")
     _check_absent(rows, absent, notes)
 
     kept = np.flatnonzero(usable & possible)

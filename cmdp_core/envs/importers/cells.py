@@ -111,8 +111,12 @@ class Cells:
         return np.array(self._frame[name] == "") if name in self else np.ones(len(self), bool)
 
     def codes(self, name: str) -> Ints:
-        """Return a number for each row that equal cells share, in order of first appearance."""
-        return pd.factorize(self._frame[name])[0] if name in self else np.zeros(len(self), np.int64)
+        """Return a number for each row that a label's spellings share, by first appearance."""
+        if name not in self:
+            return np.zeros(len(self), np.int64)
+        codes, texts = pd.factorize(self._frame[name])
+        labels = [text if text.isalnum() else self._same(text) for text in texts.tolist()]
+        return np.asarray(pd.factorize(np.array(labels, object))[0][codes])
 
     def labels(self, name: str, known: Iterable[str] = ()) -> tuple[list[str], Ints]:
         """Return the labels, in order of first appearance after those `known`, and each row's.
@@ -150,6 +154,8 @@ class Cells:
         def number(text: str) -> float:
             if dotted and PLAIN.fullmatch(text):
                 return float(text)
+            if name == "reward" and text.lower() in ("true", "false"):  # such as a click
+                return float(text.lower() == "true")
             if sign := currency(text):
                 currencies.append(sign)
                 if sign != currencies[0]:

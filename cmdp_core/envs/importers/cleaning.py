@@ -76,7 +76,8 @@ def _in_episodes(rows: Transitions, cells: Cells) -> Transitions:
             "each row stands alone, as a bandit's does, rename state to context.",
             "file",
         )
-    cells.refuse("episode", cells.blank("episode") & has_ids, "is empty")
+    for name in ("episode", "env"):
+        cells.refuse(name, cells.blank(name) & (name in cells), "is empty")
     label, given = cells.codes("episode"), cells.numbers("step") if stepped else rows.row
     env = cells.codes("env") if "env" in cells else recorders.interleaving(rows, label)
     owner = env * len(cells) + label

@@ -8,6 +8,7 @@ from cmdp_core.common import limits
 from cmdp_core.common.errors import InputError, shown
 from cmdp_core.common.text import some_of
 from cmdp_core.common.words import counted
+from cmdp_core.envs.importers.assembly import LOG_HINT
 from cmdp_core.envs.importers.cells import Cells
 from cmdp_core.envs.importers.cleaning import clean_log
 from cmdp_core.envs.importers.header import FEATURE, REQUIRED, check_header, columns_in
@@ -29,14 +30,17 @@ def read_sheets(sheets: list[Sheet], log: bool, strict: bool) -> tuple[Table, li
             "reward, and usually has episode, state and next_state.",
             "file",
         )
-    names = columns_in(best.header)
+    names, as_table = columns_in(best.header), None
     if not log and "probability" in names and names & {"state", "next_state"}:
         try:
             return _finished(_cells(sheets, best, False), strict)
-        except InputError:
+        except InputError as error:
             if "episode" not in names:  # beside which it may be that of the logged action
                 raise
+            as_table = str(error).removesuffix(LOG_HINT)
     cells = _cells(sheets, best, True)
+    if as_table:
+        cells.changes.append(f"Read the file as a log, since it is no valid table. {as_table}")
     if not log and "next_state" in names and "episode" not in names and cells.changes:
         keys = np.stack([cells.codes(name) for name in ("context", *REQUIRED[:3])], axis=1)
         if len(np.unique(keys, axis=0)) == len(keys):  # so it may be a table with a slip

@@ -25,6 +25,7 @@ LEGACY = (
     "wrong, save it as UTF-8."
 )
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+_MOST_SPARE = 8  # columns that are read past a CSV file's header
 _COMPRESSED = {b"\x1f\x8b\x08": gzip.open, b"BZh": bz2.open, b"\xfd7z": lzma.open}
 
 
@@ -102,8 +103,10 @@ def _csv(text: str, most: limits.FileLimit) -> Sheet:
     headers = {one: max(rows, key=known_columns, default=[""]) for one, rows in tops.items()}
     separator = max(headers, key=lambda one: known_columns(headers[one]))
     width = max(len(headers[separator]), 1)
-    most.check_cells(width * max(text.count("\n"), text.count("\r"), 1000))
-    columns = range(width + 1)  # so that a cell too many shows
+    # Further columns show a cell too many, even if some empty ones come before it.
+    spare = next((n for n in range(1, _MOST_SPARE) if separator * (n + 1) not in text), _MOST_SPARE)
+    columns = range(width + spare)
+    most.check_cells((len(columns) - 1) * max(text.count("\n"), text.count("\r"), 1000))
     try:
         cells = pd.read_csv(
             io.BytesIO((separator.join(map(str, columns)) + "\n" + text).encode()),
@@ -119,4 +122,7 @@ def _csv(text: str, most: limits.FileLimit) -> Sheet:
         row = str(error).split()[-1]
         place = f"Row {row}: a" if row.isdigit() else "A"
         raise InputError(f"{place} cell runs on. Is a quote left open?", "file") from None
-    return frame_sheet(cells.set_axis(columns, axis=1))._replace(separator=separator)
+    cells = cells.set_axis(columns, axis=1)
+    for column in columns[width + 1 :]:
+        cells[width] += cells.pop(column)
+    return frame_sheet(cells)._replace(separator=separator)
