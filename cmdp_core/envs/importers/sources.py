@@ -124,5 +124,5 @@ def _csv(text: str, most: limits.FileLimit) -> Sheet:
         raise InputError(f"{place} cell runs on. Is a quote left open?", "file") from None
     cells = cells.set_axis(columns, axis=1)
     for column in columns[width + 1 :]:
-        cells[width] += cells.pop(column)
-    return frame_sheet(cells)._replace(separator=separator)
+        cells[width] += cells[column]
+    return frame_sheet(cells.iloc[:, : width + 1])._replace(separator=separator)
