@@ -84,7 +84,8 @@ def plain(values: ArrayLike) -> Any:
 def axis(title: str, log: bool = False, **more: Any) -> Json:
     """Return a labelled axis. `more` holds any of Plotly's other options for one."""
     scale: Json = {"type": "log", "exponentformat": "power"} if log else {}
-    return {"title": {"text": literal(title), "standoff": 10}, "automargin": True} | scale | more
+    named: Json = {"title": {"text": literal(title), "standoff": 10}, "automargin": True}
+    return named | {"separatethousands": True} | scale | more
 
 
 def in_units(title: str, units: str | bool) -> str:

@@ -123,11 +123,11 @@ def bonus_stops(run: RunSpec, paper: Mapping[str, float], few: bool = False) -> 
     for name, one in runs.values():
         size = bonus_size(one)
         worth = f"{number(total(one) / 2)} × paper"
-        if follows_data(one) and name == usual:
-            worth = "from the data"
-        elif size and not size.capped:
+        if size and not size.capped:
             worth = f"+{roughly(env.reward_scale * size.untried)}"
-        label = f"{worth}, {usual}" if name == usual else name or worth
+        label = name or worth
+        if name == usual:
+            label = "automatic" if follows_data(one) else f"{worth}, {usual}"
         found.setdefault(f"{label}, yours" if label in found and one is run else label, one)
     return sorted((Stop(*pair) for pair in found.items()), key=lambda stop: total(stop.run))
 

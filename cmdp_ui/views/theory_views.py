@@ -60,8 +60,9 @@ def statements(study: Study) -> None:
         f"{counts}. A **sure** statement that fails is a bug; "
         "a **likely** one may fail in a share δ of runs."
     )
-    st.caption(NOTATION)
-    st.caption(text.markdown(f"{ORDERS} On UC³RL: {READINGS[0][1]} {READINGS[0][2]}"))
+    with st.expander("The symbols, and what the theorems assume"):
+        st.markdown(NOTATION)
+        st.markdown(text.markdown(f"{ORDERS} On UC³RL: {READINGS[0][1]} {READINGS[0][2]}"))
     for key, statement in STATEMENTS.items():
         check = result.checks[key]
         words, picture = st.columns([6, 5], gap="medium")

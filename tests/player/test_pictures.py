@@ -110,7 +110,7 @@ def test_a_table_has_a_default_bonus_and_is_another_world_than_the_next_table():
     names = ("machine.csv", "costs.csv")
     runs = [Simulation(load_env(ROOT / "examples" / name), "uc3rl", 5).spec for name in names]
     assert "Its size follows the data" in bonus_words(runs[0]) and decay_exponent(runs[0]) is None
-    for described, word in ((runs[0], "from the data, default"), (spec("env=lock"), "tuned")):
+    for described, word in ((runs[0], "automatic"), (spec("env=lock"), "tuned")):
         stops = bonus_stops(described, described.agent.preset("Paper", described.env))
         assert next(label for label, one in stops if one.key == described.key).endswith(word)
     uploaded = [Reader(query_of("v=4&env=table"), run.env.build().source).run() for run in runs]

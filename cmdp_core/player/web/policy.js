@@ -26,7 +26,7 @@ function policyView(name, { map, scene: { outcomes, noun, ownOutcomes } }) {
       look: ({ regret }) => ({ fill: scale.colour(regret) }),
       key: { scale, title: "regret" },
       words: ({ regret }) => `regret ${shortNumber(regret)}`,
-      caption: `The regret of one episode in each ${noun}. Dots: met so far.`,
+      caption: `The regret of one episode in each ${noun}. Dot: seen before.`,
     };
   }
   if (name === "estimate") {
@@ -45,8 +45,8 @@ function policyView(name, { map, scene: { outcomes, noun, ownOutcomes } }) {
     words: ({ outcome, probability }) =>
       `${outcomes[outcome].label}, with probability ${probability.toFixed(2)}`,
     caption: ownOutcomes
-      ? `Where it heads in each ${noun}. Pale: often fails. Dots: met. Ring: now.`
-      : `Its first action for each ${noun}. Dots: met so far. Ring: now.`,
+      ? `Where it heads in each ${noun}. Pale: often fails. Dot: seen before. Ring: now.`
+      : `Its first action for each ${noun}. Dot: seen before. Ring: now.`,
     truthTitle: "Optimal",
   };
 }
