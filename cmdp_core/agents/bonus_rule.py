@@ -17,7 +17,8 @@ factor is
 
 The second term makes an untried action look better by `optimism`. While new pairs still turn up,
 and in the first episodes while any is untried, that is all that the declared range of rewards
-leaves room for. Later it is at most SPREAD·spread, while a visited state has an untried action.
+leaves room for, but at most FAMILIAR·spread once every pair has been tried in some context. Later
+it is at most SPREAD·spread, while a visited state has an untried action.
 
 No theorem covers it. docs/results.md says on which problems its constants were chosen.
 """
@@ -31,6 +32,7 @@ from cmdp_core.envs.size import Size
 from cmdp_core.oracles.findings import Findings
 
 NOISE, SPREAD, FADE = 0.8, 0.35, 0.15
+FAMILIAR = 2  # the most optimism, in spreads, once every pair has been tried somewhere
 RESOLVED = 4  # differences of spread/RESOLVED are worth telling apart
 SHARE = 0.05  # of a parameter's samples, the most that a losing action gets
 RECENT = 6  # a pair is new if it was first tried after the first 1/RECENT of the episodes so far
@@ -68,6 +70,8 @@ class BonusRule:
             self.factor = max(upside, 0.1) / untried
         else:
             tries, width = self._reference(found)
+            if found.all_states_seen and not found.untried_share:
+                upside = min(upside, FAMILIAR * found.spread)
             neglected = SPREAD * found.spread * min(1, found.untried_share * math.sqrt(episode))
             optimism = max(unexplored * upside, neglected)
             self.factor = width / self._bonus_after(tries) + optimism / untried

@@ -4,8 +4,6 @@ Sample n is linear in the parameters: its value is Σ_i coefficients[n, i] · θ
 stands for `counts[n]` equal samples.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy import uint64 as unsigned
 
@@ -15,6 +13,7 @@ from cmdp_core.mdp.systems import invert, place_of, zero_systems
 ITERATIONS = 30
 RIDGE = 1e-3
 SMALL_BLOCK = 32  # parameters of a regression that is still solved as a dense matrix
+FULL_BLOCK = 128  # likewise, where each sample rests on half of them or more
 
 
 @kernel
@@ -54,33 +53,52 @@ def ridge(
     coefficients: Floats,
     counts: Floats,
     values: Floats,
-    centre: float,
     size: int,
     blocks: int = 1,
+    strength: float = RIDGE,
 ) -> Floats:
-    """Return the η [size] that minimises Σ counts·(fit − value)² + RIDGE·‖η − centre‖².
+    """Return the η [size] that minimises Σ counts·(fit − value)² + strength·‖η‖².
 
-    The coefficients of a sample must sum to 1. `values` is [N], or [N, k] for k regressions at
-    once, whose η is then [size, k]. If all entries of a sample are equal modulo `blocks`, the
-    problem falls into so many independent ones, which is much quicker.
+    `values` is [N], or [N, k] for k regressions at once, whose η is then [size, k]. If all entries
+    of a sample are equal modulo `blocks`, the problem falls into so many independent ones, which is
+    much quicker.
     """
-    targets = (values - centre).reshape(len(values), 1 if values.ndim == 1 else values.shape[1])
-    blocks = size if entries.shape[1] == 1 else blocks
-    eta: Any
+    targets = values.reshape(len(values), 1 if values.ndim == 1 else values.shape[1]).copy()
     if not targets.any():
         eta = np.zeros((size, targets.shape[1]))
-    elif size <= blocks * SMALL_BLOCK:
-        eta = _ridge_by_blocks(entries, coefficients, frozen(counts), targets, blocks, size)
+    elif entries.shape[1] == 1:
+        eta = _separate_ridges(entries[:, 0], coefficients[:, 0], counts, targets, size, strength)
+    elif size <= blocks * np.clip(2 * entries.shape[1], SMALL_BLOCK, FULL_BLOCK):
+        eta = _ridge_by_blocks(
+            entries, coefficients, frozen(counts), targets, blocks, size, float(strength)
+        )
     else:
-        eta = _sparse_ridge(entries, coefficients, counts, targets, size)
-    return np.asarray(centre + eta.reshape(size, *values.shape[1:]))
+        eta = _sparse_ridge(entries, coefficients, counts, targets, size, strength)
+    return eta.reshape(size, *values.shape[1:])
+
+
+def _separate_ridges(
+    entries: Ints, coefficients: Floats, counts: Floats, targets: Floats, size: int, strength: float
+) -> Floats:
+    """Solve a problem in which each sample has one entry, so that XᵀX is diagonal."""
+    eta, weights = np.zeros((size, targets.shape[1])), counts * coefficients
+    diagonal = np.bincount(entries, weights * coefficients).take(entries) + strength
+    for k, target in enumerate(targets.T):
+        eta[entries, k] = np.bincount(entries, weights * target).take(entries) / diagonal
+    return eta
 
 
 @kernel
 def _ridge_by_blocks(
-    entries: Ints, coefficients: Floats, counts: Floats, targets: Floats, blocks: int, size: int
+    entries: Ints,
+    coefficients: Floats,
+    counts: Floats,
+    targets: Floats,
+    blocks: int,
+    size: int,
+    strength: float,
 ) -> Floats:
-    """Solve (XᵀX + RIDGE·I)η = Xᵀy for each block. Entry e is in block e mod `blocks`."""
+    """Solve (XᵀX + strength·I)η = Xᵀy for each block. Entry e is in block e mod `blocks`."""
     n, active, sides = size // blocks, unsigned(entries.shape[1]), targets.shape[1]
     systems = zero_systems(blocks, n, sides)
     flat, lanes = systems.ravel(), systems.shape[3]
@@ -109,7 +127,7 @@ def _ridge_by_blocks(
         for i in range(n):
             for j in range(i, n):
                 systems[group, i, j, lane] += systems[group, j, i, lane]
-    invert(systems, RIDGE)
+    invert(systems, strength)
     eta = np.empty((n, blocks, sides))
     for block in range(blocks):
         group, lane = place_of(systems, block)
@@ -120,7 +138,7 @@ def _ridge_by_blocks(
 
 
 def _sparse_ridge(
-    entries: Ints, coefficients: Floats, counts: Floats, targets: Floats, size: int
+    entries: Ints, coefficients: Floats, counts: Floats, targets: Floats, size: int, strength: float
 ) -> Floats:
     from scipy import sparse
     from scipy.sparse.linalg import splu
@@ -130,9 +148,9 @@ def _sparse_ridge(
     x = sparse.csr_array(((coefficients * roots).ravel(), columns, np.arange(samples + 1) * active))
     eta = np.zeros((size, targets.shape[1]))
     if active > SMALL_BLOCK and samples < len(used):  # (XᵀX + λI)⁻¹Xᵀ = Xᵀ(XXᵀ + λI)⁻¹
-        inner = sparse.csc_array(x @ x.T + RIDGE * sparse.eye_array(samples))
+        inner = sparse.csc_array(x @ x.T + strength * sparse.eye_array(samples))
         eta[used] = x.T @ splu(inner).solve(roots * targets)
     else:
-        normal = sparse.csc_array(x.T @ x + RIDGE * sparse.eye_array(len(used)))
+        normal = sparse.csc_array(x.T @ x + strength * sparse.eye_array(len(used)))
         eta[used] = splu(normal).solve(x.T @ (roots * targets))
     return eta

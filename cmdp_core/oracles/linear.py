@@ -5,8 +5,9 @@
 θ has the greatest likelihood, with one pseudo-sample per b spread over the possible successors.
 η is ridge regression towards the median reward. Steps share both unless they differ.
 
-With `refine` the basis grows with the data. Each pair's tables then lean, with that pseudo-sample
-and that ridge, towards the pair's own average over all contexts and steps.
+With `refine` the basis grows with the data, and both lean on averages over all contexts and steps:
+θ on the pair's transitions, and η on the pair's rewards or its state's, whichever are higher. The
+ridge then follows the noise, so that one unlucky reward does not condemn an action.
 """
 
 from typing import Any, ClassVar
@@ -22,6 +23,10 @@ from cmdp_core.oracles.base import Oracle
 from cmdp_core.oracles.blend import Blend
 from cmdp_core.oracles.history import History
 from cmdp_core.oracles.regression import Layout, basis_rows
+
+# With `refine`, a pair's rewards start from so many pseudo-samples for each (noise/spread)², shared
+# among its tables. No table gets more than the most.
+PSEUDO_REWARDS, MOST_PSEUDO_REWARDS = 4, 3
 
 _RESOLUTION = (
     "Hat functions per coordinate of the context. 1 ignores the context, 2 is a straight line "
@@ -101,9 +106,10 @@ class Linear(Oracle):
         centre = self.request.untried
         if centre is None:
             centre = history.median_reward(history.pairs(prior, steps))
-        centres = np.full(n_places * n_actions, centre)  # of each pair's rewards
+        centres, ridge = np.full(n_places * n_actions, centre), fits.RIDGE  # of each pair's rewards
         if self.refines and prior.anchors is None:
             self._lean_on_averages(history, entries[:, 0], pseudo, centres)
+            ridge = self._ridge_for_noise()
             unsampled = np.bincount(rows.ravel(), minlength=pseudo.size // width) == 0
             theta.reshape(-1, width)[unsampled] = pseudo.reshape(-1, width)[unsampled]
         by_row = pseudo.reshape(-1, width), theta.reshape(-1, width)
@@ -112,7 +118,7 @@ class Linear(Oracle):
         )
         blocks = n_actions if prior.anchors else steps * len(centres)
         excess = history.rewards - centres.take(pairs[:, 0])
-        eta = fits.ridge(rows, weights, history.counts, excess, 0, len(mass), blocks)
+        eta = fits.ridge(rows, weights, history.counts, excess, len(mass), blocks, ridge)
         eta = eta.reshape(-1, len(centres)) + centres
         self.mass = mass.reshape(theta.shape)
         self.latest = Blend(prior, self.w, row_of, theta, eta.reshape(theta.shape[:-1]))
@@ -121,7 +127,11 @@ class Linear(Oracle):
     def _lean_on_averages(
         self, history: History, entries: Ints, pseudo: Floats, centres: Floats
     ) -> None:
-        """Set each pair's pseudo-sample and the centre of its ridge to its averages so far."""
+        """Set each pair's pseudo-sample and the centre of its ridge to averages so far.
+
+        An action that was poor in the contexts where it was tried may be the best in others, so its
+        centre is no lower than its state's average. Bare labels share nothing but the pair's own.
+        """
         one, pairs = self.prior.successors.uniform, history.pairs(self.prior, 1)
         arrivals = one + np.bincount(entries % one.size, history.counts, one.size).reshape(
             one.shape
@@ -129,7 +139,17 @@ class Linear(Oracle):
         pseudo[:] = arrivals / arrivals.sum(axis=-1, keepdims=True)
         tries = np.bincount(pairs, history.counts, len(centres))
         sums = np.bincount(pairs, history.counts * history.rewards, len(centres))
-        np.divide(sums, tries, out=centres, where=tries > 0)
+        states = np.arange(len(centres)) // self.prior.n_actions  # of each pair
+        visits, earned = np.bincount(states, tries)[states], np.bincount(states, sums)[states]
+        np.divide(earned, visits, out=centres, where=visits > 0)
+        own = np.divide(sums, tries, out=centres.copy(), where=tries > 0)
+        centres[:] = own if self.w.form == "one-hot" else np.maximum(own, centres)
+
+    def _ridge_for_noise(self) -> float:
+        """Return how many samples the centre of a table's rewards counts for."""
+        noise, spread = self.findings.noise, self.findings.spread
+        pseudo = PSEUDO_REWARDS * (noise / spread) ** 2 if spread > 1e-9 else 0.0
+        return min(max(pseudo / self.w.functions, fits.RIDGE), MOST_PSEUDO_REWARDS)
 
     def _pseudo(self, rows: int) -> Floats:
         one = self.prior.successors.uniform

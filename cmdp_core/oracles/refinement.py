@@ -35,7 +35,7 @@ def refined(
     """
     size, by_step = prior.size, Layout(first.basis, prior.horizon)
     may_split = not size.steps_known and now.steps < size.horizon and _fits(size, by_step)
-    finer = _finer(size, now) if refine_basis else None
+    finer = _finer(history, prior, now) if refine_basis else None
     targets = _targets(history, prior, with_next_states=bool(finer or may_split))
     fit = regress(history, prior, now, targets)
     while finer or may_split:
@@ -48,7 +48,7 @@ def refined(
             now, fit = finer, finest_fit
         else:
             break
-        finer = _finer(size, now) if refine_basis else None
+        finer = _finer(history, prior, now) if refine_basis else None
     return now, fit
 
 
@@ -68,11 +68,16 @@ def _fits(size: Size, layout: Layout) -> bool:
     return numbers <= limits.FITTED
 
 
-def _finer(size: Size, layout: Layout) -> Layout | None:
+def _finer(history: History, prior: Prior, layout: Layout) -> Layout | None:
     """Return the layout with a hat function between each two, if there can be one."""
+    size = prior.size
     if not 2 <= layout.basis.resolution < min(FINEST, size.contexts or FINEST):
         return None
     finer = layout._replace(basis=Basis.of(size, 2 * layout.basis.resolution - 1))
+    if finer.basis.form == "average":  # whose fit is slow, and tells nothing with too few samples
+        most = np.bincount(history.pairs(prior, layout.steps), history.counts).max()
+        if most < min(finer.basis.functions, size.contexts or math.inf):
+            return None
     return finer if finer.basis.form == layout.basis.form and _fits(size, finer) else None
 
 

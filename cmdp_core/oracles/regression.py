@@ -47,7 +47,7 @@ def regress(history: History, prior: Prior, layout: Layout, targets: Floats) -> 
     """Fit the targets [N, k] of a history's rows."""
     entries, weights, pairs = design(history, prior, layout)
     counts, scatter = history.counts, history.scatter
-    eta = fits.ridge(entries, weights, counts, targets, 0, pairs * layout.basis.functions, pairs)
+    eta = fits.ridge(entries, weights, counts, targets, pairs * layout.basis.functions, pairs)
     return Regression(*_residuals(entries, weights, counts, scatter, targets, eta, pairs))
 
 

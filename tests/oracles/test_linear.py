@@ -97,7 +97,7 @@ def test_ridge_equals_least_squares_on_a_padded_system():
     np.put_along_axis(x, entries, weights, axis=1)
     rows = np.concatenate([x.repeat(counts, axis=0), np.sqrt(1e-3) * np.eye(9)])
     targets = np.concatenate([values.repeat(counts), np.full(9, np.sqrt(1e-3) * 0.4)])
-    found = fits.ridge(entries, weights, counts.astype(float), values, 0.4, 9)
+    found = fits.ridge(entries, weights, counts.astype(float), values - 0.4, 9) + 0.4
     np.testing.assert_allclose(found, np.linalg.lstsq(rows, targets)[0])
 
 
@@ -179,6 +179,20 @@ def test_the_finest_continuum_is_fitted_through_its_anchors():
     assert sum(regrets[30:]) < sum(regrets[:10]) / 5
 
 
+@pytest.mark.parametrize(("rows", "blocks"), [(1, 40), (3, 40), (3, 2), (20, 1), (20, 30), (40, 2)])
+def test_ridge_in_blocks_of_any_size_equals_the_plain_formula(rows, blocks):
+    rng, active = np.random.default_rng(rows), min(rows, 2)
+    within = np.array([rng.choice(rows, active, replace=False) for _ in range(200)])
+    entries = within * blocks + rng.integers(blocks, size=(200, 1))
+    weights, counts, values = rng.random((200, active)), rng.random(200), rng.random((200, 2))
+    x = np.zeros((200, rows * blocks))
+    np.put_along_axis(x, entries, weights, axis=1)
+    normal = x.T @ (counts[:, None] * x) + 0.2 * np.eye(rows * blocks)
+    expected = np.linalg.solve(normal, x.T @ (counts[:, None] * values))
+    found = fits.ridge(entries, weights, counts, values, rows * blocks, blocks, 0.2)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
 def test_ridge_with_far_more_parameters_than_samples_equals_the_plain_formula():
     rng = np.random.default_rng(1)
     entries = np.tile(np.arange(50), (12, 1)) + 50 * rng.integers(0, 2, (12, 1))
@@ -186,7 +200,5 @@ def test_ridge_with_far_more_parameters_than_samples_equals_the_plain_formula():
     x = np.zeros((12, 120))
     np.put_along_axis(x, entries, weights, axis=1)
     normal = x.T @ (counts[:, None] * x) + fits.RIDGE * np.eye(120)
-    expected = 0.3 + np.linalg.solve(normal, x.T @ (counts * (values - 0.3)))
-    np.testing.assert_allclose(
-        fits.ridge(entries, weights, 1.0 * counts, values, 0.3, 120), expected
-    )
+    expected = np.linalg.solve(normal, x.T @ (counts * values))
+    np.testing.assert_allclose(fits.ridge(entries, weights, 1.0 * counts, values, 120), expected)

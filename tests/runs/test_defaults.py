@@ -76,6 +76,29 @@ def test_the_class_grows_to_a_curve_unless_its_resolution_is_chosen(chosen, reso
         assert best == [0, 1, 0]
 
 
+def fitted_rewards(contexts, episodes):
+    """Return a `Learner`'s estimate [context, action], after some (context, action, reward)."""
+    learner = Learner("greedy", states=1, actions=3, horizon=1, contexts=contexts, growth=1)
+    for context, action, reward in episodes:
+        learner.observe(context, [0, 0], [action], [reward])
+    agent = learner._run.agent
+    return np.array([agent.estimate.mdp(c).rewards[0, 0] for c in (0, 1)]), agent.oracle.findings
+
+
+@pytest.mark.parametrize(
+    ("contexts", "unseen"), [([[0], [1]], [0.8, 0.65, 0.65]), (2, [0.8, 0.2, 0.65])]
+)
+def test_a_context_without_samples_starts_from_the_averages(contexts, unseen):
+    rewards, _ = fitted_rewards(contexts, [(0, 0, 0.8)] * 3 + [(0, 1, 0.2)])
+    np.testing.assert_allclose(rewards, [[0.8, 0.2, 0.65], unseen], atol=1e-3)
+
+
+def test_one_unlucky_reward_is_shrunk_towards_its_states_average():
+    rewards, found = fitted_rewards([[0], [1]], [(0, 1, 0), *[(0, 0, 0.4), (0, 0, 1)] * 2])
+    pseudo = 4 * (found.noise / found.spread) ** 2 / 2
+    assert 0.1 < pseudo < 3 and rewards[0, 1] == pytest.approx(0.56 * pseudo / (1 + pseudo))
+
+
 def test_the_rule_by_hand():
     size = make_env("sailing").size
     layout = Layout(Simulation(make_env("sailing"), "uc3rl").agent.oracle.w, steps=1)

@@ -118,8 +118,8 @@ def _blended(
     flat, entries = theta.reshape(-1, shape[2]), rows * shape[2] + slot[link, None]
     counts = (~samples.censored & used).astype(float)
     fits.likeliest(entries, terms, counts, PSEUDO * flat, flat, _ITERATIONS)
-    counts = np.broadcast_to(used, len(cell)) * fits.RIDGE / PSEUDO
-    eta = fits.ridge(rows, terms, counts, samples.reward - means, 0.0, len(flat))
+    counts = np.broadcast_to(used, len(cell)).astype(float)
+    eta = fits.ridge(rows, terms, counts, samples.reward - means, len(flat), strength=PSEUDO)
     fitted = Entries(
         (np.arange(shape[0])[:, None] * size + pooled.pair).ravel(),
         np.tile(pooled.next_state, shape[0]),
