@@ -49,7 +49,7 @@ class Tables:
 
 
 def random_problem(seed: int) -> Problem:
-    """Return a bandit or a small MDP. The defaults were tuned on the seeds 100 to 127."""
+    """Return a bandit or a small MDP. The defaults were tuned on the seeds 100 to 179."""
     rng = np.random.default_rng(seed)
     horizon = int(rng.choice([1, 1, 4, 6, 10]))
     states = 1 if horizon == 1 else int(rng.integers(2, 8))
