@@ -68,7 +68,7 @@ def ridge(
         eta = np.zeros((size, targets.shape[1]))
     elif entries.shape[1] == 1:
         eta = _separate_ridges(entries[:, 0], coefficients[:, 0], counts, targets, size, strength)
-    elif size <= blocks * np.clip(2 * entries.shape[1], SMALL_BLOCK, FULL_BLOCK):
+    elif size <= blocks * max(SMALL_BLOCK, min(2 * entries.shape[1], FULL_BLOCK)):
         eta = _ridge_by_blocks(
             entries, coefficients, frozen(counts), targets, blocks, size, float(strength)
         )

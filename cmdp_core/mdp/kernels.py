@@ -89,7 +89,6 @@ def plan(
     probabilities, targets = weights.ravel(), columns.ravel()
     reward_steps = horizon if len(rewards) == len(q) else 1
     value, ahead = np.zeros(n_states), np.zeros(rows + n_states)
-    policy.fill(0.0)
     c, h = len(pick) // horizon, 0
     for place in range(len(pick) - 1, -1, -1):
         c, h = (c, h - 1) if h else (c - 1, horizon - 1)
@@ -108,6 +107,8 @@ def plan(
         else:
             for pair in range(unsigned(pairs)):
                 q[here + pair] = rewards[reward_at + pair]
+        for pair in range(unsigned(pairs)):
+            policy[here + pair] = 0.0
         for low in range(0, pairs, _PAIRS_AT_ONCE):
             for i in range(unsigned(width)):
                 for pair in range(unsigned(low), unsigned(min(low + _PAIRS_AT_ONCE, pairs))):

@@ -153,7 +153,7 @@ class Linear(Oracle):
 
     def _pseudo(self, rows: int) -> Floats:
         one = self.prior.successors.uniform
-        return np.full((rows, self._layout.steps, *one.shape), one)
+        return one[None].repeat(rows * self._layout.steps, axis=0).reshape(rows, -1, *one.shape)
 
     def _outcomes(self, history: History, pairs: Ints) -> tuple[Ints, Floats]:
         """Return which successors can explain each sample and how well, [N, place, successor]."""
