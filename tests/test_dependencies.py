@@ -58,6 +58,14 @@ def test_numba_can_compile_a_kernel_without_its_memory_management():
         numba.njit(_nrt=False)(lambda: np.zeros(3)[0])()
 
 
+def test_numba_can_leave_out_the_wrapper_for_c():
+    def has_wrapper(**options):
+        kernel = numba.njit("int64()", **options)(lambda: 1)
+        return "cfunc." in kernel.inspect_llvm(())
+
+    assert has_wrapper() and not has_wrapper(no_cfunc_wrapper=True)
+
+
 def test_streamlit_says_whether_a_run_comes_from_the_back_button():
     """controls/state.py reads this with a default, so it would not fail by itself."""
     assert "is_history_navigation" in {field.name for field in dataclasses.fields(ScriptRunContext)}

@@ -89,9 +89,8 @@ def bonuses(
 ) -> None:
     """Fill the two bonuses of line 7 for the counts n."""
     for i in range(n.size):
-        fade = 1 / (1 + n.flat[i])
-        b_r.flat[i] = min(1.0, beta_r / 2 * fade)
-        b_p.flat[i] = horizon * min(1.0, beta_p / 2 * fade)
+        b_r.flat[i] = min(1.0, beta_r / 2 / (1 + n.flat[i]))
+        b_p.flat[i] = horizon * min(1.0, beta_p / 2 / (1 + n.flat[i]))
 
 
 class UC3RL(OracleAgent):

@@ -2,7 +2,7 @@
 
 Numba's own cache misses a change to a kernel's callee, and raises if its files are damaged or the
 disk is full. It has no public hook for any of these, nor for switching off its counting of
-references, so this one module uses its internals.
+references and its wrappers for C, so this one module uses its internals.
 """
 
 import hashlib
@@ -27,7 +27,8 @@ def _stamp() -> str:
 def compiled(function: Any, allocates: bool = True, **options: Any) -> Any:
     """Return `function` as Numba compiles it on first use, with these options of `njit`."""
     # No `nogil`: a kernel takes microseconds, less than handing the lock among a server's threads.
-    options |= {"error_model": "numpy", "_nrt": allocates}
+    # No kernel is passed to another as a value, so none needs the wrapper that C could call.
+    options |= {"error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
     try:
         dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no writable cache folder: compile in every process

@@ -103,6 +103,7 @@ def test_a_table_of_costs_is_shown_in_its_units(server, visit):
 def test_theory(server, visit):
     viewer = visit(server + "theory?env=traffic&horizon=12&episodes=30")
     viewer.sees("Holds: 17, violated: 0, not applicable: 0")
+    viewer.page.get_by_text("The symbols, and what the theorems assume").click()
     viewer.sees("Eluder dimension")
     viewer.charts(10)
     expect(viewer.page.locator(".katex-error")).to_have_count(0)
