@@ -12,6 +12,7 @@ import pytest
 from cmdp_core import UC3RL, Bonus, InputError, Simulation, make_env, plan, run, show
 from cmdp_core.experiments.files import read_config
 from cmdp_core.lessons.reader import own_lessons
+from cmdp_core.oracles.linear import Linear
 from tests.browser.driver import chromium
 from tests.conftest import ROOT
 
@@ -49,6 +50,22 @@ def test_the_papers_bonus_as_ones_own_gives_the_papers_run(oracle):
 
     env = make_env("lock")
     assert run(env, Same, 60, oracle=oracle).equals(run(env, "uc3rl", 60, oracle=oracle))
+
+
+def test_ones_own_oracle_may_keep_the_samples_that_it_is_shown():
+    kept = []
+
+    class Keeping(Linear):
+        name = "keeping"
+
+        def observe(self, context, samples):
+            kept.append(samples)
+            super().observe(context, samples)
+
+    env = make_env("riverswim")
+    run(env, "linear-i", 20, oracle=Keeping)
+    from_run, sim = kept.copy(), Simulation(env, "linear-i", 20, oracle=Keeping)
+    np.testing.assert_array_equal(from_run, [sim.step().samples for _ in range(20)])
 
 
 def test_ones_own_bonus_sees_the_counterfactual_counts():

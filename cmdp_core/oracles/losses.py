@@ -11,7 +11,7 @@ from cmdp_core.mdp.kernels import shared, tolerance
 from cmdp_core.mdp.sampling import Samples
 from cmdp_core.oracles.base import Ranking
 
-_TINY = 1e-20
+_TINY = 1e-20  # a product of probabilities that goes into the loss before it can underflow
 
 
 @reordering_kernel
@@ -55,7 +55,7 @@ def add_log_losses(
     """Add each candidate's log loss on an episode's transitions, and return `_best`.
 
     `work` [2, J] is space to work in. Where steps share a loss, their probabilities are multiplied
-    for as long as that is safe, since a logarithm takes ten times as long.
+    for as long as that is safe, since logarithms are slow.
     """
     probability, product = work[0], work[1]
     product[:] = 1.0

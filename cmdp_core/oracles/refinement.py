@@ -69,7 +69,7 @@ def _fits(size: Size, layout: Layout) -> bool:
 
 
 def _finer(history: History, prior: Prior, layout: Layout) -> Layout | None:
-    """Return the layout with a hat function between each two, if there can be one."""
+    """Return the layout with a hat function between each two, if it can be tested."""
     size = prior.size
     if not 2 <= layout.basis.resolution < min(FINEST, size.contexts or FINEST):
         return None
