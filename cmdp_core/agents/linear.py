@@ -47,10 +47,14 @@ def regulariser(ridge: float, dimension: int, horizon: int, episode: float, delt
 
 def regularisers(params: Any, dimension: int, horizon: int, episode: int) -> tuple[float, float]:
     """Return λ_n and ξ_n, the regularisers of Σ and of Λ."""
-    lambda_n = regulariser(params.ridge, dimension, horizon, episode, params.delta)
-    if params.reward_ridge == "same":
-        return lambda_n, lambda_n
-    return lambda_n, regulariser(params.reward_ridge, dimension, horizon, episode, params.delta)
+    unit = regulariser(1, dimension, horizon, episode, params.delta)
+    return params.ridge * unit, reward_ridge(params) * unit
+
+
+def reward_ridge(params: Any) -> float:
+    """Return γ₂, which is γ₁ unless it was chosen."""
+    ridge: float = params.ridge if params.reward_ridge == "same" else params.reward_ridge
+    return ridge
 
 
 def ridge_for(first: float, dimension: int, horizon: int) -> float:
@@ -77,7 +81,7 @@ class LinearAgent(OracleAgent):
         self.dimension = phi.dimension
         blocks = {self.linear_model: (phi.blocks, phi.size)}
         self.size = replace(prior.size, blocks=blocks, class_size=self.class_size)
-        self._one_norm = psi is phi and self.params.reward_ridge in ("same", self.params.ridge)
+        self._one_norm = psi is phi and reward_ridge(self.params) == self.params.ridge
         after = self.bonus_by_tries(self.size, self.params, self.episodes)
         counting = Counting(self.linear_model == "linear-ii", separates_steps=not self.fitted)
         self.rule = BonusRule(

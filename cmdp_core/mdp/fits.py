@@ -105,10 +105,9 @@ def _ridge_by_blocks(
     row_of, column_of = np.empty((2, size), np.uint32)  # of each entry, as places in `flat`
     for block in range(blocks):
         group, lane = place_of(systems, block)
+        first = np.int64(group) * systems[0].size + np.int64(lane)
         for i in range(n):
-            row_of[i * blocks + block] = (np.int64(group) * n + i) * (n + sides) * lanes + np.int64(
-                lane
-            )
+            row_of[i * blocks + block] = first + i * (n + sides) * lanes
             column_of[i * blocks + block] = i * lanes
     # Each two entries of a sample are taken once, so XᵀX is these sums plus their transpose.
     for sample in range(unsigned(len(entries))):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from cmdp_core.agents.base import Plan
-from cmdp_core.agents.linear import LinearAgent
+from cmdp_core.agents.linear import LinearAgent, reward_ridge
 from cmdp_core.common.arrays import Floats
 from cmdp_core.envs.assumptions import Coverage, coverage
 from cmdp_core.mdp.model import MDP
@@ -79,7 +79,7 @@ def check(sim: Simulation, agent: LinearAgent, rounds: Iterable[int], result: Au
     cover = Coverage(1.0, 1.0) if first else coverage(env)
     problem = Problem(
         *prior.shape, agent.class_size.candidates, params.delta, layout.dimension, params.ridge,
-        cover.constant or 1.0, None if params.reward_ridge == "same" else params.reward_ridge,
+        cover.constant or 1.0, reward_ridge(params),
     )  # fmt: skip
     elliptical = inequalities.EllipticalPotential(
         env.horizon, layout, max(1, problem.regulariser(1))
