@@ -54,7 +54,7 @@ def presets_and_size(link: Race) -> None:
     """Show the presets as the slider's marks, and say how large the bonus is."""
     run = link.value[0]
     with st.container(key="marks"):
-        widgets.presets(link, run.agent, run.env, partial(agent_key, env=run.env))
+        widgets.presets(link, 0, partial(agent_key, env=run.env))
     st.caption(bonus_words(run))
 
 

@@ -151,7 +151,7 @@ def _rival(link: Race, explained: widgets.Around) -> None:
     for rival in rivals:
         widgets.oracle_picker(link, rival.agent, rival.env, race_key)
         if rival.agent.has_bonuses:
-            widgets.presets(link, rival.agent, rival.env, race_key)
+            widgets.presets(link, 1, race_key)
         widgets.agent_parameters(link, rival.agent, rival.env, race_key)
 
 

@@ -43,6 +43,7 @@ class _Memory:
     """What a page remembers between runs, and across visits to other pages."""
 
     query: Query = field(default_factory=dict)
+    value: Any = None  # what was last read from `query`
     proposal: Query | None = None
     objections: list[str] = field(default_factory=list)  # to a change that was never proposed
     remarks: list[str] = field(default_factory=list)  # on a change that was made
@@ -97,6 +98,7 @@ class Link(Generic[Value]):
         chosen = {
             s.name: self.options[s.name] for s in options if self.options[s.name] != s.default
         }
+        memory.value = self.value
         memory.write(write(self.value) | {name: as_text(v) for name, v in chosen.items()})
         with st.container(key="problems"):
             text.problems([*memory.objections, *refused], "The previous settings stay.")
@@ -118,6 +120,12 @@ class Link(Generic[Value]):
     def query(self) -> Query:
         """The link as it stands."""
         return dict(self._memory.query)
+
+    @property
+    def latest(self) -> Value:
+        """The page's value as it stands. A callback may be of an earlier run than that."""
+        value: Value = self._memory.value
+        return value
 
     @property
     def token(self) -> str:

@@ -21,6 +21,7 @@ from cmdp_core.oracles.registry import ORACLES
 from cmdp_core.runs.agent_spec import PRESET_NAMES, AgentSpec, applicable
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.order import ORDER, Order
+from cmdp_core.runs.specs import RunSpec
 from cmdp_ui.controls import waiting
 from cmdp_ui.controls.state import Link, upload
 from cmdp_ui.text import with_symbols
@@ -251,12 +252,16 @@ def preset_changes(agent: AgentSpec, env: EnvSpec, name: str | None) -> dict[str
     return _preset(env, agent, name) if name and agent.has_bonuses else {}
 
 
-def presets(link: Link[Any], agent: AgentSpec, env: EnvSpec, key_of: Callable[[str], str]) -> None:
-    """Offer the three presets of the bonuses."""
+def presets(link: Link[list[RunSpec]], at: int, key_of: Callable[[str], str]) -> None:
+    """Offer the three presets of the bonuses, for one of a page's runs."""
+    agent, env = link.value[at].agent, link.value[at].env
 
     def choose(name: str | None) -> None:
-        if name:
-            values = {key_of(key): value for key, value in _preset(env, agent, name).items()}
+        # The click may come before this control has been drawn anew for another algorithm.
+        if name and at < len(link.latest):
+            run = link.latest[at]
+            changes = preset_changes(run.agent, run.env, name)
+            values = {key_of(key): value for key, value in changes.items()}
             link.change(values, lambda key: key not in set(map(key_of, PRESET_NAMES)))
 
     marks = {"No bonus": "No bonus", "Tuned": usual_name(env).capitalize(), "Paper": "Paper"}
