@@ -1,5 +1,7 @@
 """The presets of the bonuses, as the page's callbacks apply them."""
 
+import sys
+
 from streamlit.testing.v1 import AppTest
 
 
@@ -26,7 +28,9 @@ def page_whose_run_stops_before_the_presets():
     st.session_state.drawn, st.session_state.params = True, earlier.value[0].agent.given
 
 
-def test_a_preset_is_that_of_the_algorithm_chosen_just_before():
+def test_a_preset_is_that_of_the_algorithm_chosen_just_before(monkeypatch):
+    # Streamlit replaces the main module, which processes that start later would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     app = AppTest.from_function(page_whose_run_stops_before_the_presets, default_timeout=60).run()
     app.button_group[0].set_value("Paper").run()
     assert not app.exception and app.session_state.params == {
