@@ -19,7 +19,7 @@ from cmdp_core.mdp.model import MDP, Dynamics
 from cmdp_core.mdp.stack import own_picks
 
 RECENT_CONTEXTS = 64  # of a continuous space, whose contexts never come back
-BATCH_CELLS = 32_000  # in the plans of a batch, which then stay in the processor's cache
+BATCH_CELLS = 48_000  # in the plans of a batch, which then stay in the processor's cache
 NO_LIST = "a list of candidates, and this world has none: its model must be fitted to data"
 
 

@@ -23,8 +23,6 @@ from numpy import uint64 as unsigned
 from cmdp_core.common.arrays import Columns, Floats, Ints, inlined_kernel, kernel, reordering_kernel
 from cmdp_core.mdp.draws import uniform
 
-_PAIRS_AT_ONCE = 128  # long loops are quick, as long as their rows stay in the processor's cache
-
 
 @kernel
 def _larger(one: float, other: float) -> float:
@@ -58,6 +56,26 @@ def _expect(emission: Floats, value: Floats, out: Floats) -> None:
         for state in range(emission.shape[1]):
             total += emission[row, state] * value[state]
         out[row] = total
+
+
+@inlined_kernel
+def _add_values_ahead(
+    probabilities: Floats,
+    model_at: unsigned,
+    targets: Columns,
+    width: int,
+    ahead: Floats,
+    q: Floats,
+    here: unsigned,
+    pairs: int,
+) -> None:
+    """Add P·V to one step's Q. That starts at `here`, and its P at `model_at`."""
+    for pair in range(unsigned(pairs)):
+        total = q[here + pair]
+        for i in range(unsigned(width)):
+            entry = pair * unsigned(width) + i
+            total += probabilities[model_at + entry] * ahead[targets[entry]]
+        q[here + pair] = total
 
 
 @kernel
@@ -109,11 +127,10 @@ def plan(
                 q[here + pair] = rewards[reward_at + pair]
         for pair in range(unsigned(pairs)):
             policy[here + pair] = 0.0
-        for low in range(0, pairs, _PAIRS_AT_ONCE):
-            for i in range(unsigned(width)):
-                for pair in range(unsigned(low), unsigned(min(low + _PAIRS_AT_ONCE, pairs))):
-                    entry = pair * unsigned(width) + i
-                    q[here + pair] += probabilities[model_at + entry] * ahead[targets[entry]]
+        if width == 2:  # as where a move works or fails. Given the number, the compiler unrolls.
+            _add_values_ahead(probabilities, model_at, targets, 2, ahead, q, here, pairs)
+        else:
+            _add_values_ahead(probabilities, model_at, targets, width, ahead, q, here, pairs)
         cap = first_cap - h * cap_fall
         for at in range(here, here + unsigned(pairs if cap < np.inf else 0)):
             q[at] = q[at] if q[at] < cap else cap
