@@ -80,7 +80,7 @@ def app(
     }
     options |= {"server.port": str(port)} if port else {}
     options |= {"server.headless": "true"} if headless else {}
-    command = [sys.executable, "-P", "-m", "cmdp_ui.server.serve", "run"]
+    command = [sys.executable, "-P", "-m", "cmdp_ui.serve", "run"]
     command += [str(installed if installed.exists() else root / "app.py")]
     command += [f"--{name}={value}" for name, value in options.items()]
     if os.name == "posix":

@@ -9,6 +9,7 @@ test_a_fresh_server_with_plug_ins_and_a_restart.
 """
 
 import dataclasses
+import importlib.util
 import subprocess
 import sys
 import tomllib
@@ -69,6 +70,10 @@ def test_numba_can_leave_out_the_wrapper_for_c():
 def test_streamlit_says_whether_a_run_comes_from_the_back_button():
     """controls/state.py reads this with a default, so it would not fail by itself."""
     assert "is_history_navigation" in {field.name for field in dataclasses.fields(ScriptRunContext)}
+
+
+def test_streamlit_keeps_its_emojis_in_a_module_that_can_be_loaded_ahead():
+    assert importlib.util.find_spec("streamlit.emojis")
 
 
 def test_plotlys_package_holds_its_script():

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cmdp_core.agents.gram import Gram
 from cmdp_core.agents.registry import ALGORITHMS
 from cmdp_core.common.errors import InputError, describe, shown
 from cmdp_core.common.pace import Progress, TooLong
 from cmdp_core.experiments.config import Task
 from cmdp_core.experiments.records import Record
+from cmdp_core.mdp import fits
 from cmdp_core.runs.causes import split
 from cmdp_core.runs.env_spec import EnvSpec
 from cmdp_core.runs.full_run import play_out
@@ -95,13 +97,18 @@ def _load_kernels(task: Task) -> None:
         _loaded.add(kind)
 
 
-def warm_up(
-    worlds: Sequence[str] = ("sailing", "riverswim"), agents: Sequence[str] = ALGORITHMS
-) -> None:
-    """Compile the kernels that these agents use in these worlds, or load them from the cache."""
-    for env in (EnvSpec.of(name).build() for name in worlds):
-        for agent in agents:
+def warm_up() -> None:
+    """Compile the algorithms' kernels for a fitted class and for a list, or load them."""
+    for env in (EnvSpec.of(name).build() for name in ("sailing", "riverswim")):
+        for agent in ALGORITHMS:
             play_out(Simulation(env, agent, 30), split=True)
+
+
+def warm_up_regressions() -> None:
+    """Compile only the kernels of least squares, which take long and which a run meets last."""
+    fits.ridge(np.array([[0, 1]]), np.ones((1, 2)), np.ones(1), np.ones(1), size=2)
+    features, _ = EnvSpec.of("sailing").build().prior.feature_layout("linear-ii")
+    Gram(1, features).solve(features, 1.0)
 
 
 class Queue:

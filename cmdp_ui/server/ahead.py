@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from cmdp_core.player.frame_buffer import FrameKind
 from cmdp_core.runs.specs import RunSpec
-from cmdp_ui.server import shared, startup
+from cmdp_ui.server import shared, warm_up
 from cmdp_ui.server.work import small_run
 
 FIRST_FRAMES = 2
@@ -19,7 +19,7 @@ def prepare(neighbours: Callable[[], Iterable[RunSpec]]) -> None:
 
     def work() -> None:
         with suppress(Exception):  # a fault shows if the viewer does go there
-            startup.compiled.wait()
+            warm_up.done.wait()
             for one in filter(small_run, neighbours()):
                 if _latest != [timer]:
                     return

@@ -22,7 +22,7 @@ from cmdp_core.experiments.tasks import Failure, Queue, Timed, attempt
 from cmdp_core.experiments.tuning import Schedule
 from cmdp_core.experiments.workers import run_in_batches
 from cmdp_core.links.reader import OFFLINE
-from cmdp_ui.server import startup
+from cmdp_ui.server import warm_up
 from cmdp_ui.server.pool import CORES, pool
 from cmdp_ui.server.watchers import Watchers
 from cmdp_ui.server.work import run_bytes
@@ -113,8 +113,8 @@ class Job:
     def _run(self) -> None:
         failures: list[Failure] = []
         try:
-            if startup.ready.is_set():
-                startup.compiled.wait()  # or every worker would compile the same kernels
+            if warm_up.begun.is_set():
+                warm_up.done.wait()  # or every worker would compile the same kernels
             self._collect_outcomes(failures)
             message = None
         except CancelledError:  # nobody is watching

@@ -1,4 +1,4 @@
-"""The first frames of the home run, which play while a server is still starting.
+"""The first frames of the home run, which play while the very first start compiles the kernels.
 
 `python -m cmdp_ui.server.opening` writes them, and a test holds them equal to a fresh run.
 """
@@ -6,37 +6,38 @@
 import gzip
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+
+from cmdp_core.charts.style import Json
+from cmdp_core.links.reader import HOME, Reader
+from cmdp_core.player.frame_buffer import FrameBuffer, FrameKind, Received
+from cmdp_core.runs.specs import RunSpec
+from cmdp_ui.server.replies import Ask
 
 FILE = Path(__file__).with_name("opening.json.gz")
 EPISODES = 60
 
 
-def stored() -> dict[str, Any]:
-    """Return the stored frames as `mount.js` takes them. This needs neither Numba nor NumPy."""
-    data: dict[str, Any] = json.loads(gzip.decompress(FILE.read_bytes()))
+def answers(runs: Sequence[RunSpec], ask: Ask) -> bool:
+    """Say whether a request opens the home run at its start, with the usual frames."""
+    at_start = ask.id is None and not ask.episodes and ask.kind == FrameKind()
+    usual_maps = Received(*ask.received[0]) == Received()
+    return at_start and usual_maps and [run.key for run in runs] == [Reader(HOME).run().key]
+
+
+def stored() -> Json:
+    """Return the stored frames, in the form of `replies.reply`. This needs no kernel."""
+    data: Json = json.loads(gzip.decompress(FILE.read_bytes()))
     return data
 
 
-def fresh() -> dict[str, Any]:
+def fresh() -> Json:
     """Return what `stored` should, simulated now."""
-    from cmdp_core.links.reader import HOME, Reader
-    from cmdp_core.player.frame_buffer import OWN, FrameBuffer, FrameKind, Received
-
     buffer = FrameBuffer(Reader(HOME).run())
     reply = buffer.reply(FrameKind(), buffer.schedule[:EPISODES], Received(), math.inf)
     reply["slow"] = ""  # a first run may have had to compile
-    start = {"token": "opening", "episode": None, "context": OWN, "look": ""}
-    return {
-        "slot": "live",
-        "id": buffer.id,
-        "opening": True,
-        "runs": [buffer.description],
-        "asked": None,
-        "replies": [reply],
-        "options": {"mode": "full", "hideTruth": False, "start": start},
-    }
+    return {"crowded": False, "runs": [buffer.description], "replies": [reply]}
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import state, waiting
 from cmdp_ui.controls.algorithm_controls import POSITION, PageLink
-from cmdp_ui.server import shared, startup, tracing
+from cmdp_ui.server import shared, tracing, warm_up
 from cmdp_ui.server.work import Work, run_bytes, small_run
 from cmdp_ui.views import component
 
@@ -24,7 +24,7 @@ def _computed(
     key: Hashable, run: RunSpec, episodes: int, function: Callable[..., Json], *arguments: Any
 ) -> Json:
     """Return `function(run, *arguments)`, which plays so many episodes, from the shared cache."""
-    if small_run(run) and episodes <= _QUICK_EPISODES and startup.compiled.is_set():
+    if small_run(run) and episodes <= _QUICK_EPISODES and warm_up.done.is_set():
         return shared.get(("here", key), lambda: tracing.Answer(function(run, *arguments))).data
     work = Work(function, run, *arguments, needs=run_bytes(run, 3), keeps=(run.key,))
     doing = "Playing the run up to this episode…"

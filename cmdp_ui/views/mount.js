@@ -53,7 +53,8 @@ function wait(player, words, setStateValue) {
     if (player.outdated) setStateValue("ask", { again: performance.now() });
     else player.sync();
   };
-  player.retry = setTimeout(again, SOON);
+  // With nothing to show or say, the server has only put the page's controls first.
+  player.retry = setTimeout(again, words || player.runs.length ? SOON : 0);
 }
 
 function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
@@ -63,7 +64,7 @@ function mountPlayer({ data, parentElement, setStateValue, setTriggerValue }) {
   if (returned || data.options.start.token !== player.options.start?.token) {
     window.cmdpHistory.arrive();
   }
-  player.ask = (ask) => data.opening || setStateValue("ask", ask);
+  player.ask = (ask) => setStateValue("ask", ask);
   player.paint = (pattern) => setTriggerValue("clicked", { pattern });
   player.advise = (side, advice) => setTriggerValue("clicked", { side, advice });
   player.inspect = () => {

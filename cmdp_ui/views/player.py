@@ -18,7 +18,7 @@ from cmdp_core.player.frame_buffer import OWN, FrameKind
 from cmdp_core.runs.specs import RunSpec
 from cmdp_ui import text
 from cmdp_ui.controls import state
-from cmdp_ui.server import replies, shared, startup
+from cmdp_ui.server import opening, replies, shared, startup, warm_up
 from cmdp_ui.server.pool import FULL, pool
 from cmdp_ui.server.replies import Ask
 from cmdp_ui.server.turns import Turns
@@ -122,8 +122,11 @@ def _in_a_worker(runs: Sequence[RunSpec], ask: Ask) -> Work:
 
 def _answer(key: str, runs: Sequence[RunSpec], ask: Ask, crowded: bool) -> Json:
     """Answer a request. A worker's answer may be to an earlier one, and another then follows."""
-    if not startup.compiled.is_set():  # no waiting, so that the page's controls come first
-        raise Pending(_COMPILING if startup.is_compiling() else "")
+    # The first page does not wait for the kernels, so that its controls come first.
+    if not warm_up.done.wait(_PATIENCE if startup.page_drawn.is_set() else 0):
+        if warm_up.compiling.is_set() and opening.answers(runs, ask):
+            return opening.stored()
+        raise Pending(_COMPILING if warm_up.compiling.is_set() else "")
     asked, work = st.session_state.pop(f"{key}-work", (None, None))
     if work and asked != (ask.run, ask.id is None):
         work = work.leave()

@@ -1,4 +1,4 @@
-"""Around every page: navigation, styles, and the wait for the first compilation."""
+"""Around every page: navigation and styles."""
 
 import runpy
 import threading
@@ -8,7 +8,7 @@ import streamlit as st
 
 from cmdp_core.player import assets
 from cmdp_ui import text
-from cmdp_ui.server import opening, startup, watchers
+from cmdp_ui.server import startup, watchers
 from cmdp_ui.views import component
 
 _HERE = Path(__file__).parent
@@ -30,10 +30,11 @@ def navigate(folder: Path, titles: list[str]) -> None:
     watchers.turn_page()
     try:
         with text.no_traceback():
-            _start(home=page.title == titles[0])
+            startup.prepare()
             page.run()
     finally:
         _local.inside = False
+        startup.page_drawn.set()
 
 
 def guard(page: str) -> None:
@@ -55,19 +56,3 @@ def bare(larger: bool, above: int = 76) -> None:
     type_size = "html { font-size: 18px !important; } .cl-root.cl-grid { font-size: 17px; }"
     room = f":root {{ --cl-above: {above}px; }}"
     st.html(f"<style>{hidden}{padding}{room}{type_size if larger else ''}</style>")
-
-
-def _start(home: bool) -> None:
-    message = st.empty()  # always there, so that what follows keeps its place on later runs
-    bare_link = home and not st.query_params and not st.context.is_embedded
-    loaded = startup.ready.is_set()
-    if loaded and (startup.compiled.is_set() or not bare_link or st.session_state.get("opened")):
-        return
-    st.session_state["opened"] = True
-    with message.container():
-        st.markdown("**Starting.**")
-        component.mount("opening", opening.stored() if bare_link else {})  # or it fetches Plotly
-    startup.prepare()
-    if loaded:  # the kernels are still compiling, and the browser needs a moment to take the frames
-        startup.compiled.wait(0.3)
-    message.empty()

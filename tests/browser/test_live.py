@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cmdp_core import Simulation, make_env, run
+from cmdp_ui.server import opening
 from tests.browser.driver import serve
 from tests.browser.line import Line
 from tests.conftest import ROOT
@@ -258,6 +259,43 @@ def test_presenting(server, visit, tmp_path):
     viewer.sees("With a horizon of 1, no reward can be reached")
     box = viewer.card("bonus").bounding_box()
     assert box["y"] + box["height"] <= 768
+
+
+# A plug-in that holds the compiler up until the test lets it go on.
+HELD_COMPILER = """
+import pathlib, time
+from numba.core import event
+from cmdp_core import UC3RL
+
+class Held(UC3RL):
+    name = "held"
+
+class Hold(event.Listener):
+    def on_start(self, _):
+        pass
+
+    def on_end(self, _):
+        while not pathlib.Path({signal!r}).exists():
+            time.sleep(0.05)
+
+event.register("numba:compile", Hold())
+"""
+
+
+def test_the_very_first_start_plays_while_it_compiles_and_then_goes_on(visit, tmp_path):
+    plugin, go_on = tmp_path / "held.py", tmp_path / "go-on"
+    plugin.write_text(HELD_COMPILER.format(signal=str(go_on)))
+    with serve("--plugin", plugin, env={"NUMBA_CACHE_DIR": str(tmp_path)}) as (url, _):
+        viewer = visit(url)
+        viewer.reaches(2)
+        viewer.sees("The very first start compiles")
+        expect(viewer.page.get_by_role("slider", name="Bonus")).to_be_visible()
+        go_on.touch()
+        past_the_recording = opening.EPISODES + 40
+        viewer.page.get_by_label("Scrubber").fill(str(past_the_recording))
+        viewer.rests_at(past_the_recording)
+        expect(viewer.page.get_by_text("The very first start compiles")).to_be_hidden()
+        viewer.leave()
 
 
 def test_a_fresh_server_with_plug_ins_and_a_restart(visit):

@@ -162,7 +162,7 @@ test("numbers get the digits that tell them apart", () => {
   assert.deepEqual(wrapped("one two three", 8), ["one two", "three"]);
 });
 
-test("what a viewer chose while the server was starting holds when the run arrives", () => {
+test("what a viewer chose holds until another link is opened", () => {
   const player = {
     runs: [{ episodes: 9 }],
     root: { dataset: {}, classList: { toggle() {} } },
@@ -171,7 +171,7 @@ test("what a viewer chose while the server was starting holds when the run arriv
     episode: 7,
   };
   const start = { episode: null, context: -1, look: "" };
-  player.options = { start: { ...start, token: "opening" } };
+  player.options = { start: { ...start, token: "first" } };
   Player.prototype.configure.call(player, { start: { ...start, token: "first" } }, true);
   assert.deepEqual([player.context, player.playing, player.episode], [4, false, 7]);
   Player.prototype.configure.call(player, { start: { ...start, token: "a new link" } }, false);

@@ -139,9 +139,7 @@ export class Player {
   /** `start` is a link's episode, context and look. Each link is followed once. */
   configure(options, resumed = false) {
     const { start } = options;
-    // What the viewer chose while the server was starting still holds.
-    const opened = resumed && this.options.start?.token === "opening";
-    if (start && start.token !== this.options.start?.token && !opened) {
+    if (start && start.token !== this.options.start?.token) {
       this.context = start.context;
       this.look = readLook(start.look);
       this.shown = null;
