@@ -46,9 +46,10 @@ def mount(key: str, data: dict[str, Any]) -> Any:
     return component(key=key, data=encoded, on_ask_change=_ignore, on_clicked_change=_ignore)
 
 
-def poll(key: str, seconds: float) -> None:
+def poll(key: str, seconds: float, for_charts: bool = False) -> None:
     """Have the fragment run once more after this long, unless it is 0.
 
-    `run_every` cannot stop when the work is done, or before the viewer leaves the page.
+    `run_every` cannot stop when the work is done, or before the viewer leaves the page. If the
+    wait is `for_charts`, the browser uses it to load Plotly.
     """
-    mount(key, {"poll": seconds, "at": time.monotonic()})
+    mount(key, {"poll": seconds, "forCharts": for_charts, "at": time.monotonic()})

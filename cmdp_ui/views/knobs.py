@@ -56,7 +56,8 @@ def _curve(
         job.watch()
         active, results = not job.finished, job.results(job.done)
         with st.container(key=f"poll-{slot}"):
-            component.poll(f"polling-{slot}", (0.7 if results.records else 0.3) if active else 0)
+            pause = 0.7 if results.records else 0.3
+            component.poll(f"polling-{slot}", pause if active else 0, for_charts=active)
         runs = {
             label: [record.in_original_units() for record in part.records]
             for label, part in results.by_env().items()

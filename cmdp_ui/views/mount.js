@@ -117,6 +117,7 @@ function poll({ data, parentElement, setStateValue }) {
   };
   if (!parentElement.timer) window.cmdpHistory.arrive();
   clearTimeout(parentElement.timer);
+  if (data.forCharts) loadPlotly(data.plotly).catch(() => {}); // the charts will report it
   if (data.poll) parentElement.timer = setTimeout(ask, 1000 * data.poll);
 }
 

@@ -84,7 +84,7 @@ def _view(slot: str, viewing: _Viewing, draw: Draw, view: View) -> None:
                 st.error(text.markdown(job.error))
         with st.container(key=f"poll-{slot}"):
             pause = min(max((seconds or 0) / 3, 0.2), 2)  # redrawing takes a core
-            component.poll(f"polling-{slot}", pause if active else 0)
+            component.poll(f"polling-{slot}", pause if active else 0, for_charts=active)
         if results.records:
             draw(results)
 
