@@ -70,7 +70,10 @@ def remove_leftovers(folder: Path) -> None:
 
 
 def signed(page: str) -> str:
-    """Return an HTML page with a last line by which `check_targets` knows it, unless edited."""
+    """Return a page or script with a last line by which `check_targets` knows it, unless edited.
+
+    That line is a comment both in HTML and in a script that is not a module.
+    """
     return page + _signature(page.encode()).decode()
 
 

@@ -16,6 +16,10 @@ def _packed(data: bytes) -> str:
     return base64.b64encode(gzip.compress(data, 6, mtime=0)).decode()
 
 
+def _packed_json(data: Any) -> str:
+    return _packed(to_json(data, inf_nan_mode="null"))
+
+
 @cache
 def _plotly() -> str:
     return _packed((plotly_folder() / "plotly.min.js").read_bytes())
@@ -34,14 +38,18 @@ def table(rows: Sequence[dict[str, Any]]) -> str:
     return f'<table class="cl-table"><tr>{head}</tr>{body}</table>'
 
 
+def data_script(data: Any) -> str:
+    """Return a script that hands data to a page. From a disk, a page may load nothing else."""
+    return f'document.currentScript.packed = "{_packed_json(data)}";\n'
+
+
 def page(title: str, body: str, data: Any = None) -> str:
     """Return a page that needs no network. `body` is HTML; `offline.js` says what `data` holds."""
     scripts = ""
     if data:
-        payload = _packed(to_json(data, inf_nan_mode="null"))
         if "charts" in data:
             scripts = f'<script type="text/plain" id="plotly">{_plotly()}</script>\n'
-        scripts += f"""<script type="text/plain" id="data">{payload}</script>
+        scripts += f"""<script type="text/plain" id="data">{_packed_json(data)}</script>
 <script type="module">{script(WEB / "offline.js")}</script>"""
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">

@@ -4,27 +4,26 @@ import html
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlencode
 
 from cmdp_core.charts.comparison import notes
 from cmdp_core.charts.lessons import evidence_charts, factor_charts
-from cmdp_core.charts.style import Chart
+from cmdp_core.charts.style import Chart, Json
 from cmdp_core.common.errors import InputError
 from cmdp_core.common.files import check_targets, signed, write_atomically
 from cmdp_core.experiments import workers
 from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.export import algorithms, pages
 from cmdp_core.export.batch import run_experiment
-from cmdp_core.export.offline import fitted_page, player_data
-from cmdp_core.export.variants import Slider, Variants
+from cmdp_core.export.offline import fitted_page
+from cmdp_core.export.variants import Slider, every_position, play_variant, variant_name
 from cmdp_core.lessons.lesson import Lesson, in_order
-from cmdp_core.player.frame_buffer import OWN
+from cmdp_core.player.frame_buffer import FRAMES, OWN
 from cmdp_core.player.survey import voyage
 
 ALGORITHMS = "algorithms.html"
-MOST_SEEDS = 3  # of a control. With lesson 1's sixteen, a run would have room for 11 frames.
-MOST_CELLS = 100_000  # in a plan
+MOST_CELLS = 100_000  # in a plan. Lesson 6's finest grid would add a third to the whole export.
 
 
 class Written(NamedTuple):
@@ -43,13 +42,20 @@ def write_site(
 ) -> Iterator[Written]:
     """Write an index and a page for each lesson into a folder, on every core.
 
-    If a lesson points to the Algorithms page, that is written too. `plugins` are the files that
-    define what the lessons name. A file that CMDP Lab did not write is replaced only with `force`.
+    A page holds the run that it opens on. The runs for other settings of its controls go into a
+    folder of the same name, and are loaded when they are chosen. If a lesson points to the
+    Algorithms page, that is written too.
+
+    `plugins` are the files that define what the lessons name. A file that CMDP Lab did not write
+    is replaced only with `force`.
     """
     others = [ALGORITHMS] if any(lesson.algorithms for lesson in lessons) else []
-    check_targets([out / name for name in ("index.html", *others, *map(_file, lessons))], force)
+    scripts = [script for lesson in lessons for script in _scripts(out, lesson).values()]
+    names = ("index.html", *others, *map(_file, lessons))
+    check_targets([*(out / name for name in names), *scripts], force)
     try:
-        out.mkdir(parents=True, exist_ok=True)
+        for folder in {out, *(script.parent for script in scripts)}:
+            folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot use the folder {str(out)!r}: {error.strerror}.", "out") from None
     ordered = in_order(lessons)
@@ -67,47 +73,70 @@ def write_site(
     yield from workers.call_each(_write_lesson, calls, jobs)
 
 
+def _folder(lesson: Lesson) -> str:
+    return f"lesson-{lesson.number}"
+
+
 def _file(lesson: Lesson) -> str:
-    return f"lesson-{lesson.number}.html"
+    return f"{_folder(lesson)}.html"
 
 
 def _link(lesson: Lesson, words: str) -> str:
     return f'<a href="{_file(lesson)}">{html.escape(words)}</a>'
 
 
-def _slider(lesson: Lesson, which: int) -> Slider:
-    """Return a control as a slider. A built-in lesson drops further seeds and very large worlds."""
-    control, starts = lesson.controls[which], [one.start for one in lesson.controls[:which]]
-    names = list(control.options)
-    seeds = all(list(change) == ["seed"] for change in control.options.values())
-    while (
-        not lesson.own
-        and len(names) > max(2, control.start + 1)
-        and (
-            (seeds and len(names) > MOST_SEEDS)
-            or lesson.runs([*starts, len(names) - 1])[0].env.size.cells > MOST_CELLS
-        )
-    ):
-        names.pop()
-    return Slider(control.label, names, control.start)
+def _sliders(lesson: Lesson) -> list[Slider]:
+    """Return the controls as sliders. Those of a built-in lesson leave out very large worlds."""
+    sliders: list[Slider] = []
+    for control in lesson.controls:
+        names, starts = list(control.options), [slider.start for slider in sliders]
+        while (
+            not lesson.own and lesson.runs([*starts, len(names) - 1])[0].env.size.cells > MOST_CELLS
+        ):
+            names.pop()
+        sliders.append(Slider(control.label, names, control.start))
+    return sliders
+
+
+def _start(lesson: Lesson) -> tuple[int, ...]:
+    return tuple(control.start for control in lesson.controls)
+
+
+def _scripts(out: Path, lesson: Lesson) -> dict[tuple[int, ...], Path]:
+    """Return the file for each position of a lesson's sliders, but the one that it opens on."""
+    return {
+        position: out / _folder(lesson) / f"{variant_name(position)}.js"
+        for position in every_position(_sliders(lesson))
+        if position != _start(lesson)
+    }
+
+
+def _variant(lesson: Lesson, position: Sequence[int]) -> Json:
+    runs = lesson.runs(position)
+    variant = play_variant(runs, [OWN], FRAMES, lambda _: None, brief=True)
+    if lesson.factors:
+        variant["charts"] = list(map(asdict, factor_charts(runs[0])))
+    return variant
 
 
 def _write_lesson(
     out: Path, lesson: Lesson, following: Sequence[Lesson], plugins: Sequence[str]
 ) -> Written:
-    """Play a lesson's runs, measure its claims, and write its page."""
+    """Play a lesson's runs, measure its claims, and write its files."""
     for plugin in plugins:
         load_plugin(plugin)
-    sliders = [_slider(lesson, at) for at in range(len(lesson.controls))]
-    variants = Variants(sliders, lesson.runs, brief=True)
-    data: dict[str, Any] = player_data(variants, [OWN], lambda _: None) | {"look": lesson.look}
+    for position, script in _scripts(out, lesson).items():
+        write_atomically(script, signed(pages.data_script(_variant(lesson, position))))
+    data: Json = {
+        "variants": {variant_name(_start(lesson)): _variant(lesson, _start(lesson))},
+        "folder": _folder(lesson),
+        "sliders": [slider._asdict() for slider in _sliders(lesson)],
+        "context": OWN,
+        "look": lesson.look,
+    }
     if lesson.helm:
         first = lesson.runs()[0]
         data["helm"] = voyage(first.env.build(), first.seed)
-    if lesson.factors:
-        for key, variant in data["variants"].items():
-            run = lesson.runs([int(at) for at in key.split(",") if at])[0]
-            variant["charts"] = list(map(asdict, factor_charts(run)))
     charts: list[Chart] = []
     findings, failures = "", []
     for evidence in lesson.evidence:

@@ -22,30 +22,39 @@ class Slider(NamedTuple):
     start: int
 
 
+def every_position(sliders: Sequence[Slider]) -> list[tuple[int, ...]]:
+    """Return each way to set the sliders, as the index of an option for each."""
+    return list(itertools.product(*(range(len(slider.options)) for slider in sliders)))
+
+
+def variant_name(position: Sequence[int]) -> str:
+    """Return the name by which `offline.js` looks for a position's variant, such as "0-2"."""
+    return "-".join(map(str, position))
+
+
 @dataclass
 class Variants:
     """The runs behind some sliders. `runs_at` gives the run and any rival for their positions."""
 
     sliders: Sequence[Slider]
     runs_at: Callable[[Sequence[int]], Sequence[RunSpec]]
-    brief: bool = False  # as for a lesson: fewer frames and maps
 
     def play(self, contexts: Sequence[int], progress: Progress, start: Json | None = None) -> Json:
-        """Play every variant, and return them by the sliders' positions, as in "0,2".
+        """Play every variant, and return them by `variant_name`.
 
         The variant at the sliders' start has all `contexts`, and may be given as `start`.
         The others have only the first.
         """
-        positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
+        positions = every_position(self.sliders)
         first, found = tuple(slider.start for slider in self.sliders), {}
-        frames = min(FRAMES, FRAMES * _FEW * (2 if self.brief else 1) // len(positions))
+        frames = min(FRAMES, FRAMES * _FEW // len(positions))
         for done, position in enumerate(positions):
             runs, part = self.runs_at(position), part_of(progress, done, len(positions))
             if position == first:
-                variant = start or play_variant(runs, contexts, FRAMES, part, self.brief)
+                variant = start or play_variant(runs, contexts, FRAMES, part)
             else:
-                variant = play_variant(runs, contexts[:1], frames, part, self.brief)
-            found[",".join(map(str, position))] = variant
+                variant = play_variant(runs, contexts[:1], frames, part)
+            found[variant_name(position)] = variant
         return found
 
 
@@ -58,7 +67,8 @@ def play_variant(
 ) -> Json:
     """Play a run and any rival, and return all the replies that a player could ask for.
 
-    Tables, and all contexts but the first, get every third frame.
+    Tables, and all contexts but the first, get every third frame. A `brief` variant has only a
+    third of the frames and maps.
     """
     buffers = [
         FrameBuffer(run, frames, brief, with_estimates=True, checkpoint_bytes=0) for run in runs

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from cmdp_core.export import site
 from cmdp_core.lessons.reader import lessons
+from cmdp_core.player.description import run_id
 from tests.browser.conftest import MARKUP
 
 
@@ -72,6 +73,24 @@ def test_the_lessons_as_a_site(visit, tmp_path):
     viewer.page.get_by_text("Explain", exact=True).click()
     viewer.sees("Both learn it: greedy has")
     viewer.charts(5)
+
+
+def test_a_sites_lesson_has_every_seed_of_the_app_and_names_a_lost_file(visit, tmp_path):
+    lesson = lessons()[1].model_copy(deep=True)
+    lesson.link["episodes"] = 5
+    lesson.controls[:] = [lesson.controls[1]]
+    lesson.evidence.clear()
+    _, (page, _) = site.write_site(tmp_path, [lesson], jobs=1)
+    (tmp_path / "lesson-1" / "7.js").unlink()
+    viewer = visit(page.as_uri(), offline=True)
+    viewer.page.get_by_text("Watch", exact=True).click()
+    for seed in (15, 0, 3):
+        viewer.page.get_by_label("Seed", exact=True).fill(str(seed))
+        expect(viewer.player).to_have_attribute("data-run", run_id(lesson.runs([seed])[0]))
+        viewer.reaches(2)
+    viewer.page.get_by_label("Seed", exact=True).fill("7")
+    viewer.sees("Cannot load lesson-1/7.js")
+    assert "ERR_FILE_NOT_FOUND" in viewer.errors.pop()
 
 
 def test_a_lecturers_own_lesson_keeps_its_text_and_reports_a_false_claim(server, visit):

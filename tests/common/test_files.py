@@ -59,13 +59,20 @@ def test_an_export_never_replaces_its_table(tmp_path):
 
 @pytest.mark.parametrize(
     ("words", "name"),
-    [(["export", "--lessons", "--out"], "index.html"), (["homework"], "homework.py")],
+    [
+        (["export", "--lessons", "--out"], "index.html"),
+        (["export", "--lessons", "--out"], "lesson-1/3-15-1.js"),
+        (["export", "--lessons", "--out"], "lesson-2"),
+        (["homework"], "homework.py"),
+    ],
 )
 def test_a_folder_with_a_users_file_is_refused_before_any_work(words, name, tmp_path):
-    (mine := tmp_path / name).write_text("mine")
-    with pytest.raises(InputError, match="--force"):
+    (mine := tmp_path / name).parent.mkdir(exist_ok=True)
+    mine.write_text("mine")
+    before = set(tmp_path.rglob("*"))
+    with pytest.raises(InputError, match=r"--force|is not a folder"):
         command(*words, tmp_path)
-    assert list(tmp_path.iterdir()) == [mine] and mine.read_text() == "mine"
+    assert set(tmp_path.rglob("*")) == before and mine.read_text() == "mine"
 
 
 def test_a_forced_run_moves_other_results_aside_and_loses_none(tmp_path):

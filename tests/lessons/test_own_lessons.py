@@ -92,7 +92,7 @@ def test_its_site_has_its_text_as_text_and_a_false_claim_is_reported(write, tmp_
     assert (
         done.exit_code == 0 and "the ratio is " in done.stderr and "at_least = 900" in done.stderr
     )
-    index, page = (file.read_text("utf-8") for file in sorted((tmp_path / "site").iterdir()))
+    index, page = (file.read_text("utf-8") for file in sorted((tmp_path / "site").glob("*.html")))
     assert index.count("<li>") == 1
     assert "try another.\n- With luck, that routine is the best one.\n- Without luck" in page
     assert "&lt;b&gt;*A*&lt;/b&gt; ![](x) {bonus}" in page and "{x}&lt;i&gt;." in page

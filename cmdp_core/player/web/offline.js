@@ -1,5 +1,5 @@
 // Starts a self-contained page. Its data may have `charts`, a `helm`, a `survey` of a world, the
-// `variants` of a run, and the `algorithms`.
+// `variants` of a run, and the `algorithms`. A lesson's other variants are scripts in a `folder`.
 
 import { fromBase64 } from "./buffer.js";
 import { element } from "./dom.js";
@@ -9,9 +9,22 @@ import { Helm } from "./helm.js";
 import { Player } from "./player.js";
 import { Survey } from "./survey.js";
 
-async function inflate(id) {
-  const stream = new Blob([fromBase64(document.getElementById(id).textContent)]).stream();
+async function inflate(packed) {
+  const stream = new Blob([fromBase64(packed)]).stream();
   return new Response(stream.pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+const embedded = (id) => inflate(document.getElementById(id).textContent);
+
+// Returns the data of one of `pages.data_script`'s files, or null if that cannot be loaded.
+async function loadData(src) {
+  const script = element("script", { src });
+  await new Promise((resolve) => {
+    script.onload = script.onerror = resolve;
+    document.head.append(script);
+  });
+  script.remove();
+  return script.packed ? JSON.parse(await inflate(script.packed)) : null;
 }
 
 function slider({ label, options, start }, onInput) {
@@ -31,7 +44,7 @@ function slider({ label, options, start }, onInput) {
   return { input, root: element("label", {}, label, input, shown) };
 }
 
-function startPlayer({ variants, sliders, context, look, hide = false, view }) {
+function startPlayer({ variants, folder, sliders, context, look, hide = false, view }) {
   const player = new Player();
   const grid = new ChartGrid();
   const home = document.getElementById("player");
@@ -39,8 +52,17 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
   document.body.classList.toggle("cl-filled", fills);
   const hidden = element("input", { type: "checkbox", checked: hide });
   const credit = element("p", { className: "cl-credit" });
-  const update = () => {
-    const { runs, replies, charts } = variants[inputs.map(({ input }) => input.value).join()];
+  const missing = element("b", { role: "alert" });
+  const chosen = () => inputs.map(({ input }) => input.value).join("-");
+  const update = async () => {
+    const name = chosen();
+    const file = `${folder}/${name}.js`;
+    const variant = variants[name] ?? (await loadData(file));
+    if (name !== chosen()) return; // a slider has moved on meanwhile
+    missing.textContent = variant ? "" : `Cannot load ${file}, so the run below has not changed.`;
+    if (variant) show(variant);
+  };
+  const show = ({ runs, replies, charts }) => {
     player.load(runs);
     player.configure({
       mode: view === "present" ? view : "offline",
@@ -62,6 +84,7 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
   const settings = [
     ...inputs.map(({ root }) => root),
     element("label", {}, hidden, "Hide the truth"),
+    missing,
   ];
   player.root.prepend(element("div", { className: "cl-bar cl-settings" }, ...settings), grid.root);
   home.append(player.root, credit);
@@ -70,9 +93,9 @@ function startPlayer({ variants, sliders, context, look, hide = false, view }) {
   update();
 }
 
-const content = JSON.parse(await inflate("data"));
+const content = JSON.parse(await embedded("data"));
 if (content.charts) {
-  document.head.append(element("script", { textContent: await inflate("plotly") }));
+  document.head.append(element("script", { textContent: await embedded("plotly") }));
 }
 if (content.variants) startPlayer(content);
 if (content.algorithms) startExhibit(document.getElementById("algorithms"), content.algorithms);
