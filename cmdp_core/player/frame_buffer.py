@@ -198,6 +198,8 @@ class FrameBuffer:
     def _exact_map(self, episode: int, deadline: float) -> Json | None:
         if not self.history.extend(episode, deadline):
             return None
+        if episode == self.history.spec.episodes:
+            return self.maps.made[-1]
         checkpoint = self.history.before(episode, deadline)
         return self.maps.make(checkpoint.sim) if checkpoint else None
 

@@ -31,6 +31,7 @@ class Maps:
     """The maps of one run. A map's cells are [aim, its probability, regret or estimate, context].
 
     The estimate and the model's error cost more than all the rest, so they are added on request.
+    The last episode's map always has them, since every player comes to rest there.
     """
 
     def __init__(self, scene: Scene, growth: float = GROWTH, with_estimates: bool = False) -> None:
@@ -61,7 +62,8 @@ class Maps:
             self.rare = True
         else:
             start = time.thread_time()
-            self.made.append(self.make(sim, with_estimates=self.with_estimates is self.made))
+            with_estimates = self.with_estimates is self.made or episode == sim.episodes
+            self.made.append(self.make(sim, with_estimates))
             self._seconds.append(time.thread_time() - start)
         self._next_episode = next_epoch(episode, self._growth)
 

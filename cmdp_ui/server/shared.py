@@ -20,7 +20,7 @@ from cmdp_ui.server.pool import BUDGET
 MAX_BYTES = BUDGET * 2 // 5
 IDLE_SECONDS = 120
 FEW_VIEWERS = 3  # past which runs keep fewer checkpoints, and browsers fetch all frames early
-MANY_VIEWERS = 24  # past which new runs have fewer frames, since one interpreter plays them all
+MANY_VIEWERS = 40  # past which new runs have fewer frames, since one interpreter plays them all
 
 
 class Weighed(Protocol):

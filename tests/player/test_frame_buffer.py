@@ -175,8 +175,8 @@ def test_only_a_large_crowd_gets_fewer_frames_of_the_same_runs(monkeypatch):
         monkeypatch.setattr(shared, "_viewers", dict.fromkeys(range(viewers)))
         return shared.buffer_of(Reader(query_of(f"env=lock&seed={seed}")).run())
 
-    assert len(buffer(901, 24).schedule) == len(buffer(901, 300).schedule) == 420
-    thin = buffer(902, 25)
+    assert len(buffer(901, 40).schedule) == len(buffer(901, 300).schedule) == 420
+    thin = buffer(902, 41)
     assert len(thin.schedule) == 140 and thin.schedule[-1] == 1000
     full = FrameBuffer(thin.history.spec)
     assert thin.frames(FrameKind(), [77, 1000]) == full.frames(FrameKind(), [77, 1000])

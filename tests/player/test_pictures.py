@@ -126,3 +126,12 @@ def test_why_shows_the_bonus_of_a_learner_with_no_model_as_a_bonus(agent):
     assert bonus.min() > 0
     np.testing.assert_allclose(bonus, np.sum(plan.bonus, axis=0)[0, 4], rtol=1e-5)
     np.testing.assert_allclose(value + bonus, plan.q[0, 4], rtol=1e-5)
+
+
+@pytest.mark.parametrize("query", ["env=sailing&episodes=40", "env=fishing&episodes=1"])
+def test_the_map_kept_for_the_last_episode_is_the_one_that_a_replay_gives(query):
+    described = spec(query)
+    last, buffer = described.episodes, FrameBuffer(described)
+    kept = buffer.reply(FrameKind(), [], Received(), 60, last)["exact"]
+    assert kept == buffer.maps.make(played(described, last - 1))
+    assert kept["episode"] == last and kept["error"] != [None, None]
