@@ -181,7 +181,7 @@ def own_runs(count: int, world: str) -> list[str]:
 async def classes(url: str, server: psutil.Process) -> list[Row]:
     """Measure classes with a run for each viewer, and one with all viewers on one link."""
     found = []
-    for world, counts in (("sailing", (24, 40)), ("riverswim", (60,))):
+    for world, counts in (("sailing", (40, 60)), ("riverswim", (60,))):
         warming = (watch(url, f"{query}&episodes=20", 0) for query in own_runs(3, world))
         await asyncio.gather(*warming)
         for count in counts:

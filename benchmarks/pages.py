@@ -16,6 +16,7 @@ from benchmarks.timing import Row, in_words
 from tests.browser.driver import Viewer, launch, serve
 
 Figures = Iterator[tuple[str, float]]
+STARTS = 9
 SETTLE = 15  # seconds for a server's warming up to end
 
 # Counts the animation frames that show something new, once the first episodes have passed.
@@ -100,33 +101,30 @@ def visiting(browser: Browser, url: str) -> Iterator[Viewer]:
     viewer.page.context.close()
 
 
-def floor(browser: Browser) -> Figures:
-    """Time a Streamlit page with one slider and nothing else."""
+def start(browser: Browser) -> Figures:
+    """Time a start with no compiled code up to a finished Compare, and later ones up to Live.
+
+    The later ones take turns with a Streamlit page that has one slider and nothing else.
+    """
     with tempfile.TemporaryDirectory() as folder:
         (script := Path(folder) / "empty.py").write_text(EMPTY_PAGE)
-        for last in (False, False, True):
+        began, env = time.monotonic(), {"NUMBA_CACHE_DIR": folder}
+        with serve(env=env) as (url, _), visiting(browser, url + "compare") as viewer:
+            viewer.page.wait_for_function(FINISHED, polling=100)
+            yield "the very first start, to a finished Compare", time.monotonic() - began
+        for turn in range(STARTS):
+            began = time.monotonic()
+            with serve(env=env) as (url, _), visiting(browser, url) as viewer:
+                viewer.page.wait_for_function(SHOWN, arg=SLIDER)
+                yield "a later start, to the controls", time.monotonic() - began
+                viewer.page.wait_for_function(MOVING)
+                yield "a later start, to the first moving picture", time.monotonic() - began
             began = time.monotonic()
             with serve(script=script) as (url, _), visiting(browser, url) as viewer:
                 viewer.page.wait_for_function(SHOWN, arg=SLIDER)
                 yield "an empty Streamlit page, from its start", time.monotonic() - began
-                if last:
+                if turn == STARTS - 1:
                     yield "that page's slider", slide(viewer, "#value", "title")
-
-
-def start(browser: Browser) -> Figures:
-    """Time a start with no compiled code up to a finished Compare, and later ones up to Live."""
-    with tempfile.TemporaryDirectory() as cache:
-        began, env = time.monotonic(), {"NUMBA_CACHE_DIR": cache}
-        with serve(env=env) as (url, _), visiting(browser, url + "compare") as viewer:
-            viewer.page.wait_for_function(FINISHED, polling=100)
-            yield "the very first start, to a finished Compare", time.monotonic() - began
-        for _ in range(3):
-            began = time.monotonic()
-            with serve(env=env) as (url, _), visiting(browser, url) as viewer:
-                viewer.page.wait_for_function(MOVING)
-                yield "a later start, to the first moving picture", time.monotonic() - began
-                viewer.page.wait_for_function(SHOWN, arg=SLIDER)
-                yield "a later start, to the controls", time.monotonic() - began
 
 
 def controls(browser: Browser, url: str) -> Figures:
@@ -174,11 +172,12 @@ def opening(browser: Browser, url: str, done: str) -> float:
 
 def upload(browser: Browser, url: str, count: int) -> float:
     """Return the time from uploading a log of so many rows until its world is shown."""
-    content = random_log(count).to_csv(index=False).encode()
-    with visiting(browser, url + "environments") as viewer:
+    with tempfile.TemporaryDirectory() as folder, visiting(browser, url + "environments") as viewer:
+        # Playwright would take seconds to hand the browser so many bytes, so it gets a path.
+        random_log(count).to_csv(file := Path(folder) / "log.csv", index=False)
         viewer.charts(1)
         began = time.monotonic()
-        viewer.upload("log.csv", content)
+        viewer.page.locator("input[type=file]").set_input_files(file)
         viewer.page.wait_for_function("document.body.textContent.includes('Fitted to')", polling=50)
         return time.monotonic() - began
 
@@ -195,7 +194,6 @@ def rows() -> Iterator[Row]:
     """Time the start, the controls, and every page."""
     with sync_playwright() as playwright:
         browser = launch(playwright)
-        yield from medians(floor(browser))
         yield from medians(start(browser))
         with serve() as (url, _):
             time.sleep(SETTLE)

@@ -33,12 +33,6 @@ def _main_controls(link: Link[Experiment]) -> None:
     if not experiment.sweep:
         _more_worlds(link)
     names = [agent.name for agent in agents]
-
-    def choose(others: list[str], of_group: list[str]) -> None:
-        if chosen := others + of_group:  # with none there would be nothing to show
-            kept = [at for at, name in enumerate(names) if name in chosen]
-            _arrange(link, kept, [name for name in chosen if name not in names])
-
     offered = {
         name: title
         for name, title in widgets.runnable(env).items()
@@ -47,9 +41,9 @@ def _main_controls(link: Link[Experiment]) -> None:
     offered |= {agent.name: agent.title for agent in agents}
     for group in GROUPS:
         titles = {name: title for name, title in offered.items() if group_of(AGENTS[name]) == group}
-        others, now = [n for n in names if n not in titles], [n for n in titles if n in names]
         if titles:
-            bound = link.choice(group, now, titles, partial(choose, others), "default")
+            now = [name for name in titles if name in names]
+            bound = link.choice(group, now, titles, partial(_choose_agents, link, group), "default")
             st.pills(group, selection_mode="multi", **bound)
     *episodes, seeds = st.columns(1 if "episodes" in experiment.sweep else 2)
     if episodes:
@@ -70,6 +64,15 @@ def _main_controls(link: Link[Experiment]) -> None:
     given.settings(link, env, list(learners), swept)
 
 
+def _choose_agents(link: Link[Experiment], group: str, of_group: list[str]) -> None:
+    """List these agents of one group, beside those of the other groups."""
+    names = [agent.name for agent in link.latest.agents.values()]
+    others = [name for name in names if group_of(AGENTS[name]) != group]
+    if chosen := others + of_group:  # with none there would be nothing to show
+        kept = [at for at, name in enumerate(names) if name in chosen]
+        _arrange(link, kept, [name for name in chosen if name not in names])
+
+
 def _more_worlds(link: Link[Experiment]) -> None:
     """Show the choice of further worlds. A new one starts at its defaults."""
     experiment = link.value
@@ -82,9 +85,10 @@ def _more_worlds(link: Link[Experiment]) -> None:
     titles |= {name: name for name in now if name not in titles}
 
     def choose(names: list[str]) -> None:
-        staying = [f"w{number}." for number, name in enumerate(now, 2) if name in names]
+        listed = [part.env.name for part in link.latest.more]
+        staying = [f"w{number}." for number, name in enumerate(listed, 2) if name in names]
         worlds = [_keys_after(prefix, link) for prefix in staying]
-        worlds += [_new_world(experiment, name) for name in names if name not in now]
+        worlds += [_new_world(link.latest, name) for name in names if name not in listed]
         changes = {
             f"w{number}.{key}": value
             for number, keys in enumerate(worlds, 2)
@@ -113,14 +117,14 @@ def _new_world(experiment: Experiment, name: str) -> dict[str, Any]:
 
 def _presets(link: Link[Experiment], at: int) -> None:
     """Show the presets of one agent's bonuses. Each world gets a preset's values for itself."""
-    experiment = link.value
-    label, agent = list(experiment.agents.items())[at]
-    worlds = ["", *(f"w{number}." for number, _ in enumerate(experiment.more, 2))]
-    prefixes = [f"{world}{at + 1}." for world in worlds]
 
     def choose(preset: str | None) -> None:
-        if preset is None:  # the chosen one was clicked again
+        experiment = link.latest
+        if preset is None or at >= len(experiment.agents):  # clicked again, or removed meanwhile
             return
+        label = list(experiment.agents)[at]
+        worlds = ["", *(f"w{number}." for number, _ in enumerate(experiment.more, 2))]
+        prefixes = [f"{world}{at + 1}." for world in worlds]
         changes: dict[str, float] = {}
         for prefix, part in zip(prefixes, experiment.parts, strict=True):
             values = widgets.preset_changes(part.agents[label], part.env, preset)
@@ -128,7 +132,7 @@ def _presets(link: Link[Experiment], at: int) -> None:
         replaced = {prefix + name for prefix in prefixes for name in PRESET_NAMES}
         link.change(changes, lambda key: key not in replaced)
 
-    now = widgets.current_preset(agent, experiment.env)
+    now = widgets.current_preset(list(link.value.agents.values())[at], link.value.env)
     bound = link.choice(f"{at + 1}.preset", now, ("No bonus", "Tuned", "Paper"), choose, "default")
     st.segmented_control("Bonus", width="stretch", **bound)
 
@@ -176,20 +180,22 @@ def _folded_controls(link: Link[Experiment]) -> None:
 
 def _arrange(link: Link[Experiment], kept: Sequence[int], added: Sequence[str] = ()) -> None:
     """List these of the present agents, with their settings, and then new ones."""
-    agents, query = list(link.value.agents.values()), link.query
+    experiment, query = link.latest, link.query
+    agents = list(experiment.agents.values())
+    kept = [at for at in kept if at < len(agents)]  # a click may be older than the list
     changes: dict[str, Any] = {"agents": ",".join([*(agents[at].name for at in kept), *added])}
     for place, at in enumerate(kept):
         changes |= {f"{place + 1}.{k}": v for k, v in agents[at].given_values().items()}
         if at not in kept[:place] and f"{at + 1}.label" in query:
             changes[f"{place + 1}.label"] = query[f"{at + 1}.label"]
-    labels, baseline = list(link.value.agents), query.get("baseline", "")
+    labels, baseline = list(experiment.agents), query.get("baseline", "")
     if baseline not in labels and (number := baseline.removeprefix("#")).isdecimal():  # a place
         changes["baseline"] = (
             f"#{kept.index(int(number) - 1) + 1}" if int(number) - 1 in kept else ""
         )
-    env = link.value.env
+    env = experiment.env
     staying = [*(agents[at] for at in kept), *(AgentSpec.of(name, env) for name in added)]
-    lost = {f"sweep.{key}" for key in link.value.sweep if key not in sweepable(env, staying)}
+    lost = {f"sweep.{key}" for key in experiment.sweep if key not in sweepable(env, staying)}
     for key, value in query.items():  # an agent's own values in further worlds
         if found := re.fullmatch(r"(w\d+)\.(\d+)\.(.+)", key):
             places = [place for place, at in enumerate(kept, 1) if at + 1 == int(found[2])]

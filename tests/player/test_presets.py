@@ -2,7 +2,11 @@
 
 import sys
 
+import pytest
 from streamlit.testing.v1 import AppTest
+
+from cmdp_core.agents.registry import group_of
+from cmdp_core.agents.uniform import Uniform
 
 
 def page_whose_run_stops_before_the_presets():
@@ -38,3 +42,40 @@ def test_a_preset_is_that_of_the_algorithm_chosen_just_before(monkeypatch):
         "dynamics_bonus": 1,
         "ridge": 1,
     }
+
+
+def compare_whose_run_stops_before_the_sidebar():
+    from unittest.mock import patch
+
+    import streamlit as st
+
+    from cmdp_core.links.experiments import COMPARE
+    from cmdp_ui.controls import experiment_controls
+    from cmdp_ui.controls.state import Link
+
+    def read():
+        start = {"env": "traffic", "agents": "uc3rl"}
+        return Link("test", COMPARE.read, COMPARE.query, start=start)
+
+    earlier = read()
+    experiment_controls.sidebar(earlier)
+    if not st.session_state.get("drawn"):
+        earlier.change({"agents": "linear-i"})
+        with patch("streamlit.container"):
+            read()
+    st.session_state.drawn = True
+    st.session_state.agents = {one.name: one.given for one in earlier.value.agents.values()}
+
+
+@pytest.mark.parametrize(
+    ("label", "click", "agents"),
+    [
+        ("Bonus", "Paper", {"linear-i": {"reward_bonus": 1, "dynamics_bonus": 1, "ridge": 1}}),
+        (group_of(Uniform), ["uniform"], {"linear-i": {}, "uniform": {}}),
+    ],
+)
+def test_a_click_on_compare_keeps_the_agent_chosen_just_before(label, click, agents):
+    app = AppTest.from_function(compare_whose_run_stops_before_the_sidebar, default_timeout=60)
+    (control,) = (one for one in app.run().button_group if one.label == label)
+    control.set_value(click).run()
+    assert not app.exception and app.session_state.agents == agents
