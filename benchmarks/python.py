@@ -1,5 +1,6 @@
 """The speed of each feature, called from Python. A row's name ends with what its sizes count."""
 
+import itertools
 import os
 import subprocess
 import tempfile
@@ -21,8 +22,12 @@ RIVALS = ("lsvi-ucb", "ucrl-vtr", "glm-rlsvi", "log-barrier", "q-learning")
 
 
 def playing(world: str, agent: str, episodes: int, shape: Any = None, **settings: Any) -> Work:
-    """Return a run in a built-in world, which has the parameters in `shape`."""
-    return partial(lab.run, lab.make_env(world, **shape or {}), agent, episodes, **settings)
+    """Return a run in a built-in world, which has the parameters in `shape`.
+
+    Each call takes a new seed, or it would find its contexts' models in the world's cache.
+    """
+    env, seeds = lab.make_env(world, **shape or {}), itertools.count()
+    return lambda: lab.run(env, agent, episodes, seed=next(seeds), **settings)
 
 
 def runs() -> Iterator[Row]:
