@@ -9,6 +9,12 @@ from cmdp_core.agents.registry import group_of
 from cmdp_core.agents.uniform import Uniform
 
 
+@pytest.fixture(autouse=True)
+def main_module(monkeypatch):
+    """Restore the main module. Streamlit replaces it, and processes that start later run it."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
 def page_whose_run_stops_before_the_presets():
     from unittest.mock import patch
 
@@ -32,9 +38,7 @@ def page_whose_run_stops_before_the_presets():
     st.session_state.drawn, st.session_state.params = True, earlier.value[0].agent.given
 
 
-def test_a_preset_is_that_of_the_algorithm_chosen_just_before(monkeypatch):
-    # Streamlit replaces the main module, which processes that start later would run.
-    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+def test_a_preset_is_that_of_the_algorithm_chosen_just_before():
     app = AppTest.from_function(page_whose_run_stops_before_the_presets, default_timeout=60).run()
     app.button_group[0].set_value("Paper").run()
     assert not app.exception and app.session_state.params == {
