@@ -17,7 +17,7 @@ from cmdp_core.experiments.plugins import load_plugin
 from cmdp_core.export import algorithms, pages
 from cmdp_core.export.batch import run_experiment
 from cmdp_core.export.offline import fitted_page
-from cmdp_core.export.variants import Slider, every_position, play_variant, variant_name
+from cmdp_core.export.variants import Slider, play_variant, variant_name
 from cmdp_core.lessons.lesson import Lesson, in_order
 from cmdp_core.player.frame_buffer import FRAMES, OWN
 from cmdp_core.player.survey import voyage
@@ -49,6 +49,7 @@ def write_site(
     `plugins` are the files that define what the lessons name. A file that CMDP Lab did not write
     is replaced only with `force`.
     """
+    lessons = list(map(_without_large_worlds, lessons))
     others = [ALGORITHMS] if any(lesson.algorithms for lesson in lessons) else []
     scripts = [script for lesson in lessons for script in _scripts(out, lesson).values()]
     names = ("index.html", *others, *map(_file, lessons))
@@ -85,17 +86,20 @@ def _link(lesson: Lesson, words: str) -> str:
     return f'<a href="{_file(lesson)}">{html.escape(words)}</a>'
 
 
-def _sliders(lesson: Lesson) -> list[Slider]:
-    """Return the controls as sliders. Those of a built-in lesson leave out very large worlds."""
-    sliders: list[Slider] = []
-    for control in lesson.controls:
-        names, starts = list(control.options), [slider.start for slider in sliders]
+def _without_large_worlds(lesson: Lesson) -> Lesson:
+    """Return a built-in lesson without the last options of a control, if those are very large."""
+    if lesson.own:
+        return lesson
+    controls = []
+    for at, control in enumerate(lesson.controls):
+        options, starts = dict(control.options), _start(lesson)[:at]
         while (
-            not lesson.own and lesson.runs([*starts, len(names) - 1])[0].env.size.cells > MOST_CELLS
+            len(options) > max(2, control.start + 1)
+            and lesson.runs([*starts, len(options) - 1])[0].env.size.cells > MOST_CELLS
         ):
-            names.pop()
-        sliders.append(Slider(control.label, names, control.start))
-    return sliders
+            options.popitem()
+        controls.append(control.model_copy(update={"options": options}))
+    return lesson.model_copy(update={"controls": controls})
 
 
 def _start(lesson: Lesson) -> tuple[int, ...]:
@@ -106,7 +110,7 @@ def _scripts(out: Path, lesson: Lesson) -> dict[tuple[int, ...], Path]:
     """Return the file for each position of a lesson's sliders, but the one that it opens on."""
     return {
         position: out / _folder(lesson) / f"{variant_name(position)}.js"
-        for position in every_position(_sliders(lesson))
+        for position in lesson.every_position()
         if position != _start(lesson)
     }
 
@@ -130,7 +134,9 @@ def _write_lesson(
     data: Json = {
         "variants": {variant_name(_start(lesson)): _variant(lesson, _start(lesson))},
         "folder": _folder(lesson),
-        "sliders": [slider._asdict() for slider in _sliders(lesson)],
+        "sliders": [
+            Slider(one.label, list(one.options), one.start)._asdict() for one in lesson.controls
+        ],
         "context": OWN,
         "look": lesson.look,
     }

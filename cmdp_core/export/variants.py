@@ -22,11 +22,6 @@ class Slider(NamedTuple):
     start: int
 
 
-def every_position(sliders: Sequence[Slider]) -> list[tuple[int, ...]]:
-    """Return each way to set the sliders, as the index of an option for each."""
-    return list(itertools.product(*(range(len(slider.options)) for slider in sliders)))
-
-
 def variant_name(position: Sequence[int]) -> str:
     """Return the name by which `offline.js` looks for a position's variant, such as "0-2"."""
     return "-".join(map(str, position))
@@ -45,7 +40,7 @@ class Variants:
         The variant at the sliders' start has all `contexts`, and may be given as `start`.
         The others have only the first.
         """
-        positions = every_position(self.sliders)
+        positions = list(itertools.product(*(range(len(s.options)) for s in self.sliders)))
         first, found = tuple(slider.start for slider in self.sliders), {}
         frames = min(FRAMES, FRAMES * _FEW // len(positions))
         for done, position in enumerate(positions):

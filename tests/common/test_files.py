@@ -58,19 +58,19 @@ def test_an_export_never_replaces_its_table(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("words", "name"),
+    ("words", "name", "message"),
     [
-        (["export", "--lessons", "--out"], "index.html"),
-        (["export", "--lessons", "--out"], "lesson-1/3-15-1.js"),
-        (["export", "--lessons", "--out"], "lesson-2"),
-        (["homework"], "homework.py"),
+        (["export", "--lessons", "--out"], "index.html", "--force"),
+        (["export", "--lessons", "--out"], "lesson-1/3-15-1.js", "--force"),
+        (["export", "--lessons", "--out"], "lesson-2", "'lesson-2' is not a folder"),
+        (["homework"], "homework.py", "--force"),
     ],
 )
-def test_a_folder_with_a_users_file_is_refused_before_any_work(words, name, tmp_path):
+def test_a_folder_with_a_users_file_is_refused_before_any_work(words, name, message, tmp_path):
     (mine := tmp_path / name).parent.mkdir(exist_ok=True)
     mine.write_text("mine")
     before = set(tmp_path.rglob("*"))
-    with pytest.raises(InputError, match=r"--force|is not a folder"):
+    with pytest.raises(InputError, match=message):
         command(*words, tmp_path)
     assert set(tmp_path.rglob("*")) == before and mine.read_text() == "mine"
 
